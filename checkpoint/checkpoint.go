@@ -1,0 +1,208 @@
+// Package checkpoint is the store's format and the filter over it. It does no I/O.
+package checkpoint
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Where a store keeps things, and the format version that we write.
+const (
+	Branch        = "egg/checkpoints/v2"
+	IndexPath     = "index.json"
+	SchemaVersion = "2.0"
+)
+
+// Checkpoint is one record of an agent's work: at a commit, or at the end of its session.
+type Checkpoint struct {
+	SchemaVersion string `json:"schemaVersion"`
+	Header
+	PushSHA          Label           `json:"push_sha"`
+	Session          Session         `json:"session"`
+	Transcript       *Transcript     `json:"transcript"`
+	Files            []FileOperation `json:"files_touched"`
+	ToolCalls        []ToolCall      `json:"tool_calls"`
+	Usage            *Usage          `json:"token_usage"`
+	AgentMessages    []AgentMessage  `json:"inter_agent_messages"`
+	Anchors          json.RawMessage `json:"anchors"`
+	SessionStartedAt Time            `json:"session_started_at"`
+	SessionEndedAt   Time            `json:"session_ended_at"`
+}
+
+// Header holds the fields that a checkpoint shares with its summary.
+type Header struct {
+	ID        string `json:"id"`
+	Trigger   string `json:"trigger_type"`
+	Status    Label  `json:"session_status"`
+	SessionID string `json:"session_id"`
+	CommitSHA Label  `json:"commit_sha"`
+	Issue     Number `json:"issue_number"`
+	PR        Number `json:"pr_number"`
+	Branch    Label  `json:"branch"`
+	AgentType string `json:"agent_type"`
+	Phase     Label  `json:"pipeline_phase"`
+	Pipeline  Label  `json:"pipeline_id"`
+	Repo      Label  `json:"repo"`
+	CreatedAt Time   `json:"created_at"`
+}
+
+// Summary is a checkpoint's line in the index.
+type Summary struct {
+	Header
+	MessageCount  int64 `json:"message_count"`
+	ToolCallCount int64 `json:"tool_call_count"`
+	TotalTokens   int64 `json:"total_tokens"`
+	FileCount     int64 `json:"files_touched_count"`
+}
+
+// Session describes the agent's process. A restarted agent keeps its ID and gets a new StartedAt.
+type Session struct {
+	ID              string   `json:"session_id"`
+	ContainerID     Label    `json:"container_id"`
+	Role            Label    `json:"agent_role"`
+	StartedAt       Time     `json:"started_at"`
+	EndedAt         Time     `json:"ended_at"`
+	DurationSeconds *float64 `json:"duration_seconds"`
+	Model           Label    `json:"model"`
+	AgentVersion    Label    `json:"claude_code_version"`
+}
+
+// Transcript is the conversation as recorded, repeats included.
+type Transcript struct {
+	Messages         []Message `json:"messages"`
+	MessageCount     int64     `json:"message_count"`
+	Truncated        bool      `json:"truncated"`
+	TruncationReason Label     `json:"truncation_reason"`
+}
+
+// Message is one turn of a conversation.
+type Message struct {
+	Role      string `json:"role"`
+	Content   Label  `json:"content"`
+	Summary   Label  `json:"content_summary"`
+	Timestamp Time   `json:"timestamp"`
+	UUID      Label  `json:"uuid"`
+}
+
+// FileOperation is one use of a file.
+type FileOperation struct {
+	Path      string `json:"path"`
+	Operation string `json:"operation"`
+	Timestamp Time   `json:"timestamp"`
+}
+
+// ToolCall is one use of a tool. Success is nil where the outcome was not recorded.
+type ToolCall struct {
+	Name       string          `json:"name"`
+	ToolUseID  Label           `json:"tool_use_id"`
+	Parameters json.RawMessage `json:"parameters"`
+	Result     Label           `json:"result_summary"`
+	Success    *bool           `json:"success"`
+	DurationMS *float64        `json:"duration_ms"`
+	Timestamp  Time            `json:"timestamp"`
+}
+
+// AgentMessage is a message from one agent of a pipeline to another.
+type AgentMessage struct {
+	ID        string `json:"id"`
+	Pipeline  string `json:"pipeline_id"`
+	From      string `json:"from_role"`
+	To        string `json:"to_role"`
+	Type      string `json:"message_type"`
+	Subject   Label  `json:"subject"`
+	Body      Label  `json:"body"`
+	Timestamp Time   `json:"timestamp"`
+	Direction Label  `json:"direction"`
+}
+
+// Path is where the store keeps the checkpoint with a valid id.
+func Path(id string) string {
+	return "checkpoints/" + id[len(idPrefix):len(idPrefix)+2] + "/" + id + ".json"
+}
+
+// IDFromPath is the inverse of Path.
+func IDFromPath(path string) (id string, ok bool) {
+	id = strings.TrimSuffix(path[strings.LastIndexByte(path, '/')+1:], ".json")
+	return id, ValidID(id) && Path(id) == path
+}
+
+// Summarize returns the checkpoint's line for the index.
+func (c *Checkpoint) Summarize() Summary {
+	summary := Summary{Header: c.Header, ToolCallCount: int64(len(c.ToolCalls)), FileCount: int64(len(c.Files))}
+	if c.Transcript != nil {
+		summary.MessageCount = max(c.Transcript.MessageCount, int64(len(c.Transcript.Messages)))
+	}
+	if c.Usage != nil {
+		summary.TotalTokens = c.Usage.Input + c.Usage.Output
+	}
+	return summary
+}
+
+// Role is the finest name known for the agent.
+func (c *Checkpoint) Role() string {
+	if c.Session.Role != "" {
+		return string(c.Session.Role)
+	}
+	return c.AgentType
+}
+
+// DistinctMessages returns each message once, where it first appears.
+// egg's recorder stores all earlier user messages again with every API call.
+func (c *Checkpoint) DistinctMessages() []Message {
+	if c.Transcript == nil {
+		return nil
+	}
+	type identity struct {
+		role, text string
+	}
+	var distinct []Message
+	seen := map[identity]bool{}
+	for _, message := range c.Transcript.Messages {
+		if key := (identity{message.Role, message.Text()}); key.text != "" && !seen[key] {
+			seen[key] = true
+			distinct = append(distinct, message)
+		}
+	}
+	return distinct
+}
+
+// Text is the message's content, else its summary.
+func (m Message) Text() string {
+	if m.Content != "" {
+		return string(m.Content)
+	}
+	return string(m.Summary)
+}
+
+// Changes reports whether the operation altered the file.
+func (f FileOperation) Changes() bool {
+	switch f.Operation {
+	case "write", "edit", "create", "delete":
+		return true
+	}
+	return false
+}
+
+// Failed reports whether the call is known to have failed.
+func (t ToolCall) Failed() bool { return t.Success != nil && !*t.Success }
+
+// Subject is the parameter that tells a reader what the call was about, such as its command or file.
+func (t ToolCall) Subject() string {
+	var known struct {
+		Command  string `json:"command"`
+		FilePath string `json:"file_path"`
+		Pattern  string `json:"pattern"`
+		Path     string `json:"path"`
+		URL      string `json:"url"`
+		Query    string `json:"query"`
+		About    string `json:"description"`
+	}
+	// Tools choose their own parameters; one of another type is just not a subject.
+	_ = json.Unmarshal(t.Parameters, &known)
+	for _, subject := range []string{known.Command, RelativePath(known.FilePath), known.Pattern, RelativePath(known.Path), known.URL, known.Query, known.About} {
+		if subject != "" {
+			return subject
+		}
+	}
+	return ""
+}

@@ -1,0 +1,182 @@
+package checkpoint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Filter selects checkpoints. Its fields are ANDed, and an empty one selects all.
+type Filter struct {
+	Branch, Session, Trigger, Status, Phase, Pipeline, Repo string
+	// Agent is a stored agent type or a finer role.
+	Agent     string
+	Issue, PR Number
+	// Since and Until are both included.
+	Since, Until Time
+	// File is a path, a folder or a glob.
+	File string
+}
+
+// Option declares one field of a Filter for every front end: flags, URL parameters and tool arguments.
+type Option struct {
+	// Flag is the name on the command line.
+	Flag  string
+	Usage string
+	// Placeholder stands for the value in help.
+	Placeholder string
+	// Values lists what is allowed, where that is a short list.
+	Values  []string
+	Numeric bool
+
+	set func(f *Filter, value string, now time.Time) error
+	get func(f *Filter) string
+}
+
+// Parameter is the option's name in URLs and JSON.
+func (o Option) Parameter() string { return strings.ReplaceAll(o.Flag, "-", "_") }
+
+// Value is the option's value in f, spelled so that parsing gives it back; "" if it is not set.
+func (o Option) Value(f *Filter) string { return o.get(f) }
+
+// Options declares the filter.
+func Options() []Option {
+	return []Option{
+		textOption("pipeline", "ID", "Pipeline, such as issue-101", func(f *Filter) *string { return &f.Pipeline }, nil),
+		numberOption("issue", "Issue number", func(f *Filter) *Number { return &f.Issue }),
+		numberOption("pr", "Pull request number", func(f *Filter) *Number { return &f.PR }),
+		agentOption(),
+		listOption("phase", "Pipeline phase", Phases(), func(f *Filter) *string { return &f.Phase }),
+		listOption("status", "How the session ended", Statuses(), func(f *Filter) *string { return &f.Status }),
+		listOption("trigger", "What made the checkpoint", Triggers(), func(f *Filter) *string { return &f.Trigger }),
+		textOption("session", "ID", "Session id", func(f *Filter) *string { return &f.Session }, nil),
+		textOption("branch", "NAME", "Branch that the agent worked on", func(f *Filter) *string { return &f.Branch }, nil),
+		textOption("repo", "OWNER/NAME", "Repository that the agent worked in", func(f *Filter) *string { return &f.Repo },
+			func(repo string) (string, error) { return repo, ValidateRepo(repo) }),
+		textOption("file", "PATH|GLOB", "File or folder that the agent touched", func(f *Filter) *string { return &f.File }, cleanFilePattern),
+		{
+			Flag: "since", Placeholder: "WHEN", Usage: "From this date, time or age (2026-03-08, 2d)",
+			get: func(f *Filter) string { return f.Since.String() },
+			set: func(f *Filter, value string, now time.Time) (err error) {
+				f.Since, _, err = parseSpan(value, now)
+				return err
+			},
+		},
+		{
+			Flag: "until", Placeholder: "WHEN", Usage: "Up to this time or age, or through this date",
+			get: func(f *Filter) string { return f.Until.String() },
+			set: func(f *Filter, value string, now time.Time) (err error) {
+				_, f.Until, err = parseSpan(value, now)
+				return err
+			},
+		},
+	}
+}
+
+func textOption(flag, placeholder, usage string, field func(*Filter) *string, clean func(string) (string, error)) Option {
+	return Option{
+		Flag: flag, Placeholder: placeholder, Usage: usage,
+		get: func(f *Filter) string { return *field(f) },
+		set: func(f *Filter, value string, _ time.Time) (err error) {
+			if clean != nil {
+				value, err = clean(value)
+			}
+			*field(f) = value
+			return err
+		},
+	}
+}
+
+func listOption(flag, usage string, values []string, field func(*Filter) *string) Option {
+	option := textOption(flag, strings.ToUpper(flag), usage, field, func(value string) (string, error) { return OneOf(value, values) })
+	option.Values = values
+	return option
+}
+
+// agentOption takes any name, since a store may hold types of its own. The query checks it against the store.
+func agentOption() Option {
+	option := textOption("agent-type", "TYPE", "Agent type or finer role", func(f *Filter) *string { return &f.Agent },
+		func(value string) (string, error) { return Keyword(value), nil })
+	option.Values = Agents()
+	return option
+}
+
+func numberOption(flag, usage string, field func(*Filter) *Number) Option {
+	return Option{
+		Flag: flag, Placeholder: "NUMBER", Usage: usage, Numeric: true,
+		get: func(f *Filter) string { return field(f).String() },
+		set: func(f *Filter, value string, _ time.Time) error {
+			number, err := strconv.ParseInt(strings.TrimPrefix(value, "#"), 10, 64)
+			if err != nil || number < 1 {
+				return errors.New("use a number from 1 up, such as 42 or #42")
+			}
+			*field(f) = Number(number)
+			return nil
+		},
+	}
+}
+
+// OneOf returns the listed value that text spells, or an error that names them all.
+func OneOf(text string, values []string) (string, error) {
+	if keyword := Keyword(strings.TrimSpace(text)); slices.Contains(values, keyword) {
+		return keyword, nil
+	}
+	return "", fmt.Errorf("use one of: %s", strings.Join(values, ", "))
+}
+
+// OptionError is a bad value for an option. Front ends add their own spelling of its name.
+type OptionError struct {
+	Flag, Value string
+	Err         error
+}
+
+func (e *OptionError) Error() string {
+	return fmt.Sprintf("invalid %s %.80q: %v", strings.ReplaceAll(e.Flag, "-", "_"), e.Value, e.Err)
+}
+
+// ErrEmptyValue refuses an empty value, which is usually an unset shell variable and must not select everything.
+var ErrEmptyValue = errors.New("give it a value, or leave it out")
+
+// ParseFilter builds a filter from the options that lookup finds.
+// Ages count back from now, and dates are in its zone. Its errors are of type *OptionError.
+func ParseFilter(lookup func(Option) (value string, given bool), now time.Time) (Filter, error) {
+	var filter Filter
+	for _, option := range Options() {
+		value, given := lookup(option)
+		if !given {
+			continue
+		}
+		err := ErrEmptyValue
+		if trimmed := strings.TrimSpace(value); trimmed != "" {
+			err = option.set(&filter, trimmed, now)
+		}
+		if err != nil {
+			return Filter{}, &OptionError{option.Flag, value, err}
+		}
+		if filter.Until != 0 && filter.Until < filter.Since {
+			return Filter{}, &OptionError{option.Flag, value, errors.New("the period ends before it starts")}
+		}
+	}
+	return filter, nil
+}
+
+// String spells the filter as flags.
+func (f *Filter) String() string {
+	var words []string
+	for _, option := range Options() {
+		if value := option.Value(f); value != "" {
+			words = append(words, "--"+option.Flag, shellWord(value))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func shellWord(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return notInRepoName(r) && r != '/' && r != ':' }) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}

@@ -1,0 +1,84 @@
+package checkpoint
+
+import (
+	"errors"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// sandboxRoots are where sandboxes keep checkouts, with the number of folders down to a checkout.
+var sandboxRoots = []struct {
+	prefix string
+	depth  int
+}{
+	{"/home/egg/repos/", 1},
+	{"/repos/", 1},
+	{"/home/egg/.egg-worktrees/", 2},
+}
+
+// InSandboxRoot reports whether an absolute path is inside a folder where sandboxes keep checkouts.
+func InSandboxRoot(file string) bool {
+	for _, root := range sandboxRoots {
+		if strings.HasPrefix(path.Clean(file)+"/", root.prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// RelativePath shortens a sandbox's absolute path to the path in its repository.
+// Any other path is returned as it is.
+func RelativePath(file string) string {
+	for _, root := range sandboxRoots {
+		if rest, ok := strings.CutPrefix(file, root.prefix); ok {
+			if parts := strings.SplitN(rest, "/", root.depth+1); len(parts) > root.depth {
+				return parts[root.depth]
+			}
+		}
+	}
+	return file
+}
+
+const globCharacters = "*?[{"
+
+func cleanFilePattern(pattern string) (string, error) {
+	pattern = path.Clean(pattern)
+	if pattern == "." || pattern == ".." || strings.HasPrefix(pattern, "../") {
+		return "", errors.New("use a path from the top of the repository, an absolute path or a glob")
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return "", errors.New(`use a path or a glob such as 'cart/**/*.go', and put \ before a literal [ or {`)
+	}
+	return pattern, nil
+}
+
+// MatchesFile reports whether the filter's file, folder or glob names a stored path.
+func (f *Filter) MatchesFile(stored string) bool {
+	stored = path.Clean(stored)
+	relative := RelativePath(stored)
+	switch {
+	case path.IsAbs(f.File):
+		return matchesPath(f.File, stored) || matchesPath(RelativePath(f.File), relative)
+	case !strings.Contains(f.File, "/") && strings.ContainsAny(f.File, globCharacters):
+		return matchesPath(f.File, path.Base(stored))
+	case !path.IsAbs(relative) && !strings.Contains(stored, "/.egg-worktrees/"):
+		return matchesPath(f.File, relative)
+	}
+	// Where this checkout began is not certain, so any folder may be its top.
+	for rest, more := stored, true; more; {
+		if _, rest, more = strings.Cut(rest, "/"); more && matchesPath(f.File, rest) {
+			return true
+		}
+	}
+	return false
+}
+
+// matchesPath tries the pattern as plain text first, for names such as pages/[id].tsx.
+func matchesPath(pattern, file string) bool {
+	if rest, ok := strings.CutPrefix(file, pattern); ok && (rest == "" || rest[0] == '/') {
+		return true
+	}
+	return strings.ContainsAny(pattern, globCharacters+`\`) && doublestar.MatchUnvalidated(pattern, file)
+}

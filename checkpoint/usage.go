@@ -1,0 +1,65 @@
+package checkpoint
+
+// Tokens are the counts that are billed. Input excludes both cache counts.
+type Tokens struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_tokens"`
+	CacheWrite int64 `json:"cache_creation_tokens"`
+	// CacheWrite1h is the part of CacheWrite that was written for an hour, at a higher price.
+	CacheWrite1h int64 `json:"cache_creation_1h_tokens,omitzero"`
+}
+
+// ModelTokens are the tokens that one model used.
+type ModelTokens struct {
+	Model string `json:"model"`
+	Tokens
+}
+
+// Usage is a run's total so far, not what was spent since the previous checkpoint.
+type Usage struct {
+	Tokens
+	Total         int64         `json:"total_tokens"`
+	EstimatedCost *float64      `json:"estimated_cost_usd"`
+	ByModel       []ModelTokens `json:"by_model,omitzero"`
+}
+
+// Plus returns the sum of each count.
+func (t Tokens) Plus(u Tokens) Tokens {
+	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.CacheWrite1h + u.CacheWrite1h}
+}
+
+// Since returns the growth from earlier to t. It is not ok if any count fell.
+func (t Tokens) Since(earlier Tokens) (growth Tokens, ok bool) {
+	growth = t.Plus(Tokens{-earlier.Input, -earlier.Output, -earlier.CacheRead, -earlier.CacheWrite, -earlier.CacheWrite1h})
+	return growth, growth.plausible()
+}
+
+// maxCount keeps sums over millions of checkpoints inside an int64.
+const maxCount = 1e12
+
+func (t Tokens) plausible() bool {
+	return min(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) >= 0 &&
+		max(t.Input, t.Output, t.CacheRead, t.CacheWrite, t.CacheWrite1h) <= maxCount
+}
+
+// TokensByModel splits the run's total so far among its models. It is nil for a stub.
+func (c *Checkpoint) TokensByModel() []ModelTokens {
+	if c.Usage == nil {
+		return nil
+	}
+	var sum Tokens
+	for _, part := range c.Usage.ByModel {
+		if !part.plausible() {
+			sum = Tokens{Input: -1}
+			break
+		}
+		sum = sum.Plus(part.Tokens)
+	}
+	sum.CacheWrite1h = c.Usage.CacheWrite1h
+	// A split that disagrees with the totals is not trusted: the totals are the format's own.
+	if len(c.Usage.ByModel) > 0 && sum == c.Usage.Tokens {
+		return c.Usage.ByModel
+	}
+	return []ModelTokens{{string(c.Session.Model), c.Usage.Tokens}}
+}
