@@ -1,0 +1,150 @@
+package cache
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/digest"
+	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/source"
+)
+
+// Details gives what each of some rows' checkpoints yields, by the row's place among them.
+// It is not safe for concurrent use: Fork it instead.
+type Details struct {
+	segments []*segment
+	places   []place
+	problems map[int]error
+	cursors  [][partCount]*pack.Cursor
+}
+
+// place is where a row's extract is. Its segment counts from 1, so that zero is "nowhere".
+type place struct{ segment, index, group int32 }
+
+func locate(segments []*segment, rows []Row) (details *Details, missing []int) {
+	details = &Details{segments: segments, places: make([]place, len(rows))}
+	last := 0
+	for i := range rows {
+		// Neighbours in time were usually read together, so the search starts where the last one ended.
+		for tried := range segments {
+			at := (last + tried) % len(segments)
+			if entry, found := segments[at].find(rows[i].key); found {
+				details.places[i], last = place{int32(at + 1), int32(entry.index), int32(entry.group)}, at
+				break
+			}
+		}
+		if details.places[i].segment == 0 {
+			missing = append(missing, i)
+		}
+	}
+	return details.Fork(), missing
+}
+
+// Fork returns the same details for another goroutine.
+func (d *Details) Fork() *Details {
+	return &Details{d.segments, d.places, d.problems, make([][partCount]*pack.Cursor, len(d.segments))}
+}
+
+// Problem is why a row's checkpoint could not be read. If it is not nil, the row has no details.
+func (d *Details) Problem(row int) error { return d.problems[row] }
+
+func (d *Details) part(row, part int) ([]byte, error) {
+	at := d.places[row]
+	cursor := &d.cursors[at.segment-1][part]
+	if *cursor == nil {
+		*cursor = d.segments[at.segment-1].pack.List(partLists[part])
+	}
+	return (*cursor).Record(int(at.index))
+}
+
+func decodePart[T any](d *Details, row, part int, decode func([]byte) (T, error)) (value T, err error) {
+	record, err := d.part(row, part)
+	if err != nil {
+		return value, err
+	}
+	return decode(record)
+}
+
+// Facts returns a row's role, times and tokens.
+func (d *Details) Facts(row int) (Facts, error) { return decodePart(d, row, factsPart, decodeFacts) }
+
+// Files returns the files that a row's agent had touched.
+func (d *Details) Files(row int) ([]File, error) { return decodePart(d, row, filesPart, decodeFiles) }
+
+// Texts returns a row's distinct messages.
+func (d *Details) Texts(row int) ([]Text, error) { return decodePart(d, row, textPart, decodeTexts) }
+
+// Digest returns the gist of a row's checkpoint.
+func (d *Details) Digest(row int) (digest.Digest, error) {
+	return decodePart(d, row, digestPart, decodeDigest)
+}
+
+// MayHave tells, for each row, whether its signature has all these bits. Rows with a Problem do not.
+func (d *Details) MayHave(bits []int) ([]bool, error) {
+	groups, known := make([][]byte, len(d.segments)), make([]bool, len(d.segments))
+	may := make([]bool, len(d.places))
+	for row, at := range d.places {
+		s := at.segment - 1
+		if s < 0 {
+			continue
+		}
+		if !known[s] {
+			var err error
+			if groups[s], err = d.segments[s].groupsWith(bits); err != nil {
+				return nil, err
+			}
+			known[s] = true
+		}
+		may[row] = int(at.group/8) >= len(groups[s]) || groups[s][at.group/8]&(1<<(at.group%8)) != 0
+	}
+	return may, nil
+}
+
+// Stored is a checkpoint as the store holds it, or the reason why it could not be read.
+type Stored struct {
+	ID         string
+	JSON       []byte
+	Checkpoint *checkpoint.Checkpoint
+	Problem    error
+}
+
+// Checkpoints passes the whole checkpoint of each row to receive, one at a time, in any order.
+func (v *View) Checkpoints(ctx context.Context, rows []Row, receive func(Stored) error) error {
+	sink := &segmentSink{store: v.store}
+	deliver := func(item source.Item) error {
+		parsed, problem := item.Parse()
+		if problem == nil && item.Costly {
+			if err := sink.add(newExtract(item, parsed)); err != nil {
+				return err
+			}
+		}
+		return receive(Stored{item.ID, checkpoint.TrimBOM(item.Data), parsed, problem})
+	}
+	details, missing := locate(v.store.knownSegments(), rows)
+	var wanted []source.Ref
+	for i, row := range rows {
+		var data []byte
+		var err error
+		if _, isMissing := slices.BinarySearch(missing, i); !isMissing {
+			data, err = details.part(i, rawPart)
+		}
+		if len(data) == 0 {
+			wanted = append(wanted, row.ref)
+		} else if data, err = decompress(data); err == nil {
+			err = deliver(source.Item{Ref: row.ref, Data: data})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	err := errors.Join(v.store.source.Read(ctx, wanted, v.offline, deliver), sink.flush())
+	if sink.written {
+		v.store.tidy(ctx)
+	}
+	return err
+}

@@ -1,0 +1,215 @@
+package cache
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/digest"
+	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/source"
+)
+
+// The parts of what a checkpoint yields. Each is a list of its own, so a query reads only what it needs.
+const (
+	factsPart = iota
+	filesPart
+	digestPart
+	textPart
+	rawPart
+	partCount
+)
+
+var partLists = [partCount]string{"facts", "files", "digests", "text", "raw"}
+
+// extract is what one checkpoint yields, encoded.
+type extract struct {
+	key       uint64
+	parts     [partCount][]byte
+	signature *search.Signature
+	textSize  int
+}
+
+// Facts are what cost and the finer roles need of a checkpoint.
+type Facts struct {
+	Role, Model        string
+	StartedAt, EndedAt checkpoint.Time
+	// Usage is the run's total so far. It is empty for a stub.
+	Usage []checkpoint.ModelTokens
+}
+
+// File is one use of a file.
+type File struct {
+	Path      string `json:"path"`
+	Operation string `json:"operation"`
+}
+
+// Text is one distinct message.
+type Text struct{ Role, Text string }
+
+func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
+	x := &extract{key: keyOf(item.Ref)}
+	x.parts[factsPart] = encodeFacts(Facts{c.Role(), string(c.Session.Model), c.Session.StartedAt, c.Session.EndedAt, c.TokensByModel()})
+	var files, encodedTexts pack.Encoder
+	for _, file := range c.Files {
+		files.String(file.Path)
+		files.String(file.Operation)
+	}
+	x.parts[filesPart] = files
+	messages := c.DistinctMessages()
+	x.parts[digestPart] = encodeDigest(digest.Of(c, messages))
+	texts := make([]Text, len(messages))
+	for i, message := range messages {
+		texts[i] = Text{message.Role, message.Text()}
+		encodedTexts.String(message.Role)
+		encodedTexts.String(message.Text())
+	}
+	x.parts[textPart] = compress(encodedTexts)
+	x.sign(texts)
+	if item.Costly {
+		x.parts[rawPart] = compress(item.Data)
+	}
+	return x
+}
+
+func (x *extract) sign(texts []Text) {
+	x.signature = new(search.Signature)
+	for _, text := range texts {
+		x.signature.Add(text.Text)
+		x.textSize += len(text.Text)
+	}
+}
+
+func encodeFacts(facts Facts) (e pack.Encoder) {
+	e.String(facts.Role)
+	e.String(facts.Model)
+	e.Int(int64(facts.StartedAt))
+	e.Int(int64(facts.EndedAt))
+	e.Count(len(facts.Usage))
+	for _, part := range facts.Usage {
+		e.String(part.Model)
+		for _, count := range []int64{part.Input, part.Output, part.CacheRead, part.CacheWrite, part.CacheWrite1h} {
+			e.Int(count)
+		}
+	}
+	return e
+}
+
+func decodeFacts(record []byte) (Facts, error) {
+	d := pack.Decode(record)
+	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int())}
+	for range d.Items() {
+		facts.Usage = append(facts.Usage, checkpoint.ModelTokens{
+			Model:  d.String(),
+			Tokens: checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()},
+		})
+	}
+	return facts, d.Err()
+}
+
+func decodeFiles(record []byte) ([]File, error) {
+	d, files := pack.Decode(record), []File{}
+	for d.More() {
+		files = append(files, File{d.String(), d.String()})
+	}
+	return files, d.Err()
+}
+
+func decodeTexts(record []byte) (texts []Text, err error) {
+	if record, err = decompress(record); err != nil {
+		return nil, err
+	}
+	d := pack.Decode(record)
+	for d.More() {
+		texts = append(texts, Text{d.String(), d.String()})
+	}
+	return texts, d.Err()
+}
+
+func encodeDigest(gist digest.Digest) (e pack.Encoder) {
+	e.String(gist.Task)
+	e.String(gist.LastWord)
+	e.String(gist.Truncated)
+	for _, texts := range [][]string{gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
+		e.Count(len(texts))
+		for _, text := range texts {
+			e.String(text)
+		}
+	}
+	e.Count(len(gist.Failures))
+	for _, failure := range gist.Failures {
+		for _, text := range []string{failure.Key, failure.Tool, failure.Subject, failure.Result} {
+			e.String(text)
+		}
+		e.Int(int64(failure.At))
+		e.Count(failure.Count)
+		e.Bool(failure.Fixed)
+	}
+	e.Count(len(gist.Passes))
+	for _, pass := range gist.Passes {
+		e.String(pass.Key)
+		e.Int(int64(pass.At))
+	}
+	e.Count(len(gist.Messages))
+	for _, message := range gist.Messages {
+		for _, text := range []string{message.ID, message.From, message.To, message.Type, message.Text} {
+			e.String(text)
+		}
+		e.Int(int64(message.At))
+	}
+	return e
+}
+
+func decodeDigest(record []byte) (digest.Digest, error) {
+	d := pack.Decode(record)
+	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String()}
+	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
+		for range d.Items() {
+			*texts = append(*texts, d.String())
+		}
+	}
+	for range d.Items() {
+		gist.Failures = append(gist.Failures, digest.Failure{
+			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(), At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
+		})
+	}
+	for range d.Items() {
+		gist.Passes = append(gist.Passes, digest.Pass{Key: d.String(), At: checkpoint.Time(d.Int())})
+	}
+	for range d.Items() {
+		gist.Messages = append(gist.Messages, digest.Message{
+			ID: d.String(), From: d.String(), To: d.String(), Type: d.String(), Text: d.String(), At: checkpoint.Time(d.Int()),
+		})
+	}
+	return gist, d.Err()
+}
+
+// Neither constructor can fail with these fixed options. Pages have checksums, so frames need none.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(4*checkpoint.MaxCheckpointSize))
+		return decoder
+	})
+)
+
+func compress(data []byte) []byte {
+	if len(data) == 0 {
+		return nil
+	}
+	return compressor().EncodeAll(data, nil)
+}
+
+func decompress(record []byte) ([]byte, error) {
+	data, err := decompressor().DecodeAll(record, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", pack.ErrDamaged, err)
+	}
+	return data, nil
+}

@@ -1,0 +1,205 @@
+package cache
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/source"
+)
+
+const (
+	// A question that lacks only a few checkpoints waits this long for another process, such as a sync, to finish.
+	fewCheckpoints = 256
+	briefWait      = time.Second
+	// saveEvery bounds the work that a kill can lose.
+	saveEvery = 5 * time.Second
+)
+
+// Load returns the details of rows, first reading the checkpoints that were never read.
+func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
+	s := v.store
+	details, missing := locate(s.knownSegments(), rows)
+	if len(missing) == 0 {
+		return details, nil
+	}
+	waiting := ctx
+	if len(missing) <= fewCheckpoints {
+		var cancel context.CancelFunc
+		waiting, cancel = context.WithTimeout(ctx, briefWait)
+		defer cancel()
+	}
+	unlock, held := s.lock(waiting, "fill")
+	defer unlock()
+	segments := s.scanSegments()
+	if details, missing = locate(segments, rows); len(missing) == 0 {
+		return details, nil
+	}
+	refs := make([]source.Ref, len(missing))
+	for i, row := range missing {
+		refs[i] = rows[row].ref
+	}
+	sink := &segmentSink{store: s}
+	problems, err := s.fill(ctx, refs, v.offline, sink)
+	if err != nil {
+		return nil, err
+	}
+	details, missing = locate(slices.Concat(segments, sink.made), rows)
+	details.problems = make(map[int]error, len(missing))
+	for _, row := range missing {
+		if details.problems[row] = problems[rows[row].ID]; details.problems[row] == nil {
+			return nil, errors.New("the source did not return " + rows[row].ID)
+		}
+	}
+	if held && sink.written {
+		s.mergeSmallSegments()
+	}
+	return details, nil
+}
+
+// Unread counts the rows whose checkpoints are not in the cache.
+func (v *View) Unread(rows []Row) int {
+	_, missing := locate(v.store.knownSegments(), rows)
+	return len(missing)
+}
+
+// fill reads and parses checkpoints on all cores. What was done is kept even after an error.
+// Unreadable ones are not remembered, since the cause may pass.
+func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink *segmentSink) (problems map[string]error, err error) {
+	problems = map[string]error{}
+	parsing, ctx := errgroup.WithContext(ctx)
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	inMemory := semaphore.NewWeighted(checkpoint.MaxCheckpointSize)
+	var mutex sync.Mutex
+	done := 0
+	s.report(0, len(refs))
+	defer s.report(len(refs), len(refs))
+
+	readErr := s.source.Read(ctx, refs, offline, func(item source.Item) error {
+		weight := int64(min(len(item.Data), checkpoint.MaxCheckpointSize))
+		if err := inMemory.Acquire(ctx, weight); err != nil {
+			return context.Cause(ctx)
+		}
+		parsing.Go(func() error {
+			defer inMemory.Release(weight)
+			var x *extract
+			parsed, problem := item.Parse()
+			if problem == nil {
+				x = newExtract(item, parsed)
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			done++
+			s.report(done, len(refs))
+			if problem != nil {
+				problems[item.ID] = problem
+				return nil
+			}
+			return sink.add(x)
+		})
+		return nil
+	})
+	if err = errors.Join(parsing.Wait(), sink.flush()); readErr != nil {
+		err = readErr
+	}
+	return problems, err
+}
+
+func (s *Store) report(done, total int) {
+	if s.Progress != nil {
+		s.Progress(done, total)
+	}
+}
+
+// segmentSink turns a stream of extracts into segments.
+type segmentSink struct {
+	store   *Store
+	builder *segmentBuilder
+	started time.Time
+	made    []*segment
+	written bool
+}
+
+func (k *segmentSink) add(x *extract) error {
+	if k.builder == nil {
+		k.builder, k.started = newSegmentBuilder(), time.Now()
+	}
+	if k.builder.add(x); k.builder.full() || time.Since(k.started) > saveEvery {
+		return k.flush()
+	}
+	return nil
+}
+
+func (k *segmentSink) flush() error {
+	if k.builder == nil {
+		return nil
+	}
+	reader, path, err := k.store.keep(segmentPrefix+rand.Text(), k.builder.finish())
+	k.builder = nil
+	if err != nil {
+		return err
+	}
+	made, err := readSegment(reader, path)
+	if err != nil {
+		return err
+	}
+	k.made, k.written = append(k.made, made), k.written || path != ""
+	k.store.mutex.Lock()
+	defer k.store.mutex.Unlock()
+	k.store.segments = append(slices.Clip(k.store.segments), made)
+	return nil
+}
+
+func (s *Store) knownSegments() []*segment {
+	s.mutex.Lock()
+	segments, scanned := s.segments, s.scanned
+	s.mutex.Unlock()
+	if scanned {
+		return segments
+	}
+	return s.scanSegments()
+}
+
+// scanSegments notices what other processes have added and removed.
+func (s *Store) scanSegments() []*segment {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var segments []*segment
+	open := map[string]*segment{}
+	for _, known := range s.segments {
+		if open[known.path] = known; known.path == "" {
+			segments = append(segments, known)
+		}
+	}
+	for _, path := range filesIn(s.dir, segmentPrefix) {
+		found, err := open[path], error(nil)
+		if found == nil {
+			found, err = openSegment(path)
+		}
+		if err == nil {
+			segments = append(segments, found)
+		} else if errors.Is(err, pack.ErrDamaged) {
+			_ = os.Remove(path)
+		}
+	}
+	s.segments, s.scanned = segments, true
+	return segments
+}
+
+func openSegment(path string) (*segment, error) {
+	reader, err := pack.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return readSegment(reader, path)
+}

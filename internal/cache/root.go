@@ -1,0 +1,85 @@
+package cache
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// storesFolder is all that we own in the cache folder, which the user may share with other things.
+const storesFolder = "stores"
+
+const folderDigits = 24
+
+// Folder names the folder for one way to one store. The words must hold no credentials.
+func Folder(root string, identity ...string) string {
+	hash := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
+	return filepath.Join(root, storesFolder, fmt.Sprintf("%x", hash[:folderDigits/2]))
+}
+
+// MirrorFolder names the git mirror inside a store's folder.
+func MirrorFolder(folder string) string { return filepath.Join(folder, "mirror.git") }
+
+// Usage describes what is cached of one store.
+type Usage struct {
+	Store       checkpoint.Label `json:"store"`
+	Path        string           `json:"path"`
+	Checkpoints int              `json:"checkpoint_count"`
+	Read        int              `json:"cached_count"`
+	CacheBytes  int64            `json:"cache_bytes"`
+	MirrorBytes int64            `json:"mirror_bytes"`
+	CheckedAt   checkpoint.Time  `json:"checked_at"`
+}
+
+// Survey describes every store in the cache.
+func Survey(root string) ([]Usage, error) {
+	entries, err := os.ReadDir(filepath.Join(root, storesFolder))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var usages []Usage
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && len(name) == folderDigits && strings.Trim(name, "0123456789abcdef") == "" {
+			usages = append(usages, survey(filepath.Join(root, storesFolder, name)))
+		}
+	}
+	return usages, nil
+}
+
+func survey(folder string) Usage {
+	usage := Usage{Path: folder, MirrorBytes: bytesUnder(MirrorFolder(folder))}
+	usage.CacheBytes = bytesUnder(folder) - usage.MirrorBytes
+	if view, found := New(nil, folder).Last(); found {
+		rows, _ := view.All()
+		usage.Store, usage.CheckedAt = checkpoint.Label(view.catalog.store), checkpoint.At(view.CheckedAt)
+		usage.Checkpoints, usage.Read = len(rows), len(rows)-view.Unread(rows)
+	}
+	return usage
+}
+
+func bytesUnder(folder string) (total int64) {
+	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, _ error) error {
+		if entry != nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		return nil
+	})
+	return total
+}
+
+// Clear removes every store from the cache, and returns what they were.
+func Clear(root string) ([]Usage, error) {
+	usages, err := Survey(root)
+	for _, usage := range usages {
+		err = errors.Join(err, os.RemoveAll(usage.Path))
+	}
+	return usages, err
+}

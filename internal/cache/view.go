@@ -1,0 +1,94 @@
+package cache
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// View is a store at one state. Rows are numbered from the newest. It is safe for concurrent use.
+type View struct {
+	store   *Store
+	catalog *catalog
+	// CheckedAt is when the source last said that this is the present state.
+	CheckedAt time.Time
+	offline   bool
+}
+
+// Offline returns the same view, which will not download what it lacks.
+func (v *View) Offline() *View {
+	offline := *v
+	offline.offline = true
+	return &offline
+}
+
+// Store names the store for a reader.
+func (v *View) Store() string { return v.store.Info().Store }
+
+// Len is the number of rows.
+func (v *View) Len() int { return v.catalog.pack.List(rowList).Len() }
+
+// Rejected lists the checkpoints that have no row, and why.
+func (v *View) Rejected() []checkpoint.Rejected { return v.catalog.rejected }
+
+// Rebuilt says why the rows came from the files instead of the index, if they did.
+func (v *View) Rebuilt() string { return v.catalog.rebuilt }
+
+// Unlisted returns a row, with only its ID set, for each file that the index lacks.
+func (v *View) Unlisted() ([]Row, error) { return v.catalog.all(unlistedList) }
+
+// All returns every row.
+func (v *View) All() ([]Row, error) { return v.catalog.all(rowList) }
+
+// Rows returns the rows with these numbers. Ascending order is fastest.
+func (v *View) Rows(numbers []int) ([]Row, error) {
+	cursor, rows := v.catalog.pack.List(rowList), make([]Row, len(numbers))
+	for i, number := range numbers {
+		if err := decodeRow(cursor, number, &rows[i]); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// Find returns, in order, the numbers of the rows that have any of the terms.
+func (v *View) Find(terms ...Term) ([]int, error) {
+	buckets := v.catalog.pack.List(termList)
+	if len(terms) == 1 {
+		return lookUp(buckets, terms[0])
+	}
+	var union []int
+	for _, term := range terms {
+		numbers, err := lookUp(buckets, term)
+		if err != nil {
+			return nil, err
+		}
+		union = append(union, numbers...)
+	}
+	slices.Sort(union)
+	return slices.Compact(union), nil
+}
+
+// Between returns the range of row numbers, without its end, that were created in a period. A zero bound is open.
+func (v *View) Between(since, until checkpoint.Time) (start, end int, err error) {
+	cursor := v.catalog.pack.List(rowList)
+	firstBefore := func(instant checkpoint.Time) int {
+		return sort.Search(cursor.Len(), func(number int) bool {
+			var row Row
+			if readErr := decodeRow(cursor, number, &row); readErr != nil {
+				err = readErr
+			}
+			return row.CreatedAt < instant
+		})
+	}
+	end = cursor.Len()
+	if until != 0 {
+		start = firstBefore(until + 1)
+	}
+	if since != 0 {
+		end = max(start, firstBefore(since))
+	}
+	return start, end, err
+}

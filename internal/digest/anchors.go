@@ -1,0 +1,91 @@
+package digest
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// anchor is an agent's own note of where it stands. Anchors are free-form, so
+// each field is read on its own and one of another shape is passed over.
+type anchor struct {
+	Task      note  `json:"task"`
+	Progress  notes `json:"progress"`
+	Decisions notes `json:"decisions"`
+	Errors    notes `json:"errors_encountered"`
+}
+
+// note is a string, or an object whose text is under one of the usual keys.
+type note struct {
+	text    string
+	settled bool
+}
+
+type notes []note
+
+func (n *notes) UnmarshalJSON(data []byte) error {
+	*n = oneOrMany[note](data)
+	return nil
+}
+
+func oneOrMany[T any](data []byte) []T {
+	var items []T
+	if data = bytes.TrimSpace(data); !bytes.HasPrefix(data, []byte("[")) {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	// The standard library keeps what fits when part of a value does not.
+	_ = json.Unmarshal(data, &items)
+	return items
+}
+
+func (n *note) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &n.text) == nil {
+		return nil
+	}
+	var known struct {
+		Description, Decision, Error, Step, Message, Text, Summary string
+		Reason, Rationale, Resolution, State, Status               string
+		Resolved                                                   bool
+	}
+	_ = json.Unmarshal(data, &known)
+	texts := []string{known.Description, known.Decision, known.Error, known.Step, known.Message, known.Text, known.Summary, known.Reason, known.Rationale}
+	n.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), ": ")
+	if n.text == "" {
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, data)
+		n.text = strings.TrimPrefix(compact.String(), "{}")
+	}
+	state := strings.ToLower(known.State + known.Status)
+	n.settled = known.Resolved || known.Resolution != "" || slices.Contains([]string{"done", "complete", "completed", "resolved", "fixed", "skipped"}, state)
+	return nil
+}
+
+func (d *Digest) addAnchors(stored []byte) {
+	if len(stored) == 0 || bytes.Equal(stored, []byte("null")) {
+		return
+	}
+	for _, a := range oneOrMany[anchor](checkpoint.TrimBOM(stored)) {
+		if a.Task.text != "" {
+			d.Task = Clip(a.Task.text, longQuote)
+		}
+		d.Decisions = merge(d.Decisions, a.Decisions, false)
+		d.Errors = merge(d.Errors, a.Errors, true)
+		d.Remaining = merge(d.Remaining, a.Progress, true)
+	}
+}
+
+// merge adds each new text. With onlyOpen, a note that is settled takes its earlier self away instead.
+func merge(texts []string, more notes, onlyOpen bool) []string {
+	for _, n := range more {
+		text := Clip(n.text, shortQuote)
+		if onlyOpen && n.settled {
+			texts = slices.DeleteFunc(texts, func(earlier string) bool { return earlier == text })
+		} else if text != "" && !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

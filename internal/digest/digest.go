@@ -1,0 +1,163 @@
+// Package digest extracts from a checkpoint what the next agent, or a person, asks about first.
+// It only quotes: nothing here is written by a model.
+package digest
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cespare/xxhash/v2"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Lengths, in characters, past which quoted text is cut and marked with an ellipsis.
+const (
+	longQuote  = 700
+	shortQuote = 300
+)
+
+// Digest is the gist of a run up to one checkpoint.
+type Digest struct {
+	Task     string `json:"task"`
+	LastWord string `json:"last_word"`
+	// Truncated is why the recorder cut the transcript short, if it did.
+	Truncated string    `json:"truncated,omitzero"`
+	Changed   []string  `json:"files_changed"`
+	Failures  []Failure `json:"failures"`
+	// Passes are the commands that succeeded, for telling whether another agent's failure was fixed.
+	Passes    []Pass    `json:"passes"`
+	Decisions []string  `json:"decisions"`
+	Errors    []string  `json:"open_errors"`
+	Remaining []string  `json:"remaining_steps"`
+	Messages  []Message `json:"agent_messages"`
+}
+
+// Failure is a tool call that failed, however often. At and Result are from the last time.
+type Failure struct {
+	Key     string          `json:"key"`
+	Tool    string          `json:"tool"`
+	Subject string          `json:"subject"`
+	Result  string          `json:"result"`
+	At      checkpoint.Time `json:"at"`
+	Count   int             `json:"count"`
+	// Fixed says that the same call succeeded later in this run.
+	Fixed bool `json:"fixed"`
+}
+
+// Pass is the last success of a command. Key equals that of the same command's Failure.
+type Pass struct {
+	Key string          `json:"key"`
+	At  checkpoint.Time `json:"at"`
+}
+
+// Message is a message between agents.
+type Message struct {
+	ID   string          `json:"id"`
+	From string          `json:"from"`
+	To   string          `json:"to"`
+	Type string          `json:"type"`
+	Text string          `json:"text"`
+	At   checkpoint.Time `json:"at"`
+}
+
+// IsCommand reports whether the call ran a shell command.
+func (f Failure) IsCommand() bool { return isCommand(f.Tool) }
+
+func isCommand(tool string) bool { return strings.EqualFold(tool, "bash") }
+
+// Of digests a checkpoint, given its distinct messages.
+func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
+	var d Digest
+	for _, message := range messages {
+		if message.Role == "user" && d.Task == "" {
+			d.Task = Clip(withoutReminders(message.Text()), longQuote)
+		}
+	}
+	if c.Transcript != nil {
+		// The last word may repeat an earlier one, so the distinct messages will not do.
+		for _, message := range slices.Backward(c.Transcript.Messages) {
+			if message.Role == "assistant" && d.LastWord == "" {
+				d.LastWord = Clip(message.Text(), longQuote)
+			}
+		}
+		if c.Transcript.Truncated {
+			d.Truncated = cmp.Or(Clip(string(c.Transcript.TruncationReason), shortQuote), "no reason given")
+		}
+	}
+	for _, file := range c.Files {
+		if file.Changes() {
+			d.Changed = append(d.Changed, checkpoint.RelativePath(file.Path))
+		}
+	}
+	slices.Sort(d.Changed)
+	d.Changed = slices.Compact(d.Changed)
+	d.addCalls(c.ToolCalls)
+	d.addAnchors(c.Anchors)
+	for _, m := range c.AgentMessages {
+		text := strings.Join(slices.DeleteFunc([]string{string(m.Subject), string(m.Body)}, func(s string) bool { return s == "" }), ": ")
+		d.Messages = append(d.Messages, Message{m.ID, m.From, m.To, m.Type, Clip(text, longQuote), m.Timestamp})
+	}
+	return d
+}
+
+func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
+	failures, passes := map[string]int{}, map[string]int{}
+	for _, call := range calls {
+		if call.Success == nil || !call.Failed() && !isCommand(call.Name) && len(failures) == 0 {
+			continue
+		}
+		subject := call.Subject()
+		key := strconv.FormatUint(xxhash.Sum64String(call.Name+"\x00"+strings.TrimSpace(subject)), 36)
+		failure, failedBefore := failures[key]
+		if call.Failed() {
+			if !failedBefore {
+				failure, failures[key] = len(d.Failures), len(d.Failures)
+				d.Failures = append(d.Failures, Failure{})
+			}
+			d.Failures[failure] = Failure{
+				Key: key, Tool: call.Name, Subject: Clip(subject, shortQuote), Result: Clip(string(call.Result), shortQuote),
+				At: call.Timestamp, Count: d.Failures[failure].Count + 1,
+			}
+			continue
+		}
+		if failedBefore {
+			d.Failures[failure].Fixed = true
+		}
+		if pass, passedBefore := passes[key]; passedBefore {
+			d.Passes[pass].At = call.Timestamp
+		} else if isCommand(call.Name) {
+			passes[key] = len(d.Passes)
+			d.Passes = append(d.Passes, Pass{key, call.Timestamp})
+		}
+	}
+}
+
+// withoutReminders drops the notes that the agent's harness puts before the task.
+func withoutReminders(text string) string {
+	for {
+		text = strings.TrimSpace(text)
+		_, rest, closed := strings.Cut(text, "</system-reminder>")
+		if !closed || !strings.HasPrefix(text, "<system-reminder>") {
+			return text
+		}
+		text = rest
+	}
+}
+
+// Clip trims text and cuts it to at most limit characters, marking a cut with an ellipsis.
+func Clip(text string, limit int) string {
+	text = strings.TrimSpace(text)
+	end := 0
+	for count := 0; end < len(text); count++ {
+		if count == limit-1 && utf8.RuneCountInString(text[end:min(end+2*utf8.UTFMax, len(text))]) > 1 {
+			return text[:end] + "…"
+		}
+		_, width := utf8.DecodeRuneInString(text[end:])
+		end += width
+	}
+	return text
+}

@@ -1,0 +1,279 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/disk"
+)
+
+// downloadSize is how many blobs one fetch asks for. An interrupted sync loses at most one
+// such download, and each is read while the next arrives.
+const downloadSize = 2048
+
+// private is a bare, depth-1, blobless mirror. At rest it has no remote, so reading
+// never downloads by itself. Readers take no lock; whatever writes holds one.
+type private struct {
+	remote *Remote
+
+	mutex sync.Mutex
+	dir   string
+	// whole is set once the server has refused to send single blobs.
+	whole atomic.Bool
+}
+
+func (p *private) folder() string {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.dir
+}
+
+// call names the repository outright: if it is damaged, git must not find one above it instead.
+func (p *private) call(args ...string) gitinfo.Call {
+	return gitinfo.Call{Args: args, Bulk: true, Env: []string{"GIT_DIR=" + p.folder()}}
+}
+
+// Tree implements backend.
+func (p *private) Tree(ctx context.Context, tip string) (tree Tree, err error) {
+	err = p.write(ctx, tip, func() error {
+		if err := p.fetchBranch(ctx); err != nil {
+			return err
+		}
+		commit, err := p.remote.Git.Line(ctx, p.call("rev-parse", "--verify", BranchRef))
+		if err == nil {
+			tree, err = listTree(ctx, p.remote.Git, p.call(), commit, false)
+		}
+		return err
+	})
+	return tree, err
+}
+
+// write runs a change under the lock. If a mirror that was already there makes it fail,
+// or the cache's disk does, it runs once more on a new mirror.
+func (p *private) write(ctx context.Context, anyOID string, change func() error) error {
+	err := p.attempt(ctx, anyOID, change)
+	if !isDiskFault(err) || p.remote.SpareDir == nil || p.folder() != p.remote.Dir {
+		return err
+	}
+	spare, spareErr := p.remote.SpareDir()
+	if spareErr != nil {
+		return err
+	}
+	p.mutex.Lock()
+	p.dir = spare
+	p.mutex.Unlock()
+	return p.attempt(ctx, anyOID, change)
+}
+
+func (p *private) attempt(ctx context.Context, anyOID string, change func() error) error {
+	dir := p.folder()
+	unlock, err := disk.Lock(ctx, dir+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil {
+		return p.startOver(ctx, anyOID, change)
+	}
+	removeLeftovers(dir)
+	if packCount(dir) > maxPacks {
+		// A failure costs only space, and the change below will meet any real damage.
+		_ = p.compact(ctx)
+	}
+	if err = change(); err == nil || ctx.Err() != nil || isReceiverError(err) || errors.Is(err, gitinfo.ErrTimeout) || isNetworkFault(err) {
+		return err
+	}
+	return p.startOver(ctx, anyOID, change)
+}
+
+// startOver keeps the old mirror until the new one works: offline, it is still worth having.
+func (p *private) startOver(ctx context.Context, anyOID string, change func() error) error {
+	dir := p.folder()
+	previous := dir + ".previous"
+	if err := os.RemoveAll(previous); err != nil {
+		return err
+	}
+	if err := os.Rename(dir, previous); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	err := Init(ctx, p.remote.Git, dir, anyOID)
+	if err == nil {
+		err = change()
+	}
+	if _, statErr := os.Stat(previous); err != nil && statErr == nil {
+		_ = os.RemoveAll(dir)
+		_ = os.Rename(previous, dir)
+	}
+	_ = os.RemoveAll(previous)
+	return err
+}
+
+// Init makes a private bare repository whose object names are like anyOID.
+// Git's default hash may differ from the store's, and fetching across the two fails.
+func Init(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
+	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
+		return err
+	}
+	format := "sha1"
+	if len(anyOID) == 64 {
+		format = "sha256"
+	}
+	_, err := git.Output(ctx, gitinfo.Call{Dir: dir, Args: []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format}})
+	return err
+}
+
+func isDiskFault(err error) bool {
+	_, inFile := errors.AsType[*os.PathError](err)
+	return inFile || gitinfo.Said(err, "No space left", "Read-only file system", "Disk quota exceeded", "File too large", "unable to create temporary file")
+}
+
+func isNetworkFault(err error) bool {
+	return gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
+}
+
+// Quiet switches off everything that git might do besides the transfer that we ask for.
+func Quiet() []gitinfo.Setting {
+	return []gitinfo.Setting{
+		{Key: "gc.auto", Value: "0"},
+		{Key: "maintenance.auto", Value: "false"},
+		{Key: "core.hooksPath", Value: os.DevNull},
+		{Key: "fetch.unpackLimit", Value: "1"},
+		{Key: "fetch.writeCommitGraph", Value: "false"},
+	}
+}
+
+// Blobless makes RemoteName a partial-clone remote for one call, without writing that down.
+func Blobless() []gitinfo.Setting {
+	return []gitinfo.Setting{
+		{Key: "remote." + RemoteName + ".promisor", Value: "true"},
+		{Key: "remote." + RemoteName + ".partialclonefilter", Value: "blob:none"},
+	}
+}
+
+func (p *private) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
+	transport, err := p.remote.Transport(ctx, p.call())
+	if err != nil {
+		return err
+	}
+	call := p.call(append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}, args...)...)
+	call.Stdin, call.Config = stdin, slices.Concat(transport, Quiet())
+	if !p.whole.Load() {
+		call.Config = append(call.Config, Blobless()...)
+	}
+	if stdin != nil {
+		// Offering our commit would tell the server that we have its blobs.
+		call.Config = append(call.Config, gitinfo.Setting{Key: "fetch.negotiationAlgorithm", Value: "noop"})
+	}
+	_, err = p.remote.Git.Output(ctx, call)
+	return err
+}
+
+func (p *private) fetchBranch(ctx context.Context) error {
+	const refspec = "+" + BranchRef + ":" + BranchRef
+	err := p.fetch(ctx, nil, "--depth=1", RemoteName, refspec)
+	if gitinfo.Said(err, "does not support shallow") {
+		return p.fetch(ctx, nil, RemoteName, refspec)
+	}
+	return err
+}
+
+// download fetches the blobs that the mirror lacks.
+func (p *private) download(ctx context.Context, blobs []Blob) error {
+	return p.write(ctx, blobs[0].OID, func() error {
+		err := p.fetchBlobs(ctx, blobs)
+		if gitinfo.Said(err, "unadvertised object", "not our ref") && !p.whole.Swap(true) {
+			return p.startOver(ctx, blobs[0].OID, func() error { return p.fetchBranch(ctx) })
+		}
+		return err
+	})
+}
+
+func (p *private) fetchBlobs(ctx context.Context, blobs []Blob) error {
+	if packCount(p.folder()) == 0 {
+		if err := p.fetchBranch(ctx); err != nil {
+			return err
+		}
+	}
+	// Another process may have fetched them while we waited for the lock.
+	missing, err := p.missing(ctx, blobs)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	return p.fetch(ctx, oidLines(missing), "--stdin", RemoteName)
+}
+
+// Read implements backend.
+func (p *private) Read(ctx context.Context, request Request, receive func(Content) error) error {
+	readRest := func() (err error) {
+		request.Blobs, err = readBatch(ctx, p.remote.Git, p.call(), request, receive)
+		return err
+	}
+	if err := readRest(); isReceiverError(err) || ctx.Err() != nil || len(request.Blobs) == 0 {
+		return err
+	}
+	if request.Offline {
+		return reportAbsent(request.Blobs, receive)
+	}
+	var err error
+	if request.Blobs, err = p.downloadAndRead(ctx, request, receive); err != nil || len(request.Blobs) == 0 {
+		return err
+	}
+	// The mirror is damaged, or was replaced under us. With the lock held, a failure means damage.
+	return p.write(ctx, request.Blobs[0].OID, func() error {
+		err := p.fetchBlobs(ctx, request.Blobs)
+		if err == nil {
+			err = readRest()
+		}
+		if err == nil && len(request.Blobs) > 0 {
+			return fmt.Errorf("the remote did not send the object %s", request.Blobs[0].OID)
+		}
+		return err
+	})
+}
+
+// downloadAndRead returns the blobs that arrived, and still could not be read.
+func (p *private) downloadAndRead(ctx context.Context, request Request, receive func(Content) error) (unread []Blob, err error) {
+	downloaded := make(chan []Blob, len(request.Blobs)/downloadSize+1)
+	work, ctx := errgroup.WithContext(ctx)
+	work.Go(func() error {
+		defer close(downloaded)
+		for batch := range slices.Chunk(request.Blobs, downloadSize) {
+			if err := p.download(ctx, batch); err != nil {
+				return err
+			}
+			downloaded <- batch
+		}
+		return nil
+	})
+	work.Go(func() error {
+		for batch := range downloaded {
+			skipped, err := readBatch(ctx, p.remote.Git, p.call(), Request{Blobs: batch, MaxSize: request.MaxSize}, receive)
+			if isReceiverError(err) || ctx.Err() != nil {
+				return err
+			}
+			unread = append(unread, skipped...)
+		}
+		return nil
+	})
+	err = work.Wait()
+	return unread, err
+}
+
+func reportAbsent(blobs []Blob, receive func(Content) error) error {
+	for _, blob := range blobs {
+		if err := receive(Content{OID: blob.OID, Err: ErrAbsent}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
