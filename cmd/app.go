@@ -1,0 +1,116 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/output"
+)
+
+// app is what every command is given.
+type app struct {
+	streams *output.Streams
+	now     func() time.Time
+
+	// The rest is set when a command starts.
+	started  bool
+	settings *settings.Settings
+	printer  output.Printer
+}
+
+// action adapts a command's run function, and reads the settings before it.
+func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) (err error) {
+		a.started = true
+		if a.settings, err = settings.Load(command.Root().PersistentFlags()); err != nil {
+			return err
+		}
+		if a.printer, err = a.choosePrinter(command); err != nil {
+			return err
+		}
+		return run(command.Context(), args)
+	}
+}
+
+func (a *app) choosePrinter(command *cobra.Command) (output.Printer, error) {
+	flags := command.Root().PersistentFlags()
+	printer := output.Printer{Streams: a.streams, Format: a.settings.Format}
+	asJSON, _ := flags.GetBool("json")
+	if asJSON || flags.Changed("jq") {
+		if flags.Changed("format") && printer.Format != output.JSON {
+			return printer, fault.Usagef("--json and --jq print JSON, so they do not go with --format %s", printer.Format)
+		}
+		printer.Format = output.JSON
+	}
+	if expression, _ := flags.GetString("jq"); flags.Changed("jq") {
+		err := checkpoint.ErrEmptyValue
+		if strings.TrimSpace(expression) != "" {
+			printer.JQ, err = output.ParseJQ(expression)
+		}
+		if err != nil {
+			return printer, fault.Usagef("invalid --jq %.80q: %w", expression, err)
+		}
+	}
+	return printer, nil
+}
+
+func (a *app) git() gitinfo.Git {
+	git := gitinfo.Git{Timeout: a.settings.Timeout}
+	if a.settings.Verbose {
+		git.Trace = func(call string, took time.Duration, err error) {
+			outcome := ""
+			if err != nil {
+				outcome = " -> " + err.Error()
+			}
+			a.streams.Say(output.Dim, fmt.Sprintf("%7.1f ms  ", took.Seconds()*1000), output.Safe(call+outcome))
+		}
+	}
+	return git
+}
+
+func (a *app) newReader() *reader.Reader {
+	r := reader.New(a.settings, a.git())
+	r.UserAgent = "egg-checkpoint/" + currentVersion()
+	return r
+}
+
+// read puts one question to the store, with a progress bar if it takes long.
+func read[T any](a *app, question func(*reader.Reader) (T, error)) (T, error) {
+	r := a.newReader()
+	defer r.Close()
+	progress := a.streams.StartProgress("Reading the store")
+	defer progress.Stop()
+	r.Progress = progress.Set
+	return question(r)
+}
+
+var errStrict = errors.New("the answer is incomplete, and --strict is set")
+
+// respond prints an answer, and then its warnings, where a terminal's reader will see them.
+func respond[T any](ctx context.Context, a *app, meta *query.Meta, document output.Document[T]) error {
+	var err error
+	if a.settings.Strict && meta.Incomplete() {
+		err = fault.WithNext(errStrict, "Mend what the warning names, or leave --strict out to see the rest.")
+	} else {
+		err = output.Print(ctx, a.printer, document)
+	}
+	a.warn(meta)
+	return err
+}
+
+func (a *app) warn(meta *query.Meta) {
+	for _, warning := range meta.Warnings {
+		a.streams.Warnf("%s", warning.Message)
+	}
+}

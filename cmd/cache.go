@@ -1,0 +1,47 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/view"
+	"egg-checkpoint/output"
+)
+
+func newCache(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:     "cache",
+		Short:   "Look at the cache, or clear it",
+		Long:    "The cache is disposable. EGG_CHECKPOINT_CACHE_DIR moves it.",
+		Example: "egg-checkpoint cache info",
+	}
+	command.AddCommand(
+		newCacheCommand(a, "info", "Show what is cached, and how large it is", cache.Survey),
+		newCacheCommand(a, "clear", "Remove everything that is cached", cache.Clear),
+	)
+	return needsSubcommand(command)
+}
+
+func newCacheCommand(a *app, name, short string, act func(root string) ([]cache.Usage, error)) *cobra.Command {
+	return &cobra.Command{
+		Use:               name,
+		Short:             short,
+		Example:           "egg-checkpoint cache " + name,
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			if a.settings.CacheDir == "" {
+				return fault.WithNext(errors.New("there is no cache folder"), "Set HOME or EGG_CHECKPOINT_CACHE_DIR.")
+			}
+			stores, err := act(a.settings.CacheDir)
+			if err != nil {
+				return err
+			}
+			return output.Print(ctx, a.printer, view.Cache(a.settings.CacheDir, stores, name == "clear", a.now()))
+		}),
+	}
+}

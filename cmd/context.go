@@ -1,0 +1,29 @@
+package cmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/view"
+)
+
+func newContext(a *app) *cobra.Command {
+	var selected selection
+	var request query.ListRequest
+	command := &cobra.Command{
+		Use:     "context",
+		Short:   "Show who did what, by phase and agent",
+		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
+		Args:    takes(),
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			return selected.printList(ctx, a, request, func(rows []query.Row) view.Rows {
+				return view.Context(rows, request.Include.Files, a.settings.Zone)
+			})
+		}),
+	}
+	command.Flags().BoolVar(&request.Include.Files, "files", false, "Include the files that each agent touched")
+	selected.addFlags(a, command, 100)
+	return command
+}

@@ -1,0 +1,118 @@
+package cmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/output"
+)
+
+// Groups of commands, in the order that help shows them.
+const (
+	groupMain   = "main"
+	groupMore   = "more"
+	groupUpkeep = "upkeep"
+)
+
+func init() {
+	// Help lists commands as they are added, most used first.
+	cobra.EnableCommandSorting = false
+}
+
+func newRoot(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "egg-checkpoint",
+		Short: "Ask what coding agents did, what failed and what it cost",
+		Example: `egg-checkpoint --demo list --agent-type checker
+egg-checkpoint --demo search --text 'connection refused'
+egg-checkpoint --demo cost --pipeline issue-42`,
+		Version:           currentVersion(),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	root.SetIn(a.streams.In)
+	root.SetOut(a.streams.Out)
+	root.SetErr(a.streams.Err)
+	root.SetVersionTemplate("egg-checkpoint {{.Version}}\n")
+	root.SetHelpFunc(func(command *cobra.Command, _ []string) { _ = a.streams.Write([]byte(helpText(command))) })
+	root.Flags().Bool("version", false, "Print the version")
+	addGlobalFlags(root)
+
+	root.AddGroup(
+		&cobra.Group{ID: groupMain, Title: "Main commands"},
+		&cobra.Group{ID: groupMore, Title: "More answers"},
+		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
+	)
+	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newContext(a), newCost(a))
+	addCommands(root, groupMore, newBrowse(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newSync(a), newCache(a), newCompletion(a))
+	root.SetHelpCommand(newHelp(a))
+	return needsSubcommand(root)
+}
+
+func addCommands(parent *cobra.Command, group string, commands ...*cobra.Command) {
+	for _, command := range commands {
+		command.GroupID = group
+		parent.AddCommand(command)
+	}
+}
+
+func addGlobalFlags(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.SortFlags = false
+	flags.Bool("json", false, "Print JSON; the same as --format json")
+	flags.String("jq", "", "Filter the JSON through a jq `EXPR`")
+	settings.AddFlags(flags)
+	flags.BoolP("help", "h", false, "Show help")
+	completions.Values(root, "format", output.Formats())
+	completions.Values(root, "tz", []string{"UTC", "local"})
+	for _, free := range []string{"jq", "checkpoint-repo", "max-age", "timeout"} {
+		completions.Values(root, free, nil)
+	}
+}
+
+// needsSubcommand makes a missing or unknown subcommand a usage mistake, where cobra would print help and exit 0.
+func needsSubcommand(parent *cobra.Command) *cobra.Command {
+	parent.SuggestionsMinimumDistance = 2
+	parent.Args = cobra.ArbitraryArgs
+	parent.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			_, _ = fmt.Fprint(command.ErrOrStderr(), helpText(command))
+			return exitError{code: exitUsage}
+		}
+		return unknownCommand(command, args[0])
+	}
+	return parent
+}
+
+func unknownCommand(parent *cobra.Command, name string) error {
+	if similar := parent.SuggestionsFor(name); len(similar) > 0 {
+		return fault.Usagef("unknown command %.40q: did you mean %s?", name, strings.Join(similar, " or "))
+	}
+	var names []string
+	for _, command := range parent.Commands() {
+		if command.IsAvailableCommand() {
+			names = append(names, command.Name())
+		}
+	}
+	return fault.Usagef("unknown command %.40q: use one of: %s", name, strings.Join(names, ", "))
+}
+
+// takes checks the number of arguments, and names the one that is missing.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fault.Usagef("%s needs %s", command.Name(), names[len(args)])
+		case len(args) > len(names):
+			return fault.Usagef("unexpected argument %.60q", args[len(names)])
+		}
+		return nil
+	}
+}

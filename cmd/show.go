@@ -1,0 +1,61 @@
+package cmd
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/price"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/view"
+	"egg-checkpoint/output"
+)
+
+const referenceArgument = "a checkpoint id or a commit SHA"
+
+func newShow(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "show ID|SHA",
+		Short: "Show one checkpoint: its task, outcome, files, failures and cost",
+		Long:  "The start of an id or SHA is enough. --json prints the checkpoint as stored.",
+		Example: `egg-checkpoint --demo show ckpt-1c081c6a
+egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
+		Args:              takes(referenceArgument),
+		ValidArgsFunction: completions.Checkpoints(a.known),
+		RunE:              a.action(func(ctx context.Context, args []string) error { return runShow(ctx, a, args[0]) }),
+	}
+}
+
+func (a *app) findCheckpoint(ctx context.Context, argument string) (*query.Shown, error) {
+	reference, err := checkpoint.ParseReference(argument)
+	switch {
+	case argument == "":
+		return nil, fault.Usagef("the argument is empty: %w", err)
+	case err != nil:
+		// Scripts take exit 1 from show to mean "no such checkpoint", whatever they passed.
+		return nil, fault.WithNext(query.NotFound(argument), "Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
+	}
+	return read(a, func(r *reader.Reader) (*query.Shown, error) { return r.Show(ctx, reference) })
+}
+
+func runShow(ctx context.Context, a *app, argument string) error {
+	shown, err := a.findCheckpoint(ctx, argument)
+	if err != nil {
+		return err
+	}
+	var spent cost.Line
+	if a.printer.Format == output.Table {
+		prices, err := price.Load(a.settings.Prices)
+		if err != nil {
+			return err
+		}
+		spent = cost.Of(shown.Checkpoint.TokensByModel(), prices)
+		cost.WarnUnpriced(&shown.Meta, spent.Unpriced)
+	}
+	return respond(ctx, a, &shown.Meta, view.Show(shown, spent, a.settings.Zone))
+}

@@ -1,0 +1,122 @@
+// Package completions completes commands, flag values and checkpoint ids in a shell.
+// The scripts in this folder are the output of `egg-checkpoint completion SHELL`.
+package completions
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/output"
+)
+
+// mostChoices is already more than anyone reads.
+const mostChoices = 200
+
+const inOrder = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+
+// Shells lists the shells that have a script.
+func Shells() []string { return []string{"bash", "zsh", "fish", "powershell"} }
+
+// Script returns the script for one of Shells.
+func Script(root *cobra.Command, shell string) ([]byte, error) {
+	var script bytes.Buffer
+	var err error
+	switch shell {
+	case "bash":
+		err = root.GenBashCompletionV2(&script, true)
+	case "zsh":
+		err = root.GenZshCompletion(&script)
+	case "fish":
+		err = root.GenFishCompletion(&script, true)
+	case "powershell":
+		err = root.GenPowerShellCompletionWithDesc(&script)
+	default:
+		err = fmt.Errorf("there is no completion script for %q", shell)
+	}
+	return script.Bytes(), err
+}
+
+// Known returns the checkpoints that are at hand without the network, newest first.
+type Known func(*cobra.Command) []checkpoint.Summary
+
+func register(command *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	if err := command.RegisterFlagCompletionFunc(flag, complete); err != nil {
+		// Only a mistake in the program gets here, and any test of it would.
+		panic(err)
+	}
+}
+
+// Values completes a flag from a list. With none, it only stops the shell from offering files.
+func Values(command *cobra.Command, flag string, values []string) {
+	register(command, flag, cobra.FixedCompletions(values, inOrder))
+}
+
+// Filter completes a filter's flag from its allowed values, or else from those in the store.
+func Filter(command *cobra.Command, option checkpoint.Option, known Known) {
+	switch {
+	case option.Values != nil:
+		Values(command, option.Flag, option.Values)
+	case option.Flag == "since" || option.Flag == "until":
+		Values(command, option.Flag, []string{"1h", "today", "yesterday", "1w"})
+	case option.Flag != "file":
+		register(command, option.Flag, func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return storedValues(option, known(command), typed), inOrder
+		})
+	}
+}
+
+func storedValues(option checkpoint.Option, summaries []checkpoint.Summary, typed string) (values []cobra.Completion) {
+	seen := map[string]bool{}
+	for _, s := range summaries {
+		value := option.Value(&checkpoint.Filter{
+			Pipeline: string(s.Pipeline), Issue: s.Issue, PR: s.PR, Session: s.SessionID, Branch: string(s.Branch), Repo: string(s.Repo),
+		})
+		if !seen[value] && strings.HasPrefix(value, typed) && isPlainWord(value) {
+			if seen[value], values = true, append(values, value); len(values) == mostChoices {
+				break
+			}
+		}
+	}
+	return values
+}
+
+// isPlainWord keeps stored text that a shell could expand off the command line.
+func isPlainWord(text string) bool {
+	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, func(r rune) bool { return !isPlain(r) })
+}
+
+func isPlain(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("-_./", r)
+}
+
+// Checkpoints completes a first argument with ids, or with commits once a digit is typed.
+func Checkpoints(known Known) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, typed string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, inOrder
+		}
+		for _, s := range known(command) {
+			choice := s.ID
+			if !strings.HasPrefix(choice, typed) {
+				choice = string(s.CommitSHA)
+			}
+			if !strings.HasPrefix(choice, typed) || !isPlainWord(choice) {
+				continue
+			}
+			about := []string{s.CreatedAt.String()[:len("2006-01-02")]}
+			for _, word := range []string{s.AgentType, string(s.Pipeline), string(s.Status)} {
+				if isPlainWord(word) {
+					about = append(about, output.Truncate(word, 30))
+				}
+			}
+			if choices = append(choices, cobra.CompletionWithDesc(choice, strings.Join(about, " "))); len(choices) == mostChoices {
+				break
+			}
+		}
+		return choices, inOrder
+	}
+}

@@ -1,0 +1,169 @@
+// Package demo makes the sample store that --demo answers from.
+package demo
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing/fstest"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/storefile"
+)
+
+//go:embed scenario.yaml
+var scenario []byte
+
+type pipeline struct {
+	Issue, PR checkpoint.Number
+	Start     time.Time
+	Runs      []run
+}
+
+type run struct {
+	Role, Phase, Model, Status, Task string
+	Minutes, Effort                  int64
+	Decisions, Errors, Remaining     []string
+	Messages                         []struct{ To, Type, Subject, Body string }
+	Steps                            []step
+}
+
+type step struct {
+	Say, Read, Edit, Write, Run, Passes, Fails string
+	Commit                                     bool
+}
+
+// Files returns the store as a folder in memory.
+func Files() (fstest.MapFS, error) {
+	var pipelines []pipeline
+	if err := yaml.Unmarshal(scenario, &pipelines); err != nil {
+		return nil, err
+	}
+	store := &builder{files: fstest.MapFS{}, index: storefile.NewIndex()}
+	for _, p := range pipelines {
+		store.now = p.Start
+		for _, r := range p.Runs {
+			if err := store.play(p, r); err != nil {
+				return nil, err
+			}
+		}
+	}
+	index, err := store.index.Encode(checkpoint.At(store.now))
+	store.files[checkpoint.IndexPath] = &fstest.MapFile{Data: index}
+	return store.files, err
+}
+
+type builder struct {
+	files fstest.MapFS
+	index *storefile.Index
+	now   time.Time
+}
+
+func (b *builder) play(p pipeline, r run) error {
+	b.now = b.now.Add(20 * time.Second)
+	c := begin(p, r, checkpoint.At(b.now))
+	for i, s := range r.Steps {
+		b.now = b.now.Add((time.Duration(r.Minutes) * time.Minute / time.Duration(len(r.Steps)+1)).Truncate(time.Second))
+		record(c, s, checkpoint.At(b.now))
+		n := int64(i)
+		c.Usage.Tokens = c.Usage.Plus(checkpoint.Tokens{
+			Input: r.Effort * (31 + 7*n), Output: r.Effort * (640 + 53*n), CacheRead: r.Effort * (61_300 + 9_170*n), CacheWrite: r.Effort * 2_210,
+		})
+		if s.Commit {
+			if err := b.save(*c, checkpoint.TriggerCommit); err != nil {
+				return err
+			}
+		}
+	}
+	b.now = b.now.Add(15 * time.Second)
+	if err := finish(c, r, checkpoint.At(b.now)); err != nil {
+		return err
+	}
+	return b.save(*c, checkpoint.TriggerSessionEnd)
+}
+
+func begin(p pipeline, r run, at checkpoint.Time) *checkpoint.Checkpoint {
+	name := fmt.Sprintf("issue-%d", p.Issue)
+	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, SessionStartedAt: at, Usage: &checkpoint.Usage{}}
+	c.SessionID = "egg-" + name + "-" + strings.ReplaceAll(r.Role, "_", "-")
+	c.AgentType, _ = checkpoint.StoredType(r.Role)
+	c.Issue, c.Phase, c.Pipeline, c.Branch, c.Repo = p.Issue, checkpoint.Label(r.Phase), checkpoint.Label(name), checkpoint.Label("egg/"+name), "acme/shop"
+	if r.Phase == "implement" || r.Phase == "pr" {
+		c.PR = p.PR
+	}
+	c.Session = checkpoint.Session{ID: c.SessionID, Role: checkpoint.Label(r.Role), Model: checkpoint.Label(r.Model), StartedAt: at}
+	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: checkpoint.Label(r.Task), Timestamp: at}}}
+	return c
+}
+
+func record(c *checkpoint.Checkpoint, s step, at checkpoint.Time) {
+	say := func(role, text string) {
+		if text != "" {
+			c.Transcript.Messages = append(c.Transcript.Messages, checkpoint.Message{Role: role, Content: checkpoint.Label(text), Timestamp: at})
+		}
+	}
+	call := func(tool, parameter, value string) {
+		c.ToolCalls = append(c.ToolCalls, checkpoint.ToolCall{
+			Name: tool, Parameters: fmt.Appendf(nil, "{%q:%q}", parameter, value), Timestamp: at,
+			Result: checkpoint.Label(s.Fails + s.Passes), Success: new(s.Fails == ""),
+		})
+	}
+	say("assistant", s.Say)
+	if s.Run != "" {
+		call("Bash", "command", s.Run)
+		say("user", s.Fails+s.Passes)
+	}
+	for tool, file := range map[string]string{"Read": s.Read, "Edit": s.Edit, "Write": s.Write} {
+		if path := "/home/egg/repos/shop/" + file; file != "" {
+			call(tool, "file_path", path)
+			c.Files = append(c.Files, checkpoint.FileOperation{Path: path, Operation: strings.ToLower(tool), Timestamp: at})
+		}
+	}
+}
+
+func finish(c *checkpoint.Checkpoint, r run, at checkpoint.Time) (err error) {
+	c.Status, c.SessionEndedAt = checkpoint.Label(cmp.Or(r.Status, checkpoint.StatusCompleted)), at
+	for i, m := range r.Messages {
+		c.AgentMessages = append(c.AgentMessages, checkpoint.AgentMessage{
+			ID: fmt.Sprintf("%s-%d", c.SessionID, i), Pipeline: string(c.Pipeline), From: r.Role, To: m.To, Type: m.Type,
+			Subject: checkpoint.Label(m.Subject), Body: checkpoint.Label(m.Body), Timestamp: at, Direction: "sent",
+		})
+	}
+	type progress struct {
+		Step  string `json:"step"`
+		State string `json:"state"`
+	}
+	type anchor struct {
+		Role      string     `json:"role"`
+		Decisions []string   `json:"decisions,omitzero"`
+		Errors    []string   `json:"errors_encountered,omitzero"`
+		Progress  []progress `json:"progress,omitzero"`
+	}
+	a := anchor{Role: r.Role, Decisions: r.Decisions, Errors: r.Errors}
+	for _, remaining := range r.Remaining {
+		a.Progress = append(a.Progress, progress{remaining, "blocked"})
+	}
+	c.Anchors, err = json.Marshal([]anchor{a})
+	return err
+}
+
+func (b *builder) save(c checkpoint.Checkpoint, trigger string) error {
+	hash := sha256.Sum256(fmt.Appendf(nil, "%s %d", c.SessionID, b.now.Unix()))
+	c.ID, c.Trigger, c.CreatedAt = fmt.Sprintf("ckpt-%x", hash[:8]), trigger, checkpoint.At(b.now)
+	if trigger == checkpoint.TriggerCommit {
+		c.CommitSHA = checkpoint.Label(fmt.Sprintf("%x", hash[8:28]))
+	}
+	c.Session.EndedAt, c.Usage.Total, c.Transcript.MessageCount = c.CreatedAt, c.Usage.Input+c.Usage.Output, int64(len(c.Transcript.Messages))
+	data, err := storefile.Encode(c)
+	if err != nil {
+		return err
+	}
+	b.files[checkpoint.Path(c.ID)] = &fstest.MapFile{Data: data}
+	return b.index.Add(c.Summarize())
+}

@@ -1,0 +1,94 @@
+# The sample store: two pipelines of an invented shop. In the first, the tester fails.
+# A run's effort scales its tokens, and stands for the work between the steps shown.
+- issue: 42
+  pr: 57
+  start: 2026-03-02T09:00:00Z
+  runs:
+    - {role: refiner, phase: refine, model: claude-sonnet-4-6, minutes: 4, effort: 4,
+       task: "Refine issue 42: customers want to refund single items, not only whole orders.",
+       steps: [
+         {read: billing/refund.go},
+         {say: "Three open points are settled: shipping is never refunded in part, a discount is shared by price, and refunds can never exceed what was paid."}]}
+    - {role: architect, phase: plan, model: claude-opus-4-6, minutes: 9, effort: 8,
+       task: "Design partial refunds for issue 42.",
+       decisions: ["Keep money in integer cents; the last item takes the rounding remainder"],
+       steps: [
+         {read: billing/refund.go}, {read: cart/total.go},
+         {write: docs/design/refunds.md},
+         {say: "A refund becomes a list of order lines. The design is in docs/design/refunds.md."},
+         {commit: true}]}
+    - {role: reviewer_plan, phase: plan, model: claude-sonnet-4-6, minutes: 3, effort: 3,
+       task: "Review the plan for issue 42.",
+       steps: [
+         {read: docs/design/refunds.md},
+         {say: "Approved. Two refunds of one order at the same moment need a test."}]}
+    - {role: coder, phase: implement, model: claude-opus-4-6, minutes: 31, effort: 19,
+       task: "Implement partial refunds as planned in docs/design/refunds.md.",
+       decisions: ["Lock the order row during a refund, rather than retry on conflict"],
+       messages: [{to: reviewer, type: handoff, subject: "Look at the lock in Refund", body: "It is held while the payment provider is called, so a slow provider blocks that order."}],
+       steps: [
+         {read: docs/design/refunds.md}, {edit: billing/refund.go}, {edit: cart/total.go},
+         {run: go test ./billing/..., fails: "--- FAIL: TestRefundSharesDiscount: refunded 3333 cents, want 3334"},
+         {say: "A cent is lost when the discount is shared. The last line must take the remainder."},
+         {edit: billing/refund.go},
+         {run: go test ./billing/..., passes: "ok  shop/billing  0.41s"},
+         {commit: true},
+         {write: store/migrations/014_refund_lines.sql}, {edit: api/orders.go},
+         {run: go build ./..., passes: ""},
+         {say: "Partial refunds work through POST /orders/{id}/refunds. Migration 014 adds the refund_lines table."},
+         {commit: true}]}
+    - {role: tester, phase: implement, model: claude-sonnet-4-6, minutes: 14, effort: 12, status: failed,
+       task: "Test partial refunds, including two refunds of one order at once.",
+       errors: ["The integration tests need Postgres, which this sandbox does not have"],
+       remaining: ["Run TestConcurrentRefunds against a real database"],
+       messages: [{to: reviewer, type: warning, subject: "Concurrent refunds are untested", body: "The test is written but has never run."}],
+       steps: [
+         {read: billing/refund.go}, {write: billing/refund_test.go}, {edit: billing/refund.go},
+         {run: go test ./billing/..., passes: "ok  shop/billing  0.63s"},
+         {commit: true},
+         {run: make test-integration, fails: "dial tcp 127.0.0.1:5432: connect: connection refused"},
+         {say: "The database is not running. I will try to start one."},
+         {run: docker compose up -d db, fails: "bash: docker: command not found"},
+         {run: make test-integration, fails: "dial tcp 127.0.0.1:5432: connect: connection refused"},
+         {say: "I cannot reach Postgres from this sandbox, so the concurrency test has not run. The unit tests pass."}]}
+    - {role: checker, phase: implement, model: claude-haiku-4-5, minutes: 3, effort: 3,
+       task: "Run the linters and the unit tests on egg/issue-42.",
+       steps: [
+         {run: make lint, fails: "billing/refund.go:88: error return value is not checked"},
+         {edit: billing/refund.go},
+         {run: make lint, passes: "0 issues"},
+         {say: "Lint is clean after one fix, and the unit tests pass."}]}
+    - {role: reviewer_code, phase: implement, model: claude-opus-4-6, minutes: 7, effort: 9,
+       task: "Review the changes on egg/issue-42.",
+       messages: [{to: coder, type: review, subject: "Changes requested", body: "Release the lock before calling the provider."}],
+       steps: [
+         {read: billing/refund.go}, {read: billing/refund_test.go},
+         {say: "Changes requested: the lock is held across a network call, and the concurrency test has never run."}]}
+
+- issue: 43
+  pr: 58
+  start: 2026-03-03T14:10:00Z
+  runs:
+    - {role: task_planner, phase: plan, model: claude-sonnet-4-6, minutes: 3, effort: 4,
+       task: "Plan issue 43: the cart shows yen with two decimals.",
+       steps: [
+         {read: cart/format.go},
+         {say: "One task: take the number of decimals from the currency."}]}
+    - {role: coder, phase: implement, model: claude-sonnet-4-6, minutes: 11, effort: 9,
+       task: "Format prices with the right number of decimals for their currency.",
+       steps: [
+         {edit: cart/format.go}, {edit: cart/total.go}, {write: cart/format_test.go},
+         {run: go test ./cart/..., passes: "ok  shop/cart  0.18s"},
+         {say: "The total now reads 合計 ¥1,200 instead of ¥1,200.00."},
+         {commit: true}]}
+    - {role: checker, phase: implement, model: claude-haiku-4-5, minutes: 2, effort: 2,
+       task: "Run the linters and the unit tests on egg/issue-43.",
+       steps: [
+         {run: make lint, passes: "0 issues"}, {run: go test ./..., passes: "ok  shop/cart  0.18s"},
+         {say: "Lint is clean and all tests pass."}]}
+    - {role: reviewer_code, phase: implement, model: claude-opus-4-6, minutes: 4, effort: 5,
+       task: "Review the changes on egg/issue-43.",
+       steps: [{read: cart/format.go}, {say: "Approved."}]}
+    - {role: integrator, phase: pr, model: claude-sonnet-4-6, minutes: 2, effort: 2,
+       task: "Open the pull request for issue 43.",
+       steps: [{run: gh pr create --fill, passes: "Created pull request 58"}, {say: "Pull request 58 is open."}]}

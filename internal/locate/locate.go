@@ -1,0 +1,140 @@
+// Package locate works out which checkout this is, and which repository holds its store.
+package locate
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/settings"
+)
+
+// Location is what the first three steps found. Each From says where a value came from.
+type Location struct {
+	Checkout     gitinfo.Checkout
+	CheckoutFrom string
+	// CheckoutErr is why there is no checkout or no origin. The store may still be found without.
+	CheckoutErr error
+
+	SourceRepo, SourceRepoFrom         string
+	CheckpointRepo, CheckpointRepoFrom string
+	// RepositoriesFile is the repositories.yaml that was consulted, if any.
+	RepositoriesFile string
+	// Err stops the search: going on could answer from the wrong store.
+	Err error
+}
+
+// GitHubURL is where git finds a repository that is known only by its name.
+func GitHubURL(repo string) string { return "https://github.com/" + repo + ".git" }
+
+// Find asks git for origin once, and reads repositories.yaml only if nothing else names the store.
+func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings) *Location {
+	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
+	var dir string
+	dir, l.CheckoutFrom = CheckoutFolder(s)
+	l.Checkout, l.CheckoutErr = git.Open(ctx, dir)
+	if s.RepoPath != "" && l.Checkout.Dir == "" {
+		l.Err = l.CheckoutErr
+		return l
+	}
+	if l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"; l.Checkout.OriginURL == "" && s.RepoPath == "" {
+		l.SourceRepo, l.SourceRepoFrom = pipelineRepo(), "EGG_PIPELINE_REPO"
+	}
+	if l.CheckpointRepo != "" || l.SourceRepo == "" {
+		return l
+	}
+	l.RepositoriesFile = RepositoriesFile()
+	repositories, err := ReadRepositories(l.RepositoriesFile)
+	var repository Repository
+	if err == nil {
+		repository, _, err = repositories.Find(l.SourceRepo)
+	}
+	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, l.RepositoriesFile, err
+	return l
+}
+
+func pipelineRepo() string {
+	if repo := strings.TrimSpace(os.Getenv("EGG_PIPELINE_REPO")); checkpoint.ValidateRepo(repo) == nil {
+		return repo
+	}
+	return ""
+}
+
+// CheckoutFolder picks the folder to work from, without running git.
+func CheckoutFolder(s *settings.Settings) (dir, from string) {
+	const variable = "EGG_REPO_PATH"
+	named := os.Getenv(variable)
+	switch {
+	case s.RepoPath != "":
+		return s.RepoPath, "--repo-path"
+	case named == "":
+	case gitinfo.HasGitEntry(named) || IsBareRepository(named):
+		return named, variable
+	default:
+		if _, inCheckout := gitinfo.TopFolder("."); !inCheckout {
+			if child := checkoutUnder(named); child != "" {
+				return child, variable
+			}
+		}
+	}
+	return ".", "the working directory"
+}
+
+// checkoutUnder picks from a parent of checkouts only where there can be no doubt.
+func checkoutUnder(parent string) string {
+	if repo := pipelineRepo(); repo != "" {
+		if dir := filepath.Join(parent, path.Base(repo)); gitinfo.HasGitEntry(dir) {
+			return dir
+		}
+		return ""
+	}
+	var checkouts []string
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if dir := filepath.Join(parent, entry.Name()); gitinfo.HasGitEntry(dir) {
+			checkouts = append(checkouts, dir)
+		}
+	}
+	if len(checkouts) != 1 {
+		return ""
+	}
+	return checkouts[0]
+}
+
+// IsBareRepository reports whether dir itself is a git repository.
+func IsBareRepository(dir string) bool {
+	_, noHead := os.Stat(filepath.Join(dir, "HEAD"))
+	_, noObjects := os.Stat(filepath.Join(dir, "objects"))
+	return noHead == nil && noObjects == nil
+}
+
+// GitRemote names the repository that git should read, and says whether that is the checkout's origin.
+func (l *Location) GitRemote() (name, url string, isOrigin bool, err error) {
+	switch {
+	case l.CheckpointRepo != "":
+		return l.CheckpointRepo, GitHubURL(l.CheckpointRepo), false, nil
+	case l.Checkout.OriginURL == "":
+		return "", "", false, l.CheckoutErr
+	case strings.HasPrefix(l.Checkout.OriginURL, "-"):
+		return "", "", false, fmt.Errorf("the origin of %s has a URL that starts with a dash", l.Checkout.Dir)
+	case l.Checkout.Repo != "":
+		return l.Checkout.Repo, l.Checkout.OriginURL, true, nil
+	}
+	return gitinfo.Redact(l.Checkout.OriginURL), l.Checkout.OriginURL, true, nil
+}
+
+// IsRepositoryStore tells a repository, whose store is on a branch, from a folder whose files are the store.
+// A checkout of the store's own branch is both, and is read as the files that the user sees.
+func IsRepositoryStore(dir string) bool {
+	if IsBareRepository(dir) {
+		return true
+	}
+	_, noIndex := os.Stat(filepath.Join(dir, checkpoint.IndexPath))
+	_, noFiles := os.Stat(filepath.Join(dir, "checkpoints"))
+	return gitinfo.HasGitEntry(dir) && (noIndex != nil || noFiles != nil)
+}

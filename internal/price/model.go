@@ -1,0 +1,33 @@
+package price
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// modelID matches a provider's prefix, the family and version in either order, and what providers add after them.
+var modelID = sync.OnceValue(func() *regexp.Regexp {
+	const version = `(\d{1,2})(?:[-.](\d{1,2}))?`
+	return regexp.MustCompile(`^(?:.*[/.])?claude-(?:` + version + `-([a-z]+)|([a-z]+)-` + version + `)` +
+		`(?:-latest|-\d{8})?(?:-v\d+(?::\d+)?)?(?:@(?:\d{8}|latest|default))?(?:\[\w+\])?$`)
+})
+
+// Canonical reduces the many spellings of a Claude model to its family and version.
+// Any other id is only lower-cased, so that it can never pass for a similar model.
+func Canonical(model string) string {
+	model = strings.ToLower(strings.TrimSpace(model))
+	parts := modelID().FindStringSubmatch(model)
+	if parts == nil {
+		return model
+	}
+	version, minor, family := parts[1]+parts[5], parts[2]+parts[6], parts[3]+parts[4]
+	beforeFour := len(version) == 1 && version < "4"
+	if minor != "" && minor != "0" {
+		version += "-" + minor
+	}
+	if beforeFour {
+		return "claude-" + version + "-" + family
+	}
+	return "claude-" + family + "-" + version
+}

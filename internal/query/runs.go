@@ -1,0 +1,97 @@
+package query
+
+import (
+	"cmp"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cache"
+)
+
+// step is one checkpoint of a run.
+type step struct {
+	row      *cache.Row
+	facts    cache.Facts
+	selected bool
+
+	// settle fills in the rest.
+	spend     []checkpoint.ModelTokens
+	runStatus string
+	overlaps  bool
+}
+
+// settle works out what each step spent. Token counts are running totals, so that is
+// the growth since the previous checkpoint of its run: one session_id and one started_at.
+func settle(steps []*step) {
+	sessions := map[string][]*step{}
+	for _, s := range steps {
+		sessions[s.row.SessionID] = append(sessions[s.row.SessionID], s)
+	}
+	for _, session := range sessions {
+		slices.SortFunc(session, func(a, b *step) int {
+			return cmp.Or(cmp.Compare(a.facts.StartedAt, b.facts.StartedAt), cmp.Compare(a.row.CreatedAt, b.row.CreatedAt), a.row.Written-b.row.Written)
+		})
+		var previousEnd checkpoint.Time
+		for len(session) > 0 {
+			length := 1
+			for length < len(session) && session[length].facts.StartedAt == session[0].facts.StartedAt {
+				length++
+			}
+			previousEnd = max(previousEnd, settleRun(session[:length], previousEnd))
+			session = session[length:]
+		}
+	}
+}
+
+// settleRun returns when the run's counted tokens end, or 0 if it has none.
+func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {
+	status := checkpoint.Keyword(string(run[len(run)-1].row.Status))
+	var previous []checkpoint.ModelTokens
+	for _, s := range run {
+		s.runStatus, s.overlaps = status, s.facts.StartedAt < previousEnd
+		if len(s.facts.Usage) > 0 {
+			s.spend, previous = growth(s.facts.Usage, previous), s.facts.Usage
+			end = max(end, cmp.Or(s.facts.EndedAt, s.row.CreatedAt))
+		}
+	}
+	return end
+}
+
+// growth is what was added to a running total. If a count fell, the counting began again and all of it is new.
+func growth(now, before []checkpoint.ModelTokens) []checkpoint.ModelTokens {
+	if len(before) == 0 {
+		return now
+	}
+	total, grew := sum(now).Since(sum(before))
+	if !grew {
+		return now
+	}
+	if len(now) > 1 {
+		if byModel, ok := growthByModel(now, before); ok {
+			return byModel
+		}
+	}
+	return []checkpoint.ModelTokens{{Model: now[0].Model, Tokens: total}}
+}
+
+func growthByModel(now, before []checkpoint.ModelTokens) ([]checkpoint.ModelTokens, bool) {
+	grown := slices.Clone(now)
+	for _, earlier := range before {
+		i := slices.IndexFunc(grown, func(part checkpoint.ModelTokens) bool { return part.Model == earlier.Model })
+		if i < 0 {
+			return nil, false
+		}
+		var grew bool
+		if grown[i].Tokens, grew = grown[i].Since(earlier.Tokens); !grew {
+			return nil, false
+		}
+	}
+	return grown, true
+}
+
+func sum(parts []checkpoint.ModelTokens) (total checkpoint.Tokens) {
+	for _, part := range parts {
+		total = total.Plus(part.Tokens)
+	}
+	return total
+}

@@ -1,0 +1,97 @@
+package query
+
+import (
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/fault"
+)
+
+func checkListedAgent(agent string) error {
+	if _, listed := checkpoint.StoredType(agent); agent != "" && !listed {
+		return fault.Usagef("invalid agent type %.80q: use one of: %s", agent, strings.Join(checkpoint.Agents(), ", "))
+	}
+	return nil
+}
+
+// finerRole returns the role that the filter asks for, if summaries alone cannot tell it.
+func finerRole(filter *checkpoint.Filter) string {
+	if storedType, listed := checkpoint.StoredType(filter.Agent); listed && storedType != filter.Agent {
+		return filter.Agent
+	}
+	return ""
+}
+
+// candidates returns the numbers of the rows whose summaries fit the filter, newest first.
+func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
+	var sets [][]int
+	if filter.Agent != "" {
+		numbers, err := e.agentRows(filter)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, numbers)
+	}
+	for _, term := range cache.FilterTerms(filter) {
+		numbers, err := e.View.Find(term)
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, numbers)
+	}
+	start, end, err := e.View.Between(filter.Since, filter.Until)
+	if err != nil {
+		return nil, err
+	}
+	if len(sets) == 0 {
+		numbers := make([]int, end-start)
+		for i := range numbers {
+			numbers[i] = start + i
+		}
+		return numbers, nil
+	}
+	slices.SortFunc(sets, func(a, b []int) int { return len(a) - len(b) })
+	return slices.DeleteFunc(sets[0], func(number int) bool {
+		return number < start || number >= end || slices.ContainsFunc(sets[1:], func(set []int) bool { return !contains(set, number) })
+	}), nil
+}
+
+func contains(sorted []int, number int) bool {
+	_, found := slices.BinarySearch(sorted, number)
+	return found
+}
+
+// agentRows takes a type that is not in our list only if the store has it: otherwise it is a typing mistake.
+func (e Engine) agentRows(filter *checkpoint.Filter) ([]int, error) {
+	terms := []cache.Term{cache.AgentTerm(filter.Agent)}
+	if role := finerRole(filter); role != "" {
+		storedType, _ := checkpoint.StoredType(role)
+		terms = append(terms, cache.AgentTerm(storedType))
+	}
+	numbers, err := e.View.Find(terms...)
+	if err == nil && len(numbers) == 0 {
+		err = checkListedAgent(filter.Agent)
+	}
+	return numbers, err
+}
+
+// needsDetails reports whether the filter asks for something that summaries do not hold.
+func needsDetails(filter *checkpoint.Filter) bool {
+	return filter.File != "" || finerRole(filter) != ""
+}
+
+// fitsDetails applies the rest of the filter to a readable row.
+func fitsDetails(filter *checkpoint.Filter, row *cache.Row, details *cache.Details, i int) (bool, error) {
+	if role := finerRole(filter); role != "" && checkpoint.Keyword(row.AgentType) != role {
+		if facts, err := details.Facts(i); err != nil || checkpoint.Keyword(facts.Role) != role {
+			return false, err
+		}
+	}
+	if filter.File == "" {
+		return true, nil
+	}
+	files, err := details.Files(i)
+	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path) }), err
+}

@@ -1,0 +1,183 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cache"
+)
+
+// SpendRequest asks for the tokens that were really used. Pricing them is left to the asker.
+type SpendRequest struct {
+	// Filter.Status is that of the whole run: a failed run's commits are part of what it cost.
+	Filter checkpoint.Filter
+	// Limit keeps the newest matching checkpoints; 0 is all.
+	Limit int
+	// By lists Dimensions to group by; none is phase and agent.
+	By []string
+	// Zone is where days, weeks and months begin; nil is UTC.
+	Zone *time.Location
+	// SumSnapshots adds up the running totals as they stand, which counts early tokens again and again.
+	SumSnapshots bool
+}
+
+// Spending is the answer to a SpendRequest.
+type Spending struct {
+	By     []string `json:"by"`
+	Groups []Group  `json:"groups"`
+	// ByStatus is the same spend again, grouped by how its run ended.
+	ByStatus []Group `json:"by_status"`
+	// Checkpoints counts those with usage; Matched counts stubs too.
+	Checkpoints int  `json:"checkpoint_count"`
+	Matched     int  `json:"matched_count"`
+	More        bool `json:"more"`
+	Meta
+}
+
+// Spend implements Answerer.
+func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, error) {
+	selected, err := e.spendCandidates(request.Filter)
+	if err != nil {
+		return nil, err
+	}
+	spending := &Spending{By: request.dimensions()}
+	if request.Limit > 0 && len(selected) > request.Limit && request.Filter.Status == "" && !needsDetails(&request.Filter) {
+		selected, spending.More = selected[:request.Limit], true
+	}
+	var skipped skips
+	steps, err := e.steps(ctx, selected, &request.Filter, &skipped)
+	if err != nil {
+		return nil, err
+	}
+	settle(steps)
+	groups, byStatus := newGrouper(spending.By, request.Zone), newGrouper([]string{"status"}, nil)
+	overlapping := 0
+	for _, s := range steps {
+		if !s.selected || request.Filter.Status != "" && s.runStatus != request.Filter.Status {
+			continue
+		}
+		if request.Limit > 0 && spending.Matched == request.Limit {
+			spending.More = true
+			break
+		}
+		if spending.Matched++; len(s.spend) == 0 {
+			continue
+		}
+		if request.SumSnapshots {
+			s.spend = s.facts.Usage
+		} else if s.overlaps {
+			overlapping++
+		}
+		spending.Checkpoints++
+		groups.add(s)
+		byStatus.add(s)
+	}
+	spending.Groups, spending.ByStatus, spending.Meta = groups.sorted(), byStatus.sorted(), e.meta(&skipped)
+	if overlapping > 0 {
+		spending.Warn(Approximate, "the total is approximate: %s of a run that overlaps the previous run of its session counted in full, so some tokens may count twice",
+			Plural(overlapping, "checkpoint"))
+	}
+	return spending, skipped.nothingKnown()
+}
+
+// spendCandidates narrows a status down to the sessions that have it, since the run that it belongs to is not known yet.
+func (e Engine) spendCandidates(filter checkpoint.Filter) ([]int, error) {
+	ending := checkpoint.Filter{Status: filter.Status}
+	filter.Status = ""
+	numbers, err := e.candidates(&filter)
+	if err != nil || ending.Status == "" {
+		return numbers, err
+	}
+	endings, err := e.candidates(&ending)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := e.View.Rows(endings)
+	if err != nil {
+		return nil, err
+	}
+	inSessions, err := e.sessionRows(rows, func(int) bool { return true })
+	return slices.DeleteFunc(numbers, func(number int) bool { return !contains(inSessions, number) }), err
+}
+
+func (e Engine) sessionRows(rows []cache.Row, wanted func(i int) bool) ([]int, error) {
+	var terms []cache.Term
+	seen := map[string]bool{}
+	for i := range rows {
+		if session := rows[i].SessionID; !seen[session] && wanted(i) {
+			seen[session] = true
+			terms = append(terms, cache.SessionTerm(session))
+		}
+	}
+	return e.View.Find(terms...)
+}
+
+// steps reads the selected rows, which come first, and the rest of their sessions: earlier
+// checkpoints hold the totals to subtract, and later ones say how the run ended.
+func (e Engine) steps(ctx context.Context, selected []int, filter *checkpoint.Filter, skipped *skips) ([]*step, error) {
+	chosen, err := e.View.Rows(selected)
+	if err != nil {
+		return nil, err
+	}
+	// Summaries nearly always tell which have usage, so one download is enough.
+	rows, err := e.withSessions(chosen, selected, func(i int) bool { return chosen[i].TotalTokens > 0 })
+	if err != nil {
+		return nil, err
+	}
+	steps, err := e.readSteps(ctx, rows, len(chosen), filter, skipped)
+	if err != nil {
+		return nil, err
+	}
+	surprise := func(s *step) bool { return s.selected && len(s.facts.Usage) > 0 && s.row.TotalTokens <= 0 }
+	if !slices.ContainsFunc(steps, surprise) {
+		return steps, nil
+	}
+	withUsage := map[string]bool{}
+	for _, s := range steps {
+		withUsage[s.row.ID] = len(s.facts.Usage) > 0
+	}
+	if rows, err = e.withSessions(chosen, selected, func(i int) bool { return withUsage[chosen[i].ID] }); err != nil {
+		return nil, err
+	}
+	return e.readSteps(ctx, rows, len(chosen), filter, skipped)
+}
+
+func (e Engine) withSessions(chosen []cache.Row, selected []int, wanted func(i int) bool) ([]cache.Row, error) {
+	if len(selected) == e.View.Len() {
+		return chosen, nil
+	}
+	related, err := e.sessionRows(chosen, wanted)
+	if err != nil {
+		return nil, err
+	}
+	others, err := e.View.Rows(slices.DeleteFunc(related, func(number int) bool { return contains(selected, number) }))
+	return slices.Concat(chosen, others), err
+}
+
+func (e Engine) readSteps(ctx context.Context, rows []cache.Row, chosen int, filter *checkpoint.Filter, skipped *skips) ([]*step, error) {
+	details, err := e.View.Load(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	all, steps := make([]step, len(rows)), make([]*step, 0, len(rows))
+	checkDetails, anyChosenRead := needsDetails(filter), false
+	for i := range rows {
+		if !skipped.readable(rows[i].ID, details.Problem(i)) {
+			continue
+		}
+		s := &all[i]
+		s.row, s.selected = &rows[i], i < chosen
+		anyChosenRead = anyChosenRead || s.selected
+		if s.facts, err = details.Facts(i); err == nil && s.selected && checkDetails {
+			s.selected, err = fitsDetails(filter, s.row, details, i)
+		}
+		if err != nil {
+			return nil, err
+		}
+		steps = append(steps, s)
+	}
+	skipped.anyRead = anyChosenRead
+	return steps, nil
+}

@@ -1,0 +1,74 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/query"
+)
+
+// Sync reads every checkpoint that the cache lacks.
+func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
+	if r.settings.Offline {
+		return nil, fault.Usagef("sync needs the network: leave --offline out")
+	}
+	const next = "Free some space, or set EGG_CHECKPOINT_CACHE_DIR to a folder that can be written."
+	if _, lasts := r.cacheRoot(); !lasts && !r.settings.Demo {
+		return nil, fault.WithNext(errors.New("there is no cache folder to fill"), next)
+	}
+	routes, err := r.routes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*query.Synced, error) {
+		if engine, ok := a.(query.Engine); ok {
+			return engine.Sync(ctx)
+		}
+		empty, err := a.List(ctx, query.ListRequest{})
+		return &query.Synced{Meta: empty.Meta}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range synced.Warnings {
+		if warning.Kind == query.Stale {
+			return nil, fault.WithNext(fmt.Errorf("nothing was synced: %s", warning.Cause), "Run `egg-checkpoint doctor` to see each step.")
+		}
+	}
+	for _, via := range routes {
+		if via.store != nil && via.store.WriteError() != nil {
+			return nil, fault.WithNext(fmt.Errorf("cannot write the cache: %w", via.store.WriteError()), next)
+		}
+	}
+	return synced, nil
+}
+
+// Known returns the summaries that are at hand, newest first, without ever using the network.
+func (r *Reader) Known(ctx context.Context) []checkpoint.Summary {
+	routes, _ := r.routes(ctx)
+	for _, via := range routes {
+		if via.broken != nil {
+			continue
+		}
+		var view *cache.View
+		if via.store.Info().Local {
+			view, _ = via.store.Refresh(ctx)
+		} else {
+			view, _ = via.store.Last()
+		}
+		if view == nil {
+			continue
+		}
+		rows, _ := view.All()
+		summaries := make([]checkpoint.Summary, len(rows))
+		for i := range rows {
+			summaries[i] = rows[i].Summary
+		}
+		return summaries
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package settings
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Home is the user's home folder, or "" if there is none.
+func Home() string {
+	home, _ := os.UserHomeDir()
+	return home
+}
+
+// userFolder follows the XDG layout on every system, as egg's own files do.
+func userFolder(variable, underHome string) string {
+	if base := os.Getenv(variable); filepath.IsAbs(base) {
+		return filepath.Join(base, "egg-checkpoint")
+	}
+	if Home() == "" {
+		return ""
+	}
+	return filepath.Join(Home(), underHome, "egg-checkpoint")
+}
+
+// File is where the settings are kept, or "" if there is no home folder.
+func File() string {
+	if folder := userFolder("XDG_CONFIG_HOME", ".config"); folder != "" {
+		return filepath.Join(folder, "config.yaml")
+	}
+	return ""
+}
+
+// isUnreachable tells a home folder that cannot be entered from a file in it that cannot be read.
+func isUnreachable(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil
+}
+
+// ExpandHome replaces a leading ~, which no shell has done for a value in a file.
+func ExpandHome(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok && Home() != "" {
+		return filepath.Join(Home(), rest)
+	}
+	return path
+}
+
+// Beside resolves a path that was written in a file: a relative one starts at that file's folder.
+func Beside(file, path string) string {
+	if path = ExpandHome(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+func setAbsolute(field *string, path string) (err error) {
+	*field, err = filepath.Abs(path)
+	return err
+}

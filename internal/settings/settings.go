@@ -1,0 +1,301 @@
+// Package settings gathers what the user chose: a flag, else the environment, else the settings file.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // Sandboxes have no zone files.
+
+	"github.com/spf13/pflag"
+	"github.com/spf13/viper"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/yamlfile"
+	"egg-checkpoint/output"
+)
+
+// Settings are the choices that hold for every command.
+type Settings struct {
+	Demo     bool
+	Store    string
+	RepoPath string
+	// CheckpointRepoFrom says where CheckpointRepo was set, for doctor.
+	CheckpointRepo, CheckpointRepoFrom string
+	GatewayURL, GatewayToken           string
+	GatewayLimit                       int
+	// CacheDir and DataDir are "" where there is no home folder to keep them in.
+	CacheDir, DataDir string
+	Offline, Strict   bool
+	Verbose           bool
+	MaxAge, Timeout   time.Duration
+	Zone              *time.Location
+	Format            string
+	Prices            string
+}
+
+// Declared is one setting. Its key in the file is its flag's name, with _ for -.
+type Declared struct {
+	Key, Env    string
+	Placeholder string
+	Usage       string
+	// NoFlag marks a setting that is too rare for the command line.
+	NoFlag bool
+	isPath bool
+	set    func(s *Settings, value string) error
+}
+
+// Flag is the setting's name on the command line.
+func (d Declared) Flag() string { return strings.ReplaceAll(d.Key, "_", "-") }
+
+const defaultGatewayLimit = 200
+
+// All declares every setting. One without a Placeholder is a switch.
+func All() []Declared {
+	return []Declared{
+		{Key: "store", Env: "EGG_CHECKPOINT_STORE", Placeholder: "PATH|URL", isPath: true, Usage: "Use this folder, repository or git URL as the store",
+			set: func(s *Settings, value string) error {
+				if s.Store = value; strings.HasPrefix(value, "-") {
+					return errors.New("use a path or a git URL; write ./-name for a folder that starts with a dash")
+				}
+				return nil
+			}},
+		{Key: "checkpoint_repo", Env: "EGG_CHECKPOINT_REPO", Placeholder: "OWNER/NAME", Usage: "GitHub repository that holds the store",
+			set: func(s *Settings, value string) error { s.CheckpointRepo = value; return checkpoint.ValidateRepo(value) }},
+		{Key: "format", Env: "EGG_CHECKPOINT_FORMAT", Placeholder: "FORMAT", Usage: "Print as " + strings.Join(output.Formats(), ", "),
+			set: func(s *Settings, value string) (err error) {
+				s.Format, err = checkpoint.OneOf(value, output.Formats())
+				return err
+			}},
+		{Key: "strict", Env: "EGG_CHECKPOINT_STRICT", Usage: "Exit 1 rather than give an incomplete answer",
+			set: func(s *Settings, value string) error { return setSwitch(&s.Strict, value) }},
+		{Key: "offline", Env: "EGG_CHECKPOINT_OFFLINE", Usage: "Answer from the cache, without the network",
+			set: func(s *Settings, value string) error { return setSwitch(&s.Offline, value) }},
+		{Key: "max_age", Env: "EGG_CHECKPOINT_MAX_AGE", Placeholder: "AGE", Usage: "Trust a look at the store this recent, such as 30s",
+			set: func(s *Settings, value string) error { return setDuration(&s.MaxAge, value) }},
+		{Key: "timeout", Env: "EGG_CHECKPOINT_TIMEOUT", Placeholder: "TIME", Usage: "Time allowed to each git call or request",
+			set: func(s *Settings, value string) error {
+				if err := setDuration(&s.Timeout, value); err != nil || s.Timeout > 0 {
+					return err
+				}
+				return errors.New("use a time above zero, such as 30s")
+			}},
+		{Key: "tz", Env: "EGG_CHECKPOINT_TZ", Placeholder: "ZONE", Usage: "Time zone of dates, such as UTC or Asia/Tokyo",
+			set: func(s *Settings, value string) (err error) { s.Zone, err = ParseZone(value); return err }},
+		{Key: "prices", Env: "EGG_CHECKPOINT_PRICES", Placeholder: "FILE", isPath: true, Usage: "YAML file that adds to the model prices",
+			set: func(s *Settings, value string) error { s.Prices = value; return nil }},
+		{Key: "verbose", Env: "EGG_CHECKPOINT_VERBOSE", Usage: "Log each git call and request, with its time",
+			set: func(s *Settings, value string) error { return setSwitch(&s.Verbose, value) }},
+		{Key: "gateway_url", Env: "GATEWAY_URL", Placeholder: "URL", NoFlag: true, Usage: "Gateway to ask first, if EGG_SESSION_TOKEN is set too",
+			set: func(s *Settings, value string) error { s.GatewayURL = value; return nil }},
+		{Key: "gateway_limit", Env: "EGG_CHECKPOINT_GATEWAY_LIMIT", Placeholder: "NUMBER", NoFlag: true,
+			Usage: "Most single checkpoints that one question asks of egg's gateway (200; 0 is any number)",
+			set: func(s *Settings, value string) (err error) {
+				s.GatewayLimit, err = ParseCount(value)
+				return err
+			}},
+		{Key: "cache_dir", Env: "EGG_CHECKPOINT_CACHE_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of the cache, which is disposable",
+			set: func(s *Settings, value string) error { return setAbsolute(&s.CacheDir, value) }},
+		{Key: "data_dir", Env: "EGG_CHECKPOINT_DATA_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of what must last: local stores, the spool and snapshots",
+			set: func(s *Settings, value string) error { return setAbsolute(&s.DataDir, value) }},
+	}
+}
+
+// AddFlags declares the flags that Load reads.
+func AddFlags(flags *pflag.FlagSet) {
+	flags.Bool("demo", false, "Use the built-in sample store")
+	flags.String("repo-path", "", "Checkout to work from, as a `PATH`")
+	for _, setting := range All() {
+		switch {
+		case setting.NoFlag:
+		case setting.Placeholder == "":
+			flags.Bool(setting.Flag(), false, setting.Usage)
+		default:
+			flags.Var(&Text{Placeholder: setting.Placeholder}, setting.Flag(), setting.Usage)
+		}
+	}
+}
+
+// Text is a flag that keeps its value as typed, and has a placeholder of its own in help.
+type Text struct{ Value, Placeholder string }
+
+func (t *Text) String() string { return t.Value }
+
+// Set implements pflag.Value.
+func (t *Text) Set(value string) error { t.Value = value; return nil }
+
+// Type implements pflag.Value.
+func (t *Text) Type() string { return t.Placeholder }
+
+// layer is where a value came from. A higher one wins.
+type layer int
+
+const (
+	unset layer = iota
+	inFile
+	inEnvironment
+	inFlag
+)
+
+// Load reads and checks every setting.
+func Load(flags *pflag.FlagSet) (*Settings, error) {
+	s := &Settings{
+		GatewayToken: strings.TrimSpace(os.Getenv("EGG_SESSION_TOKEN")), GatewayLimit: defaultGatewayLimit,
+		CacheDir: userFolder("XDG_CACHE_HOME", ".cache"), DataDir: userFolder("XDG_DATA_HOME", ".local/share"),
+		Zone: time.Local, Format: output.Table,
+	}
+	layers := viper.New()
+	if err := readFile(layers); err != nil {
+		return nil, fault.WithNext(fmt.Errorf("cannot use the settings in %s: %w", File(), err), "Correct that file, or move it away.")
+	}
+	from := map[string]layer{}
+	for _, setting := range All() {
+		flag := flags.Lookup(setting.Flag())
+		err := layers.BindEnv(setting.Key, setting.Env)
+		if flag != nil {
+			err = errors.Join(err, layers.BindPFlag(setting.Key, flag))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !layers.IsSet(setting.Key) {
+			continue
+		}
+		origin, name := setting.origin(flag)
+		if err := s.apply(setting, layers.GetString(setting.Key), name); err != nil {
+			return nil, err
+		}
+		if from[setting.Key] = origin; setting.Key == "checkpoint_repo" {
+			s.CheckpointRepoFrom = name
+		}
+	}
+	s.Demo, _ = flags.GetBool("demo")
+	if s.RepoPath, _ = flags.GetString("repo-path"); flags.Changed("repo-path") && s.RepoPath == "" {
+		return nil, fault.Usagef(`invalid --repo-path "": %w`, checkpoint.ErrEmptyValue)
+	}
+	return s, s.chooseStore(from["store"], from["checkpoint_repo"])
+}
+
+func (d Declared) origin(flag *pflag.Flag) (layer, string) {
+	switch {
+	case flag != nil && flag.Changed:
+		return inFlag, "--" + d.Flag()
+	case os.Getenv(d.Env) != "":
+		return inEnvironment, d.Env
+	}
+	return inFile, d.Key + " in " + File()
+}
+
+func (s *Settings) apply(setting Declared, value, name string) error {
+	err := checkpoint.ErrEmptyValue
+	if value = strings.TrimSpace(value); value != "" {
+		if setting.isPath {
+			value = ExpandHome(value)
+		}
+		err = setting.set(s, value)
+	}
+	if err != nil {
+		return fault.Usagef("invalid %s %.80q: %w", name, gitinfo.Redact(value), err)
+	}
+	return nil
+}
+
+// chooseStore lets the more deliberate of two ways to name the store win.
+func (s *Settings) chooseStore(store, checkpointRepo layer) error {
+	switch {
+	case store == inFlag && checkpointRepo == inFlag, s.Demo && max(store, checkpointRepo) == inFlag:
+		return fault.Usagef("use only one of --demo, --store and --checkpoint-repo")
+	case checkpointRepo > store:
+		s.Store = ""
+	}
+	return nil
+}
+
+// readFile hands viper plain text: its own reading takes `timeout: 30` for 30 nanoseconds, and ignores a misspelt key.
+func readFile(layers *viper.Viper) error {
+	if File() == "" {
+		return nil
+	}
+	content, err := disk.ReadText(File())
+	if errors.Is(err, fs.ErrNotExist) || isUnreachable(File()) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	file, err := yamlfile.Parse(content)
+	if err != nil {
+		return err
+	}
+	var keys []string
+	values := map[string]any{}
+	for _, setting := range All() {
+		keys = append(keys, setting.Key)
+		value, err := file.Text(setting.Key)
+		if err != nil {
+			return err
+		}
+		if setting.isPath && value != "" && gitinfo.IsLocalPath(value) {
+			value = Beside(File(), value)
+		}
+		if value != "" {
+			values[setting.Key] = value
+		}
+	}
+	return errors.Join(file.Only(keys...), layers.MergeConfigMap(values))
+}
+
+func setSwitch(field *bool, value string) error {
+	switch strings.ToLower(value) {
+	case "true", "1", "yes", "on":
+		*field = true
+	case "false", "0", "no", "off":
+		*field = false
+	default:
+		return errors.New("use true or false")
+	}
+	return nil
+}
+
+// setDuration takes a bare number for seconds.
+func setDuration(field *time.Duration, value string) (err error) {
+	if strings.Trim(value, "0123456789.") == "" {
+		value += "s"
+	}
+	*field, err = checkpoint.ParseAge(strings.ToLower(value))
+	return err
+}
+
+// ParseCount reads a limit, an offset or the like.
+func ParseCount(value string) (int, error) {
+	count, err := strconv.Atoi(strings.TrimSpace(value))
+	if err != nil || count < 0 {
+		return 0, errors.New("use a whole number from 0 up")
+	}
+	return count, nil
+}
+
+// ParseZone reads a zone's name, or an offset from UTC.
+func ParseZone(name string) (*time.Location, error) {
+	switch strings.ToLower(name) {
+	case "utc", "z":
+		return time.UTC, nil
+	case "local":
+		return time.Local, nil
+	}
+	if offset, err := time.Parse("-07:00", name); err == nil {
+		_, seconds := offset.Zone()
+		return time.FixedZone(name, seconds), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return nil, errors.New("use a zone such as UTC, America/New_York or +02:00")
+	}
+	return zone, nil
+}

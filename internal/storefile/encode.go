@@ -1,0 +1,43 @@
+// Package storefile writes a store's files, in the style and by the rules of format 2.0.
+package storefile
+
+import (
+	"fmt"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// verbatim keeps what others stored, down to half an emoji.
+var verbatim = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
+
+// Encode writes JSON with sorted keys, two-space indent and only ASCII, as egg's recorder does.
+func Encode[T any](value T) ([]byte, error) {
+	data, err := json.Marshal(value, verbatim)
+	if err != nil {
+		return nil, err
+	}
+	formatted := jsontext.Value(data)
+	if err := formatted.Format(verbatim, jsontext.ReorderRawObjects(true), jsontext.WithIndent("  ")); err != nil {
+		return nil, err
+	}
+	return escapeNonASCII(formatted), nil
+}
+
+func escapeNonASCII(data []byte) []byte {
+	escaped, copied := make([]byte, 0, len(data)+len(data)/32), 0
+	for at := 0; at < len(data); at++ {
+		if data[at] < utf8.RuneSelf {
+			continue
+		}
+		r, width := utf8.DecodeRune(data[at:])
+		escaped = append(escaped, data[copied:at]...)
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+		copied, at = at+width, at+width-1
+	}
+	return append(escaped, data[copied:]...)
+}

@@ -1,0 +1,105 @@
+// Package output prints results as tables, JSON or CSV, and keeps stored text from acting on a terminal.
+package output
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
+)
+
+// unsafe reports whether a character can move the cursor, reorder what is shown, or hide text.
+func unsafe(r rune) bool {
+	switch {
+	case r < 0xa0:
+		return r < ' ' || r >= 0x7f
+	case r == '\u2028', r == '\u2029', r == '\u200b', r == '\ufeff', r >= 0xe0000 && r <= 0xe007f:
+		return true
+	}
+	return unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Safe makes any text fit to print on one line. Line ends and tabs become spaces, and other controls are spelled out.
+func Safe(text string) string { return clean(text, " ", " ") }
+
+// SafeLines is Safe for text that keeps its line ends.
+func SafeLines(text string) string { return clean(text, "\n", "    ") }
+
+func clean(text, lineEnd, tab string) string {
+	if !strings.ContainsFunc(text, unsafe) && utf8.ValidString(text) {
+		return text
+	}
+	var cleaned strings.Builder
+	for _, r := range strings.ReplaceAll(text, "\r\n", "\n") {
+		switch {
+		case r == '\n':
+			cleaned.WriteString(lineEnd)
+		case r == '\t':
+			cleaned.WriteString(tab)
+		case unsafe(r):
+			cleaned.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		default:
+			cleaned.WriteRune(r)
+		}
+	}
+	return cleaned.String()
+}
+
+// cells measures the same in every locale.
+var cells = &runewidth.Condition{StrictEmojiNeutral: true}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// Width is how many columns safe text takes.
+func Width(text string) int {
+	if isASCII(text) {
+		return len(text)
+	}
+	return cells.StringWidth(text)
+}
+
+// Truncate cuts safe text to a width, between characters, and marks the cut.
+func Truncate(text string, width int) string {
+	// No character is this long, so the rest of a huge text need not be measured.
+	const longestCharacter = 64
+	if most := (width + 1) * longestCharacter; len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	if Width(text) <= width {
+		return text
+	}
+	return cells.Truncate(text, width, "…")
+}
+
+// Wrap breaks one line of safe text at spaces, and inside a word only if it is too long. Width 0 never breaks.
+func Wrap(line string, width int) (lines []string) {
+	if width <= 0 || len(line) <= width {
+		return []string{line}
+	}
+	start, used, lastSpace := 0, 0, -1
+	for at, r := range line {
+		size := cells.RuneWidth(r)
+		if r == ' ' {
+			lastSpace = at
+		}
+		if used+size > width && at > start {
+			end, next := at, at
+			if lastSpace > start && strings.TrimSpace(line[start:lastSpace]) != "" {
+				end, next = lastSpace, lastSpace+1
+			}
+			lines, start = append(lines, line[start:end]), next
+			if used = -size; start <= at {
+				used = Width(line[start:at])
+			}
+		}
+		used += size
+	}
+	if start < len(line) {
+		lines = append(lines, line[start:])
+	}
+	return lines
+}

@@ -1,0 +1,130 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+)
+
+// Column describes one column of a table.
+type Column struct {
+	Title string
+	Right bool
+	// Shrinks allows cells to be cut when the terminal is narrow.
+	Shrinks bool
+	// Optional columns are dropped, from the right, before any is cut.
+	Optional bool
+}
+
+const (
+	columnGap = 2
+	// widestCell keeps one huge value from padding every row. JSON and CSV have it whole.
+	widestCell    = 200
+	narrowestCell = 8
+)
+
+// Table adds rows under a header, fitted to the terminal. An empty cell shows as a dash.
+func (p *Page) Table(columns []Column, rows [][]Span) {
+	for _, line := range p.TableLines(0, columns, rows) {
+		p.Rendered(line)
+	}
+}
+
+// TableLine is a line that TableLines has made safe and painted.
+type TableLine struct{ text string }
+
+// Rendered adds a line of a table.
+func (p *Page) Rendered(line TableLine) { p.text.WriteString(line.text + "\n") }
+
+// TableLines lays out a header and then each row, for a caller that puts other lines between them.
+func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLine {
+	header := make([]Span, len(columns))
+	for c, column := range columns {
+		header[c] = In(Dim, column.Title)
+	}
+	grid, widths := make([][]Span, 0, len(rows)+1), make([]int, len(columns))
+	for r, row := range slices.Concat([][]Span{header}, rows) {
+		row = slices.Clone(row)
+		for c := range row {
+			if row[c].Text = Truncate(strings.TrimSpace(Safe(row[c].Text)), widestCell); row[c].Text == "" && r > 0 && columns[c].Title != "" {
+				row[c] = In(Dim, "-")
+			}
+			widths[c] = max(widths[c], Width(row[c].Text))
+		}
+		grid = append(grid, row)
+	}
+	if p.Width > 0 {
+		fit(columns, widths, p.Width-indent)
+	}
+	var lines []TableLine
+	for line := range strings.Lines(p.render(columns, widths, grid)) {
+		lines = append(lines, TableLine{strings.Repeat(" ", indent) + strings.TrimRight(line, " \n")})
+	}
+	return lines
+}
+
+// fit narrows widths to the room there is. A dropped column gets width 0.
+func fit(columns []Column, widths []int, room int) {
+	excess := func() int {
+		total := -columnGap
+		for _, width := range widths {
+			if width > 0 {
+				total += width + columnGap
+			}
+		}
+		return total - room
+	}
+	for c := len(columns) - 1; c >= 0 && excess() > 0; c-- {
+		if columns[c].Optional {
+			widths[c] = 0
+		}
+	}
+	for excess() > 0 {
+		widest := -1
+		for c, column := range columns {
+			if column.Shrinks && widths[c] > narrowestCell && (widest < 0 || widths[c] > widths[widest]) {
+				widest = c
+			}
+		}
+		if widest < 0 {
+			return
+		}
+		widths[widest]--
+	}
+}
+
+// render gives tablewriter cells that are already clean and short, with everything clever switched off.
+func (p *Page) render(columns []Column, widths []int, grid [][]Span) string {
+	var alignment tw.Alignment
+	for c, column := range columns {
+		if widths[c] > 0 {
+			alignment = append(alignment, map[bool]tw.Align{false: tw.AlignLeft, true: tw.AlignRight}[column.Right])
+		}
+	}
+	var text bytes.Buffer
+	table := tablewriter.NewTable(&text,
+		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
+			Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone},
+		})),
+		tablewriter.WithPadding(tw.Padding{Right: strings.Repeat(" ", columnGap), Overwrite: true}),
+		tablewriter.WithRowAlignmentConfig(tw.CellAlignment{PerColumn: alignment}),
+		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithRowAutoFormat(tw.Off),
+		tablewriter.WithTrimSpace(tw.Off), tablewriter.WithEastAsian(tw.Off),
+	)
+	for _, row := range grid {
+		var cells []string
+		for c, cell := range row {
+			if widths[c] > 0 {
+				cells = append(cells, p.paint(cell.Style, Truncate(cell.Text, widths[c])))
+			}
+		}
+		p.err = errors.Join(p.err, table.Append(cells))
+	}
+	p.err = errors.Join(p.err, table.Render())
+	return text.String()
+}
