@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/internal/price"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/view"
 )
 
@@ -54,10 +55,10 @@ func (o *costOptions) run(ctx context.Context, a *app) (err error) {
 	case spending.Matched == 0:
 		a.streams.Notef("%s", spending.WhyEmpty(&o.request.Filter, ""))
 	case spending.Checkpoints == 0:
-		a.streams.Notef("No usage is recorded in the %s found in %s.", query.Plural(spending.Matched, "checkpoint"), spending.Store)
+		a.streams.Notef("No usage is recorded in the %s found in %s.", spell.Plural(spending.Matched, "checkpoint"), spending.Store)
 	}
 	if spending.More {
-		a.streams.Notef("Counting only the newest %s; more match. Use --limit 0 for all.", query.Plural(o.limit, "checkpoint"))
+		a.streams.Notef("Counting only the newest %s; more match. Use --limit 0 for all.", spell.Plural(o.limit, "checkpoint"))
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/view"
 )
 
@@ -99,8 +100,8 @@ func (a *app) noteExtent(list *query.List, request *query.ListRequest) {
 	case len(list.Rows) == 0:
 		a.streams.Notef("%s", list.WhyEmpty(&request.Filter, request.Text))
 	case list.More && list.Total > 0:
-		a.streams.Notef("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", view.Count(len(list.Rows)), view.Count(list.Total))
+		a.streams.Notef("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", spell.Count(len(list.Rows)), spell.Count(list.Total))
 	case list.More:
-		a.streams.Notef("Showing the newest %s; more checkpoints match. Use --limit 0 for all.", view.Count(len(list.Rows)))
+		a.streams.Notef("Showing the newest %s; more checkpoints match. Use --limit 0 for all.", spell.Count(len(list.Rows)))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -40,6 +41,7 @@ func currentVersion() string {
 
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
+	postponeFirstCollection()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the process at once.
@@ -47,6 +49,13 @@ func Main() int {
 	// With this, a closed pipe is an error that we can ignore, so that `| head` passes under pipefail.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return run(ctx, &app{streams: output.System(), now: time.Now}, os.Args[1:])
+}
+
+// postponeFirstCollection lets most commands end before any garbage is collected, which
+// otherwise takes a third of their time. Long work gets the usual pace after 24 MB.
+func postponeFirstCollection() {
+	usual := debug.SetGCPercent(600)
+	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }
 
 func run(ctx context.Context, a *app, args []string) int {

@@ -52,13 +52,15 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 	case err != nil:
 		return Checkout{}, err
 	}
-	var ok bool
-	if checkout.Repo, ok = ParseRemote(checkout.OriginURL); !ok {
-		// insteadOf may have rewritten a URL that does have a name. A sandbox refuses this call.
-		stored, _ := g.Line(ctx, Call{Dir: dir, Args: []string{"config", "--get", "remote.origin.url"}})
-		checkout.Repo, _ = ParseRemote(stored)
-	}
+	checkout.Repo, _ = ParseRemote(checkout.OriginURL)
 	return checkout, nil
+}
+
+// StoredRepo is the owner/name in origin's URL as it is stored, before insteadOf rewrote it to a mirror or a path.
+func (g Git) StoredRepo(ctx context.Context, checkout Checkout) (repo string, ok bool) {
+	// A sandbox refuses this call, which leaves no name.
+	stored, _ := g.Line(ctx, Call{Dir: checkout.Dir, Args: []string{"config", "--get", "remote.origin.url"}})
+	return ParseRemote(stored)
 }
 
 // TopFolder returns the top of the checkout around dir, or dir if there is none.

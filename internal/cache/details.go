@@ -115,6 +115,9 @@ func (v *View) Checkpoints(ctx context.Context, rows []Row, receive func(Stored)
 	sink := &segmentSink{store: v.store}
 	deliver := func(item source.Item) error {
 		parsed, problem := item.Parse()
+		if problem != nil && v.cachedOnly {
+			return problem
+		}
 		if problem == nil && item.Costly {
 			if err := sink.add(newExtract(item, parsed)); err != nil {
 				return err

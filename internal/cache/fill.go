@@ -33,6 +33,9 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 	if len(missing) == 0 {
 		return details, nil
 	}
+	if v.cachedOnly {
+		return nil, source.ErrNotCached
+	}
 	waiting := ctx
 	if len(missing) <= fewCheckpoints {
 		var cancel context.CancelFunc

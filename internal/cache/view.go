@@ -15,7 +15,19 @@ type View struct {
 	// CheckedAt is when the source last said that this is the present state.
 	CheckedAt time.Time
 	offline   bool
+	// cachedOnly refuses even to read a checkpoint that the mirror has.
+	cachedOnly bool
 }
+
+// CachedOnly returns the same view, on which any question that would add to the cache fails at once.
+func (v *View) CachedOnly() *View {
+	limited := v.Offline()
+	limited.cachedOnly = true
+	return limited
+}
+
+// SameState reports whether two views show the same state of a store.
+func (v *View) SameState(other *View) bool { return v.catalog.head == other.catalog.head }
 
 // Offline returns the same view, which will not download what it lacks.
 func (v *View) Offline() *View {

@@ -33,29 +33,42 @@ type Location struct {
 func GitHubURL(repo string) string { return "https://github.com/" + repo + ".git" }
 
 // Find asks git for origin once, and reads repositories.yaml only if nothing else names the store.
-func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings) *Location {
+// Unless thorough, it leaves out the calls to git that cannot change which store is read.
+func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough bool) *Location {
 	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
 	var dir string
 	dir, l.CheckoutFrom = CheckoutFolder(s)
-	l.Checkout, l.CheckoutErr = git.Open(ctx, dir)
-	if s.RepoPath != "" && l.Checkout.Dir == "" {
-		l.Err = l.CheckoutErr
+	thorough = thorough || s.HasGateway()
+	if l.CheckpointRepo == "" {
+		l.RepositoriesFile = RepositoriesFile()
+	} else if top, found := gitinfo.TopFolder(dir); found && !thorough && s.RepoPath == "" {
+		l.Checkout.Dir = top
 		return l
 	}
-	if l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"; l.Checkout.OriginURL == "" && s.RepoPath == "" {
+	if l.Checkout, l.CheckoutErr = git.Open(ctx, dir); s.RepoPath != "" && l.Checkout.Dir == "" {
+		l.RepositoriesFile, l.Err = "", l.CheckoutErr
+		return l
+	}
+	l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"
+	switch {
+	case l.Checkout.OriginURL == "" && s.RepoPath == "":
 		l.SourceRepo, l.SourceRepoFrom = pipelineRepo(), "EGG_PIPELINE_REPO"
+	case l.Checkout.OriginURL != "" && l.SourceRepo == "" && (thorough || l.RepositoriesFile != ""):
+		l.SourceRepo, _ = git.StoredRepo(ctx, l.Checkout)
 	}
-	if l.CheckpointRepo != "" || l.SourceRepo == "" {
-		return l
+	if l.CheckpointRepo == "" && l.SourceRepo != "" {
+		l.readRepositories()
 	}
-	l.RepositoriesFile = RepositoriesFile()
+	return l
+}
+
+func (l *Location) readRepositories() {
 	repositories, err := ReadRepositories(l.RepositoriesFile)
 	var repository Repository
 	if err == nil {
 		repository, _, err = repositories.Find(l.SourceRepo)
 	}
 	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, l.RepositoriesFile, err
-	return l
 }
 
 func pipelineRepo() string {
@@ -122,8 +135,8 @@ func (l *Location) GitRemote() (name, url string, isOrigin bool, err error) {
 		return "", "", false, l.CheckoutErr
 	case strings.HasPrefix(l.Checkout.OriginURL, "-"):
 		return "", "", false, fmt.Errorf("the origin of %s has a URL that starts with a dash", l.Checkout.Dir)
-	case l.Checkout.Repo != "":
-		return l.Checkout.Repo, l.Checkout.OriginURL, true, nil
+	case l.SourceRepo != "":
+		return l.SourceRepo, l.Checkout.OriginURL, true, nil
 	}
 	return gitinfo.Redact(l.Checkout.OriginURL), l.Checkout.OriginURL, true, nil
 }

@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/spell"
 )
 
 // Answerer is whatever can answer whole questions: an Engine here, or our server elsewhere.
@@ -91,20 +92,7 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 // StaleWarning says how old an answer from the cache is, and why it is not newer.
 func StaleWarning(checkedAt, now time.Time, cause string) Warning {
 	return Warning{Kind: Stale, Cause: cause, Message: fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s",
-		Age(now.Sub(checkedAt)), checkedAt.UTC().Format(time.RFC3339), cause)}
-}
-
-// Age spells a length of time in its one or two largest units.
-func Age(d time.Duration) string {
-	switch d = max(d, 0); {
-	case d < time.Minute:
-		return fmt.Sprintf("%ds", int(d.Seconds()))
-	case d < time.Hour:
-		return fmt.Sprintf("%dm", int(d.Minutes()))
-	case d < 48*time.Hour:
-		return fmt.Sprintf("%dh%02dm", int(d.Hours()), int(d.Minutes())%60)
-	}
-	return fmt.Sprintf("%dd", int(d.Hours()/24))
+		spell.Age(now.Sub(checkedAt)), checkedAt.UTC().Format(time.RFC3339), cause)}
 }
 
 // skips tracks the checkpoints that a question needed and could not have.
@@ -154,7 +142,7 @@ func (e Engine) meta(s *skips) Meta {
 		meta.Warn(Note, "%s, so the list was rebuilt from the checkpoint files", cause)
 	}
 	if rejected := slices.Concat(e.View.Rejected(), s.rejected); len(rejected) > 0 {
-		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", Plural(len(rejected), "checkpoint"), nameSome(rejected))
+		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", spell.Plural(len(rejected), "checkpoint"), nameSome(rejected))
 	}
 	return meta
 }
@@ -169,14 +157,6 @@ func nameSome(rejected []checkpoint.Rejected) string {
 		names = append(names, fmt.Sprintf("and %d more", len(rejected)-named))
 	}
 	return strings.Join(names, ", ")
-}
-
-// Plural counts things whose plural ends in s.
-func Plural(count int, thing string) string {
-	if count == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", count, thing)
 }
 
 // NoStore answers for a repository that has no store.

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/spell"
 )
 
 // SpendRequest asks for the tokens that were really used. Pricing them is left to the asker.
@@ -77,7 +78,7 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 	spending.Groups, spending.ByStatus, spending.Meta = groups.sorted(), byStatus.sorted(), e.meta(&skipped)
 	if overlapping > 0 {
 		spending.Warn(Approximate, "the total is approximate: %s of a run that overlaps the previous run of its session counted in full, so some tokens may count twice",
-			Plural(overlapping, "checkpoint"))
+			spell.Plural(overlapping, "checkpoint"))
 	}
 	return spending, skipped.nothingKnown()
 }

@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/mirror"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/spell"
 )
 
 // States of a Step.
@@ -55,21 +56,24 @@ func (d *Diagnosis) AddProblem(name, status string, err error) {
 // Diagnose tries every way to the store, also those after the one that answers.
 func (r *Reader) Diagnose(ctx context.Context) *Diagnosis {
 	d := &Diagnosis{}
-	routes, err := r.routes(ctx)
 	if r.settings.Demo || r.settings.Store != "" {
 		for _, name := range []string{"checkout", "source_repo", "checkpoint_repo", viaGateway} {
 			d.Add(name, StepSkipped, "not needed: the store is named")
 		}
-		if err != nil {
+		if routes, err := r.routes(ctx); err != nil {
 			d.AddProblem("store", StepFailed, err)
 		} else {
 			r.probe(ctx, d, "store", routes[0])
 		}
 	} else {
 		r.diagnoseLocation(d, r.Location(ctx))
+		// Its error is one of the steps above.
+		routes, _ := r.routes(ctx)
 		r.diagnoseRoutes(ctx, d, routes)
 	}
-	if root, lasts := r.cacheRoot(); lasts {
+	if r.settings.Demo {
+		d.Add("cache", StepSkipped, "not needed for the demo")
+	} else if root, lasts := r.cacheRoot(); lasts {
 		d.Add("cache", StepOK, "%s", root)
 	} else {
 		d.AddProblem("cache", StepWarning, fault.WithNext(errors.New("no folder can be made for it, so every command starts from nothing"),
@@ -105,7 +109,7 @@ func (r *Reader) diagnoseLocation(d *Diagnosis, l *locate.Location) {
 		d.Add("checkpoint_repo", StepOK, "%s (from %s)", l.CheckpointRepo, l.CheckpointRepoFrom)
 	case l.SourceRepo != "" && os.Getenv("EGG_REPO_CONFIG") != "" && os.Getenv("EGG_REPO_CONFIG") != l.RepositoriesFile:
 		d.AddProblem("checkpoint_repo", StepWarning, fault.WithNext(errors.New("none: EGG_REPO_CONFIG names a file that does not exist"), "Correct it, or unset it."))
-	case l.RepositoriesFile != "":
+	case l.RepositoriesFile != "" && l.SourceRepo != "":
 		d.Add("checkpoint_repo", StepSkipped, "none for %s in %s", l.SourceRepo, l.RepositoriesFile)
 	default:
 		d.Add("checkpoint_repo", StepSkipped, "none is set")
@@ -152,7 +156,7 @@ func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route
 	case err != nil:
 		d.AddProblem(name, severity, fault.WithNext(errors.New(failure{route: via, err: err}.String()), "%s", fault.Next(err)))
 	default:
-		d.Add(name, StepOK, "%s in %s", query.Plural(list.Total, "checkpoint"), list.Store)
+		d.Add(name, StepOK, "%s in %s", spell.Plural(list.Total, "checkpoint"), list.Store)
 		for _, warning := range list.Warnings {
 			step := &d.Steps[len(d.Steps)-1]
 			step.Status, step.Found = StepWarning, step.Found+"; "+warning.Message
@@ -167,7 +171,7 @@ func (r *Reader) probeCache(d *Diagnosis, name string, via route) {
 		d.AddProblem(name, StepFailed, allFailed([]failure{{route: via, err: errOffline}}))
 		return
 	}
-	d.Add(name, StepWarning, "not asked, as --offline is set; the cache is %s old", query.Age(time.Since(view.CheckedAt)))
+	d.Add(name, StepWarning, "not asked, as --offline is set; the cache is %s old", spell.Age(time.Since(view.CheckedAt)))
 	d.answeredBy("cache", view.Store(), view.Len())
 }
 

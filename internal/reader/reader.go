@@ -46,10 +46,12 @@ func (r *Reader) Close() {
 	}
 }
 
-// Location asks git about the checkout, once.
-func (r *Reader) Location(ctx context.Context) *locate.Location {
+// Location tells all about the checkout and its store. Call it before any question, so that git is asked once.
+func (r *Reader) Location(ctx context.Context) *locate.Location { return r.locate(ctx, true) }
+
+func (r *Reader) locate(ctx context.Context, thorough bool) *locate.Location {
 	if r.location == nil {
-		r.location = locate.Find(ctx, r.Git, r.settings)
+		r.location = locate.Find(ctx, r.Git, r.settings, thorough)
 	}
 	return r.location
 }
@@ -161,8 +163,11 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		return answer, false, via.broken
 	}
 	err = via.store.Mend(func() error {
+		early := answerEarly(r, via, question)
 		view, err := r.view(ctx, via)
-		if unreachable = err != nil; err == nil {
+		var stands bool
+		answer, stands = early(view)
+		if unreachable = err != nil; !unreachable && !stands {
 			answer, err = question(query.Engine{View: view})
 		}
 		return err
@@ -171,6 +176,27 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		answer.About().Warn(query.Note, "the cache cannot be written, so this work will be repeated: %v", writeErr)
 	}
 	return answer, unreachable, err
+}
+
+// answerEarly works from the cache while the remote is being asked, since its tip has seldom moved.
+// The function that it returns gives the answer if that stands for the view that was then confirmed.
+func answerEarly[T query.Answer](r *Reader, via route, question func(query.Answerer) (T, error)) func(*cache.View) (T, bool) {
+	var answer T
+	var last *cache.View
+	var found bool
+	var err error
+	var working sync.WaitGroup
+	if via.kind == viaGit && !r.settings.Offline && r.settings.MaxAge == 0 {
+		working.Go(func() {
+			if last, found = via.store.Last(); found {
+				answer, err = question(query.Engine{View: last.CachedOnly()})
+			}
+		})
+	}
+	return func(confirmed *cache.View) (T, bool) {
+		working.Wait()
+		return answer, found && err == nil && confirmed != nil && last.SameState(confirmed)
+	}
 }
 
 func (r *Reader) isOffline(via route) bool { return r.settings.Offline && !via.store.Info().Local }

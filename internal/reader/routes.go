@@ -51,12 +51,12 @@ func (r *Reader) routes(ctx context.Context) ([]route, error) {
 		named, err := r.namedRoute(r.settings.Store)
 		return []route{named}, err
 	}
-	location := r.Location(ctx)
+	location := r.locate(ctx, false)
 	if location.Err != nil {
 		return nil, location.Err
 	}
 	var routes []route
-	if r.settings.GatewayURL != "" && r.settings.GatewayToken != "" {
+	if r.settings.HasGateway() {
 		routes = append(routes, r.gatewayRoute(location))
 	}
 	return append(routes, r.gitRoute(location)), nil

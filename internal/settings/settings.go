@@ -41,6 +41,9 @@ type Settings struct {
 	Prices            string
 }
 
+// HasGateway reports whether there is a gateway to ask.
+func (s *Settings) HasGateway() bool { return s.GatewayURL != "" && s.GatewayToken != "" }
+
 // Declared is one setting. Its key in the file is its flag's name, with _ for -.
 type Declared struct {
 	Key, Env    string

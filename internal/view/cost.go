@@ -9,7 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
@@ -68,7 +68,7 @@ func costTable(page *output.Page, report *cost.Report) {
 		for _, key := range line.Keys {
 			cells = append(cells, output.In(style, key))
 		}
-		return append(cells, output.In(style, pricedAs(line)), output.S(shareText), output.In(output.Cyan, barText), output.S(Count(line.Checkpoints)),
+		return append(cells, output.In(style, pricedAs(line)), output.S(shareText), output.In(output.Cyan, barText), output.S(spell.Count(line.Checkpoints)),
 			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
 	}
 	var rows [][]output.Span
@@ -111,7 +111,7 @@ func costNotes(page *output.Page, report *cost.Report) {
 	}
 	note("Cache hit rate %.0f%%. Prices of %s.", 100*report.CacheHitRate, report.PricesDate)
 	if len(report.Unpriced) > 0 {
-		note("Leaves out %s: %s.", query.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
+		note("Leaves out %s: %s.", spell.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
 	}
 	switch {
 	case report.Incomplete:

@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
@@ -97,7 +98,7 @@ func Search(rows []query.Row, text string, zone *time.Location) Rows {
 				page.Line(dim("    "+role+"] "), output.S(quoted))
 			}
 			if more := len(row.Snippets) - shown; more > 0 {
-				page.Line(dim("    and " + query.Plural(more, "more message") + " (--json has them all)"))
+				page.Line(dim("    and " + spell.Plural(more, "more message") + " (--json has them all)"))
 			}
 		}
 	})
@@ -127,7 +128,7 @@ func groupedTable(page *output.Page, groups [][]query.Row, zone *time.Location, 
 	for _, r := range slices.Concat(groups...) {
 		cells = append(cells, []output.Span{
 			id(page, r.ID), output.S(when(page, r.CreatedAt, zone)), outcome(&r.Header),
-			output.S(Count(r.MessageCount)), output.S(Count(r.ToolCallCount)), output.S(Count(r.FileCount)), output.S(rough(r.TotalTokens)),
+			output.S(spell.Count(r.MessageCount)), output.S(spell.Count(r.ToolCallCount)), output.S(spell.Count(r.FileCount)), output.S(rough(r.TotalTokens)),
 		})
 	}
 	lines := page.TableLines(4, columns, cells)

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
@@ -52,7 +53,7 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 	created := c.CreatedAt.In(zone)
 	at := created.Format("2006-01-02 15:04:05 MST")
 	if started := c.Session.StartedAt; started != 0 && started <= c.CreatedAt {
-		at += ", " + query.Age(created.Sub(started.In(zone))) + " into the run"
+		at += ", " + spell.Age(created.Sub(started.In(zone))) + " into the run"
 	}
 	field("When", output.S(at))
 	if c.Usage == nil {
@@ -89,7 +90,7 @@ func showDigest(page *output.Page, gist digest.Digest) {
 	quotes("Open errors", gist.Errors...)
 	if len(gist.Changed) > 0 {
 		const shown = 40
-		page.Heading("Changed " + query.Plural(len(gist.Changed), "file"))
+		page.Heading("Changed " + spell.Plural(len(gist.Changed), "file"))
 		for _, path := range gist.Changed[:min(len(gist.Changed), shown)] {
 			page.Field(output.S("  "), output.S(path))
 		}

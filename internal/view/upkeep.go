@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
@@ -50,7 +51,7 @@ func Synced(s *query.Synced) output.Document[*query.Synced] {
 		},
 		Text: func(page *output.Page) {
 			if !s.NoStore {
-				page.Field(output.S(""), output.S(fmt.Sprintf("Read %s new of %s in %s.", Count(s.Added), query.Plural(s.Checkpoints, "checkpoint"), s.Store)))
+				page.Field(output.S(""), output.S(fmt.Sprintf("Synced %s, %s of them new, from %s.", spell.Plural(s.Checkpoints, "checkpoint"), spell.Count(s.Added), s.Store)))
 			}
 		},
 	}
@@ -75,11 +76,11 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 		})
 		checked := ""
 		if s.CheckedAt != 0 {
-			checked = query.Age(now.Sub(s.CheckedAt.In(time.UTC))) + " ago"
+			checked = spell.Age(now.Sub(s.CheckedAt.In(time.UTC))) + " ago"
 		}
 		rows = append(rows, []output.Span{
-			output.S(cmp.Or(string(s.Store), "(nothing usable)")), output.S(Count(s.Read) + "/" + Count(s.Checkpoints)),
-			output.S(Size(s.CacheBytes)), output.S(Size(s.MirrorBytes)), output.S(checked),
+			output.S(cmp.Or(string(s.Store), "(nothing usable)")), output.S(spell.Count(s.Read) + "/" + spell.Count(s.Checkpoints)),
+			output.S(spell.Size(s.CacheBytes)), output.S(spell.Size(s.MirrorBytes)), output.S(checked),
 		})
 	}
 	return output.Document[CacheReport]{
@@ -90,7 +91,7 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 			if cleared {
 				sentence = "Cleared %s of %s, %s."
 			}
-			page.Field(output.S(""), output.S(fmt.Sprintf(sentence, root, query.Plural(len(stores), "store"), Size(report.Bytes))))
+			page.Field(output.S(""), output.S(fmt.Sprintf(sentence, root, spell.Plural(len(stores), "store"), spell.Size(report.Bytes))))
 			if !cleared && len(rows) > 0 {
 				page.Gap()
 				page.Table([]output.Column{

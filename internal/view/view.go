@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
@@ -60,15 +61,6 @@ func work(h *checkpoint.Header) string {
 	return string(h.Branch)
 }
 
-// Count puts commas between thousands.
-func Count[N ~int | ~int64](n N) string {
-	digits := strconv.FormatInt(int64(n), 10)
-	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
-}
-
 // rough spells a count in at most five characters.
 func rough(n int64) string {
 	for _, unit := range []struct {
@@ -91,20 +83,7 @@ func Money(amount cost.Dollars) string {
 	}
 	whole, cents, _ := strings.Cut(strconv.FormatFloat(float64(amount), 'f', 2, 64), ".")
 	dollars, _ := strconv.ParseInt(whole, 10, 64)
-	return "$" + Count(dollars) + "." + cents
-}
-
-// Size spells bytes.
-func Size(bytes int64) string {
-	switch {
-	case bytes >= 1e9:
-		return fmt.Sprintf("%.1f GB", float64(bytes)/1e9)
-	case bytes >= 1e6:
-		return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
-	case bytes >= 1e3:
-		return fmt.Sprintf("%.0f kB", float64(bytes)/1e3)
-	}
-	return fmt.Sprintf("%d B", bytes)
+	return "$" + spell.Count(dollars) + "." + cents
 }
 
 func join(separator string, parts ...string) string {
