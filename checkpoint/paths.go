@@ -54,8 +54,8 @@ func cleanFilePattern(pattern string) (string, error) {
 	return pattern, nil
 }
 
-// MatchesFile reports whether the filter's file, folder or glob names a stored path.
-func (f *Filter) MatchesFile(stored string) bool {
+// MatchesFile reports whether the filter's file, folder or glob names a path stored in a checkpoint of repo.
+func (f *Filter) MatchesFile(stored string, repo Label) bool {
 	stored = path.Clean(stored)
 	relative := RelativePath(stored)
 	switch {
@@ -66,9 +66,11 @@ func (f *Filter) MatchesFile(stored string) bool {
 	case !path.IsAbs(relative) && !strings.Contains(stored, "/.egg-worktrees/"):
 		return matchesPath(f.File, relative)
 	}
-	// Where this checkout began is not certain, so any folder may be its top.
-	for rest, more := stored, true; more; {
-		if _, rest, more = strings.Cut(rest, "/"); more && matchesPath(f.File, rest) {
+	// The checkout's top is not certain. It is a folder named like the repository, or else any.
+	name := path.Base(string(repo))
+	named := strings.Contains(stored, "/"+name+"/")
+	for folder, rest, more := strings.Cut(stored, "/"); more; folder, rest, more = strings.Cut(rest, "/") {
+		if (folder == name || !named) && matchesPath(f.File, rest) {
 			return true
 		}
 	}

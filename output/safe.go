@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clipperhouse/uax29/v2/graphemes"
 	"github.com/mattn/go-runewidth"
 )
 
@@ -50,29 +51,35 @@ func clean(text, lineEnd, tab string) string {
 // cells measures the same in every locale.
 var cells = &runewidth.Condition{StrictEmojiNeutral: true}
 
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+// Width is how many columns safe text takes. Like tablewriter and most terminals, it counts each part of a joined emoji.
+func Width(text string) (columns int) {
+	for _, r := range text {
+		columns += runeWidth(r)
+	}
+	return columns
 }
 
-// Width is how many columns safe text takes.
-func Width(text string) int {
-	if isASCII(text) {
-		return len(text)
+func runeWidth(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
 	}
-	return cells.StringWidth(text)
+	return cells.RuneWidth(r)
 }
 
 // Truncate cuts safe text to a width, between characters, and marks the cut.
 func Truncate(text string, width int) string {
-	// No character is this long, so the rest of a huge text need not be measured.
-	const longestCharacter = 64
-	if most := (width + 1) * longestCharacter; len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	if Width(text) <= width {
+	if len(text) <= width {
 		return text
 	}
-	return cells.Truncate(text, width, "…")
+	used, fitsWithMark := 0, 0
+	for characters := graphemes.FromString(text); characters.Next(); {
+		if used += Width(characters.Value()); used > width {
+			return text[:fitsWithMark] + "…"
+		} else if used < width {
+			fitsWithMark = characters.End()
+		}
+	}
+	return text
 }
 
 // Wrap breaks one line of safe text at spaces, and inside a word only if it is too long. Width 0 never breaks.
@@ -82,7 +89,7 @@ func Wrap(line string, width int) (lines []string) {
 	}
 	start, used, lastSpace := 0, 0, -1
 	for at, r := range line {
-		size := cells.RuneWidth(r)
+		size := runeWidth(r)
 		if r == ' ' {
 			lastSpace = at
 		}

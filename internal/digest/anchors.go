@@ -42,7 +42,7 @@ func oneOrMany[T any](data []byte) []T {
 }
 
 func (n *note) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, &n.text) == nil {
+	if json.Unmarshal(data, &n.text) == nil || !bytes.HasPrefix(data, []byte("{")) {
 		return nil
 	}
 	var known struct {

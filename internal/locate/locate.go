@@ -41,8 +41,10 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	thorough = thorough || s.HasGateway()
 	if l.CheckpointRepo == "" {
 		l.RepositoriesFile = RepositoriesFile()
-	} else if top, found := gitinfo.TopFolder(dir); found && !thorough && s.RepoPath == "" {
-		l.Checkout.Dir = top
+	} else if !thorough && s.RepoPath == "" {
+		if top, found := gitinfo.TopFolder(dir); found {
+			l.Checkout.Dir = top
+		}
 		return l
 	}
 	if l.Checkout, l.CheckoutErr = git.Open(ctx, dir); s.RepoPath != "" && l.Checkout.Dir == "" {

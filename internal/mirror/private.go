@@ -62,7 +62,7 @@ func (p *private) Tree(ctx context.Context, tip string) (tree Tree, err error) {
 // or the cache's disk does, it runs once more on a new mirror.
 func (p *private) write(ctx context.Context, anyOID string, change func() error) error {
 	err := p.attempt(ctx, anyOID, change)
-	if !isDiskFault(err) || p.remote.SpareDir == nil || p.folder() != p.remote.Dir {
+	if !mayBeOurs(ctx, err) || p.remote.SpareDir == nil || p.folder() != p.remote.Dir {
 		return err
 	}
 	spare, spareErr := p.remote.SpareDir()
@@ -90,7 +90,7 @@ func (p *private) attempt(ctx context.Context, anyOID string, change func() erro
 		// A failure costs only space, and the change below will meet any real damage.
 		_ = p.compact(ctx)
 	}
-	if err = change(); err == nil || ctx.Err() != nil || isReceiverError(err) || errors.Is(err, gitinfo.ErrTimeout) || isNetworkFault(err) {
+	if err = change(); !mayBeOurs(ctx, err) {
 		return err
 	}
 	return p.startOver(ctx, anyOID, change)
@@ -132,13 +132,10 @@ func Init(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
 	return err
 }
 
-func isDiskFault(err error) bool {
-	_, inFile := errors.AsType[*os.PathError](err)
-	return inFile || gitinfo.Said(err, "No space left", "Read-only file system", "Disk quota exceeded", "File too large", "unable to create temporary file")
-}
-
-func isNetworkFault(err error) bool {
-	return gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
+// mayBeOurs reports whether another mirror could fare better. Git does not always say that a disk is full.
+func mayBeOurs(ctx context.Context, err error) bool {
+	return err != nil && ctx.Err() == nil && !isReceiverError(err) && !errors.Is(err, gitinfo.ErrTimeout) &&
+		!gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
 }
 
 // Quiet switches off everything that git might do besides the transfer that we ask for.

@@ -89,8 +89,8 @@ func (w *Writer) Finish() []byte {
 		directory.Count(list.count)
 		directory.Bytes(encodePages(list.pages))
 	}
-	data := append(w.data, directory...)
-	data = binary.LittleEndian.AppendUint32(data, uint32(len(directory)))
+	w.data = append(w.data, directory...)
+	data := binary.LittleEndian.AppendUint32(w.data, uint32(len(directory)))
 	data = binary.LittleEndian.AppendUint32(data, checksum(directory))
 	return binary.LittleEndian.AppendUint32(data, magic)
 }

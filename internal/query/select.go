@@ -93,5 +93,5 @@ func fitsDetails(filter *checkpoint.Filter, row *cache.Row, details *cache.Detai
 		return true, nil
 	}
 	files, err := details.Files(i)
-	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path) }), err
+	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path, row.Repo) }), err
 }

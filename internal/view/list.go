@@ -149,7 +149,7 @@ func Browse(rows []query.Row, zone *time.Location) Rows {
 	return rowsDocument(rows, "", func(page *output.Page) {
 		groupedTable(page, groupBy(rows, func(r *query.Row) string { return r.SessionID }), zone, func(session []query.Row) {
 			first := session[0]
-			page.Line(output.In(output.Bold, first.SessionID), dim("  "+join(", ", first.AgentType, string(first.Phase), labelled("PR ", first.PR.String()))))
+			page.Line(output.In(output.Bold, first.SessionID), dim("  "+join(first.AgentType, string(first.Phase), labelled("PR ", first.PR.String()))))
 		}, func([]query.Row) {})
 	})
 }

@@ -40,15 +40,15 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		}
 	}
 	page.Line(output.In(output.Bold, c.ID))
-	field("Agent", output.S(join(", ", c.Role(), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
+	field("Agent", output.S(join(c.Role(), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
 	if c.Status != "" {
 		field("Ended", status(string(c.Status)))
 	} else if c.Trigger == checkpoint.TriggerCommit {
 		field("Ended", output.S("not yet, at this commit"))
 	}
 	field("Commit", output.S(string(c.CommitSHA)))
-	field("Work", output.S(join(", ", labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()), labelled("PR ", c.PR.String()))))
-	field("Where", output.S(join(", ", string(c.Repo), labelled("branch ", string(c.Branch)))))
+	field("Work", output.S(join(labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()), labelled("PR ", c.PR.String()))))
+	field("Where", output.S(join(string(c.Repo), labelled("branch ", string(c.Branch)))))
 	field("Session", output.S(c.SessionID))
 	created := c.CreatedAt.In(zone)
 	at := created.Format("2006-01-02 15:04:05 MST")

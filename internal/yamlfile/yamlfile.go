@@ -92,15 +92,16 @@ func (e Entry) section(budget *int) (Section, error) {
 		if *budget--; *budget < 0 {
 			return nil, fmt.Errorf("line %d: %s has too many entries", e.Line, e.Key)
 		}
-		if pair[0].ShortTag() == "!!merge" {
+		switch {
+		case pair[0].ShortTag() == "!!merge":
 			more, err := entry.merged(budget)
 			if err != nil {
 				return nil, err
 			}
 			merged = append(merged, more...)
-		} else if seen[entry.Key] {
+		case seen[entry.Key]:
 			return nil, fmt.Errorf("line %d: %s is given twice", entry.Line, entry.Key)
-		} else {
+		default:
 			seen[entry.Key], own = true, append(own, entry)
 		}
 	}
@@ -131,24 +132,6 @@ func (e Entry) Text() (string, error) {
 		return "", fmt.Errorf("line %d: %s must be a single value", e.Line, e.Key)
 	}
 	return strings.TrimSpace(e.node().Value), nil
-}
-
-// List reads the value as a list of texts. Null is an empty one, and a single value a list of one.
-func (e Entry) List() (texts []string, err error) {
-	items := []*yaml.Node{e.value}
-	if e.node().Kind == yaml.SequenceNode {
-		items = e.node().Content
-	}
-	for _, item := range items {
-		text, err := Entry{"each item of " + e.Key, item.Line, item}.Text()
-		if err != nil {
-			return nil, err
-		}
-		if text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return texts, nil
 }
 
 // Number reads the value as a finite number from zero up.

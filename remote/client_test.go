@@ -1,0 +1,82 @@
+package remote
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/testkit"
+)
+
+func clientOf(t *testing.T, config Config, handler http.HandlerFunc) *Client {
+	t.Helper()
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	config.URL, config.Token = server.URL+"/", "secret-token"
+	return testkit.Must(New(config))
+}
+
+func TestARedirectNeverTakesTheTokenElsewhere(t *testing.T) {
+	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	defer elsewhere.Close()
+	client := clientOf(t, Config{}, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere.URL, http.StatusFound) })
+	if _, err := client.Index(t.Context()); !errors.Is(err, errRedirect) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEndlessReplyIsRefused(t *testing.T) {
+	client := clientOf(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
+		for block := make([]byte, 1<<20); ; {
+			if _, err := w.Write(block); err != nil {
+				return
+			}
+		}
+	})
+	if _, err := client.Checkpoint(t.Context(), "ckpt-00000001"); !errors.Is(err, disk.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestATimeoutIsNotRetried(t *testing.T) {
+	var requests atomic.Int32
+	client := clientOf(t, Config{Timeout: 300 * time.Millisecond}, func(_ http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		<-r.Context().Done()
+	})
+	if _, err := client.Index(t.Context()); err == nil || !strings.Contains(err.Error(), "no answer within 300ms") || requests.Load() > 1 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
+	}
+}
+
+func TestWhatMayPassIsAskedAgain(t *testing.T) {
+	for _, status := range []int{http.StatusNotFound, http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		var requests atomic.Int32
+		client := clientOf(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
+			if requests.Add(1) == 1 {
+				w.WriteHeader(status)
+				return
+			}
+			_, _ = w.Write([]byte(`{"success":true,"data":{"checkpoint":{}}}`))
+		})
+		if data, err := client.Checkpoint(t.Context(), "ckpt-00000001"); string(data) != "{}" {
+			t.Errorf("after a %d: %v", status, err)
+		}
+	}
+}
+
+func TestRepoPathIsSentOnlyFromTheAllowedRoots(t *testing.T) {
+	for path, want := range map[string]bool{
+		"/home/egg/repos/shop": true, "/home/egg/.egg-worktrees/c1/shop": true, "/repos/shop": true,
+		"/repositories/shop": false, "/repos/../etc": false, "": false,
+	} {
+		if got := storeParameters(Config{RepoPath: path}).Has("repo_path"); got != want {
+			t.Errorf("%q: sent is %v", path, got)
+		}
+	}
+}
