@@ -18,6 +18,14 @@ var sandboxRoots = []struct {
 	{"/home/egg/.egg-worktrees/", 2},
 }
 
+// SandboxRoots lists the folders where sandboxes keep checkouts.
+func SandboxRoots() (roots []string) {
+	for _, root := range sandboxRoots {
+		roots = append(roots, path.Clean(root.prefix))
+	}
+	return roots
+}
+
 // InSandboxRoot reports whether an absolute path is inside a folder where sandboxes keep checkouts.
 func InSandboxRoot(file string) bool {
 	for _, root := range sandboxRoots {

@@ -51,7 +51,7 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 	)
 	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newContext(a), newCost(a))
 	addCommands(root, groupMore, newBrowse(a))
-	addCommands(root, groupUpkeep, newDoctor(a), newSync(a), newCache(a), newCompletion(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newSync(a), newCache(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))
 	return needsSubcommand(root)
 }

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-resty/resty/v2"
@@ -46,6 +47,8 @@ type Client struct {
 	config Config
 	http   *resty.Client
 	store  url.Values
+	// protocol is one more than the last reply's, so that zero is "not heard yet".
+	protocol atomic.Int64
 }
 
 // New checks the configuration. It sends nothing.
@@ -60,7 +63,6 @@ func New(config Config) (*Client, error) {
 	if config.Timeout == 0 {
 		config.Timeout = defaultTimeout
 	}
-	// No limit on the client itself: a redirect must count against the same request.
 	client := resty.New().SetBaseURL(base.String()).SetLogger(silent{}).SetRedirectPolicy(resty.RedirectPolicyFunc(sameOrigin)).
 		SetHeader("Accept", "application/json").SetHeader("User-Agent", config.UserAgent)
 	return &Client{config: config, http: client, store: storeParameters(config)}, nil
@@ -196,10 +198,15 @@ func rootCause(err error) error {
 
 // clean makes the gateway's words fit to repeat: one short line, without the token that it might echo.
 func (c *Client) clean(text string) string {
+	return fmt.Sprintf("%.2000s", strings.Join(strings.Fields(c.withoutToken(text)), " "))
+}
+
+func (c *Client) withoutToken(text string) string {
+	// Replacing a token of a letter or two would only garble the message.
 	if token := c.config.Token; len(token) >= 4 {
 		text = strings.ReplaceAll(text, token, "[token]")
 	}
-	return fmt.Sprintf("%.1000s", strings.Join(strings.Fields(gitinfo.Redact(text)), " "))
+	return gitinfo.Redact(text)
 }
 
 func retryAfter(header http.Header) time.Duration {

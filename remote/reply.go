@@ -44,27 +44,31 @@ type reply struct {
 	Success bool            `json:"success"`
 	Message string          `json:"message"`
 	Code    string          `json:"code"`
+	Next    string          `json:"next"`
 	Data    json.RawMessage `json:"data"`
-
-	protocol int
 }
 
-// unwrap returns the reply even with an error, for the sake of its protocol.
 func (c *Client) unwrap(response *resty.Response) (*reply, error) {
 	var answer reply
 	err := checkpoint.Decode(response.Body(), &answer)
-	answer.protocol, _ = strconv.Atoi(response.Header().Get(ProtocolHeader))
+	// A proxy's own error says nothing about the gateway behind it.
+	if protocol, _ := strconv.ParseUint(response.Header().Get(ProtocolHeader), 10, 16); protocol > 0 || response.StatusCode() < 500 {
+		c.protocol.Store(int64(protocol) + 1)
+	}
 	switch {
 	case response.IsSuccess() && err != nil:
-		return &answer, fault.WithNext(fmt.Errorf("%w (%w)", ErrUnreadable, err), "Check GATEWAY_URL, and that NO_PROXY names the gateway.")
+		return nil, fault.WithNext(fmt.Errorf("%w (%w)", ErrUnreadable, err), "Check GATEWAY_URL, and that NO_PROXY names the gateway.")
 	case response.IsSuccess() && answer.Success:
 		return &answer, nil
 	}
 	refusal := &Error{response.StatusCode(), c.clean(answer.Message), answer.Code, retryAfter(response.Header())}
 	if refusal.Status == http.StatusUnauthorized {
-		return &answer, fault.WithNext(refusal, "Check EGG_SESSION_TOKEN: the session may have expired.")
+		return nil, fault.WithNext(refusal, "Check EGG_SESSION_TOKEN: the session may have expired.")
 	}
-	return &answer, refusal
+	if answer.Next != "" {
+		return nil, fault.WithNext(refusal, "%.4000s", c.withoutToken(answer.Next))
+	}
+	return nil, refusal
 }
 
 func hasStatus(err error, status int) bool {

@@ -71,3 +71,34 @@ func (c *Client) Checkpoint(ctx context.Context, id string) ([]byte, error) {
 	}
 	return data.Checkpoint, nil
 }
+
+// ErrNotOurServer is the outcome of asking egg's gateway what only `egg-checkpoint serve` understands.
+var ErrNotOurServer = errors.New("it is egg's gateway, not `egg-checkpoint serve`")
+
+// Probe asks the health route once, briefly, so that Protocol can tell.
+func (c *Client) Probe(ctx context.Context) {
+	// Only the reply's header matters, and the real request will meet any failure again.
+	_, _ = c.once(ctx, request{path: HealthRoute, maxReply: 1 << 20}, min(c.config.Timeout, 5*time.Second))
+}
+
+// Protocol is the ProtocolHeader of the last reply: 0 for egg's gateway.
+func (c *Client) Protocol() (protocol int, heard bool) {
+	stored := int(c.protocol.Load())
+	return max(stored-1, 0), stored > 0
+}
+
+// Ask returns the data of a route of `egg-checkpoint serve`. It refuses the reply of
+// egg's gateway, which ignores the parameters that it does not know.
+func (c *Client) Ask(ctx context.Context, route string, parameters url.Values) ([]byte, error) {
+	return c.ofOurServer(c.send(ctx, request{path: route, parameters: parameters, maxReply: checkpoint.MaxIndexSize}))
+}
+
+func (c *Client) ofOurServer(answer *reply, err error) ([]byte, error) {
+	if protocol, heard := c.Protocol(); heard && protocol == 0 {
+		return nil, ErrNotOurServer
+	}
+	if err != nil {
+		return nil, err
+	}
+	return answer.Data, nil
+}

@@ -12,15 +12,27 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// storesFolder is all that we own in the cache folder, which the user may share with other things.
-const storesFolder = "stores"
+// These two are all that we own in the cache folder, which the user may share with other things.
+const (
+	storesFolder   = "stores"
+	gatewaysFolder = "gateway-protocols"
+)
 
 const folderDigits = 24
 
+func nameOf(identity ...string) string {
+	hash := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
+	return fmt.Sprintf("%x", hash[:folderDigits/2])
+}
+
 // Folder names the folder for one way to one store. The words must hold no credentials.
 func Folder(root string, identity ...string) string {
-	hash := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-	return filepath.Join(root, storesFolder, fmt.Sprintf("%x", hash[:folderDigits/2]))
+	return filepath.Join(root, storesFolder, nameOf(identity...))
+}
+
+// GatewayFile names the file that remembers which kind of gateway is at an address.
+func GatewayFile(root, address string) string {
+	return filepath.Join(root, gatewaysFolder, nameOf(address))
 }
 
 // MirrorFolder names the git mirror inside a store's folder.
@@ -81,5 +93,5 @@ func Clear(root string) ([]Usage, error) {
 	for _, usage := range usages {
 		err = errors.Join(err, os.RemoveAll(usage.Path))
 	}
-	return usages, err
+	return usages, errors.Join(err, os.RemoveAll(filepath.Join(root, gatewaysFolder)))
 }

@@ -67,12 +67,24 @@ func (r *Repositories) blame(err error) error {
 	return fault.WithNext(fmt.Errorf("cannot use %s: %w", r.Path, err), "Correct that file, or name the store with --checkpoint-repo.")
 }
 
-// Names lists the repositories in the file.
-func (r *Repositories) Names() (names []string) {
+// All lists the repositories whose entries can be read.
+func (r *Repositories) All() (all []Repository) {
 	for _, entry := range r.entries {
-		names = append(names, entry.Key)
+		if repository, err := r.read(entry); err == nil {
+			all = append(all, repository)
+		}
 	}
-	return names
+	return all
+}
+
+// Check reports the first entry that cannot be read.
+func (r *Repositories) Check() error {
+	for _, entry := range r.entries {
+		if _, err := r.read(entry); err != nil {
+			return r.blame(err)
+		}
+	}
+	return nil
 }
 
 // Find looks a repository up in any letter case.
@@ -91,7 +103,9 @@ func (r *Repositories) read(entry yamlfile.Entry) (repository Repository, err er
 	if err != nil {
 		return Repository{}, err
 	}
-	repository.Name = entry.Key
+	if repository.Name = entry.Key; checkpoint.ValidateRepo(entry.Key) != nil {
+		return Repository{}, fmt.Errorf("line %d: %.80q is not owner/name", entry.Line, entry.Key)
+	}
 	if repository.CheckpointRepo, err = section.Text("checkpoint_repo"); err != nil {
 		return Repository{}, err
 	}

@@ -69,6 +69,11 @@ func ParseDimensions(list string) (by []string, err error) {
 	return by, nil
 }
 
+// ByCalendar reports whether the groups depend on the zone.
+func (r SpendRequest) ByCalendar() bool {
+	return slices.ContainsFunc(r.By, func(name string) bool { return name == "day" || name == "week" || name == "month" })
+}
+
 func (r SpendRequest) dimensions() []string {
 	if len(r.By) == 0 {
 		return []string{"phase", "agent"}

@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/transcript"
 )
 
 // ListRequest asks for summaries, newest first.
@@ -27,15 +28,20 @@ type ListRequest struct {
 }
 
 // Include asks for more than a summary.
-type Include struct{ Files, Run, Digest bool }
+type Include struct {
+	Files, Run, Digest bool
+	// Transcript implies Run, and is given only for each run's newest checkpoint that has one: it holds the earlier ones.
+	Transcript bool
+}
 
 // Row is a summary, with whatever else was asked for.
 type Row struct {
 	checkpoint.Summary
-	Files    []cache.File   `json:"files,omitzero"`
-	Snippets []string       `json:"matching_snippets,omitzero"`
-	Run      *Run           `json:"run,omitzero"`
-	Digest   *digest.Digest `json:"digest,omitzero"`
+	Files      []cache.File       `json:"files,omitzero"`
+	Snippets   []string           `json:"matching_snippets,omitzero"`
+	Run        *Run               `json:"run,omitzero"`
+	Digest     *digest.Digest     `json:"digest,omitzero"`
+	Transcript []transcript.Entry `json:"transcript,omitzero"`
 }
 
 // Run tells which run of its session a checkpoint belongs to.
@@ -224,42 +230,4 @@ func (m matcher) snippets(i int) (snippets []string, err error) {
 		}
 	}
 	return snippets, err
-}
-
-func (e Engine) include(ctx context.Context, include Include, rows []cache.Row, into []Row, skipped *skips) error {
-	details, err := e.View.Load(ctx, rows)
-	if err != nil {
-		return err
-	}
-	// The summaries are an answer in themselves, so unreadable details make it incomplete, not unknown.
-	skipped.anyRead = skipped.anyRead || len(rows) > 0
-	for i := range into {
-		row := &into[i]
-		if include.Files {
-			row.Files = []cache.File{}
-		}
-		if !skipped.readable(row.ID, details.Problem(i)) {
-			continue
-		}
-		if include.Files {
-			if row.Files, err = details.Files(i); err != nil {
-				return err
-			}
-		}
-		if include.Run {
-			facts, err := details.Facts(i)
-			if err != nil {
-				return err
-			}
-			row.Run = (*Run)(&facts)
-		}
-		if include.Digest {
-			gist, err := details.Digest(i)
-			if err != nil {
-				return err
-			}
-			row.Digest = &gist
-		}
-	}
-	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/fault"
@@ -20,6 +21,7 @@ import (
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/source"
+	"egg-checkpoint/remote"
 )
 
 // Reader is a query.Answerer for one command. Close it afterwards.
@@ -161,6 +163,14 @@ func isFinal(ctx context.Context, err error) bool {
 func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, question func(query.Answerer) (T, error)) (answer T, unreachable bool, err error) {
 	if via.broken != nil {
 		return answer, false, via.broken
+	}
+	if via.gateway != nil {
+		defer r.rememberProtocol(via.gateway)
+		if _, recent := r.recentView(via); !recent && !via.fillsCache && !r.settings.Offline && r.isOurServer(ctx, via.gateway) {
+			if answer, err = question(api.Client{Gateway: via.gateway}); !errors.Is(err, remote.ErrNotOurServer) {
+				return answer, err != nil, err
+			}
+		}
 	}
 	err = via.store.Mend(func() error {
 		early := answerEarly(r, via, question)

@@ -39,6 +39,8 @@ type route struct {
 	// isGuess marks origin's own branch: its absence says nothing about a store that a gateway might know.
 	isGuess bool
 	gateway *remote.Client
+	// fillsCache asks even our own server for single checkpoints, rather than for the answer.
+	fillsCache bool
 }
 
 // routes lists the ways to the store, in the order to try them.

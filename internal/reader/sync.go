@@ -24,6 +24,7 @@ func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
 	if err != nil {
 		return nil, err
 	}
+	routes[0].fillsCache = true
 	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*query.Synced, error) {
 		if engine, ok := a.(query.Engine); ok {
 			return engine.Sync(ctx)

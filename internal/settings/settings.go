@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // Sandboxes have no zone files.
@@ -252,53 +251,4 @@ func readFile(layers *viper.Viper) error {
 		}
 	}
 	return errors.Join(file.Only(keys...), layers.MergeConfigMap(values))
-}
-
-func setSwitch(field *bool, value string) error {
-	switch strings.ToLower(value) {
-	case "true", "1", "yes", "on":
-		*field = true
-	case "false", "0", "no", "off":
-		*field = false
-	default:
-		return errors.New("use true or false")
-	}
-	return nil
-}
-
-// setDuration takes a bare number for seconds.
-func setDuration(field *time.Duration, value string) (err error) {
-	if strings.Trim(value, "0123456789.") == "" {
-		value += "s"
-	}
-	*field, err = checkpoint.ParseAge(strings.ToLower(value))
-	return err
-}
-
-// ParseCount reads a limit, an offset or the like.
-func ParseCount(value string) (int, error) {
-	count, err := strconv.Atoi(strings.TrimSpace(value))
-	if err != nil || count < 0 {
-		return 0, errors.New("use a whole number from 0 up")
-	}
-	return count, nil
-}
-
-// ParseZone reads a zone's name, or an offset from UTC.
-func ParseZone(name string) (*time.Location, error) {
-	switch strings.ToLower(name) {
-	case "utc", "z":
-		return time.UTC, nil
-	case "local":
-		return time.Local, nil
-	}
-	if offset, err := time.Parse("-07:00", name); err == nil {
-		_, seconds := offset.Zone()
-		return time.FixedZone(name, seconds), nil
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		return nil, errors.New("use a zone such as UTC, America/New_York or +02:00")
-	}
-	return zone, nil
 }

@@ -47,10 +47,28 @@ func (g *Gateway) Head(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if marks := marksOf(index); marks.NoStore {
+		return "", ErrNoStore
+	} else if marks.Stale {
+		return "", errors.New("it cannot reach the store, and has only its cache")
+	}
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.index = index
 	return fmt.Sprintf("%x", sha256.Sum256(index)), nil
+}
+
+// marks are what our own server adds to a list. They must not be lost on the way into the cache.
+type marks struct {
+	NoStore    bool `json:"no_store"`
+	Stale      bool `json:"stale"`
+	Incomplete bool `json:"incomplete"`
+}
+
+func marksOf(index []byte) (found marks) {
+	// List reports a reply that cannot be read.
+	_ = checkpoint.Decode(index, &found)
+	return found
 }
 
 // List implements Source.
@@ -66,6 +84,9 @@ func (g *Gateway) List(context.Context, string) (*Listing, error) {
 		return nil, fmt.Errorf("its list is unreadable: %w", err)
 	}
 	listing := &Listing{Head: fmt.Sprintf("%x", sha256.Sum256(data)), Rejected: index.Rejected}
+	if marksOf(data).Incomplete {
+		listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: "at least one", Reason: "the server could not read its summary"})
+	}
 	// The gateway sends newest first, with ties in the order written. Only runs of ties must not be reversed.
 	for end := len(index.Summaries); end > 0; {
 		start := end - 1
@@ -115,7 +136,8 @@ func concernsOnlyTheCheckpoint(err error) bool {
 func (g *Gateway) spend(requests int) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if g.Budget > 0 && g.spent+requests > g.Budget {
+	// Our own server answers from its cache, so it needs no sparing.
+	if protocol, _ := g.Client.Protocol(); protocol == 0 && g.Budget > 0 && g.spent+requests > g.Budget {
 		return fault.WithNext(fmt.Errorf("%w, and this question needs %d (the limit is %d)", ErrTooManyRequests, g.spent+requests, g.Budget),
 			"Use a narrower filter, such as --pipeline or --since, or raise EGG_CHECKPOINT_GATEWAY_LIMIT.")
 	}

@@ -1,0 +1,172 @@
+package server
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/mirror"
+	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/source"
+)
+
+// upstream is one store. It shares nothing with the others, so that a slow one holds up only itself.
+type upstream struct {
+	server *Server
+	name   string
+	remote *mirror.Remote
+	store  *cache.Store
+	// inFlight bounds all requests, and large those that may have the whole store in memory.
+	inFlight, large chan struct{}
+
+	mutex   sync.Mutex
+	last    look
+	looking chan struct{}
+}
+
+// look is the outcome of asking upstream once.
+type look struct {
+	started time.Time
+	view    *cache.View
+	err     error
+}
+
+func (s *Server) upstreamFor(d destination) *upstream {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := destination{strings.ToLower(d.store), d.tokenFile}
+	if s.upstreams[key] == nil {
+		url := locate.GitHubURL(d.store)
+		folder := cache.Folder(s.config.CacheDir, "git", url)
+		objects := &mirror.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
+		s.upstreams[key] = &upstream{
+			server: s, name: d.store, remote: objects, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
+			inFlight: make(chan struct{}, s.config.MaxInFlight), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+		}
+	}
+	return s.upstreams[key]
+}
+
+// credentials reads the token each time, so that rotating it needs no restart. With none, git's own helper is left to work.
+func (d destination) credentials() ([]gitinfo.Setting, error) {
+	token := os.Getenv("GITHUB_TOKEN")
+	if d.tokenFile != "" {
+		content, err := disk.ReadText(d.tokenFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read checkpoint_token_file: %w", err)
+		}
+		if token = string(content); len(strings.Fields(token)) != 1 {
+			return nil, fmt.Errorf("checkpoint_token_file %s must hold one token and nothing else", d.tokenFile)
+		}
+	}
+	if token = strings.TrimSpace(token); token == "" {
+		return nil, nil
+	}
+	return []gitinfo.Setting{
+		{Key: "credential.helper"},
+		{Key: "http.extraHeader", Value: "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
+		// Git would send the header on to wherever a redirect leads.
+		{Key: "http.followRedirects", Value: "false"},
+	}, nil
+}
+
+// latest returns a look that started no earlier than oldest. Requests that arrive together share one.
+func (u *upstream) latest(ctx context.Context, oldest time.Time) look {
+	var patience <-chan time.Time
+	for {
+		u.mutex.Lock()
+		last := u.last
+		if !last.started.Before(oldest) {
+			u.mutex.Unlock()
+			return last
+		}
+		if u.looking == nil {
+			u.looking = make(chan struct{})
+			u.server.background.Go(u.refresh)
+		}
+		finished := u.looking
+		u.mutex.Unlock()
+		if patience == nil {
+			patience = time.After(u.server.config.Patience)
+		}
+		select {
+		case <-finished:
+		case <-ctx.Done():
+			return look{err: context.Cause(ctx)}
+		case <-patience:
+			if _, cached := u.store.Last(); cached {
+				return look{err: fmt.Errorf("no answer within %s", u.server.config.Patience)}
+			}
+		}
+	}
+}
+
+// refresh belongs to no request, so a client that hangs up does not fail the others.
+func (u *upstream) refresh() {
+	result := look{started: time.Now()}
+	result.view, result.err = u.store.Refresh(u.server.lifetime)
+	failed := result.err != nil && !errors.Is(result.err, source.ErrNoStore)
+	u.server.metrics.refreshed(time.Since(result.started), failed)
+	if failed {
+		u.server.config.Log.Warn("refresh failed", "store", u.name, "error", result.err.Error())
+	}
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	close(u.looking)
+	u.last, u.looking = result, nil
+}
+
+// expire makes the next request look again.
+func (u *upstream) expire() {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	u.last = look{}
+}
+
+func ask[T query.Answer](ctx context.Context, u *upstream, question func(query.Answerer) (T, error)) (answer T, err error) {
+	err = u.store.Mend(func() error {
+		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
+		case latest.err == nil:
+			answer, err = question(query.Engine{View: latest.view})
+		case errors.Is(latest.err, source.ErrNoStore):
+			answer, err = question(query.NoStore{Name: u.store.Info().Store})
+		default:
+			answer, err = askCache(u, latest.err, question)
+		}
+		if errors.Is(err, pack.ErrDamaged) {
+			u.expire()
+		}
+		return err
+	})
+	return answer, err
+}
+
+func askCache[T query.Answer](u *upstream, cause error, question func(query.Answerer) (T, error)) (answer T, err error) {
+	view, cached := u.store.Last()
+	if !cached || errors.Is(cause, checkpoint.ErrNewerFormat) {
+		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
+	}
+	stale := query.StaleWarning(view.CheckedAt, time.Now(), fmt.Sprintf("the server cannot read %s: %v", u.name, cause))
+	answer, err = question(query.Engine{View: view.Offline()})
+	if errors.Is(err, query.ErrNotFound) {
+		// It may have been added since, so this is not a 404.
+		return answer, fmt.Errorf("%s; %s", err.Error(), stale.Message)
+	} else if err != nil {
+		return answer, err
+	}
+	u.server.metrics.servedStale()
+	answer.About().Warnings = append(answer.About().Warnings, stale)
+	return answer, nil
+}
