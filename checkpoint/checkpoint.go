@@ -27,6 +27,8 @@ type Checkpoint struct {
 	Anchors          json.RawMessage `json:"anchors"`
 	SessionStartedAt Time            `json:"session_started_at"`
 	SessionEndedAt   Time            `json:"session_ended_at"`
+	// Redactions counts the secrets that `capture` took out.
+	Redactions int `json:"redaction_count,omitzero"`
 }
 
 // Header holds the fields that a checkpoint shares with its summary.
@@ -97,7 +99,7 @@ type ToolCall struct {
 	ToolUseID  Label           `json:"tool_use_id"`
 	Parameters json.RawMessage `json:"parameters"`
 	Result     Label           `json:"result_summary"`
-	Success    *bool           `json:"success"`
+	Success    *bool           `json:"success,omitzero"`
 	DurationMS *float64        `json:"duration_ms"`
 	Timestamp  Time            `json:"timestamp"`
 }

@@ -42,6 +42,18 @@ func (o Option) Parameter() string { return strings.ReplaceAll(o.Flag, "-", "_")
 // Value is the option's value in f, spelled so that parsing gives it back; "" if it is not set.
 func (o Option) Value(f *Filter) string { return o.get(f) }
 
+// Set reads a value into f, which an error leaves as it was. Ages count back from now, and dates are in its zone.
+func (o Option) Set(f *Filter, value string, now time.Time) error {
+	changed, err := *f, ErrEmptyValue
+	if value = strings.TrimSpace(value); value != "" {
+		err = o.set(&changed, value, now)
+	}
+	if err == nil {
+		*f = changed
+	}
+	return err
+}
+
 // Options declares the filter.
 func Options() []Option {
 	return []Option{
@@ -140,8 +152,7 @@ func (e *OptionError) Error() string {
 // ErrEmptyValue refuses an empty value, which is usually an unset shell variable and must not select everything.
 var ErrEmptyValue = errors.New("give it a value, or leave it out")
 
-// ParseFilter builds a filter from the options that lookup finds.
-// Ages count back from now, and dates are in its zone. Its errors are of type *OptionError.
+// ParseFilter builds a filter from the options that lookup finds. Its errors are of type *OptionError.
 func ParseFilter(lookup func(Option) (value string, given bool), now time.Time) (Filter, error) {
 	var filter Filter
 	for _, option := range Options() {
@@ -149,11 +160,7 @@ func ParseFilter(lookup func(Option) (value string, given bool), now time.Time) 
 		if !given {
 			continue
 		}
-		err := ErrEmptyValue
-		if trimmed := strings.TrimSpace(value); trimmed != "" {
-			err = option.set(&filter, trimmed, now)
-		}
-		if err != nil {
+		if err := option.Set(&filter, value, now); err != nil {
 			return Filter{}, &OptionError{option.Flag, value, err}
 		}
 		if filter.Until != 0 && filter.Until < filter.Since {
@@ -168,14 +175,15 @@ func (f *Filter) String() string {
 	var words []string
 	for _, option := range Options() {
 		if value := option.Value(f); value != "" {
-			words = append(words, "--"+option.Flag, shellWord(value))
+			words = append(words, "--"+option.Flag, ShellWord(value))
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-func shellWord(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return notInRepoName(r) && r != '/' && r != ':' }) {
+// ShellWord quotes text, where needed, so that a POSIX shell takes it as one word and expands nothing.
+func ShellWord(text string) string {
+	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return notInRepoName(r) && !strings.ContainsRune("/:=", r) }) {
 		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 	}
 	return text

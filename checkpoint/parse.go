@@ -174,12 +174,7 @@ func ParseIndex(data []byte) (Index, error) {
 	index := Index{Summaries: make([]Summary, 0, len(stored.Checkpoints))}
 	seen := make(map[string]bool, len(stored.Checkpoints))
 	for i, raw := range stored.Checkpoints {
-		var summary Summary
-		err := explain(json.Unmarshal(raw, &summary, lenient))
-		if err == nil {
-			err = summary.complete()
-		}
-		if err != nil {
+		if summary, err := ParseSummary(raw); err != nil {
 			index.Rejected = append(index.Rejected, Rejected{summaryName(raw, i), "its summary is unreadable: " + err.Error()})
 		} else if !seen[summary.ID] {
 			seen[summary.ID] = true
@@ -187,6 +182,14 @@ func ParseIndex(data []byte) (Index, error) {
 		}
 	}
 	return index, nil
+}
+
+// ParseSummary reads one entry of an index.
+func ParseSummary(data []byte) (summary Summary, err error) {
+	if err = explain(json.Unmarshal(data, &summary, lenient)); err == nil {
+		err = summary.complete()
+	}
+	return summary, err
 }
 
 func summaryName(raw []byte, position int) string {

@@ -87,9 +87,13 @@ func (a *app) newReader() *reader.Reader {
 
 // read puts one question to the store, with a progress bar if it takes long.
 func read[T any](a *app, question func(*reader.Reader) (T, error)) (T, error) {
+	return withProgress(a, "Reading the store", question)
+}
+
+func withProgress[T any](a *app, label string, question func(*reader.Reader) (T, error)) (T, error) {
 	r := a.newReader()
 	defer r.Close()
-	progress := a.streams.StartProgress("Reading the store")
+	progress := a.streams.StartProgress(label)
 	defer progress.Stop()
 	r.Progress = progress.Set
 	return question(r)

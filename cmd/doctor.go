@@ -3,10 +3,14 @@ package cmd
 import (
 	"context"
 	"errors"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
@@ -22,6 +26,7 @@ func newDoctor(a *app) *cobra.Command {
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			diagnosis, err := read(a, func(r *reader.Reader) (*reader.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
 			if err == nil {
+				diagnoseSpool(a, diagnosis)
 				err = output.Print(ctx, a.printer, view.Doctor(diagnosis))
 			}
 			if err == nil && !diagnosis.OK {
@@ -29,5 +34,24 @@ func newDoctor(a *app) *cobra.Command {
 			}
 			return err
 		}),
+	}
+}
+
+func diagnoseSpool(a *app, d *reader.Diagnosis) {
+	if a.settings.DataDir == "" || a.settings.Demo {
+		return
+	}
+	for _, waiting := range (capture.Spool{Dir: filepath.Join(a.settings.DataDir, capture.SpoolFolder)}).Undelivered() {
+		d.Undelivered += waiting.Count
+		found := spell.Plural(waiting.Count, "checkpoint") + " undelivered"
+		if waiting.LastError != "" {
+			found += ": " + waiting.LastError
+		} else if waiting.Store != "" {
+			found += " to " + waiting.Store
+		}
+		d.AddProblem("spool", reader.StepWarning, fault.WithNext(errors.New(found), "Run `egg-checkpoint capture flush`."))
+	}
+	if d.Undelivered == 0 {
+		d.Add("spool", reader.StepOK, "nothing is waiting")
 	}
 }

@@ -16,6 +16,7 @@ import (
 const (
 	groupMain   = "main"
 	groupMore   = "more"
+	groupRecord = "record"
 	groupUpkeep = "upkeep"
 )
 
@@ -47,11 +48,13 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 	root.AddGroup(
 		&cobra.Group{ID: groupMain, Title: "Main commands"},
 		&cobra.Group{ID: groupMore, Title: "More answers"},
+		&cobra.Group{ID: groupRecord, Title: "Recording"},
 		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
 	)
 	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newContext(a), newCost(a))
 	addCommands(root, groupMore, newBrowse(a))
-	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newSync(a), newCache(a), newCompletion(a))
+	addCommands(root, groupRecord, newCapture(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newSync(a), newCache(a), newFsck(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))
 	return needsSubcommand(root)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/process"
 )
 
 // Git runs git without prompts, and leaves no child behind. The zero value works.
@@ -122,7 +123,7 @@ func (g Git) stream(parent context.Context, call Call, read func(io.Reader) erro
 	var stderr boundedBuffer
 	command.Dir, command.Env, command.Stdin, command.Stderr = call.Dir, environment(call), call.Stdin, &stderr
 	command.WaitDelay = time.Second
-	isolate(command)
+	process.Confine(command)
 	stdout, err := command.StdoutPipe()
 	if err == nil {
 		err = command.Start()

@@ -62,6 +62,9 @@ func (p *Page) Field(label Span, value Span) {
 	p.wrapped(label, S(strings.Repeat(" ", Width(Safe(label.Text)))), In(value.Style, Safe(value.Text)))
 }
 
+// Paragraph adds a sentence that wraps.
+func (p *Page) Paragraph(text string) { p.Field(S(""), S(text)) }
+
 // Quote adds stored text of any length, marked on each line so that it cannot pass for our own words.
 func (p *Page) Quote(indent, text string) {
 	mark := In(Dim, indent+"> ")

@@ -102,3 +102,15 @@ func (c *Client) ofOurServer(answer *reply, err error) ([]byte, error) {
 	}
 	return answer.Data, nil
 }
+
+// Deliver posts checkpoints to `egg-checkpoint serve`, and returns the reply's data. Repeating it is harmless.
+func (c *Client) Deliver(ctx context.Context, body []byte) ([]byte, error) {
+	// A transcript is private, so it is not sent to a gateway that could only refuse it.
+	if _, heard := c.Protocol(); !heard {
+		c.Probe(ctx)
+	}
+	if protocol, heard := c.Protocol(); heard && protocol == 0 {
+		return nil, ErrNotOurServer
+	}
+	return c.ofOurServer(c.send(ctx, request{path: ListRoute, body: body, maxReply: 1 << 20}))
+}

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
 )
 
@@ -89,4 +90,17 @@ func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.S
 		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz", zone)
 	}
 	return spending, nil
+}
+
+// Deliver hands checkpoints to the server, which commits them.
+func (c Client) Deliver(ctx context.Context, delivery Delivery) (receipt Receipt, err error) {
+	body, err := output.Marshal(delivery)
+	if err != nil {
+		return receipt, err
+	}
+	data, err := c.Gateway.Deliver(ctx, body)
+	if err == nil {
+		err = checkpoint.Decode(data, &receipt)
+	}
+	return receipt, err
 }

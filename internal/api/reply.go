@@ -1,6 +1,9 @@
 package api
 
 import (
+	"encoding/json"
+
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/query"
 )
@@ -23,7 +26,6 @@ const (
 	CodeNotFound     = "not_found"
 	CodeNoRoute      = "no_route"
 	CodeAmbiguous    = "ambiguous"
-	CodeConflict     = "conflict"
 	CodeTooLarge     = "too_large"
 	CodeBusy         = "busy"
 	CodeUpstream     = "upstream"
@@ -57,4 +59,21 @@ type Cost struct {
 	query.Meta
 	Stale    bool           `json:"stale"`
 	Spending query.Spending `json:"spending"`
+}
+
+// MaxDelivery bounds the body of a delivery.
+const MaxDelivery = checkpoint.MaxCheckpointSize
+
+// MaxDeliveryCount bounds the checkpoints in one delivery.
+const MaxDeliveryCount = 1000
+
+// Delivery is the body of a POST to the list route.
+type Delivery struct {
+	Checkpoints []json.RawMessage `json:"checkpoints"`
+}
+
+// Receipt is the data of its reply. Every checkpoint that was sent is in one of the lists.
+type Receipt struct {
+	Added         []string `json:"added"`
+	AlreadyStored []string `json:"already_stored"`
 }

@@ -3,7 +3,8 @@
 package disk
 
 import (
-	"errors"
+	"cmp"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,25 +19,59 @@ const (
 
 const partialPrefix = ".partial-"
 
+// PartialPattern names a file or folder that is still being written.
+const PartialPattern = partialPrefix + "*"
+
 // Replace writes a file so that readers see the old content or the new, never a part.
 // It does not wait for the disk, so it suits only what can be checked and rebuilt.
-func Replace(path string, content []byte) error {
+func Replace(path string, content []byte) error { return write(path, content, FileMode, false) }
+
+// Keep is Replace for what must last: when it returns, the file survives a power cut.
+func Keep(path string, content []byte) error { return write(path, content, FileMode, true) }
+
+// Edit is Keep for a file of the user's: it follows a link, and keeps the mode unless the file is new.
+func Edit(path string, content []byte, newMode fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil {
+		newMode = info.Mode().Perm()
+	}
+	return write(path, content, newMode, true)
+}
+
+func write(path string, content []byte, mode fs.FileMode, durable bool) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, DirMode); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(dir, partialPrefix+"*")
+	partial, err := os.CreateTemp(dir, PartialPattern)
 	if err != nil {
 		return err
 	}
-	_, err = partial.Write(content)
-	if err = errors.Join(err, partial.Close()); err == nil {
+	if _, err = partial.Write(content); err == nil && mode != FileMode {
+		err = partial.Chmod(mode)
+	}
+	if err == nil && durable {
+		err = partial.Sync()
+	}
+	if err = cmp.Or(err, partial.Close()); err == nil {
 		err = os.Rename(partial.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(partial.Name())
+	} else if durable {
+		SyncFolder(dir)
 	}
 	return err
+}
+
+// SyncFolder makes a folder's entries last, on the systems that allow it.
+func SyncFolder(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		defer folder.Close()
+		_ = folder.Sync()
+	}
 }
 
 // SweepPartials removes what killed writers left in dir. Recent files may still be in use.
@@ -47,7 +82,7 @@ func SweepPartials(dir string) {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 10*time.Minute {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
 }

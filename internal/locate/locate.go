@@ -3,6 +3,7 @@ package locate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -16,6 +17,8 @@ import (
 
 // Location is what the first three steps found. Each From says where a value came from.
 type Location struct {
+	// Folder is the checkout's top, or else the folder that was looked at.
+	Folder       string
 	Checkout     gitinfo.Checkout
 	CheckoutFrom string
 	// CheckoutErr is why there is no checkout or no origin. The store may still be found without.
@@ -38,11 +41,12 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
 	var dir string
 	dir, l.CheckoutFrom = CheckoutFolder(s)
-	thorough = thorough || s.HasGateway()
+	top, inCheckout := gitinfo.TopFolder(dir)
+	l.Folder, thorough = top, thorough || s.HasGateway() || hasLocalStores(s.DataDir)
 	if l.CheckpointRepo == "" {
 		l.RepositoriesFile = RepositoriesFile()
 	} else if !thorough && s.RepoPath == "" {
-		if top, found := gitinfo.TopFolder(dir); found {
+		if inCheckout {
 			l.Checkout.Dir = top
 		}
 		return l
@@ -51,29 +55,56 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 		l.RepositoriesFile, l.Err = "", l.CheckoutErr
 		return l
 	}
-	l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"
-	switch {
-	case l.Checkout.OriginURL == "" && s.RepoPath == "":
-		l.SourceRepo, l.SourceRepoFrom = pipelineRepo(), "EGG_PIPELINE_REPO"
-	case l.Checkout.OriginURL != "" && l.SourceRepo == "" && (thorough || l.RepositoriesFile != ""):
-		l.SourceRepo, _ = git.StoredRepo(ctx, l.Checkout)
+	fallback := ""
+	if s.RepoPath == "" {
+		fallback = PipelineRepo()
 	}
-	if l.CheckpointRepo == "" && l.SourceRepo != "" {
-		l.readRepositories()
+	l.nameSource(ctx, git, fallback, thorough || l.RepositoriesFile != "")
+	if l.CheckpointRepo == "" {
+		l.ReadRepositories(l.RepositoriesFile)
 	}
 	return l
 }
 
-func (l *Location) readRepositories() {
-	repositories, err := ReadRepositories(l.RepositoriesFile)
+// ForWriting names the repository of a folder. Its Err says that git could not tell, where a guess might pick the wrong store.
+func ForWriting(ctx context.Context, git gitinfo.Git, folder, pipelineRepo string) *Location {
+	l := &Location{Folder: folder}
+	l.Checkout, l.CheckoutErr = git.Open(ctx, folder)
+	if l.nameSource(ctx, git, pipelineRepo, true); l.SourceRepo == "" && !HasNoRemote(l.CheckoutErr) {
+		l.Err = l.CheckoutErr
+	}
+	return l
+}
+
+// HasNoRemote tells a folder that has no origin from one that git could not read.
+func HasNoRemote(err error) bool {
+	return errors.Is(err, gitinfo.ErrNoOrigin) || errors.Is(err, gitinfo.ErrNotRepository)
+}
+
+func (l *Location) nameSource(ctx context.Context, git gitinfo.Git, pipelineRepo string, tryStoredURL bool) {
+	l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"
+	if l.Checkout.OriginURL == "" {
+		l.SourceRepo, l.SourceRepoFrom = pipelineRepo, "EGG_PIPELINE_REPO"
+	} else if l.SourceRepo == "" && tryStoredURL {
+		l.SourceRepo, _ = git.StoredRepo(ctx, l.Checkout)
+	}
+}
+
+// ReadRepositories sets CheckpointRepo from a repositories.yaml.
+func (l *Location) ReadRepositories(file string) {
+	if l.SourceRepo == "" {
+		return
+	}
+	repositories, err := ReadRepositories(file)
 	var repository Repository
 	if err == nil {
 		repository, _, err = repositories.Find(l.SourceRepo)
 	}
-	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, l.RepositoriesFile, err
+	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, file, err
 }
 
-func pipelineRepo() string {
+// PipelineRepo is the repository that a sandbox says it works on, or "".
+func PipelineRepo() string {
 	if repo := strings.TrimSpace(os.Getenv("EGG_PIPELINE_REPO")); checkpoint.ValidateRepo(repo) == nil {
 		return repo
 	}
@@ -102,7 +133,7 @@ func CheckoutFolder(s *settings.Settings) (dir, from string) {
 
 // checkoutUnder picks from a parent of checkouts only where there can be no doubt.
 func checkoutUnder(parent string) string {
-	if repo := pipelineRepo(); repo != "" {
+	if repo := PipelineRepo(); repo != "" {
 		if dir := filepath.Join(parent, path.Base(repo)); gitinfo.HasGitEntry(dir) {
 			return dir
 		}

@@ -106,7 +106,7 @@ func (p *private) startOver(ctx context.Context, anyOID string, change func() er
 	if err := os.Rename(dir, previous); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	err := Init(ctx, p.remote.Git, dir, anyOID)
+	err := initBare(ctx, p.remote.Git, dir, anyOID)
 	if err == nil {
 		err = change()
 	}
@@ -118,9 +118,9 @@ func (p *private) startOver(ctx context.Context, anyOID string, change func() er
 	return err
 }
 
-// Init makes a private bare repository whose object names are like anyOID.
+// initBare makes a private bare repository whose object names are like anyOID.
 // Git's default hash may differ from the store's, and fetching across the two fails.
-func Init(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
+func initBare(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
 	if err := os.MkdirAll(dir, disk.DirMode); err != nil {
 		return err
 	}
@@ -138,8 +138,8 @@ func mayBeOurs(ctx context.Context, err error) bool {
 		!gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
 }
 
-// Quiet switches off everything that git might do besides the transfer that we ask for.
-func Quiet() []gitinfo.Setting {
+// quiet switches off everything that git might do besides the transfer that we ask for.
+func quiet() []gitinfo.Setting {
 	return []gitinfo.Setting{
 		{Key: "gc.auto", Value: "0"},
 		{Key: "maintenance.auto", Value: "false"},
@@ -149,23 +149,23 @@ func Quiet() []gitinfo.Setting {
 	}
 }
 
-// Blobless makes RemoteName a partial-clone remote for one call, without writing that down.
-func Blobless() []gitinfo.Setting {
+// blobless makes remoteName a partial-clone remote for one call, without writing that down.
+func blobless() []gitinfo.Setting {
 	return []gitinfo.Setting{
-		{Key: "remote." + RemoteName + ".promisor", Value: "true"},
-		{Key: "remote." + RemoteName + ".partialclonefilter", Value: "blob:none"},
+		{Key: "remote." + remoteName + ".promisor", Value: "true"},
+		{Key: "remote." + remoteName + ".partialclonefilter", Value: "blob:none"},
 	}
 }
 
 func (p *private) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
-	transport, err := p.remote.Transport(ctx, p.call())
+	transport, err := p.remote.transport(ctx, p.call())
 	if err != nil {
 		return err
 	}
 	call := p.call(append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}, args...)...)
-	call.Stdin, call.Config = stdin, slices.Concat(transport, Quiet())
+	call.Stdin, call.Config = stdin, slices.Concat(transport, quiet())
 	if !p.whole.Load() {
-		call.Config = append(call.Config, Blobless()...)
+		call.Config = append(call.Config, blobless()...)
 	}
 	if stdin != nil {
 		// Offering our commit would tell the server that we have its blobs.
@@ -177,9 +177,9 @@ func (p *private) fetch(ctx context.Context, stdin io.Reader, args ...string) er
 
 func (p *private) fetchBranch(ctx context.Context) error {
 	const refspec = "+" + BranchRef + ":" + BranchRef
-	err := p.fetch(ctx, nil, "--depth=1", RemoteName, refspec)
+	err := p.fetch(ctx, nil, "--depth=1", remoteName, refspec)
 	if gitinfo.Said(err, "does not support shallow") {
-		return p.fetch(ctx, nil, RemoteName, refspec)
+		return p.fetch(ctx, nil, remoteName, refspec)
 	}
 	return err
 }
@@ -206,7 +206,7 @@ func (p *private) fetchBlobs(ctx context.Context, blobs []Blob) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	return p.fetch(ctx, oidLines(missing), "--stdin", RemoteName)
+	return p.fetch(ctx, oidLines(missing), "--stdin", remoteName)
 }
 
 // Read implements backend.

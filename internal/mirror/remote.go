@@ -116,14 +116,19 @@ func (r *Remote) choose(ctx context.Context) backend {
 	return r.backend
 }
 
-// Transport returns the settings with which git, run in the repository dir, reaches the
-// remote as the checkout would, under the name RemoteName. None is written to disk, as any may hold a token.
-func (r *Remote) Transport(ctx context.Context, inRepository gitinfo.Call) ([]gitinfo.Setting, error) {
+// transport returns the settings with which git, run in the repository dir, reaches the
+// remote as the checkout would, under the name remoteName. None is written to disk, as any may hold a token.
+func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gitinfo.Setting, error) {
 	url := r.URL
 	if r.IsOrigin && gitinfo.IsLocalPath(url) && !filepath.IsAbs(url) && !strings.HasPrefix(url, "~") {
 		url = filepath.Join(r.Checkout, url)
 	}
-	settings := []gitinfo.Setting{{Key: "remote." + RemoteName + ".url", Value: url}}
+	settings := []gitinfo.Setting{{Key: "remote." + remoteName + ".url", Value: url}}
+	if gitinfo.IsLocalPath(url) {
+		// For a repository on this machine, we start the server ourselves, so it can be made to filter.
+		const uploadPack = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
+		settings = append(settings, gitinfo.Setting{Key: "remote." + remoteName + ".uploadpack", Value: uploadPack})
+	}
 	if r.IsOrigin {
 		// Git has applied insteadOf already. The longest match wins, so this stops a second rewrite.
 		settings = append(settings, gitinfo.Setting{Key: "url." + url + ".insteadOf", Value: url})
@@ -140,8 +145,8 @@ func (r *Remote) Transport(ctx context.Context, inRepository gitinfo.Call) ([]gi
 	return append(settings, credentials...), err
 }
 
-// RemoteName is the remote that Transport defines.
-const RemoteName = "egg-checkpoint-store"
+// remoteName is the remote that transport defines.
+const remoteName = "egg-checkpoint-store"
 
 func (r *Remote) transportSettings(ctx context.Context, call gitinfo.Call) []gitinfo.Setting {
 	call.Args = []string{"config", "-z", "--get-regexp", `^(http|credential|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$`}

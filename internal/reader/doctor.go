@@ -31,6 +31,8 @@ type Step struct {
 	Status string           `json:"status"`
 	Found  string           `json:"found"`
 	Next   checkpoint.Label `json:"next"`
+	// absent marks a step that worked, and found nothing.
+	absent bool
 }
 
 // Diagnosis is the way to the store, step by step.
@@ -41,6 +43,8 @@ type Diagnosis struct {
 	Store       checkpoint.Label `json:"store"`
 	Checkpoints int              `json:"checkpoint_count"`
 	Steps       []Step           `json:"steps"`
+	// Undelivered counts the checkpoints that wait in the spool.
+	Undelivered int `json:"undelivered_count"`
 }
 
 // Add appends a step that needs nothing done.
@@ -50,7 +54,7 @@ func (d *Diagnosis) Add(name, status, format string, args ...any) {
 
 // AddProblem appends a step that went wrong, with what to do about it.
 func (d *Diagnosis) AddProblem(name, status string, err error) {
-	d.Steps = append(d.Steps, Step{name, status, err.Error(), checkpoint.Label(fault.Next(err))})
+	d.Steps = append(d.Steps, Step{name, status, err.Error(), checkpoint.Label(fault.Next(err)), locate.HasNoRemote(err) || errors.Is(err, source.ErrNoStore)})
 }
 
 // Diagnose tries every way to the store, also those after the one that answers.
@@ -131,7 +135,14 @@ func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []rout
 			d.Add(viaGit, StepSkipped, "there is no repository to read")
 			continue
 		}
+		if via.kind == viaLocal && d.OK {
+			d.AddProblem(viaLocal, StepWarning, fault.WithNext(fmt.Errorf("%s is not read, since another store answers", via.label), "Read it with --store."))
+			continue
+		}
 		r.probe(ctx, d, via.kind, via)
+		if via.kind == viaLocal && d.OK {
+			d.excuseMissingStores()
+		}
 		if step := &d.Steps[len(d.Steps)-1]; via.kind == viaGit && mirror.Restricted(ctx, r.Git, r.location.Checkout.Dir) {
 			step.Found += "; git is a sandbox's wrapper"
 		}
@@ -146,7 +157,7 @@ func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route
 	}
 	switch {
 	case errors.Is(err, source.ErrNoStore) || err == nil && list.NoStore:
-		err = fmt.Errorf("there is no store in %s", via.store.Info().Store)
+		err = fmt.Errorf("%w in %s", source.ErrNoStore, via.store.Info().Store)
 		if !d.OK {
 			err = fault.WithNext(err, "If it is kept elsewhere, name it with --checkpoint-repo or --store.")
 		}
@@ -173,6 +184,15 @@ func (r *Reader) probeCache(d *Diagnosis, name string, via route) {
 	}
 	d.Add(name, StepWarning, "not asked, as --offline is set; the cache is %s old", spell.Age(time.Since(view.CheckedAt)))
 	d.answeredBy("cache", view.Store(), view.Len())
+}
+
+// excuseMissingStores is for someone who only captures locally, for whom nothing is broken.
+func (d *Diagnosis) excuseMissingStores() {
+	for i := range d.Steps {
+		if step := &d.Steps[i]; step.absent {
+			step.Status, step.Next = StepSkipped, ""
+		}
+	}
 }
 
 func (d *Diagnosis) answeredBy(kind, store string, checkpoints int) {

@@ -24,6 +24,7 @@ import (
 const (
 	viaGateway = "gateway"
 	viaGit     = "git"
+	viaLocal   = "local_store"
 	viaFolder  = "folder"
 	viaDemo    = "demo"
 )
@@ -61,7 +62,13 @@ func (r *Reader) routes(ctx context.Context) ([]route, error) {
 	if r.settings.HasGateway() {
 		routes = append(routes, r.gatewayRoute(location))
 	}
-	return append(routes, r.gitRoute(location)), nil
+	routes = append(routes, r.gitRoute(location))
+	if dir, exists := location.LocalStore(r.settings.DataDir); exists {
+		captured := r.localRoute(dir, dir)
+		captured.kind = viaLocal
+		routes = append(routes, captured)
+	}
+	return routes, nil
 }
 
 func (r *Reader) cached(from source.Source, folder string) *cache.Store {
@@ -70,18 +77,18 @@ func (r *Reader) cached(from source.Source, folder string) *cache.Store {
 	return store
 }
 
-// GatewayClient connects to the gateway of the settings, about the store of a location.
-func (r *Reader) GatewayClient(location *locate.Location) (*remote.Client, error) {
+// Connect returns a client of the gateway in the settings, about one store.
+func (r *Reader) Connect(checkpointRepo, sourceRepo, checkout string) (*remote.Client, error) {
 	return remote.New(remote.Config{
 		URL: r.settings.GatewayURL, Token: r.settings.GatewayToken, Timeout: r.settings.Timeout, UserAgent: r.UserAgent, Trace: r.Git.Trace,
-		CheckpointRepo: location.CheckpointRepo, SourceRepo: location.SourceRepo, RepoPath: location.Checkout.Dir,
+		CheckpointRepo: checkpointRepo, SourceRepo: sourceRepo, RepoPath: checkout,
 	})
 }
 
 func (r *Reader) gatewayRoute(location *locate.Location) route {
 	address := strings.TrimRight(gitinfo.Redact(r.settings.GatewayURL), "/")
 	result := route{kind: viaGateway, label: "the gateway at " + address}
-	if result.gateway, result.broken = r.GatewayClient(location); result.broken != nil {
+	if result.gateway, result.broken = r.Connect(location.CheckpointRepo, location.SourceRepo, location.Checkout.Dir); result.broken != nil {
 		result.label = "the gateway"
 		return result
 	}
@@ -121,33 +128,41 @@ func (r *Reader) remoteRoute(name string, objects *mirror.Remote) route {
 	}
 	result := route{kind: viaGit, label: name, store: r.cached(source.Git{Name: name, Objects: objects}, folder)}
 	if folder == "" {
-		result.broken = fault.WithNext(errors.New("there is no folder that can be written, not even a temporary one"), "Set EGG_CHECKPOINT_CACHE_DIR.")
+		result.broken = errNoWritableFolder
 	}
 	return result
 }
 
+var errNoWritableFolder = fault.WithNext(errors.New("there is no folder that can be written, not even a temporary one"), "Set EGG_CHECKPOINT_CACHE_DIR.")
+
+// surroundingCheckout is where git runs even for a named URL, since a sandbox's git works nowhere else.
+func (r *Reader) surroundingCheckout() string {
+	dir, _ := locate.CheckoutFolder(r.settings)
+	if top, found := gitinfo.TopFolder(dir); found {
+		return top
+	}
+	return ""
+}
+
+func storeFolder(store string) (dir string, err error) {
+	const next = "Give --store a folder with index.json, a git repository or a git URL."
+	switch info, err := os.Stat(store); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fault.WithNext(fmt.Errorf("the store %s does not exist", store), next)
+	case err != nil:
+		return "", fault.WithNext(fmt.Errorf("cannot open the store: %w", err), next)
+	case !info.IsDir():
+		return "", fault.WithNext(fmt.Errorf("the store %s is a file", store), next)
+	}
+	return filepath.Abs(store)
+}
+
 // namedRoute opens what --store names: a git URL, a folder of files, or a repository on this machine.
 func (r *Reader) namedRoute(store string) (route, error) {
-	info, err := os.Stat(store)
-	if err != nil && !gitinfo.IsLocalPath(store) {
-		objects := &mirror.Remote{URL: store}
-		// A sandbox's git works only inside a checkout.
-		dir, _ := locate.CheckoutFolder(r.settings)
-		if top, found := gitinfo.TopFolder(dir); found {
-			objects.Checkout = top
-		}
-		return r.remoteRoute(gitinfo.Redact(store), objects), nil
+	if _, err := os.Stat(store); err != nil && !gitinfo.IsLocalPath(store) {
+		return r.remoteRoute(gitinfo.Redact(store), &mirror.Remote{URL: store, Checkout: r.surroundingCheckout()}), nil
 	}
-	const next = "Give --store a folder with index.json, a git repository or a git URL."
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return route{}, fault.WithNext(fmt.Errorf("the store %s does not exist", store), next)
-	case err != nil:
-		return route{}, fault.WithNext(fmt.Errorf("cannot open the store: %w", err), next)
-	case !info.IsDir():
-		return route{}, fault.WithNext(fmt.Errorf("the store %s is a file", store), next)
-	}
-	dir, err := filepath.Abs(store)
+	dir, err := storeFolder(store)
 	if err != nil {
 		return route{}, err
 	}

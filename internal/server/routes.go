@@ -28,6 +28,7 @@ var routes = []route{
 	{"GET " + remote.ListRoute, withStore((*Server).list)},
 	{"GET " + remote.CostRoute, withStore((*Server).cost)},
 	{"GET " + remote.ListRoute + "/{id}", withStore((*Server).show)},
+	{"POST " + remote.ListRoute, withStore((*Server).receive)},
 }
 
 // Routes lists each route's method and path.
@@ -53,10 +54,10 @@ func (*Server) health(x *exchange) error {
 // largeList is where a list starts to cost real memory.
 const largeList = 1000
 
-func (u *upstream) waitForRoom(ctx context.Context) (leave func(), err error) {
+func enter(ctx context.Context, room chan struct{}) (leave func(), err error) {
 	select {
-	case u.large <- struct{}{}:
-		return func() { <-u.large }, nil
+	case room <- struct{}{}:
+		return func() { <-room }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -68,7 +69,7 @@ func (*Server) list(ctx context.Context, x *exchange, u *upstream) error {
 		return err
 	}
 	if request.Limit == 0 || request.Limit > largeList || request.Text != "" || request.Include.Transcript {
-		leave, err := u.waitForRoom(ctx)
+		leave, err := enter(ctx, u.large)
 		if err != nil {
 			return err
 		}
@@ -86,7 +87,7 @@ func (s *Server) cost(ctx context.Context, x *exchange, u *upstream) error {
 	if err != nil {
 		return err
 	}
-	leave, err := u.waitForRoom(ctx)
+	leave, err := enter(ctx, u.large)
 	if err != nil {
 		return err
 	}
@@ -108,7 +109,7 @@ func (*Server) show(ctx context.Context, x *exchange, u *upstream) error {
 	if err != nil {
 		return api.Invalid("id", x.request.PathValue("id"), err)
 	}
-	leave, err := u.waitForRoom(ctx)
+	leave, err := enter(ctx, u.large)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/mirror"
 	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/publish"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/source"
 )
@@ -26,7 +27,7 @@ import (
 type upstream struct {
 	server *Server
 	name   string
-	remote *mirror.Remote
+	writer *publish.Store
 	store  *cache.Store
 	// inFlight bounds all requests, and large those that may have the whole store in memory.
 	inFlight, large chan struct{}
@@ -34,6 +35,8 @@ type upstream struct {
 	mutex   sync.Mutex
 	last    look
 	looking chan struct{}
+	// expired is when we last learned that earlier looks no longer hold.
+	expired time.Time
 }
 
 // look is the outcome of asking upstream once.
@@ -52,7 +55,8 @@ func (s *Server) upstreamFor(d destination) *upstream {
 		folder := cache.Folder(s.config.CacheDir, "git", url)
 		objects := &mirror.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
 		s.upstreams[key] = &upstream{
-			server: s, name: d.store, remote: objects, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
+			server: s, name: d.store, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
+			writer:   publish.ToRemote(d.store, &mirror.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
 			inFlight: make(chan struct{}, s.config.MaxInFlight), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 		}
 	}
@@ -84,6 +88,11 @@ func (d destination) credentials() ([]gitinfo.Setting, error) {
 
 // latest returns a look that started no earlier than oldest. Requests that arrive together share one.
 func (u *upstream) latest(ctx context.Context, oldest time.Time) look {
+	u.mutex.Lock()
+	if oldest.Before(u.expired) {
+		oldest = u.expired
+	}
+	u.mutex.Unlock()
 	var patience <-chan time.Time
 	for {
 		u.mutex.Lock()
@@ -132,7 +141,7 @@ func (u *upstream) refresh() {
 func (u *upstream) expire() {
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
-	u.last = look{}
+	u.expired = time.Now()
 }
 
 func ask[T query.Answer](ctx context.Context, u *upstream, question func(query.Answerer) (T, error)) (answer T, err error) {

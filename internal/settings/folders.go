@@ -1,9 +1,14 @@
 package settings
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/fault"
 )
 
 // Home is the user's home folder, or "" if there is none.
@@ -56,4 +61,17 @@ func Beside(file, path string) string {
 func setAbsolute(field *string, path string) (err error) {
 	*field, err = filepath.Abs(path)
 	return err
+}
+
+// DataFolder returns a folder for what must last, and refuses where there is none: a temporary one would lose it.
+func (s *Settings) DataFolder(name string) (string, error) {
+	const next = "Set HOME, or set EGG_CHECKPOINT_DATA_DIR to a folder that lasts."
+	if s.DataDir == "" {
+		return "", fault.WithNext(errors.New("there is no data folder"), next)
+	}
+	folder := filepath.Join(s.DataDir, name)
+	if err := os.MkdirAll(folder, disk.DirMode); err != nil {
+		return "", fault.WithNext(fmt.Errorf("cannot use the data folder: %w", err), next)
+	}
+	return folder, nil
 }

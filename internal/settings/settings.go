@@ -34,10 +34,12 @@ type Settings struct {
 	CacheDir, DataDir string
 	Offline, Strict   bool
 	Verbose           bool
-	MaxAge, Timeout   time.Duration
-	Zone              *time.Location
-	Format            string
-	Prices            string
+	// Background lets a hook start delivering at once.
+	Background      bool
+	MaxAge, Timeout time.Duration
+	Zone            *time.Location
+	Format          string
+	Prices          string
 }
 
 // HasGateway reports whether there is a gateway to ask.
@@ -103,6 +105,8 @@ func All() []Declared {
 				s.GatewayLimit, err = ParseCount(value)
 				return err
 			}},
+		{Key: "background", Env: "EGG_CHECKPOINT_BACKGROUND", NoFlag: true, Usage: "Let hooks deliver in the background (true); if false, only `capture flush` does",
+			set: func(s *Settings, value string) error { return setSwitch(&s.Background, value) }},
 		{Key: "cache_dir", Env: "EGG_CHECKPOINT_CACHE_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of the cache, which is disposable",
 			set: func(s *Settings, value string) error { return setAbsolute(&s.CacheDir, value) }},
 		{Key: "data_dir", Env: "EGG_CHECKPOINT_DATA_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of what must last: local stores, the spool and snapshots",
@@ -151,7 +155,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 	s := &Settings{
 		GatewayToken: strings.TrimSpace(os.Getenv("EGG_SESSION_TOKEN")), GatewayLimit: defaultGatewayLimit,
 		CacheDir: userFolder("XDG_CACHE_HOME", ".cache"), DataDir: userFolder("XDG_DATA_HOME", ".local/share"),
-		Zone: time.Local, Format: output.Table,
+		Background: true, Zone: time.Local, Format: output.Table,
 	}
 	layers := viper.New()
 	if err := readFile(layers); err != nil {

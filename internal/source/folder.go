@@ -61,15 +61,21 @@ func (f Folder) files() ([]Ref, error) {
 
 // List implements Source.
 func (f Folder) List(ctx context.Context, head string) (*Listing, error) {
-	index, indexErr := f.read(checkpoint.IndexPath, checkpoint.MaxIndexSize)
-	if errors.Is(indexErr, fs.ErrNotExist) {
-		indexErr = errNoIndex
-	}
-	files, err := f.files()
+	raw, err := f.Raw(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	return listFiles(ctx, f, head, files, index, indexErr)
+	return raw.list(ctx, f)
+}
+
+// Raw reads the index first, so that it lists nothing that a writer has yet to add.
+func (f Folder) Raw(_ context.Context, head string) (raw Raw, err error) {
+	raw.Head = head
+	if raw.Index, raw.IndexErr = f.read(checkpoint.IndexPath, checkpoint.MaxIndexSize); errors.Is(raw.IndexErr, fs.ErrNotExist) {
+		raw.IndexErr = ErrNoIndex
+	}
+	raw.Files, err = f.files()
+	return raw, err
 }
 
 // Read implements Source.

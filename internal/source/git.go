@@ -32,23 +32,28 @@ func (g Git) Head(ctx context.Context) (string, error) {
 
 // List implements Source.
 func (g Git) List(ctx context.Context, head string) (*Listing, error) {
-	tree, err := g.Objects.Tree(ctx, head)
+	raw, err := g.Raw(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	files := make([]Ref, 0, len(tree.Files))
-	index := mirror.Content{Err: errNoIndex}
+	return raw.list(ctx, g)
+}
+
+// Raw downloads the tree and the index, and no checkpoint.
+func (g Git) Raw(ctx context.Context, head string) (Raw, error) {
+	tree, err := g.Objects.Tree(ctx, head)
+	raw := Raw{Head: tree.Commit, Files: make([]Ref, 0, len(tree.Files)), IndexErr: ErrNoIndex}
 	for _, file := range tree.Files {
 		if id, ok := checkpoint.IDFromPath(file.Path); ok {
-			files = append(files, Ref{id, file.OID, file.Size})
+			raw.Files = append(raw.Files, Ref{id, file.OID, file.Size})
 		} else if file.Path == checkpoint.IndexPath {
-			request := mirror.Request{Blobs: []mirror.Blob{file.Blob}, MaxSize: checkpoint.MaxIndexSize}
-			if err := g.Objects.Read(ctx, request, func(content mirror.Content) error { index = content; return nil }); err != nil {
-				return nil, err
-			}
+			err = g.Objects.Read(ctx, mirror.Request{Blobs: []mirror.Blob{file.Blob}, MaxSize: checkpoint.MaxIndexSize}, func(content mirror.Content) error {
+				raw.Index, raw.IndexErr = content.Data, content.Err
+				return nil
+			})
 		}
 	}
-	return listFiles(ctx, g, tree.Commit, files, index.Data, index.Err)
+	return raw, err
 }
 
 // Read implements Source.

@@ -74,10 +74,10 @@ type Listing struct {
 
 // Outcomes that callers tell apart.
 var (
-	ErrNoStore   = errors.New("there is no checkpoint store")
+	ErrNoStore   = errors.New("there is no store")
 	ErrNotCached = errors.New("it is not in the cache")
 	errNoFile    = errors.New("the index lists it, but its file is missing")
-	errNoIndex   = errors.New("it is missing")
+	ErrNoIndex   = errors.New("it is missing")
 )
 
 // Parse reads an item as the checkpoint that it claims to be.
@@ -92,11 +92,21 @@ func (item Item) Parse() (*checkpoint.Checkpoint, error) {
 	return parsed, err
 }
 
-// listFiles joins a store's index with its files. Without a usable index, it reads every file.
-func listFiles(ctx context.Context, from Source, head string, files []Ref, indexData []byte, indexErr error) (*Listing, error) {
+// Raw is a store's files and its index as they stand, before any judgement.
+type Raw struct {
+	Head  string
+	Files []Ref
+	Index []byte
+	// IndexErr is why there is no Index. It may be ErrNoIndex.
+	IndexErr error
+}
+
+// list joins a store's index with its files. Without a usable index, it reads every file.
+func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
+	head, files, indexErr := raw.Head, raw.Files, raw.IndexErr
 	var index checkpoint.Index
 	if indexErr == nil {
-		index, indexErr = checkpoint.ParseIndex(indexData)
+		index, indexErr = checkpoint.ParseIndex(raw.Index)
 	}
 	if indexErr == nil && len(index.Summaries) == 0 && len(files)+len(index.Rejected) > 0 {
 		indexErr = errors.New("it has no readable summary")
@@ -104,7 +114,7 @@ func listFiles(ctx context.Context, from Source, head string, files []Ref, index
 	switch {
 	case errors.Is(indexErr, checkpoint.ErrNewerFormat):
 		return nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, indexErr), "Use a version of egg-checkpoint made for that format.")
-	case errors.Is(indexErr, errNoIndex) && len(files) == 0:
+	case errors.Is(indexErr, ErrNoIndex) && len(files) == 0:
 		return nil, ErrNoStore
 	case indexErr != nil:
 		return rebuild(ctx, from, head, files, indexErr)

@@ -75,6 +75,12 @@ func take[T any](x *Index, key string, into *T) error {
 	return nil
 }
 
+// Dated reports whether the index says when it was last updated.
+func (x *Index) Dated() bool {
+	var updated checkpoint.Time
+	return checkpoint.Decode(x.others["last_updated"], &updated) == nil && updated != 0
+}
+
 // Add appends a summary.
 func (x *Index) Add(summary checkpoint.Summary) error {
 	encoded, err := json.Marshal(summary, verbatim)

@@ -102,7 +102,7 @@ func bar(amount, largest cost.Dollars) string {
 
 func costNotes(page *output.Page, report *cost.Report) {
 	page.Gap()
-	note := func(format string, args ...any) { page.Field(output.S(""), output.S(fmt.Sprintf(format, args...))) }
+	note := func(format string, args ...any) { page.Paragraph(fmt.Sprintf(format, args...)) }
 	if report.Failed > 0 {
 		note("Failed runs cost %s (%s).", Money(report.Failed), Share(report.Failed, report.Total))
 	}

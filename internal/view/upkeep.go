@@ -33,7 +33,7 @@ func Doctor(d *reader.Diagnosis) output.Document[*reader.Diagnosis] {
 			}
 			if d.OK {
 				page.Gap()
-				page.Field(output.S(""), output.S(fmt.Sprintf("Answers come from %s, by way of: %s.", d.Store, d.Source)))
+				page.Paragraph(fmt.Sprintf("Answers come from %s, by way of: %s.", d.Store, d.Source))
 			}
 		},
 	}
@@ -51,7 +51,7 @@ func Synced(s *query.Synced) output.Document[*query.Synced] {
 		},
 		Text: func(page *output.Page) {
 			if !s.NoStore {
-				page.Field(output.S(""), output.S(fmt.Sprintf("Synced %s, %s of them new, from %s.", spell.Plural(s.Checkpoints, "checkpoint"), spell.Count(s.Added), s.Store)))
+				page.Paragraph(fmt.Sprintf("Synced %s, %s of them new, from %s.", spell.Plural(s.Checkpoints, "checkpoint"), spell.Count(s.Added), s.Store))
 			}
 		},
 	}
@@ -91,7 +91,7 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 			if cleared {
 				sentence = "Cleared %s of %s, %s."
 			}
-			page.Field(output.S(""), output.S(fmt.Sprintf(sentence, root, spell.Plural(len(stores), "store"), spell.Size(report.Bytes))))
+			page.Paragraph(fmt.Sprintf(sentence, root, spell.Plural(len(stores), "store"), spell.Size(report.Bytes)))
 			if !cleared && len(rows) > 0 {
 				page.Gap()
 				page.Table([]output.Column{

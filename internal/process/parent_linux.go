@@ -1,4 +1,4 @@
-package gitinfo
+package process
 
 import "syscall"
 

@@ -1,0 +1,132 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/claudecode"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/spell"
+	"egg-checkpoint/internal/view"
+	"egg-checkpoint/output"
+)
+
+type captureOptions struct {
+	labelFlags
+	commit string
+	dryRun bool
+}
+
+func newCapture(a *app) *cobra.Command {
+	var options captureOptions
+	command := &cobra.Command{
+		Use:   "capture [PATH...]",
+		Short: "Record Claude Code sessions as checkpoints",
+		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They go
+to --store, else to the configured checkpoint repository, else to a store in
+your data folder: nothing is pushed anywhere that you have not named.`,
+		Example: `egg-checkpoint capture
+egg-checkpoint capture --dry-run ~/.claude/projects
+egg-checkpoint capture --commit HEAD --issue 42`,
+		Args: cobra.ArbitraryArgs,
+		RunE: a.action(func(ctx context.Context, paths []string) error { return options.run(ctx, a, paths) }),
+	}
+	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "Show what would be stored, and store nothing")
+	command.Flags().StringVar(&options.commit, "commit", "", "Record the going session at this commit's `SHA`")
+	completions.Values(command, "commit", []string{"HEAD"})
+	options.addFlags(command)
+	command.AddCommand(newInstall(a), newUninstall(a), newFlush(a), newHook(a))
+	return command
+}
+
+// record gives work a recorder, with a progress bar if it takes long.
+func record[T any](a *app, work func(*capture.Recorder) (T, error)) (result T, err error) {
+	if a.settings.Demo {
+		return result, fault.Usagef("the demo store cannot be written: leave --demo out")
+	}
+	spool, err := a.settings.DataFolder(capture.SpoolFolder)
+	if err != nil {
+		return result, err
+	}
+	return withProgress(a, "Capturing", func(r *reader.Reader) (T, error) {
+		return work(&capture.Recorder{
+			Settings: a.settings, Git: r.Git, Spool: capture.Spool{Dir: spool}, Format: &claudecode.Format{},
+			OpenStore: r.OpenStore, Connect: r.Connect, Progress: r.Progress,
+		})
+	})
+}
+
+func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error {
+	labels, err := o.labels(a)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(paths, "") {
+		return fault.Usagef("a path is empty: %w", checkpoint.ErrEmptyValue)
+	}
+	report, err := record(a, func(recorder *capture.Recorder) (_ *capture.Report, err error) {
+		if o.flags.Changed("commit") {
+			if labels.Commit, err = recorder.ResolveCommit(ctx, o.commit); err != nil {
+				return nil, err
+			}
+		}
+		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
+	})
+	if errors.Is(err, capture.ErrNoSession) {
+		a.streams.Notef("Nothing was recorded: %v. To record the commit anyway, give a transcript's path.", err)
+		report, err = &capture.Report{DryRun: o.dryRun}, nil
+	}
+	return a.reportCapture(ctx, report, err, paths)
+}
+
+// reportCapture fails where a file that the user named could not be read, or where nothing could.
+func (a *app) reportCapture(ctx context.Context, report *capture.Report, err error, named []string) error {
+	if report == nil || report.DryRun && err != nil {
+		return err
+	}
+	if printErr := output.Print(ctx, a.printer, view.Captured(report, a.settings.Zone)); err == nil {
+		err = printErr
+	}
+	failed, namedFailed := 0, false
+	for _, skipped := range report.Skipped {
+		if skipped.Failed {
+			failed, namedFailed = failed+1, namedFailed || slices.Contains(named, string(skipped.Transcript))
+			a.streams.Warnf("skipped %s: %s", skipped.Transcript, skipped.Reason)
+		}
+	}
+	if report.BadLines > 0 {
+		a.streams.Warnf("skipped %s that did not parse", spell.Plural(report.BadLines, "line"))
+	}
+	nothingRead := failed > 0 && failed == len(report.Skipped)+len(report.Added)
+	switch {
+	case err != nil:
+		return err
+	case namedFailed || nothingRead:
+		return errors.New(spell.Plural(failed, "transcript") + " could not be read")
+	case a.settings.Strict && failed+report.BadLines > 0:
+		return errors.New("something was skipped, and --strict is set")
+	}
+	return nil
+}
+
+func newFlush(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "flush",
+		Short:             "Deliver what is waiting in the spool",
+		Long:              "A sandbox runs this before it exits. It exits 1 if anything is left waiting.",
+		Example:           "egg-checkpoint capture flush",
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			report, err := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx) })
+			return a.reportCapture(ctx, report, err, nil)
+		}),
+	}
+}

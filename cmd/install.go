@@ -1,0 +1,122 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/hooks"
+	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/view"
+	"egg-checkpoint/output"
+)
+
+func newInstall(a *app) *cobra.Command {
+	var labels labelFlags
+	command := &cobra.Command{
+		Use:   "install",
+		Short: "Record this checkout's commits and sessions as they happen",
+		Long: `It adds a hook to .claude/settings.local.json and a line to git's post-commit
+hook. Any --store, --checkpoint-repo or label given here is used by both.`,
+		Example:           "egg-checkpoint capture install",
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			flags, err := hookFlags(a, &labels)
+			if err != nil {
+				return err
+			}
+			program, err := lastingProgram()
+			if err != nil {
+				return err
+			}
+			return setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags))
+		}),
+	}
+	labels.addFlags(command)
+	return command
+}
+
+func newUninstall(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "uninstall",
+		Short:             "Remove the hooks, and keep what they recorded",
+		Example:           "egg-checkpoint capture uninstall",
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              a.action(func(ctx context.Context, _ []string) error { return setHooks(ctx, a, "", "") }),
+	}
+}
+
+// hookFlags carries this command's choices over to the hooks, and refuses now what they could not do later.
+func hookFlags(a *app, labels *labelFlags) ([]string, error) {
+	if _, err := labels.labels(a); err != nil {
+		return nil, err
+	}
+	if _, err := record(a, func(*capture.Recorder) (bool, error) { return true, nil }); err != nil {
+		return nil, err
+	}
+	flags, store := labels.given(), a.settings.Store
+	if labels.flags.Changed("checkpoint-repo") {
+		flags = append(flags, "--checkpoint-repo="+a.settings.CheckpointRepo)
+	}
+	if labels.flags.Changed("store") {
+		if capture.WithoutSecrets(store) != store {
+			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper")
+		}
+		if absolute, err := filepath.Abs(store); err == nil && gitinfo.IsLocalPath(store) {
+			store = absolute
+		}
+		flags = append(flags, "--store="+store)
+	}
+	if slices.ContainsFunc(flags, func(flag string) bool { return strings.ContainsAny(flag, "\r\n") }) {
+		return nil, fault.Usagef("a value for a hook must be on one line")
+	}
+	return flags, nil
+}
+
+// lastingProgram prefers the path on PATH, which is often a link that outlives upgrades.
+func lastingProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(filepath.ToSlash(self), "/go-build") {
+		return "", fault.WithNext(errors.New("`go run` makes a temporary program, which the hooks could not find later"), "Run `go install .`, and then `egg-checkpoint capture install`.")
+	}
+	onPath, _ := exec.LookPath("egg-checkpoint")
+	if resolved, err := filepath.EvalSymlinks(onPath); err == nil && resolved == self && filepath.IsAbs(onPath) {
+		return onPath, nil
+	}
+	return self, nil
+}
+
+func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error {
+	dir, _ := locate.CheckoutFolder(a.settings)
+	top, found := gitinfo.TopFolder(dir)
+	if !found {
+		return fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
+	}
+	claude, err := hooks.SetClaude(top, sessionEnd)
+	if err != nil {
+		return err
+	}
+	git, err := hooks.SetGit(ctx, a.git(), top, postCommit)
+	if err != nil {
+		return err
+	}
+	if git.Outcome == hooks.Unavailable && postCommit != "" {
+		defer a.streams.Warnf("the git hook cannot be installed: %s; run `egg-checkpoint capture --commit SHA` after each commit instead", git.Why)
+	}
+	return output.Print(ctx, a.printer, view.Hooks([]hooks.Change{claude, git}))
+}

@@ -1,0 +1,178 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/spell"
+)
+
+// settle sorts what was built into added and already stored. Anything else that was added had been waiting.
+func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
+	seen := map[string]bool{}
+	for i, c := range slices.Concat(report.built, waiting) {
+		if !seen[c.ID] && isAdded(c.ID) {
+			report.Added, report.Redactions = append(report.Added, c), report.Redactions+c.Redactions
+		} else if i < len(report.built) {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: c.Transcript, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: AlreadyStored})
+		}
+		seen[c.ID] = true
+	}
+	report.built = nil
+	slices.SortStableFunc(report.Added, func(a, b Captured) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+}
+
+func (r *Recorder) pretend(ctx context.Context, d Destination, report *Report) error {
+	var listed map[string]bool
+	if entries, _ := os.ReadDir(d.Store); d.Store == "" || !gitinfo.IsLocalPath(d.Store) || len(entries) > 0 {
+		err := r.send(ctx, d, func(to sink) (err error) {
+			listed, err = to.Listed(ctx)
+			return err
+		})
+		if err != nil {
+			return fmt.Errorf("cannot tell what %s holds: %w", d, err)
+		}
+	}
+	report.settle(nil, func(id string) bool { return !listed[id] })
+	return nil
+}
+
+// deliver empties an outbox. Its files go only after the store has them; if we die
+// between the two, the next delivery finds them there and adds nothing.
+func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err error) {
+	unlock, err := box.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	defer func() {
+		recordError(string(box), err)
+		report.Undelivered += len(box.checkpoints())
+	}()
+	d, err := box.destination()
+	if err != nil {
+		return err
+	}
+	paths, waiting, additions, damage := readOutbox(box)
+	var added []string
+	if len(additions) > 0 {
+		if added, err = r.append(ctx, d, additions); err != nil {
+			const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
+			return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", spell.Plural(len(paths), "checkpoint"), d, err),
+				"%s", strings.TrimSpace(fault.Next(err)+" "+next))
+		}
+	}
+	for _, path := range paths {
+		_ = os.Remove(path)
+	}
+	report.settle(waiting, func(id string) bool { return slices.Contains(added, id) })
+	return damage
+}
+
+func (r *Recorder) append(ctx context.Context, d Destination, additions []publish.Addition) (added []string, err error) {
+	if r.Settings.Offline && (d.Store == "" || !gitinfo.IsLocalPath(d.Store)) {
+		return nil, errors.New("--offline is set")
+	}
+	if d.Store != "" && gitinfo.IsLocalPath(d.Store) {
+		if err := publish.Create(ctx, r.Git, d.Store); err != nil {
+			return nil, err
+		}
+	}
+	err = r.send(ctx, d, func(to sink) (err error) {
+		added, err = to.Append(ctx, additions)
+		return err
+	})
+	return added, err
+}
+
+// readOutbox leaves a damaged file where it is, and lets the others go ahead.
+func readOutbox(box outbox) (paths []string, waiting []Captured, additions []publish.Addition, damage error) {
+	for _, path := range box.checkpoints() {
+		read := func() ([]byte, error) { return os.ReadFile(path) }
+		content, err := read()
+		var c *checkpoint.Checkpoint
+		if err == nil {
+			c, err = checkpoint.Parse(content)
+		}
+		if err != nil {
+			damage = fault.WithNext(fmt.Errorf("cannot use %s: %w", path, err), "Remove that file, and capture its session again.")
+			continue
+		}
+		paths, waiting = append(paths, path), append(waiting, Captured{Summary: c.Summarize(), Redactions: c.Redactions})
+		additions = append(additions, publish.Addition{Summary: c.Summarize(), Content: read})
+	}
+	return paths, waiting, additions, damage
+}
+
+// Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.
+func (r *Recorder) Flush(ctx context.Context) (*Report, error) {
+	report := &Report{}
+	err := r.buildNotes(ctx, report)
+	// Which of them are new shows when they are delivered.
+	report.built = nil
+	for _, box := range r.Spool.outboxes() {
+		if len(box.checkpoints()) > 0 {
+			err = cmp.Or(err, r.deliver(ctx, box, report))
+		}
+	}
+	r.Spool.sweepEndMarks()
+	return report, err
+}
+
+func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr error) {
+	unlock, err := disk.Lock(ctx, filepath.Join(r.Spool.Dir, "notes.lock"))
+	if err != nil {
+		return spoolError(err)
+	}
+	defer unlock()
+	for _, path := range r.Spool.notes() {
+		err := r.buildNote(ctx, path, report)
+		if err == nil {
+			err = os.Remove(path)
+		}
+		if err != nil {
+			firstErr = cmp.Or(firstErr, fault.WithNext(err, "Mend that and flush again, or remove %s to give up on it.", path))
+			report.Undelivered++
+		}
+	}
+	recordError(filepath.Join(r.Spool.Dir, "notes"), firstErr)
+	return firstErr
+}
+
+func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) error {
+	var note Note
+	if err := readJSON(path, &note, &note.Version); err != nil {
+		return err
+	}
+	if note.Format != r.Format.Name() {
+		return fmt.Errorf("this version cannot read transcripts of %.40q", note.Format)
+	}
+	d, err := r.resolve(ctx, note.Choice)
+	if err != nil {
+		return err
+	}
+	box, err := r.Spool.outboxFor(d)
+	if err != nil {
+		return spoolError(err)
+	}
+	err = r.build(ctx, note.Extent, job{note.Labels, d.SourceRepo, box}, report)
+	_, inFile := errors.AsType[*fs.PathError](err)
+	if _, unreadable := errors.AsType[unreadableError](err); unreadable && (!inFile || errors.Is(err, fs.ErrNotExist)) {
+		// It is gone or is no transcript, so no later flush could do better.
+		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,97 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/storefile"
+)
+
+// quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
+const quietLimit = 30 * time.Minute
+
+func (r *Recorder) goingSession(top string) (transcript string, err error) {
+	transcripts, _ := r.Format.OfCheckout(top)
+	for newest := range transcripts {
+		length, ended := r.Spool.endedAt(newest.Path)
+		if time.Since(newest.Active) < quietLimit && (!ended || r.Format.Continues(newest.Path, length)) {
+			return newest.Path, nil
+		}
+		break
+	}
+	return "", ErrNoSession
+}
+
+// NoteCommit notes the commit just made in the working directory, if a session is going there.
+func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
+	top, _ := gitinfo.TopFolder(".")
+	transcript, err := r.goingSession(top)
+	if err != nil {
+		return err
+	}
+	if labels.Commit, err = r.Git.Line(ctx, gitinfo.Call{Args: []string{"rev-parse", "--verify", "HEAD"}}); err != nil {
+		return err
+	}
+	_, err = r.note(transcript, top, labels)
+	return err
+}
+
+// NoteEnd notes that the session with this transcript, which worked in folder, has ended.
+func (r *Recorder) NoteEnd(transcript, folder string, labels Labels) error {
+	// The agent may have wandered off to another checkout, whose store is not this session's.
+	top, _ := gitinfo.TopFolder(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), folder, "."))
+	extent, err := r.note(transcript, top, labels)
+	if err != nil {
+		return err
+	}
+	return r.Spool.markEnded(extent)
+}
+
+// note reads none of the transcript and runs no git, so it is quick at any size and anywhere.
+func (r *Recorder) note(transcript, top string, labels Labels) (Extent, error) {
+	transcript, err := filepath.Abs(transcript)
+	if err != nil {
+		return Extent{}, err
+	}
+	info, err := os.Stat(transcript)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		// A session in which nothing was said leaves no transcript.
+		return Extent{}, ErrNoSession
+	} else if err != nil {
+		return Extent{}, err
+	}
+	note := Note{Format: r.Format.Name(), Extent: Extent{transcript, info.Size(), 0}, Labels: labels}
+	if labels.Commit != "" {
+		note.Until = checkpoint.At(time.Now())
+	}
+	if note.Choice, err = choose(r.Settings, locate.MainCheckout(top)); err != nil {
+		return Extent{}, err
+	}
+	return note.Extent, r.Spool.addNote(note)
+}
+
+// ResolveCommit returns the whole SHA of a commit. A whole SHA is taken on trust, since the commit may be elsewhere.
+func (r *Recorder) ResolveCommit(ctx context.Context, name string) (string, error) {
+	if lower := strings.ToLower(name); len(name) == 40 && storefile.ValidSHA(lower) {
+		return lower, nil
+	}
+	if name == "" || strings.HasPrefix(name, "-") {
+		return "", fault.Usagef("invalid --commit %.80q: use a commit's SHA, or HEAD", name)
+	}
+	sha, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"rev-parse", "--verify", name + "^{commit}"}})
+	if err != nil {
+		return "", fault.WithNext(fmt.Errorf("cannot find the commit %.80q: %w", name, err), "Give --commit a SHA of this checkout, or HEAD.")
+	}
+	return sha, nil
+}

@@ -1,0 +1,255 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/remote"
+)
+
+// Recorder captures with one user's settings.
+type Recorder struct {
+	Settings *settings.Settings
+	Git      gitinfo.Git
+	Spool    Spool
+	Format   Format
+	// OpenStore opens a path or a git URL, and Connect the gateway of the settings.
+	OpenStore func(address, checkout string) (*publish.Store, error)
+	Connect   func(checkpointRepo, sourceRepo, checkout string) (*remote.Client, error)
+	Progress  func(done, total int)
+
+	mutex sync.Mutex
+	repos map[string]string
+}
+
+// Captured is a checkpoint that was made.
+type Captured struct {
+	checkpoint.Summary
+	Transcript checkpoint.Label `json:"transcript"`
+	Redactions int              `json:"redaction_count"`
+}
+
+// Skipped is a transcript or session that gave no new checkpoint.
+type Skipped struct {
+	Transcript checkpoint.Label `json:"transcript"`
+	Session    checkpoint.Label `json:"session_id"`
+	ID         checkpoint.Label `json:"id"`
+	Reason     string           `json:"reason"`
+	// Failed tells what could not be read from what had nothing to add.
+	Failed bool `json:"failed"`
+}
+
+// AlreadyStored is the Reason for a checkpoint that the store has.
+const AlreadyStored = "already stored"
+
+// Report says what a capture or a flush did.
+type Report struct {
+	Store  checkpoint.Label `json:"store"`
+	DryRun bool             `json:"dry_run"`
+	// Added has what would be added, in a dry run.
+	Added   []Captured `json:"added"`
+	Skipped []Skipped  `json:"skipped"`
+	// Undelivered checkpoints wait in the spool.
+	Undelivered int `json:"undelivered_count"`
+	Redactions  int `json:"redaction_count"`
+	Cuts        int `json:"cut_count"`
+	BadLines    int `json:"bad_line_count"`
+
+	built []Captured
+	parts []string
+}
+
+// Request asks for transcripts to be captured.
+type Request struct {
+	// Paths are files or folders. With none, the checkout's own transcripts are meant.
+	Paths  []string
+	Labels Labels
+	DryRun bool
+}
+
+func (r *Recorder) folder() string {
+	dir, _ := locate.CheckoutFolder(r.Settings)
+	top, _ := gitinfo.TopFolder(dir)
+	return top
+}
+
+// Capture builds a checkpoint for each session, and delivers them in one commit.
+// With an error, the report still says what is waiting in the spool.
+func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error) {
+	transcripts, parts, err := r.find(request)
+	if err != nil {
+		return nil, err
+	}
+	choice, err := choose(r.Settings, r.folder())
+	if err != nil {
+		return nil, err
+	}
+	destination, err := r.resolve(ctx, choice)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Store: checkpoint.Label(destination.String()), DryRun: request.DryRun}
+	var box outbox
+	if !request.DryRun {
+		if box, err = r.Spool.outboxFor(destination); err != nil {
+			return nil, spoolError(err)
+		}
+	}
+	if err := r.buildAll(ctx, transcripts, job{request.Labels, destination.SourceRepo, box}, report); err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		if !slices.Contains(report.parts, part) {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: "it is a subagent's, and its session's transcript was not among those read", Failed: true})
+		}
+	}
+	if request.DryRun {
+		return report, r.pretend(ctx, destination, report)
+	}
+	return report, r.deliver(ctx, box, report)
+}
+
+func spoolError(err error) error {
+	return fault.WithNext(fmt.Errorf("cannot write the spool: %w", err), "Free some space in the data folder and run this again; the transcripts are untouched.")
+}
+
+// ErrNoSession says that a commit has no session to belong to.
+var ErrNoSession = errors.New("no session is going in this checkout")
+
+func (r *Recorder) find(request Request) (transcripts, parts []string, err error) {
+	for _, path := range request.Paths {
+		found, foundParts, err := r.Format.Under(path)
+		if err == nil && len(found)+len(foundParts) == 0 {
+			err = fmt.Errorf("%s holds no transcript", path)
+		}
+		if err != nil {
+			return nil, nil, fault.WithNext(err, "Give transcripts (.jsonl), or folders that hold them.")
+		}
+		transcripts, parts = append(transcripts, found...), append(parts, foundParts...)
+	}
+	switch {
+	case request.Labels.Commit != "" && len(transcripts) > 1:
+		return nil, nil, fault.Usagef("a commit belongs to one session: give --commit one transcript, or none")
+	case len(request.Paths) > 0:
+		return slices.Compact(slices.Sorted(slices.Values(transcripts))), parts, nil
+	case request.Labels.Commit != "":
+		going, err := r.goingSession(r.folder())
+		return []string{going}, nil, err
+	}
+	own, searched := r.Format.OfCheckout(r.folder())
+	for transcript := range own {
+		transcripts = append(transcripts, transcript.Path)
+	}
+	if len(transcripts) == 0 {
+		return nil, nil, fault.WithNext(fmt.Errorf("there are no transcripts of %s in %s", r.folder(), searched), "Run this in a checkout where you have used Claude Code, or give the transcripts' path.")
+	}
+	return transcripts, nil, nil
+}
+
+// job is what all the checkpoints of one capture share. Without a box, they are not kept.
+type job struct {
+	labels Labels
+	repo   string
+	box    outbox
+}
+
+func (r *Recorder) buildAll(ctx context.Context, transcripts []string, j job, report *Report) error {
+	results := make([]Report, len(transcripts))
+	building, ctx := errgroup.WithContext(ctx)
+	// Each holds a session in memory, and the disk is the limit well before many cores are.
+	building.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	var done atomic.Int64
+	for i, path := range transcripts {
+		building.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			defer func() { r.Progress(int(done.Add(1)), len(transcripts)) }()
+			err := r.build(ctx, Extent{Path: path}, j, &results[i])
+			if unreadable, ok := errors.AsType[unreadableError](err); ok {
+				results[i].Skipped = append(results[i].Skipped, Skipped{Transcript: checkpoint.Label(path), Reason: unreadable.Error(), Failed: true})
+				return nil
+			}
+			return err
+		})
+	}
+	err := building.Wait()
+	for _, result := range results {
+		report.built, report.parts, report.Skipped = append(report.built, result.built...), append(report.parts, result.parts...), append(report.Skipped, result.Skipped...)
+		report.Cuts, report.BadLines = report.Cuts+result.Cuts, report.BadLines+result.BadLines
+	}
+	return err
+}
+
+// unreadableError concerns one transcript, and need not stop the others.
+type unreadableError struct{ error }
+
+func (e unreadableError) Unwrap() error { return e.error }
+
+func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Report) error {
+	redactor, err := redact.New(r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
+	if err != nil {
+		return err
+	}
+	reading := &Reading{redactor: redactor}
+	if err := r.Format.Read(extent, reading); err != nil {
+		return unreadableError{err}
+	}
+	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
+	report.BadLines, report.parts = report.BadLines+reading.BadLines, append(report.parts, reading.Parts...)
+	if len(sessions) == 0 {
+		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: errNoConversation.Error()})
+	} else if j.labels.Commit != "" {
+		sessions = []*Session{slices.MaxFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })}
+	}
+	for _, session := range sessions {
+		c, content, err := session.build(j.labels, r.repoOf(ctx, session.Folder, j.repo))
+		if err != nil {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
+			continue
+		}
+		if j.box != "" {
+			if err := j.box.put(c.ID, content); err != nil {
+				return spoolError(err)
+			}
+		}
+		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions}), report.Cuts+session.cuts
+	}
+	return nil
+}
+
+// repoOf keeps a session from another checkout from being labelled as this one's.
+func (r *Recorder) repoOf(ctx context.Context, folder, own string) string {
+	if _, err := os.Stat(folder); err != nil {
+		return own
+	}
+	top, inCheckout := gitinfo.TopFolder(folder)
+	if !inCheckout || top == r.folder() {
+		return own
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if _, known := r.repos[top]; !known {
+		if r.repos == nil {
+			r.repos = map[string]string{}
+		}
+		r.repos[top] = locate.ForWriting(ctx, r.Git, top, "").SourceRepo
+	}
+	return r.repos[top]
+}

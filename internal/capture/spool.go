@@ -1,0 +1,198 @@
+package capture
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/storefile"
+)
+
+// SpoolFolder is the spool's place in the data folder.
+const SpoolFolder = "spool"
+
+// spoolVersion is in every file of the spool that is not a checkpoint.
+const spoolVersion = 1
+
+// Spool keeps what has not reached its store. Every file appears whole, and goes only after the next step has lasted.
+//
+//	notes/*.json                    what a hook saw: no text, only where to find it
+//	outbox/KEY/destination.json     one store
+//	outbox/KEY/TIME-ID.json         a redacted checkpoint for that store
+//	outbox/KEY/error.txt            why the last delivery failed
+//	ended/KEY                       a transcript's length when its session ended
+type Spool struct{ Dir string }
+
+// Note is a checkpoint that is yet to be built.
+type Note struct {
+	Version int    `json:"version"`
+	Format  string `json:"format"`
+	Extent
+	Labels Labels `json:"labels"`
+	Choice Choice `json:"choice"`
+}
+
+func keyOf(text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", hash[:12])
+}
+
+// inOrder starts a file's name, so that a folder lists in the order of writing.
+func inOrder() string { return fmt.Sprintf("%020d", time.Now().UnixNano()) }
+
+func keepJSON[T any](path string, value T) error {
+	content, err := storefile.Encode(value)
+	if err != nil {
+		return err
+	}
+	return disk.Keep(path, content)
+}
+
+func readJSON[T any](path string, into *T, version *int) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err = checkpoint.Decode(content, into); *version > spoolVersion {
+		err = fmt.Errorf("a later version of egg-checkpoint wrote it, in format %d", *version)
+	} else if err == nil && *version != spoolVersion {
+		err = errors.New("it has no version")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	return nil
+}
+
+func (s Spool) addNote(note Note) error {
+	note.Version = spoolVersion
+	return keepJSON(filepath.Join(s.Dir, "notes", inOrder()+"-"+rand.Text()[:8]+".json"), note)
+}
+
+func jsonFiles(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasSuffix(name, ".json") && name != destinationFile {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
+}
+
+func (s Spool) notes() []string { return jsonFiles(filepath.Join(s.Dir, "notes")) }
+
+const (
+	destinationFile = "destination.json"
+	errorFile       = "error.txt"
+)
+
+// outbox is the folder of one destination.
+type outbox string
+
+func (s Spool) outboxFor(d Destination) (outbox, error) {
+	box := filepath.Join(s.Dir, "outbox", keyOf(d.identity()))
+	d.Version = spoolVersion
+	return outbox(box), keepJSON(filepath.Join(box, destinationFile), d)
+}
+
+func (s Spool) outboxes() (boxes []outbox) {
+	entries, _ := os.ReadDir(filepath.Join(s.Dir, "outbox"))
+	for _, entry := range entries {
+		boxes = append(boxes, outbox(filepath.Join(s.Dir, "outbox", entry.Name())))
+	}
+	return boxes
+}
+
+func (o outbox) path(name string) string { return filepath.Join(string(o), name) }
+
+func (o outbox) destination() (d Destination, err error) {
+	err = readJSON(o.path(destinationFile), &d, &d.Version)
+	return d, err
+}
+
+func (o outbox) put(id string, content []byte) error {
+	// Trying again while the store is out of reach must not pile up copies.
+	for _, waiting := range o.checkpoints() {
+		if strings.HasSuffix(waiting, id+".json") {
+			return nil
+		}
+	}
+	return disk.Keep(o.path(inOrder()+"-"+id+".json"), content)
+}
+
+func (o outbox) checkpoints() []string { return jsonFiles(string(o)) }
+
+func (o outbox) lock(ctx context.Context) (unlock func(), err error) {
+	disk.SweepPartials(string(o))
+	return disk.Lock(ctx, o.path("lock"))
+}
+
+// recordError leaves word for doctor, since nobody sees what a delivery in the background prints.
+func recordError(dir string, err error) {
+	if err == nil {
+		_ = os.Remove(filepath.Join(dir, errorFile))
+	} else {
+		_ = disk.Replace(filepath.Join(dir, errorFile), []byte(err.Error()))
+	}
+}
+
+// Waiting is what has not reached one store.
+type Waiting struct {
+	Store     string
+	Count     int
+	LastError string
+}
+
+// Undelivered lists what is in the spool.
+func (s Spool) Undelivered() (all []Waiting) {
+	add := func(dir, store string) {
+		if count := len(jsonFiles(dir)); count > 0 {
+			lastError, _ := os.ReadFile(filepath.Join(dir, errorFile))
+			all = append(all, Waiting{store, count, string(lastError)})
+		}
+	}
+	add(filepath.Join(s.Dir, "notes"), "")
+	for _, box := range s.outboxes() {
+		d, _ := box.destination()
+		add(string(box), d.String())
+	}
+	return all
+}
+
+func (s Spool) endMark(transcript string) string {
+	if resolved, err := filepath.EvalSymlinks(transcript); err == nil {
+		transcript = resolved
+	}
+	return filepath.Join(s.Dir, "ended", keyOf(transcript))
+}
+
+func (s Spool) markEnded(extent Extent) error {
+	return disk.Replace(s.endMark(extent.Path), fmt.Append(nil, extent.Length))
+}
+
+func (s Spool) endedAt(transcript string) (length int64, ended bool) {
+	content, _ := os.ReadFile(s.endMark(transcript))
+	_, err := fmt.Sscan(string(content), &length)
+	return length, err == nil
+}
+
+// sweepEndMarks removes those of transcripts that have been quiet for too long to count as going anyway.
+func (s Spool) sweepEndMarks() {
+	_ = filepath.WalkDir(filepath.Join(s.Dir, "ended"), func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+				_ = os.Remove(path)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,41 @@
+package locate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/gitinfo"
+)
+
+// LocalStoresFolder holds, in the data folder, the stores that `capture` makes when none is named.
+const LocalStoresFolder = "stores"
+
+// MainCheckout leads from a linked worktree, which may soon be removed, to the checkout that it belongs to.
+func MainCheckout(top string) string {
+	link, _ := os.ReadFile(filepath.Join(top, ".git"))
+	gitDir := filepath.ToSlash(strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
+	if main, _, linked := strings.Cut(gitDir, "/.git/worktrees/"); linked && gitinfo.HasGitEntry(main) && filepath.IsAbs(main) {
+		return filepath.FromSlash(main)
+	}
+	return top
+}
+
+// LocalStore names the store of this repository on this machine. It goes by owner/name, so that
+// every clone shares it, and else by folder. One made before there was an origin stays in use.
+func (l *Location) LocalStore(dataDir string) (dir string, exists bool) {
+	folder := MainCheckout(l.Folder)
+	hash := sha256.Sum256([]byte(folder))
+	dir = filepath.Join(dataDir, LocalStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(folder), hash[:6]))
+	if !IsBareRepository(dir) && l.SourceRepo != "" {
+		dir = filepath.Join(dataDir, LocalStoresFolder, strings.ToLower(l.SourceRepo)+".git")
+	}
+	return dir, dataDir != "" && IsBareRepository(dir)
+}
+
+func hasLocalStores(dataDir string) bool {
+	entries, _ := os.ReadDir(filepath.Join(dataDir, LocalStoresFolder))
+	return dataDir != "" && len(entries) > 0
+}

@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package process
+
+import "syscall"
+
+// dieWithParent has no portable form outside Linux; an orphan ends when its pipes close.
+func dieWithParent(*syscall.SysProcAttr) {}

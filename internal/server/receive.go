@@ -1,0 +1,121 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/storefile"
+)
+
+// receive stores all of a delivery in one commit, or none of it.
+func (*Server) receive(ctx context.Context, x *exchange, u *upstream) error {
+	if !x.grant.writes {
+		return fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write"), "Add the word `write` to its line in the server's token file.")
+	}
+	leave, err := enter(ctx, u.large)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	additions, err := readDelivery(x)
+	if err != nil {
+		return err
+	}
+	added, err := u.writer.Append(ctx, additions)
+	u.expire()
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", u.name, err)
+	}
+	receipt, status := api.Receipt{Added: added}, http.StatusOK
+	for _, addition := range additions {
+		if !slices.Contains(added, addition.Summary.ID) {
+			receipt.AlreadyStored = append(receipt.AlreadyStored, addition.Summary.ID)
+		}
+	}
+	if len(added) > 0 {
+		status = http.StatusCreated
+	}
+	return reply(x, status, api.Envelope[api.Receipt]{Success: true, Message: "OK", Data: &receipt})
+}
+
+func readDelivery(x *exchange) (additions []publish.Addition, err error) {
+	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Now().Add(transferTimeout))
+	body, err := []byte(nil), disk.TooLarge(api.MaxDelivery)
+	if x.request.ContentLength <= api.MaxDelivery {
+		body, err = disk.ReadAtMost(x.request.Body, api.MaxDelivery)
+	}
+	if errors.Is(err, disk.ErrTooLarge) {
+		return nil, refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge, "the body is %w", err)
+	}
+	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Time{})
+	var delivery api.Delivery
+	if err == nil {
+		err = checkpoint.Decode(body, &delivery)
+	}
+	if count := len(delivery.Checkpoints); err == nil && (count == 0 || count > api.MaxDeliveryCount) {
+		err = fmt.Errorf(`send {"checkpoints": [...]} with 1 to %d checkpoints`, api.MaxDeliveryCount)
+	}
+	if err != nil {
+		return nil, fault.Usagef("invalid body: %w", err)
+	}
+	for i, sent := range delivery.Checkpoints {
+		addition, err := accept(sent)
+		if err != nil {
+			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
+		}
+		if repo := string(addition.Summary.Repo); repo != "" && !x.grant.allows(repo) && !x.grant.allows(x.store) {
+			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write checkpoints of %s", repo)
+		}
+		additions = append(additions, addition)
+	}
+	return additions, nil
+}
+
+// accept redacts again, since not every sender is our client.
+func accept(sent []byte) (publish.Addition, error) {
+	redactor, err := redact.New()
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	content, err := redact.Strings(sent, func(name, text string) string {
+		redacted, _ := redactor.Field(name, text)
+		return redacted
+	})
+	if err == nil {
+		content, err = storefile.Encode(json.RawMessage(content))
+	}
+	if err == nil && len(content) > checkpoint.MaxCheckpointSize {
+		err = disk.TooLarge(checkpoint.MaxCheckpointSize)
+	}
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	c, err := checkpoint.Parse(content)
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	problems := storefile.Check(c, content)
+	if storedType, _ := checkpoint.StoredType(c.AgentType); storedType != c.AgentType {
+		problems = append(problems, "agent_type is not one of the format's")
+	}
+	// Every reader downloads the index, so no writer may bloat it.
+	if len(c.SessionID)+len(c.Branch)+len(c.Pipeline) > 2000 {
+		problems = append(problems, "session_id, branch and pipeline_id are over 2,000 bytes together")
+	}
+	if len(problems) > 0 {
+		return publish.Addition{}, errors.New(strings.Join(problems, "; "))
+	}
+	return publish.Addition{Summary: c.Summarize(), Content: func() ([]byte, error) { return content, nil }}, nil
+}
