@@ -18,6 +18,13 @@ var ways = map[string]func(*world){
 		publishSample(w)
 		w.sandbox()
 	},
+	"serve": func(w *world) {
+		publishSample(w)
+		env, stop := startServer(w.t, w.root)
+		w.t.Cleanup(stop)
+		w.setenv(env...)
+		w.sandbox()
+	},
 	"gateway": func(w *world) {
 		gateway := testkit.NewGateway(os.DirFS(testkit.Data("store")))
 		w.t.Cleanup(gateway.Close)

@@ -28,13 +28,14 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(env.Vars, makeWorld(fatal{env.T()}, env.WorkDir)...)
+			env.Setenv("EGG_CHECKPOINT_BACKGROUND", "false")
 			env.Setenv("SAMPLE", testkit.Data("store"))
 			env.Values[serversKey{}] = &servers{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "mkstore": mkstore, "publish": publish, "replace": replace, "printf": printf,
-			"sandbox": sandbox, "gateway": gateway, "requests": requests,
+			"sandbox": sandbox, "gateway": gateway, "requests": requests, "serve": serve, "session": session,
 		},
 	})
 }
@@ -136,4 +137,21 @@ func gateway(ts *testscript.TestScript, _ bool, args []string) {
 func requests(ts *testscript.TestScript, _ bool, _ []string) {
 	_, err := ts.Stdout().Write([]byte(strings.Join(serversOf(ts).gateway.Requests(), "\n") + "\n"))
 	ts.Check(err)
+}
+
+// serve starts our server, which alone can reach the hub. Its log is $WORK/server/log.
+func serve(ts *testscript.TestScript, _ bool, _ []string) {
+	env, stop := startServer(ts, ts.Getenv("WORK"))
+	ts.Defer(stop)
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		ts.Setenv(name, value)
+	}
+}
+
+// session NAME TURNS writes, or grows, a Claude Code transcript of repos/shop. It sets NAME to its path and TOKENS to its output.
+func session(ts *testscript.TestScript, _ bool, args []string) {
+	path, used := writeSession(ts, ts.Getenv("WORK"), args[0], testkit.Must(strconv.Atoi(args[1])))
+	ts.Setenv(args[0], path)
+	ts.Setenv("TOKENS", strconv.FormatInt(used.Output, 10))
 }

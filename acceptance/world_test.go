@@ -2,11 +2,19 @@ package acceptance
 
 import (
 	"bytes"
+	"encoding/json"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/synth"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -77,4 +85,45 @@ func needs(t *testing.T, tool string) string {
 		t.Skipf("%s is not installed", tool)
 	}
 	return path
+}
+
+// startServer returns the environment that leads a client to it, with a token that may write.
+func startServer(t testkit.T, root string) (clientEnv []string, stop func()) {
+	home := filepath.Join(root, "server")
+	testkit.WriteFile(t, filepath.Join(home, "tokens"), "writer-token write\nreader-token\n")
+	testkit.WriteFile(t, filepath.Join(home, ".config/egg/repositories.yaml"), "repo_settings: {acme/shop: {checkpoint_repo: acme/checkpoints}}")
+	testkit.Check(t, os.Rename(filepath.Join(root, "home/.gitconfig"), filepath.Join(home, ".gitconfig")))
+	log := testkit.Must(os.Create(filepath.Join(home, "log")))
+	defer log.Close()
+	server := exec.Command("egg-checkpoint", "serve", "--listen", "127.0.0.1:0", "--token-file", "tokens")
+	server.Dir, server.Env, server.Stderr = home, append(testkit.Environment(home), "PATH="+os.Getenv("PATH")), log
+	testkit.Check(t, server.Start())
+	stop = func() { _ = server.Process.Kill(); _ = server.Wait() }
+	var listening struct{ URL string }
+	if !eventually(func() bool { return json.Unmarshal(testkit.Must(os.ReadFile(log.Name())), &listening) == nil }) {
+		stop()
+		t.Fatalf("serve did not start: %s", testkit.Must(os.ReadFile(log.Name())))
+	}
+	return []string{"GATEWAY_URL=" + listening.URL, "EGG_SESSION_TOKEN=writer-token"}, stop
+}
+
+// eventually waits far longer than anything should take, and so measures no speed.
+func eventually(holds func() bool) bool {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if holds() {
+			return true
+		}
+	}
+	return false
+}
+
+var prose = sync.OnceValue(func() *synth.Prose { return synth.NewProse(rand.New(rand.NewPCG(1, 1)), 60) })
+
+func writeSession(t testkit.T, root, name string, turns int) (path string, used checkpoint.Tokens) {
+	folder := filepath.Join(root, "repos", "shop")
+	path = filepath.Join(root, "home/.claude/projects", regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(folder, "-"), name+".jsonl")
+	var transcript strings.Builder
+	used = testkit.Must(synth.Session{ID: name, Folder: folder, Turns: turns, Seed: uint64(name[len(name)-1])}.Write(&transcript, prose()))
+	testkit.WriteFile(t, path, transcript.String())
+	return path, used
 }

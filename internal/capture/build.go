@@ -32,8 +32,8 @@ var (
 	errNoTimes        = errors.New("none of its lines has a time")
 )
 
-// build returns the session's checkpoint and its file.
-func (s *Session) build(labels Labels, repo string) (*checkpoint.Checkpoint, []byte, error) {
+// Build returns the session's checkpoint and its file.
+func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []byte, error) {
 	if len(s.messages)+len(s.toolCalls)+len(s.responses) == 0 {
 		return nil, nil, errNoConversation
 	} else if s.first == 0 {
@@ -121,10 +121,10 @@ func shrink(c *checkpoint.Checkpoint, limit int) (err error) {
 		return nil
 	}
 	for i, message := range messages {
-		messages[i].Content = checkpoint.Label(shorten(string(message.Content), limit, 0))
+		messages[i].Content = checkpoint.Label(shorten(string(message.Content), limit))
 	}
 	for i, call := range c.ToolCalls {
-		if c.ToolCalls[i].Parameters, err = redact.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit, 0) }); err != nil {
+		if c.ToolCalls[i].Parameters, err = redact.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) }); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/publish"
-	"egg-checkpoint/internal/redact"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/remote"
 )
@@ -203,11 +202,10 @@ type unreadableError struct{ error }
 func (e unreadableError) Unwrap() error { return e.error }
 
 func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Report) error {
-	redactor, err := redact.New(r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
+	reading, err := NewReading(r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
 	if err != nil {
 		return err
 	}
-	reading := &Reading{redactor: redactor}
 	if err := r.Format.Read(extent, reading); err != nil {
 		return unreadableError{err}
 	}
@@ -219,7 +217,7 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 		sessions = []*Session{slices.MaxFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })}
 	}
 	for _, session := range sessions {
-		c, content, err := session.build(j.labels, r.repoOf(ctx, session.Folder, j.repo))
+		c, content, err := session.Build(j.labels, r.repoOf(ctx, session.Folder, j.repo))
 		if err != nil {
 			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
 			continue

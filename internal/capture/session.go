@@ -55,6 +55,12 @@ type Reading struct {
 	redactor *redact.Redactor
 }
 
+// NewReading also redacts any known secrets that it is given.
+func NewReading(known ...string) (*Reading, error) {
+	redactor, err := redact.New(known...)
+	return &Reading{redactor: redactor}, err
+}
+
 // Session returns the session with an id, new if need be.
 func (r *Reading) Session(id string) *Session {
 	for _, session := range r.Sessions {
@@ -170,33 +176,42 @@ func (s *Session) Use(id, file string, subagent bool, usage checkpoint.ModelToke
 
 // label cleans a short value. It counts no secret, since the same one is counted where it came from.
 func (s *Session) label(text string) string {
-	redacted, _ := s.redactor.Text(text[:min(len(text), labelBytes+redact.Reach)])
-	return shorten(redacted, labelBytes, 0)
+	cleaned, _, _ := redactAndCut(s.redactor, "", text, labelBytes)
+	return cleaned
 }
 
-// clean redacts before it cuts, or half of a secret, which no rule matches, could be left.
 func (s *Session) clean(name, text string, limit int) string {
-	dropped := 0
-	if margin := limit + redact.Reach; len(text) > 2*margin {
-		// The seam is a margin away from anything that is kept.
-		dropped = len(text) - 2*margin
-		text = text[:margin] + text[len(text)-margin:]
-	}
-	redacted, count := s.redactor.Field(name, text)
-	if s.redactions += count; len(redacted) > limit || dropped > 0 {
+	cleaned, secrets, cut := redactAndCut(s.redactor, name, text, limit)
+	if s.redactions += secrets; cut {
 		s.cuts++
 	}
-	return shorten(redacted, limit, dropped)
+	return cleaned
 }
 
-// shorten keeps the start and the end, where errors are, and says how much is missing between them.
-func shorten(text string, limit, dropped int) string {
-	if len(text) <= limit && dropped == 0 {
+// redactAndCut redacts before it cuts, or half of a secret, which no rule matches, could be left.
+func redactAndCut(redactor *redact.Redactor, name, text string, limit int) (cleaned string, secrets int, cut bool) {
+	margin := limit + redact.Reach
+	if len(text) <= 2*margin {
+		cleaned, secrets = redactor.Field(name, text)
+		return shorten(cleaned, limit), secrets, len(cleaned) > limit
+	}
+	// Only the two ends of a huge text are redacted. Each then loses as much as a halved secret could take up.
+	head, inHead := redactor.Field(name, text[:margin])
+	tail, inTail := redactor.Text(text[len(text)-margin:])
+	head, tail = head[:min(max(len(head)-redact.Reach, 0), limit*3/4)], tail[max(min(redact.Reach, len(tail)), len(tail)-limit/4):]
+	return joinEnds(head, tail, len(text)), inHead + inTail, true
+}
+
+// shorten keeps the start and the end, where errors are.
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
 		return text
 	}
-	limit = min(limit, len(text))
-	head, tail := text[:limit*3/4], text[len(text)-limit/4:]
-	return fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", strings.ToValidUTF8(head, ""), len(text)-len(head)-len(tail)+dropped, strings.ToValidUTF8(tail, ""))
+	return joinEnds(text[:limit*3/4], text[len(text)-limit/4:], len(text))
+}
+
+func joinEnds(head, tail string, whole int) string {
+	return fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", strings.ToValidUTF8(head, ""), whole-len(head)-len(tail), strings.ToValidUTF8(tail, ""))
 }
 
 // usage adds up the responses by model, and names the model that did most of the session's own talking.

@@ -11,7 +11,7 @@ import (
 
 func checkListedAgent(agent string) error {
 	if _, listed := checkpoint.StoredType(agent); agent != "" && !listed {
-		return fault.Usagef("invalid agent type %.80q: use one of: %s", agent, strings.Join(checkpoint.Agents(), ", "))
+		return fault.Usagef("invalid agent_type %.80q: use one of: %s", agent, strings.Join(checkpoint.Agents(), ", "))
 	}
 	return nil
 }
