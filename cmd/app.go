@@ -99,13 +99,13 @@ func withProgress[T any](a *app, label string, question func(*reader.Reader) (T,
 	return question(r)
 }
 
-var errStrict = errors.New("the answer is incomplete, and --strict is set")
+var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"), "Mend what the warning names, or leave --strict out to see the rest.")
 
 // respond prints an answer, and then its warnings, where a terminal's reader will see them.
 func respond[T any](ctx context.Context, a *app, meta *query.Meta, document output.Document[T]) error {
 	var err error
 	if a.settings.Strict && meta.Incomplete() {
-		err = fault.WithNext(errStrict, "Mend what the warning names, or leave --strict out to see the rest.")
+		err = errStrict
 	} else {
 		err = output.Print(ctx, a.printer, document)
 	}

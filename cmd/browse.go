@@ -24,6 +24,6 @@ func newBrowse(a *app) *cobra.Command {
 			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) view.Rows { return view.Browse(rows, a.settings.Zone) })
 		}),
 	}
-	selected.addFlags(a, command, 100)
+	selected.addFlags(a, command, query.BrowseLimit)
 	return command
 }

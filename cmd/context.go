@@ -24,6 +24,6 @@ func newContext(a *app) *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&request.Include.Files, "files", false, "Include the files that each agent touched")
-	selected.addFlags(a, command, 100)
+	selected.addFlags(a, command, query.ContextLimit)
 	return command
 }

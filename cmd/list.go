@@ -23,6 +23,6 @@ egg-checkpoint --demo list --file billing/refund.go --since 2026-03-02`,
 			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) view.Rows { return view.List(rows, a.settings.Zone) })
 		}),
 	}
-	selected.addFlags(a, command, 50)
+	selected.addFlags(a, command, query.ListLimit)
 	return command
 }

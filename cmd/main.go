@@ -23,6 +23,7 @@ const (
 	exitOK          = 0
 	exitFailed      = 1
 	exitUsage       = 2
+	exitOverBudget  = 3
 	exitInterrupted = 130
 )
 
@@ -89,7 +90,7 @@ func (a *app) report(ctx context.Context, command *cobra.Command, err error) int
 	code, next := exitFailed, fault.Next(err)
 	exit, hasCode := errors.AsType[exitError](err)
 	switch {
-	case err == nil || errors.Is(err, syscall.EPIPE) && !hasCode:
+	case err == nil:
 		return exitOK
 	case hasCode:
 		code = exit.code

@@ -35,6 +35,6 @@ egg-checkpoint --demo search --text lock --agent-type reviewer_code`,
 	}
 	command.Flags().StringVar(&request.Text, "text", "", "The `TEXT` to find")
 	completions.Values(command, "text", nil)
-	selected.addFlags(a, command, 20)
+	selected.addFlags(a, command, query.SearchLimit)
 	return command
 }

@@ -5,10 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/cost"
-	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/price"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
@@ -32,13 +30,9 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 }
 
 func (a *app) findCheckpoint(ctx context.Context, argument string) (*query.Shown, error) {
-	reference, err := checkpoint.ParseReference(argument)
-	switch {
-	case argument == "":
-		return nil, fault.Usagef("the argument is empty: %w", err)
-	case err != nil:
-		// Scripts take exit 1 from show to mean "no such checkpoint", whatever they passed.
-		return nil, fault.WithNext(query.NotFound(argument), "Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
+	reference, err := query.ParseReference(argument)
+	if err != nil {
+		return nil, err
 	}
 	return read(a, func(r *reader.Reader) (*query.Shown, error) { return r.Show(ctx, reference) })
 }

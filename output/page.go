@@ -65,6 +65,9 @@ func (p *Page) Field(label Span, value Span) {
 // Paragraph adds a sentence that wraps.
 func (p *Page) Paragraph(text string) { p.Field(S(""), S(text)) }
 
+// Unwrapped adds lines as they are, however narrow the terminal.
+func (p *Page) Unwrapped(text string) { p.text.WriteString(SafeLines(text)) }
+
 // Quote adds stored text of any length, marked on each line so that it cannot pass for our own words.
 func (p *Page) Quote(indent, text string) {
 	mark := In(Dim, indent+"> ")

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 )
 
 // The formats.
@@ -33,6 +35,8 @@ type Printer struct {
 	Format  string
 	// JQ, if set, is applied to the JSON, whatever the format.
 	JQ *JQ
+	// Paged sends a long result through the user's pager.
+	Paged bool
 }
 
 // Print writes nothing until the whole document is ready, so an error never leaves half an answer.
@@ -41,15 +45,18 @@ func Print[T any](ctx context.Context, p Printer, document Document[T]) error {
 	if err != nil {
 		return err
 	}
+	if p.Paged {
+		return p.Streams.WritePaged(data)
+	}
 	return p.Streams.Write(data)
 }
 
-// Write sends a result to Out.
+// Write sends a result to Out. A reader that stops early, as `head` does, is no error, and the exit code stays the command's own.
 func (s *Streams) Write(data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if _, err := s.Out.Write(data); err != nil {
+	if _, err := s.Out.Write(data); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("writing the result: %w", err)
 	}
 	return nil

@@ -19,9 +19,6 @@ import (
 // learns a parameter, since an older one would ignore that and answer another question.
 const Version = 1
 
-// defaultListLimit is that of egg's gateway.
-const defaultListLimit = 50
-
 // Invalid is the error for a bad parameter.
 func Invalid(name, value string, err error) error {
 	return fault.Usagef("invalid %s %.80q: %w", name, value, err)
@@ -71,15 +68,16 @@ func spendValues(request query.SpendRequest, zoneName string) url.Values {
 	return values
 }
 
-// parameters reads a query, and keeps the first mistake.
-type parameters struct {
-	values url.Values
-	err    error
+// Parameters reads named values, and keeps the first mistake.
+type Parameters struct {
+	Values url.Values
+	Err    error
 }
 
-func (p *parameters) read(name string, parse func(value string) error) {
-	given := p.values[name]
-	if p.err != nil || len(given) == 0 {
+// Read passes a value to parse, if it is given.
+func (p *Parameters) Read(name string, parse func(value string) error) {
+	given := p.Values[name]
+	if p.Err != nil || len(given) == 0 {
 		return
 	}
 	err := checkpoint.ErrEmptyValue
@@ -89,38 +87,51 @@ func (p *parameters) read(name string, parse func(value string) error) {
 		err = parse(given[0])
 	}
 	if err != nil {
-		p.err = Invalid(name, given[0], err)
+		p.Err = Invalid(name, given[0], err)
 	}
 }
 
-func (p *parameters) text(name string) (text string) {
-	p.read(name, func(value string) error { text = value; return nil })
+// Text is "" if the value is not given.
+func (p *Parameters) Text(name string) (text string) {
+	p.Read(name, func(value string) error { text = value; return nil })
 	return text
 }
 
-func (p *parameters) selection(now time.Time, limit *int) (filter checkpoint.Filter, zone *time.Location) {
+// Count reads a whole number from 0 up.
+func (p *Parameters) Count(name string, count int) int {
+	p.Read(name, func(value string) (err error) { count, err = settings.ParseCount(value); return err })
+	return count
+}
+
+// Switch reads true or false.
+func (p *Parameters) Switch(name string, on bool) bool {
+	p.Read(name, func(value string) (err error) { on, err = settings.ParseSwitch(value); return err })
+	return on
+}
+
+func (p *Parameters) selection(now time.Time, limit *int) (filter checkpoint.Filter, zone *time.Location) {
 	zone = time.UTC
-	p.read("tz", func(value string) (err error) { zone, err = settings.ParseZone(value); return err })
-	p.read("limit", func(value string) (err error) { *limit, err = settings.ParseCount(value); return err })
-	if p.err != nil {
+	p.Read("tz", func(value string) (err error) { zone, err = settings.ParseZone(value); return err })
+	*limit = p.Count("limit", *limit)
+	if p.Err != nil {
 		return filter, zone
 	}
 	filter, err := checkpoint.ParseFilter(func(option checkpoint.Option) (string, bool) {
-		value := p.text(option.Parameter())
+		value := p.Text(option.Parameter())
 		return value, value != ""
 	}, now.In(zone))
 	if err != nil {
-		p.err = fault.Usagef("%w", err)
+		p.Err = fault.Usagef("%w", err)
 	}
 	return filter, zone
 }
 
 // ParseList reads the parameters of the list route.
 func ParseList(values url.Values, now time.Time) (query.ListRequest, error) {
-	p := parameters{values: values}
-	request := query.ListRequest{Limit: defaultListLimit, Text: p.text("text"), After: p.text("after")}
+	p := Parameters{Values: values}
+	request := query.ListRequest{Limit: query.ListLimit, Text: p.Text("text"), After: p.Text("after")}
 	request.Filter, _ = p.selection(now, &request.Limit)
-	p.read("include", func(value string) error {
+	p.Read("include", func(value string) error {
 		for word := range strings.SplitSeq(value, ",") {
 			name, err := checkpoint.OneOf(word, includeNames)
 			if err != nil {
@@ -130,16 +141,16 @@ func ParseList(values url.Values, now time.Time) (query.ListRequest, error) {
 		}
 		return nil
 	})
-	return request, p.err
+	return request, p.Err
 }
 
 // ParseSpend reads the parameters of the cost route.
 func ParseSpend(values url.Values, now time.Time) (request query.SpendRequest, _ error) {
-	p := parameters{values: values}
+	p := Parameters{Values: values}
 	request.Filter, request.Zone = p.selection(now, &request.Limit)
-	p.read("by", func(value string) (err error) { request.By, err = query.ParseDimensions(value); return err })
-	p.read("sum_snapshots", func(value string) (err error) { request.SumSnapshots, err = settings.ParseSwitch(value); return err })
-	return request, p.err
+	p.Read("by", func(value string) (err error) { request.By, err = query.ParseDimensions(value); return err })
+	request.SumSnapshots = p.Switch("sum_snapshots", false)
+	return request, p.Err
 }
 
 // Target is how a request names its store. Any part may be "".
@@ -147,19 +158,19 @@ type Target struct{ CheckpointRepo, SourceRepo, RepoPath string }
 
 // ParseTarget reads the parameters that every route takes. Scripts send them empty to mean "not known".
 func ParseTarget(values url.Values) (target Target, _ error) {
-	p := parameters{values: url.Values{}}
+	p := Parameters{Values: url.Values{}}
 	for _, name := range []string{"checkpoint_repo", "source_repo", "repo_path"} {
 		if given := values[name]; len(given) != 1 || given[0] != "" {
-			p.values[name] = given
+			p.Values[name] = given
 		}
 	}
-	p.read("checkpoint_repo", func(value string) error { target.CheckpointRepo = value; return checkpoint.ValidateRepo(value) })
-	p.read("source_repo", func(value string) error { target.SourceRepo = value; return checkpoint.ValidateRepo(value) })
-	p.read("repo_path", func(value string) error {
+	p.Read("checkpoint_repo", func(value string) error { target.CheckpointRepo = value; return checkpoint.ValidateRepo(value) })
+	p.Read("source_repo", func(value string) error { target.SourceRepo = value; return checkpoint.ValidateRepo(value) })
+	p.Read("repo_path", func(value string) error {
 		if target.RepoPath = value; !strings.HasPrefix(value, "/") || strings.Contains(value+"/", "/../") || strings.ContainsRune(value, 0) {
 			return errors.New("use an absolute path without '..'")
 		}
 		return nil
 	})
-	return target, p.err
+	return target, p.Err
 }

@@ -133,6 +133,7 @@ func encodeDigest(gist digest.Digest) (e pack.Encoder) {
 	e.String(gist.Task)
 	e.String(gist.LastWord)
 	e.String(gist.Truncated)
+	e.Bool(gist.HasAnchors)
 	for _, texts := range [][]string{gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
 		e.Count(len(texts))
 		for _, text := range texts {
@@ -165,7 +166,7 @@ func encodeDigest(gist digest.Digest) (e pack.Encoder) {
 
 func decodeDigest(record []byte) (digest.Digest, error) {
 	d := pack.Decode(record)
-	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String()}
+	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String(), HasAnchors: d.Bool()}
 	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
 		for range d.Items() {
 			*texts = append(*texts, d.String())

@@ -48,6 +48,9 @@ type Report struct {
 	Incomplete  bool     `json:"incomplete"`
 	// Cut says that a limit left matching checkpoints out.
 	Cut bool `json:"cut"`
+	// Budget and OverBudget are set by Judge.
+	Budget     *Dollars `json:"budget_usd,omitzero"`
+	OverBudget *bool    `json:"over_budget,omitzero"`
 }
 
 // Line is one group's spend. Only the dimensions that were asked for are set.

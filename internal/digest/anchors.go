@@ -68,7 +68,7 @@ func (d *Digest) addAnchors(stored []byte) {
 		return
 	}
 	for _, a := range oneOrMany[anchor](checkpoint.TrimBOM(stored)) {
-		if a.Task.text != "" {
+		if d.HasAnchors = true; a.Task.text != "" {
 			d.Task = Clip(a.Task.text, longQuote)
 		}
 		d.Decisions = merge(d.Decisions, a.Decisions, false)

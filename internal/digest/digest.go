@@ -29,11 +29,13 @@ type Digest struct {
 	Changed   []string  `json:"files_changed"`
 	Failures  []Failure `json:"failures"`
 	// Passes are the commands that succeeded, for telling whether another agent's failure was fixed.
-	Passes    []Pass    `json:"passes"`
-	Decisions []string  `json:"decisions"`
-	Errors    []string  `json:"open_errors"`
-	Remaining []string  `json:"remaining_steps"`
-	Messages  []Message `json:"agent_messages"`
+	Passes []Pass `json:"passes"`
+	// HasAnchors tells an agent with nothing open from one that kept no account.
+	HasAnchors bool      `json:"has_anchors"`
+	Decisions  []string  `json:"decisions"`
+	Errors     []string  `json:"open_errors"`
+	Remaining  []string  `json:"remaining_steps"`
+	Messages   []Message `json:"agent_messages"`
 }
 
 // Failure is a tool call that failed, however often. At and Result are from the last time.

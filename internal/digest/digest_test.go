@@ -29,7 +29,7 @@ func TestAnchorsOfAnyShape(t *testing.T) {
 	got := of(`"anchors":[7, {"task":{"description":"Add refunds"},"decisions":"Use cents","errors_encountered":["disk full",{"error":"lint"}],
 		"progress":[{"step":"code","state":"working"},{"step":"test","state":"pending"}]},
 		{"task":9,"decisions":[{"decision":"Lock","reason":"simple"},{"odd":1}],"errors_encountered":[{"error":"lint","resolved":true}],"progress":{"step":"code","state":"done"}}]`)
-	want := Digest{Task: "Add refunds", Decisions: []string{"Use cents", "Lock: simple", `{"odd":1}`}, Errors: []string{"disk full"}, Remaining: []string{"test"}}
+	want := Digest{HasAnchors: true, Task: "Add refunds", Decisions: []string{"Use cents", "Lock: simple", `{"odd":1}`}, Errors: []string{"disk full"}, Remaining: []string{"test"}}
 	if difference := cmp.Diff(want, got); difference != "" {
 		t.Error(difference)
 	}

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -157,4 +158,17 @@ func (g *grouper) sorted() []Group {
 		return 0
 	})
 	return groups
+}
+
+// Only regroups by one of the dimensions. Its groups have no count, since a checkpoint may have been in several.
+func (s *Spending) Only(dimension string) *Spending {
+	narrower, at, models := *s, slices.Index(s.By, dimension), map[string][]checkpoint.ModelTokens{}
+	for _, group := range s.Groups {
+		models[group.Keys[at]] = append(models[group.Keys[at]], group.Models...)
+	}
+	narrower.By, narrower.Groups, narrower.Warnings = []string{dimension}, nil, slices.Clone(s.Warnings)
+	for _, key := range slices.Sorted(maps.Keys(models)) {
+		narrower.Groups = append(narrower.Groups, Group{Keys: []string{key}, Models: models[key]})
+	}
+	return &narrower
 }

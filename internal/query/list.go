@@ -15,6 +15,14 @@ import (
 	"egg-checkpoint/internal/transcript"
 )
 
+// The limits that apply when none is given, as the Python tool had them.
+const (
+	ListLimit    = 50
+	SearchLimit  = 20
+	ContextLimit = 100
+	BrowseLimit  = 100
+)
+
 // ListRequest asks for summaries, newest first.
 type ListRequest struct {
 	Filter checkpoint.Filter

@@ -115,5 +115,15 @@ func ambiguous(reference checkpoint.Reference, rows []cache.Row) error {
 	return fault.WithNext(fmt.Errorf("%w %s, so it is ambiguous", ErrAmbiguous, reference), "%s", strings.Join(lines, "\n"))
 }
 
-// NotFound is the error for text that cannot name any checkpoint.
-func NotFound(text string) error { return fmt.Errorf("%w %.80q", ErrNotFound, text) }
+// ParseReference takes text that cannot name a checkpoint for one that is not there:
+// scripts read that outcome as "no such checkpoint", whatever they passed.
+func ParseReference(text string) (checkpoint.Reference, error) {
+	reference, err := checkpoint.ParseReference(text)
+	switch {
+	case text == "":
+		return reference, fault.Usagef("the id is empty: %w", err)
+	case err != nil:
+		return reference, fault.WithNext(fmt.Errorf("%w %.80q", ErrNotFound, text), "Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
+	}
+	return reference, nil
+}

@@ -56,8 +56,8 @@ func (n *Needle) Snippet(role, text string) (snippet string, found bool) {
 		return "", false
 	}
 	before := utf8.RuneCount(n.scratch[:at])
-	start := skipRunes(text, 0, max(before-contextRunes, 0))
-	end := skipRunes(text, start, min(before, contextRunes)+utf8.RuneCount(n.folded)+contextRunes)
+	start := SkipRunes(text, 0, max(before-contextRunes, 0))
+	end := SkipRunes(text, start, min(before, contextRunes)+utf8.RuneCount(n.folded)+contextRunes)
 	snippet = strings.TrimSpace(strings.ReplaceAll(text[start:end], "\n", " "))
 	if start > 0 {
 		snippet = "..." + snippet
@@ -75,10 +75,11 @@ func (n *Needle) Around(text string, lead int) (rest string, cut bool) {
 	if skip <= 0 {
 		return text, false
 	}
-	return text[skipRunes(text, 0, skip):], true
+	return text[SkipRunes(text, 0, skip):], true
 }
 
-func skipRunes(text string, offset, count int) int {
+// SkipRunes returns the offset that is count characters past offset, or the end of text.
+func SkipRunes(text string, offset, count int) int {
 	for ; count > 0 && offset < len(text); count-- {
 		_, width := utf8.DecodeRuneInString(text[offset:])
 		offset += width

@@ -2,6 +2,8 @@
 package transcript
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,4 +121,20 @@ func (s Selection) Select(c *checkpoint.Checkpoint) Page {
 		page.Entries, page.NextOffset = page.Entries[:s.Limit], checkpoint.Number(s.Offset+s.Limit)
 	}
 	return page
+}
+
+// Notes say why a page is empty, or less than all.
+func (p Page) Notes(c *checkpoint.Checkpoint) (notes []string) {
+	switch {
+	case c.Transcript == nil && len(c.ToolCalls) == 0:
+		notes = append(notes, "No transcript was recorded in "+p.ID+".")
+	case p.Total == 0:
+		notes = append(notes, "No entry of "+p.ID+" matches.")
+	case len(p.Entries) < p.Total:
+		notes = append(notes, fmt.Sprintf("Showing %d of %d entries.", len(p.Entries), p.Total))
+	}
+	if p.Truncated {
+		notes = append(notes, fmt.Sprintf("The recorder cut this transcript short (%.80s).", cmp.Or(c.Transcript.TruncationReason, "no reason given")))
+	}
+	return notes
 }

@@ -68,7 +68,7 @@ func costTable(page *output.Page, report *cost.Report) {
 		for _, key := range line.Keys {
 			cells = append(cells, output.In(style, key))
 		}
-		return append(cells, output.In(style, pricedAs(line)), output.S(shareText), output.In(output.Cyan, barText), output.S(spell.Count(line.Checkpoints)),
+		return append(cells, output.In(style, PricedAs(line)), output.S(shareText), output.In(output.Cyan, barText), output.S(spell.Count(line.Checkpoints)),
 			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
 	}
 	var rows [][]output.Span
@@ -112,6 +112,9 @@ func costNotes(page *output.Page, report *cost.Report) {
 	note("Cache hit rate %.0f%%. Prices of %s.", 100*report.CacheHitRate, report.PricesDate)
 	if len(report.Unpriced) > 0 {
 		note("Leaves out %s: %s.", spell.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
+	}
+	if report.OverBudget != nil && !report.IsOver() {
+		note("Within the budget of %s.", Money(*report.Budget))
 	}
 	switch {
 	case report.Incomplete:

@@ -60,12 +60,12 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		field("Cost", output.S("no usage was recorded"))
 		return
 	}
-	field("Cost", output.S(pricedAs(spent)+" for the run up to here"))
+	field("Cost", output.S(PricedAs(spent)+" for the run up to here"))
 	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
 }
 
-// pricedAs never passes a part off as the whole.
-func pricedAs(line cost.Line) string {
+// PricedAs never passes a part off as the whole.
+func PricedAs(line cost.Line) string {
 	switch {
 	case len(line.Unpriced) == 0:
 		return Money(line.Cost)

@@ -101,3 +101,23 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 		},
 	}
 }
+
+// WrittenFile is what `report` prints as JSON.
+type WrittenFile struct {
+	Path        string `json:"path"`
+	Bytes       int    `json:"bytes"`
+	Checkpoints int    `json:"checkpoint_count"`
+}
+
+// Written says where a report went.
+func Written(path string, bytes, checkpoints int) output.Document[WrittenFile] {
+	return output.Document[WrittenFile]{
+		Value: WrittenFile{path, bytes, checkpoints},
+		Records: func() [][]string {
+			return [][]string{{"path", "bytes", "checkpoint_count"}, {path, output.Decimal(bytes), output.Decimal(checkpoints)}}
+		},
+		Text: func(page *output.Page) {
+			page.Paragraph(fmt.Sprintf("Wrote %s: %s, %s.", path, spell.Plural(checkpoints, "checkpoint"), spell.Size(int64(bytes))))
+		},
+	}
+}

@@ -1,0 +1,96 @@
+// Package timeline gathers checkpoints into runs: who worked when, and how it ended.
+package timeline
+
+import (
+	"cmp"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/query"
+)
+
+// Run is one life of one agent.
+type Run struct {
+	Session  string           `json:"session_id"`
+	Role     string           `json:"role"`
+	Agent    string           `json:"agent_type"`
+	Phase    checkpoint.Label `json:"pipeline_phase"`
+	Pipeline checkpoint.Label `json:"pipeline_id"`
+	Start    checkpoint.Time  `json:"started_at"`
+	End      checkpoint.Time  `json:"ended_at"`
+	Seconds  float64          `json:"duration_seconds"`
+	// Status is null if none of the selected checkpoints ends the run.
+	Status  checkpoint.Label `json:"session_status"`
+	Commits []Commit         `json:"commits"`
+	// LastID is the run's newest checkpoint, which holds the most.
+	LastID string `json:"last_checkpoint_id"`
+	// Rows are its checkpoints, oldest first.
+	Rows []query.Row `json:"-"`
+}
+
+// Commit is a commit that a run made.
+type Commit struct {
+	SHA checkpoint.Label `json:"commit_sha"`
+	At  checkpoint.Time  `json:"created_at"`
+	ID  string           `json:"checkpoint_id"`
+}
+
+// Runs takes rows that include their Run, newest first, and returns runs in the order that they started.
+func Runs(rows []query.Row) []Run {
+	rows = slices.Clone(rows)
+	// Ties in time are already in the order written.
+	slices.SortStableFunc(rows, func(a, b query.Row) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	runs, places := []Run{}, map[query.RunKey]int{}
+	for _, row := range rows {
+		place, seen := places[row.RunKey()]
+		if !seen {
+			place, places[row.RunKey()] = len(runs), len(runs)
+			runs = append(runs, Run{Session: row.SessionID, Start: min(cmp.Or(row.RunKey().StartedAt, row.CreatedAt), row.CreatedAt)})
+		}
+		runs[place].add(row)
+	}
+	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(a.Start, b.Start) })
+	return runs
+}
+
+func (r *Run) add(row query.Row) {
+	r.Agent, r.Phase, r.Pipeline = row.AgentType, cmp.Or(row.Phase, r.Phase), cmp.Or(row.Pipeline, r.Pipeline)
+	r.End, r.Status, r.LastID, r.Rows = row.CreatedAt, row.Status, row.ID, append(r.Rows, row)
+	if r.Role, r.Seconds = cmp.Or(r.Role, row.AgentType), float64(r.End-r.Start)/1e6; row.Run != nil && row.Run.Role != row.AgentType {
+		r.Role = row.Run.Role
+	}
+	if row.CommitSHA != "" {
+		r.Commits = append(r.Commits, Commit{row.CommitSHA, row.CreatedAt, row.ID})
+	}
+}
+
+// Unfinished reports whether the run failed or expired.
+func (r *Run) Unfinished() bool {
+	return r.Status == checkpoint.StatusFailed || r.Status == checkpoint.StatusExpired
+}
+
+// Lane is the runs of one pipeline, which share an axis of time.
+type Lane struct {
+	Pipeline   checkpoint.Label
+	Start, End checkpoint.Time
+	Runs       []Run
+}
+
+// Lanes keeps pipelines apart: on one axis, the days between them would squeeze every bar to a dot.
+func Lanes(runs []Run) (lanes []Lane) {
+	places := map[checkpoint.Label]int{}
+	for _, run := range runs {
+		place, seen := places[run.Pipeline]
+		if !seen {
+			place, places[run.Pipeline] = len(lanes), len(lanes)
+			lanes = append(lanes, Lane{Pipeline: run.Pipeline, Start: run.Start})
+		}
+		lanes[place].End, lanes[place].Runs = max(lanes[place].End, run.End), append(lanes[place].Runs, run)
+	}
+	return lanes
+}
+
+// Position is where an instant lies on the lane's axis, from 0 to 1.
+func (l Lane) Position(at checkpoint.Time) float64 {
+	return float64(at-l.Start) / float64(max(l.End-l.Start, 1))
+}
