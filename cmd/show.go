@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/internal/price"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
@@ -43,6 +44,7 @@ func runShow(ctx context.Context, a *app, argument string) error {
 		return err
 	}
 	var spent cost.Line
+	var snapshots []snapshot.Snapshot
 	if a.printer.Format == output.Table {
 		prices, err := price.Load(a.settings.Prices)
 		if err != nil {
@@ -50,6 +52,9 @@ func runShow(ctx context.Context, a *app, argument string) error {
 		}
 		spent = cost.Of(shown.Checkpoint.TokensByModel(), prices)
 		cost.WarnUnpriced(&shown.Meta, spent.Unpriced)
+		if shelf, exists := shelfOf(a.settings); exists {
+			snapshots = shelf.Of(shown.Checkpoint)
+		}
 	}
-	return respond(ctx, a, &shown.Meta, view.Show(shown, spent, a.settings.Zone))
+	return respond(ctx, a, &shown.Meta, view.Show(shown, spent, snapshots, a.settings.Zone))
 }

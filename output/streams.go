@@ -1,6 +1,8 @@
 package output
 
 import (
+	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -96,4 +98,23 @@ func (s *Streams) Notef(format string, args ...any) {
 // Warnf says what the user must know about an answer, on one line.
 func (s *Streams) Warnf(format string, args ...any) {
 	s.Say(Yellow, "warning: ", Safe(fmt.Sprintf(format, args...)))
+}
+
+// Confirm asks a question on Err. Anything but a yes, the end of the input included, is a no.
+func (s *Streams) Confirm(ctx context.Context, question string) bool {
+	_, _ = io.WriteString(s.Err, question+" [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		answer, _ := bufio.NewReader(io.LimitReader(s.In, 100)).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(answer))
+	}()
+	select {
+	case answer := <-answers:
+		if !s.InIsTerminal {
+			_, _ = io.WriteString(s.Err, "\n")
+		}
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/publish"
 	"egg-checkpoint/internal/spell"
+	"egg-checkpoint/internal/versioned"
 )
 
 // settle sorts what was built into added and already stored. Anything else that was added had been waiting.
@@ -153,7 +154,7 @@ func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr err
 
 func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) error {
 	var note Note
-	if err := readJSON(path, &note, &note.Version); err != nil {
+	if err := versioned.Read(path, &note, spoolVersion); err != nil {
 		return err
 	}
 	if note.Format != r.Format.Name() {

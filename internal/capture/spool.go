@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/storefile"
+	"egg-checkpoint/internal/versioned"
 )
 
 // SpoolFolder is the spool's place in the data folder.
@@ -49,33 +47,9 @@ func keyOf(text string) string {
 // inOrder starts a file's name, so that a folder lists in the order of writing.
 func inOrder() string { return fmt.Sprintf("%020d", time.Now().UnixNano()) }
 
-func keepJSON[T any](path string, value T) error {
-	content, err := storefile.Encode(value)
-	if err != nil {
-		return err
-	}
-	return disk.Keep(path, content)
-}
-
-func readJSON[T any](path string, into *T, version *int) error {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err = checkpoint.Decode(content, into); *version > spoolVersion {
-		err = fmt.Errorf("a later version of egg-checkpoint wrote it, in format %d", *version)
-	} else if err == nil && *version != spoolVersion {
-		err = errors.New("it has no version")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot use %s: %w", path, err)
-	}
-	return nil
-}
-
 func (s Spool) addNote(note Note) error {
 	note.Version = spoolVersion
-	return keepJSON(filepath.Join(s.Dir, "notes", inOrder()+"-"+rand.Text()[:8]+".json"), note)
+	return versioned.Keep(filepath.Join(s.Dir, "notes", inOrder()+"-"+rand.Text()[:8]+".json"), note)
 }
 
 func jsonFiles(dir string) (paths []string) {
@@ -101,7 +75,7 @@ type outbox string
 func (s Spool) outboxFor(d Destination) (outbox, error) {
 	box := filepath.Join(s.Dir, "outbox", keyOf(d.identity()))
 	d.Version = spoolVersion
-	return outbox(box), keepJSON(filepath.Join(box, destinationFile), d)
+	return outbox(box), versioned.Keep(filepath.Join(box, destinationFile), d)
 }
 
 func (s Spool) outboxes() (boxes []outbox) {
@@ -115,7 +89,7 @@ func (s Spool) outboxes() (boxes []outbox) {
 func (o outbox) path(name string) string { return filepath.Join(string(o), name) }
 
 func (o outbox) destination() (d Destination, err error) {
-	err = readJSON(o.path(destinationFile), &d, &d.Version)
+	err = versioned.Read(o.path(destinationFile), &d, spoolVersion)
 	return d, err
 }
 

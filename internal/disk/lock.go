@@ -1,7 +1,9 @@
 package disk
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,12 +15,29 @@ import (
 // Lock waits for exclusive use of path, among processes and goroutines alike.
 // The system releases it when its holder dies, so it is never stale.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	return acquire(path, func(lock *flock.Flock) (bool, error) { return lock.TryLockContext(ctx, retry) })
+}
+
+// Share is Lock for any number of holders, who keep out only a holder of Lock.
+func Share(ctx context.Context, path string) (unlock func(), err error) {
+	return acquire(path, func(lock *flock.Flock) (bool, error) { return lock.TryRLockContext(ctx, retry) })
+}
+
+// TryLock is Lock that does not wait. It returns ErrBusy instead.
+func TryLock(path string) (unlock func(), err error) { return acquire(path, (*flock.Flock).TryLock) }
+
+// ErrBusy says that a lock has a holder.
+var ErrBusy = errors.New("it is in use")
+
+const retry = 5 * time.Millisecond
+
+func acquire(path string, take func(*flock.Flock) (bool, error)) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path, flock.SetPermissions(FileMode))
-	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("waiting for %s: %w", path, err)
+	if taken, err := take(lock); !taken {
+		return nil, fmt.Errorf("waiting for %s: %w", path, cmp.Or(err, ErrBusy))
 	}
 	return func() { _ = lock.Unlock() }, nil
 }

@@ -4,6 +4,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -17,4 +18,27 @@ func Confine(command *exec.Cmd) {
 	Detach(command)
 	dieWithParent(command.SysProcAttr)
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+}
+
+// Lead makes a child the leader of a group, so that what it starts can be stopped with it, and asks it politely first.
+// A child on our terminal must stay in our group, or it could not read there.
+func Lead(command *exec.Cmd, onTerminal bool) (killRest func()) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: !onTerminal}
+	dieWithParent(command.SysProcAttr)
+	signal := func(signal syscall.Signal) error {
+		if onTerminal {
+			return command.Process.Signal(signal)
+		}
+		return syscall.Kill(-command.Process.Pid, signal)
+	}
+	command.Cancel = func() error { return signal(syscall.SIGTERM) }
+	return func() { _ = signal(syscall.SIGKILL) }
+}
+
+// ExitCode is the code that a shell would give: 128 and the signal, for a child that one ended.
+func ExitCode(state *os.ProcessState) int {
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return state.ExitCode()
 }

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -16,3 +17,9 @@ func Detach(command *exec.Cmd) {
 func Confine(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
+
+// Lead cannot reach a child's own children here.
+func Lead(*exec.Cmd, bool) (killRest func()) { return func() {} }
+
+// ExitCode is the child's exit code.
+func ExitCode(state *os.ProcessState) int { return state.ExitCode() }

@@ -11,13 +11,14 @@ import (
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/output"
 )
 
 // Show tells what one checkpoint's agent was asked, how it ended, what it changed and what it cost.
 // spent is the run's total up to the checkpoint.
-func Show(shown *query.Shown, spent cost.Line, zone *time.Location) output.Document[json.RawMessage] {
+func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zone *time.Location) output.Document[json.RawMessage] {
 	c := shown.Checkpoint
 	return output.Document[json.RawMessage]{
 		Value:   shown.JSON,
@@ -25,6 +26,12 @@ func Show(shown *query.Shown, spent cost.Line, zone *time.Location) output.Docum
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
 			showDigest(page, digest.Of(c, c.DistinctMessages()))
+			if len(snapshots) > 0 {
+				page.Heading("Snapshots on this machine")
+			}
+			for _, s := range snapshots {
+				page.Field(output.In(output.Cyan, "  "+s.ID+"  "), output.S(s.Target+", "+s.Reason))
+			}
 			if c.Transcript == nil {
 				page.Gap()
 				page.Line(dim("No transcript was recorded."))

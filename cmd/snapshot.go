@@ -1,0 +1,130 @@
+package cmd
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/snapshot"
+	"egg-checkpoint/internal/view"
+	"egg-checkpoint/output"
+)
+
+func newSnapshot(a *app) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "snapshot",
+		Short: "Save a container or a folder, and roll it back",
+		Long:  "Snapshots stay in your data folder and in the container engine. They are never\npushed.",
+		Example: `egg-checkpoint snapshot run --devcontainer . -- make migrate
+egg-checkpoint snapshot create --dir .`,
+	}
+	command.AddCommand(
+		newSnapshotRun(a), newSnapshotCreate(a), newSnapshotList(a), newSnapshotDiff(a), newSnapshotRestore(a),
+		newSnapshotRemove(a), newSnapshotPrune(a), newSnapshotTypes(a),
+	)
+	return needsSubcommand(command)
+}
+
+// snapshotAction opens the snapshots, and first ends any work that a killed command left.
+func (a *app) snapshotAction(run func(ctx context.Context, m *snapshot.Manager, args []string) error) func(*cobra.Command, []string) error {
+	return a.action(func(ctx context.Context, args []string) error {
+		dir, err := a.settings.DataFolder(snapshot.Folder)
+		if err != nil {
+			return err
+		}
+		m, err := snapshot.Open(dir)
+		if err != nil {
+			return err
+		}
+		work := a.environmentLabels()
+		m.Labels = snapshot.Labels{Pipeline: checkpoint.Label(work.Pipeline), Issue: work.Issue, Phase: checkpoint.Label(work.Phase), Role: checkpoint.Label(work.Agent)}
+		m.Note, m.Warn = a.streams.Notef, a.streams.Warnf
+		m.Recover(ctx)
+		return run(ctx, m, args)
+	})
+}
+
+// shelfOf gives read access to the snapshots, without making their folder.
+func shelfOf(s *settings.Settings) (shelf snapshot.Shelf, exists bool) {
+	return snapshot.Shelf{Dir: filepath.Join(s.DataDir, snapshot.Folder)}, s.DataDir != ""
+}
+
+func completeSnapshots(command *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
+	if s, err := settings.Load(command.Root().PersistentFlags()); err == nil {
+		if shelf, exists := shelfOf(s); exists {
+			records, _ := shelf.Records()
+			for _, record := range records {
+				if strings.HasPrefix(record.ID, typed) {
+					ids = append(ids, record.ID)
+				}
+			}
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func newSnapshotTypes(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "types",
+		Short:             "List the types of resource, and how each is saved",
+		Example:           "egg-checkpoint snapshot types",
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.action(func(ctx context.Context, _ []string) error {
+			return output.Print(ctx, a.printer, view.SnapshotTypes(snapshot.Types()))
+		}),
+	}
+}
+
+func newSnapshotList(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "list",
+		Short:             "List snapshots, newest first",
+		Example:           "egg-checkpoint snapshot list",
+		Args:              takes(),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, _ []string) error {
+			records, unreadable := m.Records()
+			var meta query.Meta
+			if unreadable != nil {
+				meta.Warn(query.Skipped, "the list is incomplete: %v", unreadable)
+			} else if len(records) == 0 {
+				defer a.streams.Notef("No snapshots in %s.", m.Dir)
+			}
+			snapshots := make([]snapshot.Snapshot, len(records))
+			for i, record := range records {
+				snapshots[i] = record.Snapshot
+			}
+			return respond(ctx, a, &meta, view.Snapshots(snapshots, a.settings.Zone))
+		}),
+	}
+}
+
+func newSnapshotDiff(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:               "diff ID",
+		Short:             "List what has changed since a snapshot",
+		Example:           "egg-checkpoint snapshot diff snap-3f9a",
+		Args:              takes("a snapshot's id"),
+		ValidArgsFunction: completeSnapshots,
+		RunE: a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, args []string) error {
+			record, err := m.Find(args[0])
+			if err != nil {
+				return err
+			}
+			changes, err := m.Diff(ctx, record)
+			if err != nil {
+				return err
+			}
+			if len(changes) == 0 {
+				defer a.streams.Notef("Nothing that %s covers has changed.", record.ID)
+			}
+			return output.Print(ctx, a.printer, view.SnapshotChanges(changes))
+		}),
+	}
+}

@@ -1,0 +1,217 @@
+package snapshot
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/engine"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/tree"
+	"egg-checkpoint/internal/versioned"
+)
+
+// Manager does one command's work on snapshots.
+type Manager struct {
+	Shelf
+	Labels Labels
+	// Note tells the user what is going on, and Warn what is not as they may expect.
+	Note, Warn func(format string, args ...any)
+
+	dataDir string
+	objects tree.Objects
+	engine  *engine.Engine
+}
+
+// Open uses the snapshots in dir, which is Folder in the data folder.
+func Open(dir string) (*Manager, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	return &Manager{Shelf: Shelf{dir}, dataDir: filepath.Dir(dir), objects: tree.Objects{Dir: filepath.Join(dir, "objects")}}, err
+}
+
+func (m *Manager) connect(ctx context.Context) (_ *engine.Engine, err error) {
+	if m.engine == nil {
+		m.engine, err = engine.Connect(ctx)
+	}
+	return m.engine, err
+}
+
+func keyOf(resource string) string {
+	hash := sha256.Sum256([]byte(resource))
+	return fmt.Sprintf("%x", hash[:12])
+}
+
+func (m *Manager) lockPath(name string) string { return filepath.Join(m.Dir, "locks", name) }
+
+// heldVariable tells a command under `snapshot run` which locks its parent holds, since waiting for those would never end.
+const heldVariable = "EGG_CHECKPOINT_SNAPSHOT_HELD"
+
+// lock takes each resource for this command alone. Without wait, it returns disk.ErrBusy rather than wait for another.
+func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlock func(), err error) {
+	var unlocks []func()
+	unlock = func() {
+		for _, one := range unlocks {
+			one()
+		}
+	}
+	for _, resource := range resources {
+		one, err := disk.TryLock(m.lockPath(keyOf(resource)))
+		if errors.Is(err, disk.ErrBusy) && wait {
+			if strings.Contains(os.Getenv(heldVariable), keyOf(resource)) {
+				err = fault.WithNext(fmt.Errorf("this runs under a `snapshot run` of the same %s", resource), "Run it before or after that.")
+			} else {
+				m.Note("Waiting for another command on the %s.", resource)
+				one, err = disk.Lock(ctx, m.lockPath(keyOf(resource)))
+			}
+		}
+		if err != nil {
+			unlock()
+			return nil, err
+		}
+		unlocks = append(unlocks, one)
+	}
+	return unlock, nil
+}
+
+// claim locks resources, and first ends whatever a killed command left half done on them.
+func (m *Manager) claim(ctx context.Context, resources []string) (unlock func(), err error) {
+	if unlock, err = m.lock(ctx, resources, true); err != nil {
+		return nil, err
+	}
+	if err := m.resumeOn(ctx, resources); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+func (t *Target) record() *Record {
+	return &Record{Version: formatVersion, Snapshot: Snapshot{Type: t.Type, Target: t.Name, Folder: checkpoint.Label(t.Folder)}}
+}
+
+// claimTarget looks at a container again, since the command that we waited for may have replaced it.
+func (m *Manager) claimTarget(ctx context.Context, target *Target) (unlock func(), err error) {
+	if unlock, err = m.claim(ctx, target.record().resources()); err != nil || target.container == nil {
+		return unlock, err
+	}
+	if target.container, err = m.engine.Inspect(ctx, target.Name); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// Create takes a snapshot, with the target's declared strategy unless another is asked for.
+func (m *Manager) Create(ctx context.Context, target *Target, asked string) (*Record, error) {
+	unlock, err := m.claimTarget(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	return m.takeAndTell(ctx, target, asked, "created")
+}
+
+func (m *Manager) takeAndTell(ctx context.Context, target *Target, asked, reason string) (*Record, error) {
+	record, err := m.take(ctx, target, asked, reason)
+	if err != nil {
+		return nil, err
+	}
+	if record.Strategy == None {
+		m.Warn("the strategy is none: nothing of %s was saved, and no change to it can be rolled back", target.Name)
+	}
+	m.warnNotCovered(record.NotCovered)
+	return record, nil
+}
+
+func (m *Manager) warnNotCovered(what []string) {
+	for _, one := range what {
+		m.Warn("not covered, so not rolled back: %s", one)
+	}
+}
+
+// take needs the target's locks. The record is written last, so a snapshot that is listed is whole.
+func (m *Manager) take(ctx context.Context, target *Target, asked, reason string) (_ *Record, err error) {
+	record := target.record()
+	if record.Strategy, err = chooseStrategy(target.Type, asked); err != nil {
+		return nil, err
+	}
+	// Sweeping waits for this, or it would take our new content for unused.
+	unlock, err := disk.Share(ctx, m.lockPath("shelf"))
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	random := sha256.Sum256([]byte(rand.Text()))
+	record.ID, record.CreatedAt, record.Reason, record.Labels = fmt.Sprintf("%s%x", idPrefix, random[:6]), checkpoint.At(time.Now()), reason, m.Labels
+	if err = strategies[record.Strategy](m, ctx, target, record); err == nil {
+		err = versioned.Keep(m.path("records", record.ID), record)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot take a snapshot of %s: %w", target.Name, err)
+	}
+	_ = os.Remove(m.path("images", record.ID))
+	return record, nil
+}
+
+// folder comes with its newest snapshot, so that unchanged files need not be read.
+func (m *Manager) folder(path string) tree.Folder {
+	folder := tree.Folder{Path: path, Except: m.dataDir}
+	records, _ := m.Records()
+	if i := slices.IndexFunc(records, func(r *Record) bool { return string(r.Folder) == path && r.Manifest != "" }); i >= 0 {
+		// Without it, every file is read.
+		folder.Known, _ = m.objects.Manifest(records[i].Manifest)
+		folder.KnownAt = records[i].CreatedAt.In(time.UTC)
+	}
+	return folder
+}
+
+func (m *Manager) saveFolder(ctx context.Context, target *Target, record *Record) error {
+	manifest, name, err := m.objects.Save(ctx, m.folder(target.Folder))
+	record.Manifest = name
+	for i := range manifest {
+		if manifest[i].Special() {
+			record.NotCovered = append(record.NotCovered, filepath.Join(target.Folder, manifest[i].Path)+" (a socket or a device)")
+		} else if !manifest[i].Mode.IsDir() {
+			record.Files++
+		}
+	}
+	if within(m.dataDir, target.Folder) {
+		record.NotCovered = append(record.NotCovered, m.dataDir+" (the data folder)")
+	}
+	return err
+}
+
+// looseImage is an image to remove once nothing needs it.
+type looseImage struct {
+	Version int    `json:"version"`
+	Host    string `json:"host"`
+	Image   string `json:"image"`
+}
+
+func (m *Manager) markLoose(record *Record) error {
+	return versioned.Keep(m.path("images", record.ID), looseImage{formatVersion, record.Host, string(record.Image)})
+}
+
+// saveContainer copies the workspace too, which a commit alone leaves out.
+func (m *Manager) saveContainer(ctx context.Context, target *Target, record *Record) error {
+	// The host in the name is this machine, so that no push could send it anywhere.
+	record.Image = checkpoint.Label("localhost/egg-checkpoint-snapshot:" + record.ID)
+	record.Host, record.Container, record.NotCovered = m.engine.Host(), target.container.Raw, target.notCovered()
+	err := m.markLoose(record)
+	if err == nil {
+		err = m.engine.Commit(ctx, target.container.ID, string(record.Image))
+	}
+	if err != nil || target.Folder == "" {
+		return err
+	}
+	return m.saveFolder(ctx, target, record)
+}

@@ -1,0 +1,113 @@
+package snapshot
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/versioned"
+)
+
+// Removed says what was removed.
+type Removed struct {
+	IDs    []string `json:"removed"`
+	Freed  int64    `json:"freed_bytes"`
+	DryRun bool     `json:"dry_run"`
+}
+
+// Expired picks, of each target's snapshots, those past the newest keep that are also older than age.
+func Expired(newestFirst []*Record, keep int, age time.Duration) (expired []*Record) {
+	seen := map[string]int{}
+	for _, record := range newestFirst {
+		target := strings.Join(record.resources(), "\x00")
+		if seen[target]++; seen[target] > keep && time.Since(record.CreatedAt.In(time.UTC)) >= age {
+			expired = append(expired, record)
+		}
+	}
+	return expired
+}
+
+// Remove deletes snapshots, and then all content and images that no snapshot needs.
+func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Removed, err error) {
+	for _, record := range records {
+		if err := m.forget(ctx, record); err != nil {
+			return removed, err
+		}
+		removed.IDs = append(removed.IDs, record.ID)
+	}
+	unlock, err := disk.Lock(ctx, m.lockPath("shelf"))
+	if err != nil {
+		return removed, err
+	}
+	defer unlock()
+	m.sweepImages(ctx)
+	kept, err := m.Records()
+	var manifests []string
+	for _, record := range kept {
+		if record.Manifest != "" {
+			manifests = append(manifests, record.Manifest)
+		}
+	}
+	if err == nil {
+		removed.Freed, err = m.objects.Sweep(manifests)
+	}
+	if err != nil {
+		m.Warn("no space was freed, since what the other snapshots need is not known: %v", err)
+	}
+	return removed, nil
+}
+
+// forget waits for the target, so that no snapshot goes while a rollback needs it.
+func (m *Manager) forget(ctx context.Context, record *Record) error {
+	unlock, err := m.lock(ctx, record.resources(), true)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	journals, _ := m.journals()
+	for _, j := range journals {
+		if j.Snapshot == record.ID || j.Undo == record.ID {
+			return fmt.Errorf("an unfinished rollback still needs %s", record.ID)
+		}
+	}
+	// On a full disk there is no room for the mark, and freeing some matters more than one image.
+	if record.Image != "" && m.markLoose(record) != nil {
+		m.Warn("remove the image %s yourself", record.Image)
+	}
+	if err := os.Remove(m.path("records", record.ID)); !os.IsNotExist(err) {
+		return err
+	}
+	return nil
+}
+
+func (m *Manager) sweepImages(ctx context.Context) {
+	for _, id := range m.names("images") {
+		var loose looseImage
+		err := versioned.Read(m.path("images", id), &loose, formatVersion)
+		if _, noRecord := os.Stat(m.path("records", id)); err == nil && noRecord != nil {
+			err = m.removeImage(ctx, id, loose)
+		}
+		if err == nil {
+			_ = os.Remove(m.path("images", id))
+		} else {
+			m.Note("The image %s stays until a later prune: %v", loose.Image, err)
+		}
+	}
+}
+
+func (m *Manager) removeImage(ctx context.Context, id string, loose looseImage) error {
+	e, err := m.connect(ctx)
+	if err != nil {
+		return err
+	} else if e.Host() != loose.Host {
+		return fmt.Errorf("it is at %s", loose.Host)
+	}
+	// A diff that was killed leaves its scratch container.
+	if err := e.Remove(ctx, scratchName(id)); err != nil {
+		return err
+	}
+	return e.RemoveImage(ctx, loose.Image)
+}

@@ -1,0 +1,169 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/engine"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/tree"
+)
+
+// Places of a Change.
+const (
+	InFolder    = "folder"
+	InContainer = "container"
+)
+
+// Change is a path that differs from a snapshot. Its Kind says what happened since.
+type Change struct {
+	tree.Change
+	In string `json:"in"`
+}
+
+func (r *Record) checkSaved() error {
+	if r.Strategy == None {
+		return fmt.Errorf("%s was taken with the strategy none, so it holds nothing", r.ID)
+	}
+	return nil
+}
+
+// present returns a snapshot's target as it is now. Its container is nil if that is gone.
+func (m *Manager) present(ctx context.Context, record *Record) (*Target, error) {
+	target := &Target{Type: record.Type, Name: record.Target, Folder: string(record.Folder)}
+	if record.Image == "" {
+		return target, record.checkSaved()
+	}
+	e, err := m.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.CheckImage(ctx, string(record.Image)); err != nil {
+		return nil, fault.WithNext(fmt.Errorf("the image of %s is not at %s: %w", record.ID, e.Host(), err), "It was taken with DOCKER_HOST=%s.", record.Host)
+	}
+	if target.container, err = e.Inspect(ctx, record.Target); errors.Is(err, engine.ErrNoContainer) || err == nil && target.container.Name != record.Target {
+		target.container, err = nil, nil
+	}
+	return target, err
+}
+
+// Diff lists what has changed since a snapshot.
+func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
+	unlock, err := m.claim(ctx, record.resources())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	target, err := m.present(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	m.warnAbout(record, target)
+	return m.changes(ctx, record, target)
+}
+
+func (m *Manager) changes(ctx context.Context, record *Record, target *Target) ([]Change, error) {
+	changes := []Change{}
+	if record.Manifest != "" {
+		saved, err := m.objects.Manifest(record.Manifest)
+		if err != nil {
+			return nil, fmt.Errorf("cannot use %s: %w", record.ID, err)
+		}
+		now, err := tree.Look(ctx, m.folder(target.Folder))
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range tree.Diff(saved, now) {
+			changes = append(changes, Change{change, InFolder})
+		}
+	}
+	if record.Image == "" {
+		return changes, nil
+	} else if target.container == nil {
+		return append(changes, Change{tree.Change{Kind: tree.Deleted, Path: "/"}, InContainer}), nil
+	}
+	inContainer, err := m.engine.ChangesSince(ctx, target.container, string(record.Image), scratchName(record.ID))
+	for _, change := range inContainer {
+		changes = append(changes, Change{change, InContainer})
+	}
+	return changes, err
+}
+
+func scratchName(id string) string { return "egg-checkpoint-diff-" + id }
+
+func (m *Manager) warnAbout(record *Record, target *Target) {
+	notCovered := record.NotCovered
+	if saved, err := engine.Parse(record.Container); err == nil && target.container != nil {
+		notCovered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(notCovered, target.notCovered()))))
+		if changed := saved.Differences(target.container); len(changed) > 0 {
+			m.Warn("the container's settings have changed since %s, and a restore keeps the present ones: %s", record.ID, strings.Join(changed, ", "))
+		}
+	}
+	m.warnNotCovered(notCovered)
+}
+
+// Restored says what a restore did.
+type Restored struct {
+	ID     string `json:"id"`
+	Target string `json:"target"`
+	// Undo is the snapshot of the state before. It is null if there was nothing to save.
+	Undo    checkpoint.Label `json:"undo_id"`
+	Changes []Change         `json:"changes"`
+}
+
+// Restore rolls a target back, if confirm, which is told what will change, returns no error.
+func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Change) error) (*Restored, error) {
+	unlock, err := m.claim(ctx, record.resources())
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	target, err := m.present(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	m.warnAbout(record, target)
+	changes, err := m.changes(ctx, record, target)
+	if err == nil {
+		err = confirm(changes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	undo, err := m.savePresent(ctx, target, "before restoring "+record.ID)
+	if err != nil {
+		return nil, fault.WithNext(err, "Nothing was changed. If the disk is full, `egg-checkpoint snapshot prune` may help.")
+	}
+	return &Restored{record.ID, record.Target, checkpoint.Label(undo), changes}, m.rollBack(ctx, record, target, undo)
+}
+
+// savePresent saves as much as there is: of a container that is gone, only its workspace.
+func (m *Manager) savePresent(ctx context.Context, target *Target, reason string) (id string, err error) {
+	if target.Type != Directory && target.container == nil {
+		if target.Folder == "" {
+			return "", nil
+		}
+		target = &Target{Type: Directory, Name: target.Folder, Folder: target.Folder}
+	}
+	record, err := m.take(ctx, target, "", reason)
+	if err != nil {
+		return "", err
+	}
+	return record.ID, nil
+}
+
+func (m *Manager) restoreFolder(ctx context.Context, record *Record) error {
+	if record.Manifest == "" {
+		return nil
+	}
+	saved, err := m.objects.Manifest(record.Manifest)
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", record.ID, err)
+	}
+	return m.objects.Restore(ctx, m.folder(filepath.FromSlash(string(record.Folder))), saved)
+}

@@ -1,0 +1,124 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"egg-checkpoint/internal/engine"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/process"
+)
+
+// Command is something to run under the protection of a snapshot.
+type Command struct {
+	Args        []string
+	In          io.Reader
+	Out, Errors io.Writer
+	OnTerminal  bool
+}
+
+// Exit codes of a command that gave none of its own, as a shell has them.
+const (
+	exitCannotRun   = 126
+	exitNotFound    = 127
+	exitInterrupted = 130
+)
+
+// Run takes a snapshot, runs the command, and rolls back unless it succeeds. The code is the command's.
+// An error with code 0 means that the command never ran.
+func (m *Manager) Run(ctx context.Context, target *Target, asked string, command Command) (code int, err error) {
+	unlock, err := m.claimTarget(ctx, target)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	if target.container != nil && (!target.container.State.Running || target.container.State.Paused) {
+		return 0, fault.WithNext(fmt.Errorf("the container %s is not running", target.Name), "Start it first.")
+	}
+	record, err := m.takeAndTell(ctx, target, asked, "before a command")
+	if err != nil {
+		return 0, fault.WithNext(err, "The command was not run.")
+	}
+	if record.Strategy == None {
+		return m.execute(ctx, target, command)
+	}
+	j := &journal{Version: formatVersion, Resources: record.resources(), Snapshot: record.ID, Running: true}
+	if err := m.write(j); err != nil {
+		return 0, fault.WithNext(err, "The command was not run.")
+	}
+	if code, err = m.execute(ctx, target, command); code == 0 {
+		m.Note("Kept the changes. `egg-checkpoint snapshot restore %s` takes them back.", record.ID)
+		return 0, m.close(j)
+	} else if err != nil && ctx.Err() == nil {
+		m.Warn("%v", err)
+	}
+	return code, m.rollBackRun(context.WithoutCancel(ctx), record, code)
+}
+
+func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) error {
+	target, err := m.present(ctx, record)
+	if err != nil {
+		return fault.WithNext(fmt.Errorf("NOT rolled back: %w", err), "The next snapshot command rolls it back.")
+	}
+	// The command may have failed by filling the disk, which must not stop the rollback.
+	failed, err := m.savePresent(ctx, target, fmt.Sprintf("after a command that exited with %d", code))
+	if err != nil {
+		m.Warn("the failed state is not kept: %v", err)
+		if err := m.restoreFolder(ctx, record); err != nil {
+			m.Warn("%v", err)
+		}
+	}
+	if err := m.rollBack(ctx, record, target, failed); err != nil {
+		return err
+	}
+	m.Note("The command exited with %d, so %s was rolled back to %s.", code, record.Target, record.ID)
+	if failed != "" {
+		m.Note("`egg-checkpoint snapshot restore %s` brings its changes back.", failed)
+	}
+	return nil
+}
+
+// execute never returns code 0 with an error, nor after an interruption.
+func (m *Manager) execute(ctx context.Context, target *Target, command Command) (code int, err error) {
+	if target.container != nil {
+		code, err = m.engine.Run(ctx, target.container.ID, engine.Command{
+			Args: command.Args, User: target.remoteUser(), Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
+		})
+	} else {
+		code, err = executeHere(ctx, target, command)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return exitInterrupted, nil
+	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist):
+		return exitNotFound, err
+	case err != nil:
+		return exitCannotRun, err
+	}
+	return code, nil
+}
+
+func executeHere(ctx context.Context, target *Target, command Command) (int, error) {
+	child := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
+	child.Stdin, child.Stdout, child.Stderr, child.WaitDelay = command.In, command.Out, command.Errors, 5*time.Second
+	// It runs in the folder that is protected, unless the user is somewhere inside already.
+	if here, err := realFolder("."); err != nil || !within(here, target.Folder) {
+		child.Dir = target.Folder
+	}
+	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+keyOf(target.record().resources()[0]))
+	killRest := process.Lead(child, command.OnTerminal)
+	if err := child.Run(); child.ProcessState == nil {
+		return 0, err
+	}
+	code := process.ExitCode(child.ProcessState)
+	if code != 0 || ctx.Err() != nil {
+		// What it left running would write over the rollback.
+		killRest()
+	}
+	return code, nil
+}

@@ -1,0 +1,170 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/engine"
+	"egg-checkpoint/internal/fault"
+)
+
+// Labels that the devcontainers CLI gives a container.
+const (
+	localFolderLabel = "devcontainer.local_folder"
+	metadataLabel    = "devcontainer.metadata"
+)
+
+// Target is something to save.
+type Target struct {
+	Type string
+	// Name is a container's name, or a folder's path.
+	Name string
+	// Folder is what gets copied: the folder itself, or a dev container's workspace.
+	Folder string
+	// container is nil for a folder, and for a container that no longer exists.
+	container *engine.Container
+	// workDir is the workspace as the container sees it.
+	workDir string
+}
+
+func realFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return "", fault.WithNext(err, "Give a folder that exists.")
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fault.WithNext(fmt.Errorf("%s is not a folder", dir), "Give the folder that holds it.")
+	}
+	return dir, nil
+}
+
+func within(dir, parent string) bool {
+	inside, err := filepath.Rel(parent, dir)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+// FindFolder returns a folder as a target.
+func (m *Manager) FindFolder(dir string) (*Target, error) {
+	dir, err := realFolder(dir)
+	if err == nil && within(dir, m.dataDir) {
+		err = fmt.Errorf("%s is in the data folder, where the snapshots themselves are", dir)
+	}
+	return &Target{Type: Directory, Name: dir, Folder: dir}, err
+}
+
+// FindContainer returns a container as a target. A dev container is one however it is named, so its workspace is never left out by accident.
+func (m *Manager) FindContainer(ctx context.Context, name string) (*Target, error) {
+	e, err := m.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := e.Inspect(ctx, name)
+	if err != nil {
+		return nil, fault.WithNext(err, "Check the name with `docker ps --all`, and DOCKER_HOST.")
+	}
+	target := &Target{Type: Container, Name: c.Name, container: c}
+	if local, err := realFolder(c.Config.Labels[localFolderLabel]); err == nil && c.Config.Labels[localFolderLabel] != "" && e.IsLocal() {
+		target.findWorkspace(local)
+	}
+	return target, nil
+}
+
+// findWorkspace copies no more than the checkout, even where a whole home folder is mounted.
+func (t *Target) findWorkspace(local string) {
+	top, _ := gitinfo.TopFolder(local)
+	nearest := ""
+	for _, mount := range t.container.Mounts {
+		if source := hostFolder(mount); source != "" && within(local, source) && len(source) > len(nearest) {
+			inside, _ := filepath.Rel(source, local)
+			nearest, t.Type, t.Folder, t.workDir = source, Devcontainer, local, path.Join(mount.Destination, filepath.ToSlash(inside))
+			if within(top, source) {
+				t.Folder = top
+			}
+		}
+	}
+}
+
+// hostFolder is the folder on this machine behind a bind mount, or "".
+func hostFolder(mount engine.Mount) string {
+	if mount.Type != "bind" {
+		return ""
+	}
+	// Docker Desktop shows this machine's paths under a prefix.
+	source, _ := filepath.EvalSymlinks(strings.TrimPrefix(mount.Source, "/host_mnt"))
+	return source
+}
+
+// FindDevcontainer returns the dev container of a folder as a target.
+func (m *Manager) FindDevcontainer(ctx context.Context, dir string) (*Target, error) {
+	resolved, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	e, err := m.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	typed, _ := filepath.Abs(dir)
+	names, err := e.WithLabel(ctx, localFolderLabel, typed)
+	if err == nil && len(names) == 0 {
+		names, err = e.WithLabel(ctx, localFolderLabel, resolved)
+	}
+	// A restore that is under way has two for a moment.
+	for i := range names {
+		names[i], _, _ = strings.Cut(names[i], asideMark)
+	}
+	switch names = slices.Compact(slices.Sorted(slices.Values(names))); {
+	case err != nil:
+		return nil, err
+	case len(names) == 0:
+		return nil, fault.WithNext(fmt.Errorf("no container has the label %s=%s", localFolderLabel, typed), "Start the dev container, or save only the folder with --dir.")
+	case len(names) > 1:
+		return nil, fault.WithNext(fmt.Errorf("%s has several dev containers: %s", typed, strings.Join(names, ", ")), "Choose one with --container.")
+	}
+	target, err := m.FindContainer(ctx, names[0])
+	if err == nil && target.Type != Devcontainer {
+		err = fault.WithNext(fmt.Errorf("the workspace of %s is not a folder on this machine, so it cannot be saved", names[0]), "Use --container %s to save the container without it.", names[0])
+	}
+	return target, err
+}
+
+// notCovered names each writable mount that a restore leaves as it finds it.
+func (t *Target) notCovered() (mounts []string) {
+	for _, mount := range t.container.Mounts {
+		source := hostFolder(mount)
+		switch {
+		case !mount.RW || mount.Type == "tmpfs" && slices.Contains(t.container.Temporary(), mount.Destination):
+		case source != "" && t.Folder != "" && within(source, t.Folder):
+		case source != "" && t.Folder != "" && within(t.Folder, source):
+			mounts = append(mounts, fmt.Sprintf("%s (bind of %s), apart from the workspace", mount.Destination, mount.Source))
+		default:
+			mounts = append(mounts, fmt.Sprintf("%s (%s)", mount.Destination, strings.TrimSpace(mount.Type+" "+cmp.Or(mount.Name, mount.Source))))
+		}
+	}
+	for _, destination := range t.container.Temporary() {
+		mounts = append(mounts, destination+" (tmpfs, which a restore empties)")
+	}
+	slices.Sort(mounts)
+	return mounts
+}
+
+// remoteUser is who a dev container's tools run as, or "" for the container's own user.
+func (t *Target) remoteUser() (user string) {
+	var layers []struct{ RemoteUser string }
+	_ = json.Unmarshal([]byte(t.container.Config.Labels[metadataLabel]), &layers)
+	for _, layer := range layers {
+		user = cmp.Or(layer.RemoteUser, user)
+	}
+	return user
+}
