@@ -27,6 +27,8 @@ type Checkpoint struct {
 	Anchors          json.RawMessage `json:"anchors"`
 	SessionStartedAt Time            `json:"session_started_at"`
 	SessionEndedAt   Time            `json:"session_ended_at"`
+	// CheckoutPath is the folder that `capture` found the agent working in.
+	CheckoutPath string `json:"checkout_path,omitzero"`
 	// Redactions counts the secrets that `capture` took out.
 	Redactions int `json:"redaction_count,omitzero"`
 }
@@ -149,18 +151,20 @@ func (c *Checkpoint) Role() string {
 }
 
 // DistinctMessages returns each message once, where it first appears.
-// egg's recorder stores all earlier user messages again with every API call.
+// egg's recorder stores all earlier user messages again with every API call, and gives none a UUID.
+// Where there are UUIDs, they tell a second "yes" from such a repeat.
 func (c *Checkpoint) DistinctMessages() []Message {
 	if c.Transcript == nil {
 		return nil
 	}
 	type identity struct {
 		role, text string
+		uuid       Label
 	}
 	var distinct []Message
 	seen := map[identity]bool{}
 	for _, message := range c.Transcript.Messages {
-		if key := (identity{message.Role, message.Text()}); key.text != "" && !seen[key] {
+		if key := (identity{message.Role, message.Text(), message.UUID}); key.text != "" && !seen[key] {
 			seen[key] = true
 			distinct = append(distinct, message)
 		}

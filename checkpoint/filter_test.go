@@ -50,11 +50,14 @@ func TestMatchesFile(t *testing.T) {
 		{"pages/[id].tsx", "pages/[id].tsx", true},
 		{"cart/total.go", "/Users/someone/shop/cart/total.go", true},
 		{"total.go", "/Users/someone/shop/cart/total.go", false},
+		{"a.go", "/code/fix/.claude/worktrees/x/a.go", true},
+		{"a.go", "/code/fix/shop/a.go", false},
+		{"src/shop/a.go", "/srv/renamed/src/shop/a.go", true},
 		{"cart/total.go", "/srv/renamed/cart/total.go", true},
 		{"/home/egg/repos/shop/a.go", "/home/egg/.egg-worktrees/c1/shop/a.go", true},
 	} {
 		filter, err := parse(time.Now(), map[string]string{"file": c.pattern})
-		if err != nil || filter.MatchesFile(c.stored, "acme/shop") != c.want {
+		if err != nil || filter.MatchesFile(c.stored, (&Checkpoint{CheckoutPath: "/code/fix"}).RelativePath(c.stored), "acme/shop") != c.want {
 			t.Errorf("%s against %s: want %v (%v)", c.pattern, c.stored, c.want, err)
 		}
 	}

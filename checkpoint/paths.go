@@ -49,6 +49,18 @@ func RelativePath(file string) string {
 	return file
 }
 
+// RelativePath also knows the checkout's own path, where that was recorded.
+func (c *Checkpoint) RelativePath(file string) string {
+	inside, ok := strings.CutPrefix(file, c.CheckoutPath+"/")
+	if !ok || c.CheckoutPath == "" {
+		return RelativePath(file)
+	}
+	if worktree, ok := strings.CutPrefix(inside, ".claude/worktrees/"); ok {
+		inside = worktree[strings.IndexByte(worktree, '/')+1:]
+	}
+	return inside
+}
+
 const globCharacters = "*?[{"
 
 func cleanFilePattern(pattern string) (string, error) {
@@ -62,10 +74,9 @@ func cleanFilePattern(pattern string) (string, error) {
 	return pattern, nil
 }
 
-// MatchesFile reports whether the filter's file, folder or glob names a path stored in a checkpoint of repo.
-func (f *Filter) MatchesFile(stored string, repo Label) bool {
-	stored = path.Clean(stored)
-	relative := RelativePath(stored)
+// MatchesFile reports whether the filter's file, folder or glob names a path stored in a checkpoint of repo, given its RelativePath.
+func (f *Filter) MatchesFile(stored, relative string, repo Label) bool {
+	stored, relative = path.Clean(stored), path.Clean(relative)
 	switch {
 	case path.IsAbs(f.File):
 		return matchesPath(f.File, stored) || matchesPath(RelativePath(f.File), relative)
@@ -74,9 +85,9 @@ func (f *Filter) MatchesFile(stored string, repo Label) bool {
 	case !path.IsAbs(relative) && !strings.Contains(stored, "/.egg-worktrees/"):
 		return matchesPath(f.File, relative)
 	}
-	// The checkout's top is not certain. It is a folder named like the repository, or else any.
+	// The checkout's top is not certain. For a bare name, which any folder might hold, it is one named like the repository.
 	name := path.Base(string(repo))
-	named := strings.Contains(stored, "/"+name+"/")
+	named := strings.Contains(stored, "/"+name+"/") && !strings.Contains(f.File, "/")
 	for folder, rest, more := strings.Cut(stored, "/"); more; folder, rest, more = strings.Cut(rest, "/") {
 		if (folder == name || !named) && matchesPath(f.File, rest) {
 			return true

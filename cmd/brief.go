@@ -2,8 +2,9 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,7 @@ func newBrief(a *app) *cobra.Command {
 		Use:   "brief",
 		Short: "Write a handoff for the next agent, in Markdown",
 		Long:  "It quotes what was asked, decided, changed and left failing, and calls no model.\nWithout a filter, it is about the sandbox's own pipeline.",
-		Example: `egg-checkpoint --demo brief --pipeline issue-42 --for reviewer --max-tokens 350
+		Example: `egg-checkpoint --demo brief --issue 42 --for reviewer --max-tokens 300
 egg-checkpoint --demo brief --issue 43`,
 		Args: takes(),
 		RunE: a.action(func(ctx context.Context, _ []string) error { return options.run(ctx, a) }),
@@ -41,10 +42,13 @@ egg-checkpoint --demo brief --issue 43`,
 }
 
 func (o *briefOptions) run(ctx context.Context, a *app) error {
-	if o.maxTokens == 0 {
-		return invalidFlag("max-tokens", "0", errors.New("use a number from 1 up"))
+	if err := brief.CheckTokens(o.maxTokens); err != nil {
+		return invalidFlag("max-tokens", strconv.Itoa(o.maxTokens), err)
 	} else if o.flags.Changed("for") && o.role == "" {
 		return invalidFlag("for", "", checkpoint.ErrEmptyValue)
+	}
+	if _, listed := checkpoint.StoredType(checkpoint.Keyword(o.role)); !listed && o.role != "" {
+		a.streams.Warnf("--for %.40q is none of the usual roles: %s", o.role, strings.Join(checkpoint.Agents(), ", "))
 	}
 	filter, err := o.filter(a)
 	if err == nil {

@@ -60,6 +60,9 @@ func (s *selection) addFlags(a *app, command *cobra.Command, defaultLimit int) {
 func (s *selection) filter(a *app) (checkpoint.Filter, error) {
 	filter, err := checkpoint.ParseFilter(func(option checkpoint.Option) (string, bool) {
 		flag := s.flags.Lookup(option.Flag)
+		if text, ok := flag.Value.(*settings.Text); ok && text.Replaced {
+			a.streams.Warnf("--%s is given more than once, and only the last counts", flag.Name)
+		}
 		return flag.Value.String(), flag.Changed
 	}, a.now().In(a.settings.Zone))
 	if bad, ok := errors.AsType[*checkpoint.OptionError](err); ok {

@@ -40,7 +40,14 @@ hook. Any --store, --checkpoint-repo or label given here is used by both.`,
 			if err != nil {
 				return err
 			}
-			return setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags))
+			destination, err := record(a, func(recorder *capture.Recorder) (capture.Destination, error) { return recorder.Destination(ctx) })
+			if err == nil {
+				err = setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags))
+			}
+			if err == nil {
+				a.streams.Notef("With the present settings, the hooks write to %s.", destination)
+			}
+			return err
 		}),
 	}
 	labels.addFlags(command)
@@ -61,9 +68,6 @@ func newUninstall(a *app) *cobra.Command {
 // hookFlags carries this command's choices over to the hooks, and refuses now what they could not do later.
 func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 	if _, err := labels.labels(a); err != nil {
-		return nil, err
-	}
-	if _, err := record(a, func(*capture.Recorder) (bool, error) { return true, nil }); err != nil {
 		return nil, err
 	}
 	flags, store := labels.given(), a.settings.Store
@@ -114,6 +118,9 @@ func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error 
 	git, err := hooks.SetGit(ctx, a.git(), top, postCommit)
 	if err != nil {
 		return err
+	}
+	if exposed := hooks.Unignored(ctx, a.git(), top, claude, git); len(exposed) > 0 && postCommit != "" {
+		defer a.streams.Warnf("keep these out of your commits, since they hold a path on this machine: %s", strings.Join(exposed, ", "))
 	}
 	if git.Outcome == hooks.Unavailable && postCommit != "" {
 		defer a.streams.Warnf("the git hook cannot be installed: %s; run `egg-checkpoint capture --commit SHA` after each commit instead", git.Why)

@@ -4,6 +4,7 @@ package brief
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,14 @@ const (
 
 // Bytes turns tokens into a bound. Counting bytes errs on the safe side for text that is not ASCII.
 func Bytes(tokens int) int { return min(tokens, 1<<28) * bytesPerToken }
+
+// CheckTokens refuses a bound that has no room even to say that everything was left out.
+func CheckTokens(tokens int) error {
+	if tokens < 10 {
+		return errors.New("use a number from 10 up")
+	}
+	return nil
+}
 
 // Include is what a brief needs of each checkpoint.
 var Include = query.Include{Run: true, Digest: true}

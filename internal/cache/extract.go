@@ -45,6 +45,8 @@ type Facts struct {
 type File struct {
 	Path      string `json:"path"`
 	Operation string `json:"operation"`
+	// Relative is Path from the top of its repository, where that is known.
+	Relative string `json:"-"`
 }
 
 // Text is one distinct message.
@@ -57,6 +59,7 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	for _, file := range c.Files {
 		files.String(file.Path)
 		files.String(file.Operation)
+		files.String(c.RelativePath(file.Path))
 	}
 	x.parts[filesPart] = files
 	messages := c.DistinctMessages()
@@ -113,7 +116,7 @@ func decodeFacts(record []byte) (Facts, error) {
 func decodeFiles(record []byte) ([]File, error) {
 	d, files := pack.Decode(record), []File{}
 	for d.More() {
-		files = append(files, File{d.String(), d.String()})
+		files = append(files, File{d.String(), d.String(), d.String()})
 	}
 	return files, d.Err()
 }

@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/storefile"
 )
 
@@ -40,6 +43,9 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		return nil, nil, errNoTimes
 	}
 	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, Header: s.header(labels, repo), SessionStartedAt: s.first, Redactions: s.redactions}
+	if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && strings.HasPrefix(s.Folder, top) {
+		c.CheckoutPath = s.label(filepath.ToSlash(top))
+	}
 	var model string
 	c.Usage, model = s.usage()
 	c.Session = checkpoint.Session{
@@ -124,7 +130,7 @@ func shrink(c *checkpoint.Checkpoint, limit int) (err error) {
 		messages[i].Content = checkpoint.Label(shorten(string(message.Content), limit))
 	}
 	for i, call := range c.ToolCalls {
-		if c.ToolCalls[i].Parameters, err = redact.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) }); err != nil {
+		if c.ToolCalls[i].Parameters, err = jsonwalk.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) }); err != nil {
 			return err
 		}
 	}

@@ -13,11 +13,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/publish"
 	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/remote"
 )
 
 // settle sorts what was built into added and already stored. Anything else that was added had been waiting.
@@ -69,17 +71,34 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err
 	paths, waiting, additions, damage := readOutbox(box)
 	var added []string
 	if len(additions) > 0 {
-		if added, err = r.append(ctx, d, additions); err != nil {
-			const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
-			return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", spell.Plural(len(paths), "checkpoint"), d, err),
-				"%s", strings.TrimSpace(fault.Next(err)+" "+next))
+		added, err = r.append(ctx, d, additions)
+	}
+	if isRefusal(err) {
+		// One checkpoint that the server will never take must not hold up the rest.
+		var taken []string
+		for i, addition := range additions {
+			if one, err := r.append(ctx, d, []publish.Addition{addition}); err != nil {
+				damage = fault.WithNext(fmt.Errorf("%s was not delivered: %w", paths[i], err), "Flush again, or remove that file to give up on it.")
+			} else {
+				added, taken = append(added, one...), append(taken, paths[i])
+			}
 		}
+		paths, report.built = taken, nil
+	} else if err != nil {
+		const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
+		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", spell.Plural(len(paths), "checkpoint"), d, err),
+			"%s", strings.TrimSpace(fault.Next(err)+" "+next))
 	}
 	for _, path := range paths {
 		_ = os.Remove(path)
 	}
 	report.settle(waiting, func(id string) bool { return slices.Contains(added, id) })
 	return damage
+}
+
+func isRefusal(err error) bool {
+	refusal, ok := errors.AsType[*remote.Error](err)
+	return ok && (refusal.Code == api.CodeInvalid || refusal.Code == api.CodeTooLarge)
 }
 
 func (r *Recorder) append(ctx context.Context, d Destination, additions []publish.Addition) (added []string, err error) {

@@ -91,6 +91,9 @@ func (r *Recorder) resolve(ctx context.Context, c Choice) (Destination, error) {
 	if d.Store != "" {
 		return d, nil
 	}
+	if _, err := os.Stat(c.Folder); err != nil && d.SourceRepo == "" && d.CheckpointRepo == "" {
+		return d, fmt.Errorf("the checkout %s is gone, and only it can tell which store was meant", c.Folder)
+	}
 	if location.Err == nil && d.CheckpointRepo == "" {
 		location.ReadRepositories(c.RepositoriesFile)
 		d.CheckpointRepo = location.CheckpointRepo
@@ -124,7 +127,7 @@ func (r *Recorder) send(ctx context.Context, d Destination, use func(sink) error
 	if _, err := os.Stat(d.Checkout); err != nil {
 		d.Checkout = ""
 	}
-	store, err := r.OpenStore(address, d.Checkout)
+	store, err := r.OpenStore(ctx, address, d.Checkout)
 	if err == nil {
 		err = use(store)
 	}

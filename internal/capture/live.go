@@ -40,8 +40,15 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 	if err != nil {
 		return err
 	}
-	if labels.Commit, err = r.Git.Line(ctx, gitinfo.Call{Args: []string{"rev-parse", "--verify", "HEAD"}}); err != nil {
+	printed, err := r.Git.Line(ctx, gitinfo.Call{Args: []string{"rev-parse", "--absolute-git-dir", "HEAD"}})
+	if err != nil {
 		return err
+	}
+	var gitDir string
+	gitDir, labels.Commit, _ = strings.Cut(printed, "\n")
+	// A rebase runs the hook for each commit that it replays, and this session did not write those.
+	if replaying, _ := filepath.Glob(filepath.Join(gitDir, "rebase-*")); len(replaying) > 0 {
+		return ErrNoSession
 	}
 	_, err = r.note(transcript, top, labels)
 	return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -29,7 +30,7 @@ type Recorder struct {
 	Spool    Spool
 	Format   Format
 	// OpenStore opens a path or a git URL, and Connect the gateway of the settings.
-	OpenStore func(address, checkout string) (*publish.Store, error)
+	OpenStore func(ctx context.Context, address, checkout string) (*publish.Store, error)
 	Connect   func(checkpointRepo, sourceRepo, checkout string) (*remote.Client, error)
 	Progress  func(done, total int)
 
@@ -88,6 +89,15 @@ func (r *Recorder) folder() string {
 	return top
 }
 
+// Destination says where a capture would go.
+func (r *Recorder) Destination(ctx context.Context) (Destination, error) {
+	choice, err := choose(r.Settings, r.folder())
+	if err != nil {
+		return Destination{}, err
+	}
+	return r.resolve(ctx, choice)
+}
+
 // Capture builds a checkpoint for each session, and delivers them in one commit.
 // With an error, the report still says what is waiting in the spool.
 func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error) {
@@ -95,11 +105,7 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	if err != nil {
 		return nil, err
 	}
-	choice, err := choose(r.Settings, r.folder())
-	if err != nil {
-		return nil, err
-	}
-	destination, err := r.resolve(ctx, choice)
+	destination, err := r.Destination(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -234,12 +240,16 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 
 // repoOf keeps a session from another checkout from being labelled as this one's.
 func (r *Recorder) repoOf(ctx context.Context, folder, own string) string {
-	if _, err := os.Stat(folder); err != nil {
-		return own
-	}
 	top, inCheckout := gitinfo.TopFolder(folder)
-	if !inCheckout || top == r.folder() {
+	_, gone := os.Stat(folder)
+	switch name := filepath.Base(folder); {
+	case folder == "" || top == r.folder():
 		return own
+	case gone != nil && (name == filepath.Base(own) || name == filepath.Base(r.folder()) || checkpoint.InSandboxRoot(folder)):
+		// It ran on another machine, in a checkout that looks like this one.
+		return own
+	case gone != nil || !inCheckout:
+		return ""
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

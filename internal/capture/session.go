@@ -14,6 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/redact"
 )
 
@@ -128,7 +129,10 @@ func (s *Session) isNew(kind, key string) bool {
 // Say adds a message, unless the same text has come with the same key, which names a line or a response.
 func (s *Session) Say(role, text, key string, at checkpoint.Time) {
 	if strings.TrimSpace(text) != "" && s.isNew(role, key+fingerprint(text)) {
-		s.messages = append(s.messages, checkpoint.Message{Role: role, Content: checkpoint.Label(s.clean("", text, messageBytes)), Timestamp: at})
+		s.messages = append(s.messages, checkpoint.Message{
+			Role: role, Content: checkpoint.Label(s.clean("", text, messageBytes)), Timestamp: at,
+			UUID: checkpoint.Label(fingerprint(key + text)),
+		})
 	}
 }
 
@@ -139,7 +143,7 @@ func (s *Session) Call(id, tool string, parameters []byte, file checkpoint.FileO
 	if _, repeated := s.calls[id]; repeated && id != "" {
 		return
 	}
-	cleaned, err := redact.Strings(parameters, func(name, text string) string { return s.clean(name, text, parameterBytes) })
+	cleaned, err := jsonwalk.Strings(parameters, func(name, text string) string { return s.clean(name, text, parameterBytes) })
 	if err != nil || len(cleaned) == 0 || cleaned[0] != '{' {
 		cleaned = []byte("{}")
 	}
@@ -159,10 +163,7 @@ func (s *Session) Result(id, text string, failed bool, at checkpoint.Time) {
 		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: at})
 	}
 	if i, known := s.calls[id]; known {
-		if len(text) > summaryBytes {
-			text = strings.ToValidUTF8(text[:summaryBytes], "") + "…"
-		}
-		s.toolCalls[i].Result, s.toolCalls[i].Success = checkpoint.Label(text), new(!failed)
+		s.toolCalls[i].Result, s.toolCalls[i].Success = checkpoint.Label(shorten(text, summaryBytes)), new(!failed)
 	}
 }
 

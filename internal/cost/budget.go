@@ -17,13 +17,13 @@ func ParseBudget(text string) (Dollars, error) {
 }
 
 // ErrCannotJudge refuses to pass a total that may be too low.
-var ErrCannotJudge = errors.New("the total is incomplete, so it cannot be held within the budget")
+var ErrCannotJudge = errors.New("the total is incomplete, so it cannot pass the budget")
 
 // Judge sets Budget and OverBudget. A part of the spend is enough to be over, but not to be under.
 func (r *Report) Judge(budget Dollars) error {
 	r.Budget = &budget
 	over := r.Total.Rounded() > float64(budget)
-	if !over && (r.Incomplete || r.Cut) {
+	if (!over || r.Approximate) && (r.Incomplete || r.Cut) {
 		return ErrCannotJudge
 	}
 	r.OverBudget = &over

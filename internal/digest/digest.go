@@ -92,7 +92,7 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	}
 	for _, file := range c.Files {
 		if file.Changes() {
-			d.Changed = append(d.Changed, checkpoint.RelativePath(file.Path))
+			d.Changed = append(d.Changed, c.RelativePath(file.Path))
 		}
 	}
 	slices.Sort(d.Changed)
@@ -121,7 +121,7 @@ func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
 				d.Failures = append(d.Failures, Failure{})
 			}
 			d.Failures[failure] = Failure{
-				Key: key, Tool: call.Name, Subject: Clip(subject, shortQuote), Result: Clip(string(call.Result), shortQuote),
+				Key: key, Tool: call.Name, Subject: Clip(subject, shortQuote), Result: Ends(string(call.Result), shortQuote),
 				At: call.Timestamp, Count: d.Failures[failure].Count + 1,
 			}
 			continue
@@ -162,4 +162,13 @@ func Clip(text string, limit int) string {
 		end += width
 	}
 	return text
+}
+
+// Ends is Clip for a command's output, which says why it failed at its end.
+func Ends(text string, limit int) string {
+	runes := []rune(strings.TrimSpace(text))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:limit/3]) + "…" + string(runes[len(runes)-(limit-limit/3-1):])
 }

@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/gofrs/flock"
 )
 
-// Lock waits for exclusive use of path, among processes and goroutines alike.
+// Lock waits for exclusive use of a file or a folder, among processes and goroutines alike.
 // The system releases it when its holder dies, so it is never stale.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return acquire(path, func(lock *flock.Flock) (bool, error) { return lock.TryLockContext(ctx, retry) })
@@ -36,6 +37,13 @@ func acquire(path string, take func(*flock.Flock) (bool, error)) (unlock func(),
 		return nil, err
 	}
 	lock := flock.New(path, flock.SetPermissions(FileMode))
+	switch info, err := os.Stat(path); {
+	case err != nil || !info.IsDir():
+	case runtime.GOOS == "windows":
+		lock = flock.New(filepath.Join(path, ".lock"))
+	default:
+		lock = flock.New(path, flock.SetFlag(os.O_RDONLY))
+	}
 	if taken, err := take(lock); !taken {
 		return nil, fmt.Errorf("waiting for %s: %w", path, cmp.Or(err, ErrBusy))
 	}

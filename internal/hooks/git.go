@@ -109,3 +109,15 @@ func uninstall(hook, others string) error {
 	}
 	return disk.Edit(hook, []byte(others), 0o755)
 }
+
+// Unignored lists the changed files that `git add` would pick up.
+func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
+	for _, change := range changes {
+		if inside, err := filepath.Rel(top, string(change.Path)); err == nil && change.Outcome == Installed && filepath.IsLocal(inside) {
+			if status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}}); status != "" {
+				paths = append(paths, inside)
+			}
+		}
+	}
+	return paths
+}

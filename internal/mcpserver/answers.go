@@ -3,7 +3,6 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -186,8 +185,8 @@ func runBrief(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 	request, err := c.listRequest(0)
 	p := api.Parameters{Values: c.values, Err: err}
 	role, maxTokens := p.Text("for"), p.Count("max_tokens", brief.DefaultTokens)
-	if err = p.Err; err == nil && maxTokens == 0 {
-		err = api.Invalid("max_tokens", "0", errors.New("use a number from 1 up"))
+	if err = p.Err; err == nil && brief.CheckTokens(maxTokens) != nil {
+		err = api.Invalid("max_tokens", c.values.Get("max_tokens"), brief.CheckTokens(maxTokens))
 	} else if err == nil {
 		request.Filter, err = brief.Subject(request.Filter, c.Sandbox)
 	}

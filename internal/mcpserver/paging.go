@@ -11,8 +11,8 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/redact"
 	"egg-checkpoint/output"
 )
 
@@ -113,7 +113,7 @@ func clipped(data []byte) (result *mcp.CallToolResult, err error) {
 		if limit < 25 {
 			return nil, errors.New("the result is too large even when cut; ask for less")
 		}
-		data, err = redact.Strings(data, func(name, text string) string {
+		data, err = jsonwalk.Strings(data, func(name, text string) string {
 			if name == "next_cursor" || len(text) <= limit {
 				return text
 			}

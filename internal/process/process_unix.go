@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // Detach lets a child outlive us and our terminal.
@@ -17,7 +18,16 @@ func Detach(command *exec.Cmd) { command.SysProcAttr = &syscall.SysProcAttr{Sets
 func Confine(command *exec.Cmd) {
 	Detach(command)
 	dieWithParent(command.SysProcAttr)
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	command.Cancel = func() error {
+		// Git removes its lock files on SIGTERM. One left in a user's store would block every later write.
+		group := -command.Process.Pid
+		err := syscall.Kill(group, syscall.SIGTERM)
+		for deadline := time.Now().Add(500 * time.Millisecond); syscall.Kill(group, 0) == nil && time.Now().Before(deadline); {
+			time.Sleep(2 * time.Millisecond)
+		}
+		_ = syscall.Kill(group, syscall.SIGKILL)
+		return err
+	}
 }
 
 // Lead makes a child the leader of a group, so that what it starts can be stopped with it, and asks it politely first.

@@ -39,8 +39,8 @@ func ToRemote(name string, remote *mirror.Remote, workFolder string) *Store {
 	return &Store{source.Git{Name: name, Objects: remote}, filepath.Join(workFolder, "write.lock"), remote.Dir, remote.Push}
 }
 
-// ToFolder opens a store of plain files.
-func ToFolder(dir, workFolder string) *Store {
+// ToFolder opens a store of plain files. The folder itself is the lock, since its writers may share nothing else.
+func ToFolder(dir string) *Store {
 	// The index is the last file, so that it never lists one that is not there yet.
 	write := func(_ context.Context, _, _ string, files []mirror.NewFile) error {
 		for _, file := range files {
@@ -54,7 +54,7 @@ func ToFolder(dir, workFolder string) *Store {
 		}
 		return nil
 	}
-	return &Store{from: source.Folder{Name: dir, Files: os.DirFS(dir)}, lockFile: filepath.Join(workFolder, "write.lock"), write: write}
+	return &Store{from: source.Folder{Name: dir, Files: os.DirFS(dir)}, lockFile: dir, write: write}
 }
 
 // Create makes an empty bare repository, private to the user, unless something is at dir already.
@@ -79,7 +79,7 @@ func Create(ctx context.Context, git gitinfo.Git, dir string) error {
 		// Git does not wait for the disk by default, and the spool's copy goes once the push returns.
 		{"config", "core.fsync", "committed"},
 	} {
-		if _, err := git.Output(ctx, gitinfo.Call{Dir: partial, Args: args}); err != nil {
+		if _, err := git.Output(ctx, gitinfo.Call{Dir: partial, Args: args, Env: []string{"GIT_DIR=."}}); err != nil {
 			return fmt.Errorf("making the store %s: %w", dir, err)
 		}
 	}

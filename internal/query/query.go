@@ -25,7 +25,11 @@ type Answerer interface {
 }
 
 // Engine answers from one view of a store.
-type Engine struct{ View *cache.View }
+type Engine struct {
+	View *cache.View
+	// Repos, if any, hides the checkpoints of all other repositories.
+	Repos []string
+}
 
 // Kinds of Warning.
 const (
@@ -83,6 +87,8 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 		return fmt.Sprintf("No checkpoints: there is no store in %s.", m.Store)
 	case asked == "":
 		return fmt.Sprintf("No checkpoints in %s.", m.Store)
+	case text != "":
+		return fmt.Sprintf("No checkpoints match %s in %s. Only messages are searched, not tool calls.", asked, m.Store)
 	case filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
 		return fmt.Sprintf("No checkpoints match %s in %s. A path starts at the top of the repository; '**/%s' looks in every folder.", asked, m.Store, filter.File)
 	}

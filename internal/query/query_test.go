@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { os.Exit(property.Run(m)) }
 
 func engineOn(t *testing.T, files fs.FS) Engine {
 	t.Helper()
-	return Engine{testkit.Must(cache.New(source.Folder{Name: "test", Files: files}, t.TempDir()).Refresh(t.Context()))}
+	return Engine{View: testkit.Must(cache.New(source.Folder{Name: "test", Files: files}, t.TempDir()).Refresh(t.Context()))}
 }
 
 // sample is large enough for its text to be indexed.

@@ -13,6 +13,8 @@ type step struct {
 	row      *cache.Row
 	facts    cache.Facts
 	selected bool
+	// afterGap says that an earlier checkpoint of its session is unreadable, so its growth may hold that one's too.
+	afterGap bool
 
 	// settle fills in the rest.
 	spend     []checkpoint.ModelTokens
@@ -29,7 +31,8 @@ func settle(steps []*step) {
 	}
 	for _, session := range sessions {
 		slices.SortFunc(session, func(a, b *step) int {
-			return cmp.Or(cmp.Compare(a.facts.StartedAt, b.facts.StartedAt), cmp.Compare(a.row.CreatedAt, b.row.CreatedAt), a.row.Written-b.row.Written)
+			return cmp.Or(cmp.Compare(a.facts.StartedAt, b.facts.StartedAt), cmp.Compare(a.row.CreatedAt, b.row.CreatedAt),
+				EndsLast(&a.row.Header, &b.row.Header), a.row.Written-b.row.Written)
 		})
 		var previousEnd checkpoint.Time
 		for len(session) > 0 {
@@ -42,6 +45,9 @@ func settle(steps []*step) {
 		}
 	}
 }
+
+// EndsLast orders two checkpoints of one instant: a commit recorded after its session's end must not undo that end.
+func EndsLast(a, b *checkpoint.Header) int { return min(len(a.Status), 1) - min(len(b.Status), 1) }
 
 // settleRun returns when the run's counted tokens end, or 0 if it has none.
 func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {

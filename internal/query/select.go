@@ -34,6 +34,13 @@ func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
 		}
 		sets = append(sets, numbers)
 	}
+	if len(e.Repos) > 0 {
+		numbers, err := e.visibleRows()
+		if err != nil {
+			return nil, err
+		}
+		sets = append(sets, numbers)
+	}
 	for _, term := range cache.FilterTerms(filter) {
 		numbers, err := e.View.Find(term)
 		if err != nil {
@@ -56,6 +63,19 @@ func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
 	return slices.DeleteFunc(sets[0], func(number int) bool {
 		return number < start || number >= end || slices.ContainsFunc(sets[1:], func(set []int) bool { return !contains(set, number) })
 	}), nil
+}
+
+func (e Engine) visibleRows() ([]int, error) {
+	var terms []cache.Term
+	for _, repo := range e.Repos {
+		terms = append(terms, cache.FilterTerms(&checkpoint.Filter{Repo: repo})...)
+	}
+	return e.View.Find(terms...)
+}
+
+// Sees reports whether a repository's checkpoints are visible.
+func (e Engine) Sees(repo checkpoint.Label) bool {
+	return len(e.Repos) == 0 || slices.ContainsFunc(e.Repos, func(visible string) bool { return strings.EqualFold(visible, string(repo)) })
 }
 
 func contains(sorted []int, number int) bool {
@@ -93,5 +113,5 @@ func fitsDetails(filter *checkpoint.Filter, row *cache.Row, details *cache.Detai
 		return true, nil
 	}
 	files, err := details.Files(i)
-	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path, row.Repo) }), err
+	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path, file.Relative, row.Repo) }), err
 }

@@ -63,6 +63,7 @@ func (e Engine) resolve(reference checkpoint.Reference) ([]cache.Row, error) {
 	lastOfCommit := map[checkpoint.Label]cache.Row{}
 	for _, row := range append(rows, unlisted...) {
 		switch {
+		case !e.Sees(row.Repo):
 		case reference.IsID(row.ID):
 			return []cache.Row{row}, nil
 		case reference.MatchesID(row.ID):

@@ -68,7 +68,7 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 		}
 		if request.SumSnapshots {
 			s.spend = s.facts.Usage
-		} else if s.overlaps {
+		} else if s.overlaps || s.afterGap {
 			overlapping++
 		}
 		spending.Checkpoints++
@@ -77,7 +77,7 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 	}
 	spending.Groups, spending.ByStatus, spending.Meta = groups.sorted(), byStatus.sorted(), e.meta(&skipped)
 	if overlapping > 0 {
-		spending.Warn(Approximate, "the total is approximate: %s of a run that overlaps the previous run of its session counted in full, so some tokens may count twice",
+		spending.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it or follows an unreadable checkpoint",
 			spell.Plural(overlapping, "checkpoint"))
 	}
 	return spending, skipped.nothingKnown()
@@ -164,12 +164,20 @@ func (e Engine) readSteps(ctx context.Context, rows []cache.Row, chosen int, fil
 	}
 	all, steps := make([]step, len(rows)), make([]*step, 0, len(rows))
 	checkDetails, anyChosenRead := needsDetails(filter), false
+	gaps := map[string]checkpoint.Time{}
+	for i := chosen; i < len(rows); i++ {
+		if details.Problem(i) != nil {
+			gaps[rows[i].SessionID] = rows[i].CreatedAt
+		}
+	}
 	for i := range rows {
 		if !skipped.readable(rows[i].ID, details.Problem(i)) {
 			continue
 		}
 		s := &all[i]
 		s.row, s.selected = &rows[i], i < chosen
+		gap, hasGap := gaps[s.row.SessionID]
+		s.afterGap = hasGap && gap <= s.row.CreatedAt
 		anyChosenRead = anyChosenRead || s.selected
 		if s.facts, err = details.Facts(i); err == nil && s.selected && checkDetails {
 			s.selected, err = fitsDetails(filter, s.row, details, i)

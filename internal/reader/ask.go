@@ -29,14 +29,15 @@ func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, qu
 	var failures []failure
 	hasLocalStore := routes[len(routes)-1].kind == viaLocal
 	for _, via := range routes {
-		if via.kind == viaLocal && newestCached(failures) != nil {
+		// A gateway that failed most likely has the real store, and so does a remote that is cached.
+		if via.kind == viaLocal && (len(failures) > 0 && failures[0].route.kind == viaGateway || newestCached(failures) != nil) {
 			break
 		}
 		var unreachable bool
 		answer, unreachable, err = askFresh(ctx, r, via, question)
 		noStore := errors.Is(err, source.ErrNoStore) || err == nil && answer.About().NoStore
 		switch {
-		case hasLocalStore && via.kind != viaLocal && (noStore || locate.HasNoRemote(err)):
+		case hasLocalStore && via.kind != viaLocal && len(failures) == 0 && (noStore || locate.HasNoRemote(err)):
 			continue
 		case noStore && via.isGuess && len(failures) > 0:
 			failures = append(failures, failure{route: via, err: via.lacksBranch()})

@@ -2,6 +2,7 @@ package reader
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,11 +16,11 @@ import (
 )
 
 // OpenStore opens a folder, a repository or a git URL for changing. The checkout, if any, lends its git settings.
-func (r *Reader) OpenStore(address, checkout string) (*publish.Store, error) {
-	return r.openStore(gitinfo.Redact(address), &mirror.Remote{URL: address, Checkout: checkout})
+func (r *Reader) OpenStore(ctx context.Context, address, checkout string) (*publish.Store, error) {
+	return r.openStore(ctx, gitinfo.Redact(address), &mirror.Remote{URL: address, Checkout: checkout})
 }
 
-func (r *Reader) openStore(name string, remote *mirror.Remote) (*publish.Store, error) {
+func (r *Reader) openStore(ctx context.Context, name string, remote *mirror.Remote) (*publish.Store, error) {
 	remote.Git = r.Git
 	isPath := gitinfo.IsLocalPath(remote.URL) && !remote.IsOrigin
 	if isPath {
@@ -32,6 +33,8 @@ func (r *Reader) openStore(name string, remote *mirror.Remote) (*publish.Store, 
 	switch {
 	case work == "":
 		return nil, errNoWritableFolder
+	case isPath && (mirror.Local{Git: r.Git, Dir: remote.URL}).OnlyTracks(ctx):
+		return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", name), "Give --store the origin's URL.")
 	case !isPath || locate.IsRepositoryStore(remote.URL):
 		return publish.ToRemote(name, remote, work), nil
 	}
@@ -39,7 +42,7 @@ func (r *Reader) openStore(name string, remote *mirror.Remote) (*publish.Store, 
 	if _, noFiles := os.Stat(filepath.Join(remote.URL, "checkpoints")); noIndex != nil && noFiles != nil {
 		return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", name), "Give --store one of those, or a path that does not exist yet.")
 	}
-	return publish.ToFolder(remote.URL, work), nil
+	return publish.ToFolder(remote.URL), nil
 }
 
 // Check runs fsck on the store that the other commands read, though never through a gateway, which hides its files.
@@ -58,7 +61,7 @@ func (r *Reader) Check(ctx context.Context, repair bool) (*publish.Health, error
 		return health, nil
 	}
 	if r.settings.Store != "" {
-		return check(r.OpenStore(r.settings.Store, r.surroundingCheckout()))
+		return check(r.OpenStore(ctx, r.settings.Store, r.surroundingCheckout()))
 	}
 	location := r.Location(ctx)
 	if location.Err != nil {
@@ -67,10 +70,13 @@ func (r *Reader) Check(ctx context.Context, repair bool) (*publish.Health, error
 	var health *publish.Health
 	name, url, isOrigin, err := location.GitRemote()
 	if err == nil {
-		health, err = check(r.openStore(name, &mirror.Remote{URL: url, Checkout: location.Checkout.Dir, IsOrigin: isOrigin}))
+		health, err = check(r.openStore(ctx, name, &mirror.Remote{URL: url, Checkout: location.Checkout.Dir, IsOrigin: isOrigin}))
+	}
+	if r.settings.HasGateway() && (err == nil && health.NoStore || locate.HasNoRemote(err)) {
+		return nil, fault.WithNext(errors.New("only the gateway knows the store, and fsck cannot work through it"), "Run it where git can read the store, with --checkpoint-repo or --store.")
 	}
 	if local, exists := location.LocalStore(r.settings.DataDir); exists && (err == nil && health.NoStore || locate.HasNoRemote(err)) {
-		return check(r.OpenStore(local, ""))
+		return check(r.OpenStore(ctx, local, ""))
 	}
 	return health, err
 }

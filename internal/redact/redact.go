@@ -4,8 +4,10 @@ package redact
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Redactor is safe for concurrent use.
@@ -61,6 +63,7 @@ func replace(text string, from int, secrets []span) (redacted string, count int)
 }
 
 func (r *Redactor) secrets(text string) (found []span) {
+	text = maskMarks(text)
 	for _, secret := range r.known {
 		for from := 0; strings.Contains(text[from:], secret); {
 			from += strings.Index(text[from:], secret) + len(secret)
@@ -77,6 +80,18 @@ func (r *Redactor) secrets(text string) (found []span) {
 	}
 	return found
 }
+
+const mask = "\x01"
+
+// maskMarks hides earlier marks from the rules, so that redacting twice changes nothing.
+func maskMarks(text string) string {
+	if !strings.Contains(text, markStart) {
+		return text
+	}
+	return marks().ReplaceAllStringFunc(text, func(mark string) string { return strings.Repeat(mask, len(mark)) })
+}
+
+var marks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(regexp.QuoteMeta(markStart) + `[a-z0-9-]{1,60}\]`) })
 
 // windows returns the stretches of text, each around some keywords, in which a rule could match.
 func (r *Redactor) windows(text string) (windows []span) {
@@ -127,10 +142,12 @@ func (r *rule) window(text string, keywordStart, keywordEnd int) (start, end int
 		// So short a keyword is the start of a long token, or else an accident.
 		start, end = max(keywordStart-4, 0), tokenEnd(text, keywordEnd)
 		return start, end, end-keywordStart >= 26
-	case r.ID == "url-password":
+	case r.ID == variableRule && text[keywordEnd-1] > 'Z':
+		return 0, 0, false
+	case r.ID == urlRule:
 		end = keywordEnd + strings.IndexAny(text[keywordEnd:min(keywordEnd+500, len(text))]+"/", "/ \n")
 		return keywordStart, end, strings.Contains(text[keywordStart:end], "@")
-	case text[keywordStart] == '-':
+	case r.ID == "private-key":
 		return keywordStart, min(keywordEnd+Reach, len(text)), true
 	}
 	return max(keywordStart-100, 0), tokenEnd(text, keywordEnd+400), true
@@ -168,7 +185,7 @@ func hasValueSoon(text string) bool {
 func (r *rule) secretIn(match []int) (start, end int) {
 	for group := max(r.SecretGroup, 1); 2*group < len(match); group++ {
 		// A few rules group a short part of the secret, and mean the whole.
-		if match[2*group+1]-match[2*group] >= 8 || match[2*group] >= 0 && len(match) == 4 && r.ID == "url-password" {
+		if match[2*group+1]-match[2*group] >= 8 || group == r.SecretGroup && r.ID == urlRule {
 			return match[2*group], match[2*group+1]
 		}
 	}
@@ -177,7 +194,7 @@ func (r *rule) secretIn(match []int) (start, end int) {
 
 func (r *Redactor) isSecret(by *rule, text string, matchStart, start, end int) bool {
 	secret := text[start:end]
-	if strings.Contains(secret, markStart) {
+	if strings.Contains(secret, strings.Repeat(mask, len(markStart))) {
 		return false
 	}
 	// A vendor's own prefix is proof enough, and a false alarm costs little.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -50,6 +51,16 @@ func TestSecretsGoAndTheirSurroundingsStay(t *testing.T) {
 		{"> Authorization: Bearer ", made(base62, 30), "\r\n"},
 		{"key:\n", "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(made(base62, 64)+"\n", 50) + "-----END RSA PRIVATE KEY-----", "\ndone"},
 		{"", "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n" + made(base62, 70), "\n(cut)"},
+		{"git clone https://", made("0123456789abcdef", 40), "@github.com/a/b"},
+		{"PGPASSWORD='", "x9$Kq!7 zP@2mW#", "' psql"},
+		{"AWS_SECRET_ACCESS_KEY=", "/" + made(base62, 39), " aws"},
+		{"DB_PASSWORD=", made(base62, 12) + "!" + made(base62, 9), "\n"},
+		{"docker login --password ", made(base62, 18), " -u a"},
+		{"mysql -uroot -p", made(base62, 14), " shop"},
+		{"machine h login a password ", made(base62, 15), "\n"},
+		{"Cookie: ", "session=" + made(base62, 40), "\n"},
+		{"- name: API_TOKEN\n  value: ", made(base62, 32), "\n"},
+		{`{\"api_key\": \"`, made(base62, 32), `\"}`},
 		{"İ is ", "our-own-token", "!"},
 	} {
 		got, count := redactor.Text(c[0] + c[1] + c[2])
@@ -70,6 +81,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"token := lexer.NextToken(); key = cacheKeyFor(user42)",
 		"password=${DB_PASSWORD} at https://example.com:8443/a@b",
 		"ssh://git@github.com/acme/shop and settings.DefaultGatewayRequestLimit",
+		"GITHUB_TOKEN=$(gh auth token) API_KEY=<your-key-here> run --token-file tokens.txt",
 		"session 0b6f1c52-7a31-4e0f-9c1d-2f5a8e7d4b90",
 	} {
 		if got, count := redactor.Text(text); got != text || count != 0 {
@@ -80,7 +92,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 
 func TestANameCanGiveItsValueAway(t *testing.T) {
 	redactor, value := testkit.Must(New()), made(base62, 24)
-	got, err := Strings([]byte(`{"api_key":["`+value+`"],"id":"`+value+`","n":1e400}`), func(name, text string) string {
+	got, err := jsonwalk.Strings([]byte(`{"api_key":["`+value+`"],"id":"`+value+`","n":1e400}`), func(name, text string) string {
 		redacted, _ := redactor.Field(name, text)
 		return redacted
 	})

@@ -33,11 +33,26 @@ type allowlist struct {
 
 // conversationRules cover what shows up in a terminal session more than in a repository.
 var conversationRules = []*rule{
-	{ID: "url-password", Keywords: []string{"://"}, Regex: `://[^\s:/@]*:([^\s/]{3,})@[\w\[]`},
+	{ID: urlRule, Keywords: []string{"://"}, SecretGroup: 1, Regex: `://[^\s:/@]*:([^\s/]{3,})@[\w\[]`},
+	{ID: urlRule, Keywords: []string{"://"}, SecretGroup: 1, Regex: `://([\w.~%-]{20,})(?::[^\s/]*)?@[\w\[]`},
 	{ID: "authorization-header", Keywords: []string{"authorization"}, Regex: `(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w~.+/=-]{8,})`},
+	{ID: "cookie", Keywords: []string{"cookie:"}, Regex: `(?i)cookie: *([\w.-]+=[^\r\n"']{16,})`},
 	{ID: "anthropic-token", Keywords: []string{"sk-ant-"}, Regex: `sk-ant-[a-z]+\d\d-[\w-]{20,}`},
 	{ID: "private-key", Keywords: []string{"-----begin"}, Regex: `-----BEGIN[ A-Z0-9]*PRIVATE KEY[ A-Z]*-----(?:(?:\s|\\n|\d+→)*[A-Za-z0-9+/=]{16,})+`},
+	{ID: variableRule, Keywords: []string{"passw", "secret", "token", "_key"}, Regex: `(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)(?:=|\s+value: *)` + shellValue},
+	{ID: "secret-flag", Keywords: []string{"--password", "--token", "--secret", "--api-key"}, Entropy: 3, Regex: `--(?:password|token|secret|api-key)[ =]` + shellValue},
+	{ID: "database-password", Keywords: []string{"mysql"}, Regex: `mysql\w* [^\n|;]*-p` + shellValue},
+	{ID: "netrc-password", Keywords: []string{"login "}, Regex: `machine\s+\S+\s+login\s+\S+\s+password\s+(\S{8,})`},
+	{ID: "quoted-json-secret", Keywords: []string{`\":`}, Entropy: 3, Regex: `(?i)(?:api_?key|token|secret|password)\\":\s*\\"([^"\\\s]{8,})`},
 }
+
+// shellValue is a word as a shell takes it, unless it only stands for one, as $NAME and <token> do.
+const shellValue = `(?:'([^'\n]{8,})'|"([^"$\n][^"\n]{7,})"|([^\s'"$<{(\x60-][^\s'"\x60]{7,}))`
+
+const (
+	urlRule      = "url-credentials"
+	variableRule = "secret-variable"
+)
 
 type ruleSet struct {
 	keywords *ahocorasick.Trie

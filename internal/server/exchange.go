@@ -24,7 +24,9 @@ type exchange struct {
 	parameters url.Values
 	grant      *grant
 	store      string
-	status     int
+	// repos, if any, are the only ones that this request may see or add to.
+	repos  []string
+	status int
 }
 
 // refusal is an error that knows its reply.
@@ -125,7 +127,7 @@ func withStore(handle func(*Server, context.Context, *exchange, *upstream) error
 		}
 		ctx, cancel := context.WithTimeoutCause(x.request.Context(), requestTimeout, errTooSlow)
 		defer cancel()
-		found, err := s.resolve(ctx, target, x.grant)
+		found, err := s.resolve(ctx, target, x)
 		if err != nil {
 			return err
 		}

@@ -160,3 +160,21 @@ func TestDeliveries(t *testing.T) {
 		t.Errorf("the store has %s commits, want 2", commits)
 	}
 }
+
+func TestInASharedStoreALimitedTokenHasOnlyItsOwnRepository(t *testing.T) {
+	h := newHarness(t)
+	h.write("repositories.yaml", repositoriesFile+"  acme/site.js: {checkpoint_repo: acme/checkpoints}\n")
+	h.write("tokens", tokenFile+"site acme/site.js write\n")
+	h.start()
+	site := func(method, path, body string) response {
+		return h.send(method, "site", "/api/v1/checkpoints"+path+"?limit=0&source_repo=acme/site.js", body)
+	}
+	if got, want := site(http.MethodGet, "", ""), h.get(shop+"&limit=0&repo=acme/site.js"); !slices.Equal(got.Data.Checkpoints, want.Data.Checkpoints) || len(want.Data.Checkpoints) == 0 {
+		t.Errorf("it lists %d, want %d", len(got.Data.Checkpoints), len(want.Data.Checkpoints))
+	}
+	if got, want := site(http.MethodGet, "/cost", ""), h.get("/cost"+shop+"&repo=acme/site.js"); got.Data.Total != want.Data.Total {
+		t.Errorf("it adds up %v, want %v", got.Data.Total, want.Data.Total)
+	}
+	h.expect(site(http.MethodGet, "/ckpt-11180535c173d811", ""), http.StatusNotFound, "")
+	h.expect(site(http.MethodPost, "", delivery(`,"repo":"acme/shop"`)), http.StatusForbidden, "only checkpoints whose repo")
+}

@@ -16,7 +16,9 @@ import (
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/redact"
 	"egg-checkpoint/internal/storefile"
 )
@@ -26,7 +28,7 @@ func (*Server) receive(ctx context.Context, x *exchange, u *upstream) error {
 	if !x.grant.writes {
 		return fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write"), "Add the word `write` to its line in the server's token file.")
 	}
-	leave, err := enter(ctx, u.large)
+	leave, err := enter(ctx, u.writing)
 	if err != nil {
 		return err
 	}
@@ -77,6 +79,9 @@ func readDelivery(x *exchange) (additions []publish.Addition, err error) {
 		if err != nil {
 			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
 		}
+		if !(query.Engine{Repos: x.repos}).Sees(addition.Summary.Repo) {
+			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.repos, " or "))
+		}
 		additions = append(additions, addition)
 	}
 	return additions, nil
@@ -92,7 +97,7 @@ func accept(sent []byte) (publish.Addition, error) {
 	if err != nil {
 		return publish.Addition{}, err
 	}
-	content, err := redact.Strings(sent, func(name, text string) string {
+	content, err := jsonwalk.Strings(sent, func(name, text string) string {
 		redacted, _ := redactor.Field(name, text)
 		return redacted
 	})

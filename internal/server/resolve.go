@@ -24,7 +24,9 @@ func destinationOf(repository locate.Repository) destination {
 }
 
 // resolve finds the store that a request means, if this server and this token may read it.
-func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (destination, error) {
+// In a store that the token shares with others, it sees only its own repositories.
+func (s *Server) resolve(ctx context.Context, target api.Target, x *exchange) (destination, error) {
+	g := x.grant
 	repositories, err := s.repositories.current()
 	if err != nil {
 		return destination{}, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's list of repositories is unusable: %w", err)
@@ -45,6 +47,10 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (dest
 	}
 	for _, repository := range candidates {
 		if found := destinationOf(repository); g.allows(repository.Name) || g.allows(found.store) {
+			shutOut := func(other locate.Repository) bool { return !g.allows(other.Name) }
+			if !g.allows(found.store) && slices.ContainsFunc(usersOf(repositories, found.store, ""), shutOut) {
+				x.repos = g.repositories
+			}
 			return found, nil
 		}
 	}

@@ -68,14 +68,8 @@ func (*Server) list(ctx context.Context, x *exchange, u *upstream) error {
 	if err != nil {
 		return err
 	}
-	if request.Limit == 0 || request.Limit > largeList || request.Text != "" || request.Include.Transcript {
-		leave, err := enter(ctx, u.large)
-		if err != nil {
-			return err
-		}
-		defer leave()
-	}
-	list, err := ask(ctx, u, func(a query.Answerer) (*query.List, error) { return a.List(ctx, request) })
+	large := request.Limit == 0 || request.Limit > largeList || request.Text != "" || request.Include.Transcript
+	list, err := ask(ctx, x, u, large, func(a query.Answerer) (*query.List, error) { return a.List(ctx, request) })
 	if err != nil {
 		return err
 	}
@@ -87,12 +81,7 @@ func (s *Server) cost(ctx context.Context, x *exchange, u *upstream) error {
 	if err != nil {
 		return err
 	}
-	leave, err := enter(ctx, u.large)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	spending, err := ask(ctx, u, func(a query.Answerer) (*query.Spending, error) { return a.Spend(ctx, request) })
+	spending, err := ask(ctx, x, u, true, func(a query.Answerer) (*query.Spending, error) { return a.Spend(ctx, request) })
 	if err != nil {
 		return err
 	}
@@ -109,12 +98,7 @@ func (*Server) show(ctx context.Context, x *exchange, u *upstream) error {
 	if err != nil {
 		return api.Invalid("id", x.request.PathValue("id"), err)
 	}
-	leave, err := enter(ctx, u.large)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	shown, err := ask(ctx, u, func(a query.Answerer) (*query.Shown, error) { return a.Show(ctx, reference) })
+	shown, err := ask(ctx, x, u, true, func(a query.Answerer) (*query.Shown, error) { return a.Show(ctx, reference) })
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ type upstream struct {
 	name   string
 	writer *publish.Store
 	store  *cache.Store
-	// inFlight bounds all requests, and large those that may have the whole store in memory.
-	inFlight, large chan struct{}
+	// inFlight bounds all requests, large those that may have the whole store in memory, and writing the deliveries.
+	inFlight, large, writing chan struct{}
 
 	mutex   sync.Mutex
 	last    look
@@ -57,7 +57,7 @@ func (s *Server) upstreamFor(d destination) *upstream {
 		s.upstreams[key] = &upstream{
 			server: s, name: d.store, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
 			writer:   publish.ToRemote(d.store, &mirror.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
-			inFlight: make(chan struct{}, s.config.MaxInFlight), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+			inFlight: make(chan struct{}, s.config.MaxInFlight), writing: make(chan struct{}, 2), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 		}
 	}
 	return s.upstreams[key]
@@ -144,13 +144,24 @@ func (u *upstream) expire() {
 	u.expired = time.Now()
 }
 
-func ask[T query.Answer](ctx context.Context, u *upstream, question func(query.Answerer) (T, error)) (answer T, err error) {
+// ask waits for room for a large question only once upstream has been heard, so that waiting on it holds none.
+func ask[T query.Answer](ctx context.Context, x *exchange, u *upstream, large bool, put func(query.Answerer) (T, error)) (answer T, err error) {
+	question := func(view *cache.View) (answer T, err error) {
+		if large {
+			leave, err := enter(ctx, u.large)
+			if err != nil {
+				return answer, err
+			}
+			defer leave()
+		}
+		return put(query.Engine{View: view, Repos: x.repos})
+	}
 	err = u.store.Mend(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
 		case latest.err == nil:
-			answer, err = question(query.Engine{View: latest.view})
+			answer, err = question(latest.view)
 		case errors.Is(latest.err, source.ErrNoStore):
-			answer, err = question(query.NoStore{Name: u.store.Info().Store})
+			answer, err = put(query.NoStore{Name: u.store.Info().Store})
 		default:
 			answer, err = askCache(u, latest.err, question)
 		}
@@ -162,13 +173,13 @@ func ask[T query.Answer](ctx context.Context, u *upstream, question func(query.A
 	return answer, err
 }
 
-func askCache[T query.Answer](u *upstream, cause error, question func(query.Answerer) (T, error)) (answer T, err error) {
+func askCache[T query.Answer](u *upstream, cause error, question func(*cache.View) (T, error)) (answer T, err error) {
 	view, cached := u.store.Last()
 	if !cached || errors.Is(cause, checkpoint.ErrNewerFormat) {
 		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
 	}
 	stale := query.StaleWarning(view.CheckedAt, time.Now(), fmt.Sprintf("the server cannot read %s: %v", u.name, cause))
-	answer, err = question(query.Engine{View: view.Offline()})
+	answer, err = question(view.Offline())
 	if errors.Is(err, query.ErrNotFound) {
 		// It may have been added since, so this is not a 404.
 		return answer, fmt.Errorf("%s; %s", err.Error(), stale.Message)

@@ -130,12 +130,19 @@ func AddFlags(flags *pflag.FlagSet) {
 }
 
 // Text is a flag that keeps its value as typed, and has a placeholder of its own in help.
-type Text struct{ Value, Placeholder string }
+type Text struct {
+	Value, Placeholder string
+	// Replaced says that it was given before, with another value.
+	Replaced bool
+}
 
 func (t *Text) String() string { return t.Value }
 
 // Set implements pflag.Value.
-func (t *Text) Set(value string) error { t.Value = value; return nil }
+func (t *Text) Set(value string) error {
+	t.Value, t.Replaced = value, t.Replaced || t.Value != "" && t.Value != value
+	return nil
+}
 
 // Type implements pflag.Value.
 func (t *Text) Type() string { return t.Placeholder }

@@ -39,7 +39,9 @@ type Commit struct {
 func Runs(rows []query.Row) []Run {
 	rows = slices.Clone(rows)
 	// Ties in time are already in the order written.
-	slices.SortStableFunc(rows, func(a, b query.Row) int { return cmp.Compare(a.CreatedAt, b.CreatedAt) })
+	slices.SortStableFunc(rows, func(a, b query.Row) int {
+		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), query.EndsLast(&a.Header, &b.Header))
+	})
 	runs, places := []Run{}, map[query.RunKey]int{}
 	for _, row := range rows {
 		place, seen := places[row.RunKey()]

@@ -67,7 +67,7 @@ func attachResults(messages []checkpoint.Message, calls []Entry) (isResult []boo
 	}
 	for c := range calls {
 		summary := calls[c].Text
-		stem := strings.TrimSuffix(strings.TrimSuffix(summary, "..."), "…")
+		stem, _, _ := strings.Cut(strings.TrimSuffix(summary, "..."), "\n[… ")
 		similar := byStart[start(summary)]
 		at := slices.IndexFunc(similar, func(i int) bool {
 			return messages[i].Text() == summary || len(stem) >= telling && strings.HasPrefix(messages[i].Text(), stem)

@@ -32,6 +32,8 @@ type line struct {
 	IsMeta     bool            `json:"isMeta"`
 	IsSummary  bool            `json:"isCompactSummary"`
 	IsSubagent bool            `json:"isSidechain"`
+	// ForkedFrom marks a line copied from another session, which paid for it.
+	ForkedFrom *struct{} `json:"forkedFrom"`
 	// Other types of line have messages and data of other shapes.
 	Message  jsontext.Value `json:"message"`
 	Data     jsontext.Value `json:"data"`

@@ -134,7 +134,7 @@ func pullRequest(l *line) checkpoint.Number {
 	return 0
 }
 
-// converse keeps a subagent's tool calls and tokens, but not its talk: its report comes back as a tool result.
+// converse marks a subagent's talk, so that it passes for neither the task nor the last word.
 func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) {
 	var m message
 	if len(l.Message) == 0 {
@@ -152,6 +152,8 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) 
 			session.Branch = l.Branch
 		}
 		session.Say(speaker(l, &m), m.Content.text(), key, r.clock)
+	} else if text := m.Content.text(); text != "" {
+		session.Say("system", "[subagent] "+text, key, r.clock)
 	}
 	for _, b := range m.Content {
 		switch b.Type {
@@ -161,7 +163,7 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) 
 			session.Result(b.ToolUseID, b.Content.text(), b.IsError, r.clock)
 		}
 	}
-	if u := m.Usage; u != nil && m.Model != syntheticModel {
+	if u := m.Usage; u != nil && m.Model != syntheticModel && l.ForkedFrom == nil {
 		written := max(u.CacheWrite, u.Lifetimes.Minutes+u.Lifetimes.Hour)
 		tokens := checkpoint.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: written, CacheWrite1h: u.Lifetimes.Hour}
 		const beyondAnyContext = 1e9
@@ -179,7 +181,8 @@ const syntheticModel = "<synthetic>"
 // speaker is "system" for whatever no person typed and no model wrote.
 func speaker(l *line, m *message) string {
 	text := strings.TrimSpace(m.Content.text())
-	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && strings.HasPrefix(text, "<local-command-") {
+	isBareCommand := strings.HasPrefix(text, "<command-") && (!strings.Contains(text, "<command-args>") || strings.Contains(text, "<command-args></"))
+	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-")) {
 		return "system"
 	}
 	return l.Type

@@ -13,6 +13,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/storefile"
 	"egg-checkpoint/internal/testkit"
 )
@@ -78,8 +79,8 @@ func TestEachResponseCountsOnceWithSubagentsInAllThreePlaces(t *testing.T) {
 	if got := fmt.Sprint(c.Session.Model, c.TokensByModel()); got != "main[{helper {0 11100 0 0 0}} {main {0 10 0 0 0}}]" {
 		t.Errorf("got %s", got)
 	}
-	if messages := c.Transcript.Messages; len(messages) != 3 || messages[2].Role != "system" {
-		t.Errorf("got %+v", messages)
+	if gist := digest.Of(c, c.DistinctMessages()); len(c.Transcript.Messages) != 6 || gist.Task != "go" || gist.LastWord != "from a" {
+		t.Errorf("got %+v", c.Transcript.Messages)
 	}
 }
 
@@ -156,4 +157,12 @@ func FuzzTranscript(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAForkPaysOnlyForItsOwnAndRepeatedTurnsStay(t *testing.T) {
+	copied := strings.Replace(answered("s", response("a", "m", 1)), "{", `{"forkedFrom":{"sessionId":"parent"},`, 1)
+	c := only(t, said("s", "1", "yes")+said("s", "1", "yes")+copied+said("s", "2", "yes")+answered("s", response("bb", "m", 10)))
+	if c.Usage.Output != 10 || len(c.DistinctMessages()) != 4 {
+		t.Errorf("got %d tokens and %+v", c.Usage.Output, c.DistinctMessages())
+	}
 }

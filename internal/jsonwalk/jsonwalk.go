@@ -1,9 +1,11 @@
-package redact
+// Package jsonwalk changes the text in JSON of any shape.
+package jsonwalk
 
 import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -13,7 +15,7 @@ func Strings(value []byte, change func(name, text string) string) ([]byte, error
 	options := []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 	var result bytes.Buffer
 	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(value), options...), jsontext.NewEncoder(&result, options...)
-	for name := ""; ; {
+	for name, renamed := "", 0; ; {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
 			return bytes.TrimSpace(result.Bytes()), nil
@@ -23,7 +25,12 @@ func Strings(value []byte, change func(name, text string) string) ([]byte, error
 		if token.Kind() == '"' {
 			text := token.String()
 			if container, length := decoder.StackIndex(decoder.StackDepth()); container == '{' && length%2 == 1 {
-				token, name = jsontext.String(change("", text)), text
+				if name, text = text, change("", text); text != name {
+					// Two names may change to the same, and an object needs them distinct.
+					renamed++
+					text += "#" + strconv.Itoa(renamed)
+				}
+				token = jsontext.String(text)
 			} else {
 				token = jsontext.String(change(name, text))
 			}

@@ -1,0 +1,39 @@
+//go:build unix
+
+package acceptance
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"egg-checkpoint/internal/testkit"
+)
+
+// testdata/formats/1 was written by the first version: a store, settings, a spool with a note and an
+// undelivered checkpoint, and snapshots with a killed run. Every later version must open it, whole.
+func TestWhatVersion1WroteStillOpens(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	root := w.path("kept")
+	testkit.WriteFolder(t, root, os.DirFS("testdata/formats/1"))
+	for _, path := range filesUnder(t, root) {
+		testkit.WriteFile(t, path, strings.ReplaceAll(string(testkit.Must(os.ReadFile(path))), "@ROOT@", root))
+	}
+	w.setenv("XDG_CONFIG_HOME="+root, "EGG_CHECKPOINT_DATA_DIR="+root+"/data")
+
+	w.ok("capture", "flush")
+	w.ok("fsck")
+	// A session's id must not change either, or capturing it again would add it twice.
+	if added := w.ok("capture", root+"/s1.jsonl", "--jq", ".added | length"); added != "0\n" {
+		t.Errorf("a stored session was added again")
+	}
+	if got := w.ok("cost", "--by", "issue", "--strict", "--jq", ".breakdown[] | [.issue, .cost_usd]"); got != "[null,0.0165]\n[7,0.0083]\n" {
+		t.Errorf("the store costs %s", got)
+	}
+
+	w.ok("snapshot", "list")
+	if got := finish(w.program("sh", "-c", `cd "$0"/work && cat link && test -d sub/empty && test -x sub/file`, root)); got.stdout != "saved\n" || got.code != 0 {
+		t.Errorf("the killed run was not rolled back: %+v", got)
+	}
+}

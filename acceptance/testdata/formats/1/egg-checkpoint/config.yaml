@@ -1,0 +1,3 @@
+store: ../store
+timeout: 30
+tz: Asia/Tokyo

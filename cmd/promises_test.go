@@ -1,0 +1,150 @@
+package cmd
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"egg-checkpoint/internal/mcpserver"
+	"egg-checkpoint/internal/server"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/output"
+)
+
+const promisesFile = "testdata/promises.txt"
+
+// TestNoPromiseIsBroken fails if something that users rely on disappears. -update only ever adds to the list.
+func TestNoPromiseIsBroken(t *testing.T) {
+	promised, _ := os.ReadFile(promisesFile)
+	offered := slices.Concat(declaredInterface(), exportedNames(t))
+	t.Run("by running it", func(t *testing.T) { offered = append(offered, observedInterface(t)...) })
+	for line := range strings.Lines(string(promised)) {
+		if line = strings.TrimSpace(line); !slices.Contains(offered, line) {
+			t.Errorf("a promise is broken: %s", line)
+			offered = append(offered, line)
+		}
+	}
+	slices.Sort(offered)
+	checkGenerated(t, promisesFile, strings.Join(slices.Compact(offered), "\n")+"\n")
+}
+
+func declaredInterface() (lines []string) {
+	root := testRoot()
+	hook, _, _ := root.Find([]string{"capture", "hook"})
+	for _, command := range append(allCommands(root), hook) {
+		lines = append(lines, "command "+command.CommandPath())
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("flag %s --%s %s", command.CommandPath(), flag.Name, flag.Shorthand)))
+		})
+	}
+	for _, setting := range settings.All() {
+		lines = append(lines, "setting "+setting.Key+" "+setting.Env)
+	}
+	for flag, variable := range maps.All(labelVariables) {
+		lines = append(lines, "label "+flag+" "+variable)
+	}
+	for _, route := range server.Routes() {
+		lines = append(lines, "route "+route)
+	}
+	for _, argument := range mcpserver.Interface() {
+		lines = append(lines, "tool "+argument)
+	}
+	return lines
+}
+
+// exportedNames lists what the top-level packages export, with methods and fields.
+func exportedNames(t *testing.T) (lines []string) {
+	for _, dir := range []string{"checkpoint", "cmd", "completions", "gitinfo", "output", "remote"} {
+		for _, path := range testkit.Must(filepath.Glob("../" + dir + "/*.go")) {
+			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+			if testkit.Check(t, err); !strings.HasSuffix(path, "_test.go") && ast.FileExports(file) {
+				lines = append(lines, namesIn("go "+dir+".", file)...)
+			}
+		}
+	}
+	return lines
+}
+
+func namesIn(prefix string, file *ast.File) (lines []string) {
+	var owner string
+	ast.Inspect(file, func(node ast.Node) bool {
+		var names []*ast.Ident
+		switch node := node.(type) {
+		case *ast.FuncDecl:
+			if owner, names = "", []*ast.Ident{node.Name}; node.Recv != nil {
+				owner = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "."
+			}
+		case *ast.TypeSpec:
+			owner, lines = node.Name.Name+".", append(lines, prefix+node.Name.Name)
+		case *ast.ValueSpec:
+			owner, names = "", node.Names
+		case *ast.Field:
+			names = node.Names
+		case *ast.FuncType:
+			return false
+		}
+		for _, name := range names {
+			if owner == "" || ast.IsExported(owner) {
+				lines = append(lines, prefix+owner+name.Name)
+			}
+		}
+		return names == nil
+	})
+	return lines
+}
+
+// observedInterface runs every command that prints JSON, and lists its exit code and each key.
+func observedInterface(t *testing.T) (lines []string) {
+	t.Chdir(testkit.Isolate(t))
+	testkit.Git(t, ".", "init", "--quiet", "work")
+	testkit.WriteFile(t, "s.jsonl", `{"type":"user","timestamp":"2026-03-02T09:00:00Z","message":{"content":"hello"}}`)
+	testkit.WriteFolder(t, "odd", testkit.Store(t, `{"id":"ckpt-aaaa0001"}`))
+	snapshot, _ := inTerminal(t, "snapshot", "create", "--dir", "work", "--jq", ".id")
+	testkit.WriteFile(t, "work/later", "")
+	for _, line := range []string{
+		"--demo list", "--demo browse --issue 42", "--demo context --files", "--demo search --text refused", "--demo transcript 1c081c6a",
+		"--demo cost", "--demo cost --budget 1 --by role,model,pipeline,issue,pr,repo,status,session,day,week,month", "--demo brief --issue 42",
+		"--demo timeline", "--demo report -o r.html", "--demo doctor", "--demo show ffff", "--demo list --status done",
+		"capture s.jsonl --store s.git", "capture s.jsonl --store s.git", "capture flush", "capture uninstall --repo-path work",
+		"fsck --store odd", "sync --store s.git", "cache info", "cache clear",
+		"snapshot types", "snapshot create --dir work", "snapshot list", "snapshot diff ID", "snapshot restore ID --yes", "snapshot rm ID", "snapshot prune",
+	} {
+		var stdout bytes.Buffer
+		streams := &output.Streams{Out: &stdout, Err: io.Discard}
+		code := run(t.Context(), &app{streams: streams, now: time.Now}, words(strings.Replace(line, "ID", snapshot, 1)+" --json"))
+		var printed any
+		_ = json.Unmarshal(stdout.Bytes(), &printed)
+		lines = append(lines, fmt.Sprintf("exit %d: %s", code, line))
+		lines = append(lines, keysIn("json "+strings.Split(strings.TrimPrefix(line, "--demo "), " -")[0]+" ", printed)...)
+	}
+	return lines
+}
+
+func keysIn(path string, value any) (keys []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, member := range value {
+			keys = append(append(keys, path+"."+key), keysIn(path+"."+key, member)...)
+		}
+	case []any:
+		for _, item := range value {
+			keys = append(keys, keysIn(path+"[]", item)...)
+		}
+	}
+	return keys
+}
