@@ -28,8 +28,7 @@ func startPodman(t *testing.T) *podman {
 	needs(t, "podman")
 	needs(t, "runc")
 	busybox := needs(t, "busybox")
-	// A socket's path must be short, which that of t.TempDir is not.
-	p := &podman{t, testkit.Must(os.MkdirTemp("/tmp", "egg"))}
+	p := &podman{t, testkit.Must(os.MkdirTemp("/tmp", "egg"))} //nolint:usetesting // A socket's path must be short, and that of t.TempDir may not be.
 	testkit.WriteFile(t, filepath.Join(p.dir, "containers.conf"),
 		"[containers]\ndefault_ulimits = [\"nofile=4096:4096\", \"nproc=4096:4096\"]\n[engine]\nruntime = \"runc\"\nevents_logger = \"file\"\ncgroup_manager = \"cgroupfs\"\n")
 	service := p.command("system", "service", "--time=0", p.host())

@@ -28,15 +28,17 @@ func newHook(a *app) *cobra.Command {
 		Short:  "Note an event in the spool",
 		Hidden: true,
 	}
-	complain := func(_ *cobra.Command, err error) error {
+	complain := func(err error) {
 		if err != nil && !errors.Is(err, capture.ErrNoSession) {
 			a.streams.Warnf("egg-checkpoint recorded nothing: %s", fault.Sentence(err))
 		}
-		return nil
 	}
 	run := a.action(func(ctx context.Context, args []string) error { return runHook(ctx, a, &labels, args) })
-	command.RunE = func(command *cobra.Command, args []string) error { return complain(command, run(command, args)) }
-	command.SetFlagErrorFunc(complain)
+	command.Run = func(command *cobra.Command, args []string) { complain(run(command, args)) }
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		complain(err)
+		return nil
+	})
 	labels.addFlags(command)
 	return command
 }

@@ -42,7 +42,7 @@ func currentVersion() string {
 
 // Main runs the process's command line, and returns its exit code.
 func Main() int {
-	postponeFirstCollection()
+	postponeCollections()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	// A second signal ends the process at once.
@@ -52,11 +52,18 @@ func Main() int {
 	return run(ctx, &app{streams: output.System(), now: time.Now}, os.Args[1:])
 }
 
-// postponeFirstCollection lets most commands end before any garbage is collected, which
-// otherwise takes a third of their time. Long work gets the usual pace after 24 MB.
-func postponeFirstCollection() {
+// ballast is never touched, so it takes no memory. It only makes the heap look large enough that collections are rare.
+var ballast []byte
+
+// postponeCollections lets most commands end before any garbage is collected, which otherwise
+// takes a third of their time. Work that outlasts 24 MB gets the usual pace, with the ballast.
+func postponeCollections() {
 	usual := debug.SetGCPercent(600)
-	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	runtime.AddCleanup(new([32]byte), func(percent int) {
+		ballast = make([]byte, 24<<20)
+		runtime.KeepAlive(ballast)
+		debug.SetGCPercent(percent)
+	}, usual)
 }
 
 func run(ctx context.Context, a *app, args []string) int {

@@ -56,6 +56,8 @@ func openCatalog(path string) (*catalog, error) {
 }
 
 func readCatalog(reader *pack.Reader, path string) (*catalog, error) {
+	// A catalog is small, and a server reads the same pages for every request.
+	reader.Retain()
 	record, err := reader.List(aboutList).Record(0)
 	if err != nil {
 		return nil, inCatalog(err)

@@ -68,7 +68,7 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err
 	if err != nil {
 		return err
 	}
-	paths, waiting, additions, damage := readOutbox(box)
+	paths, waiting, additions, damage := readOutbox(box, report.built)
 	var added []string
 	if len(additions) > 0 {
 		added, err = r.append(ctx, d, additions)
@@ -118,22 +118,30 @@ func (r *Recorder) append(ctx context.Context, d Destination, additions []publis
 }
 
 // readOutbox leaves a damaged file where it is, and lets the others go ahead.
-func readOutbox(box outbox) (paths []string, waiting []Captured, additions []publish.Addition, damage error) {
+func readOutbox(box outbox, built []Captured) (paths []string, waiting []Captured, additions []publish.Addition, damage error) {
 	for _, path := range box.checkpoints() {
 		read := func() ([]byte, error) { return os.ReadFile(path) }
-		content, err := read()
-		var c *checkpoint.Checkpoint
-		if err == nil {
-			c, err = checkpoint.Parse(content)
-		}
-		if err != nil {
+		var captured Captured
+		// What this process has just written need not be parsed again.
+		if i := slices.IndexFunc(built, func(c Captured) bool { return c.file == path }); i >= 0 {
+			captured = built[i]
+		} else if c, err := readCheckpoint(path); err == nil {
+			captured = Captured{Summary: c.Summarize(), Redactions: c.Redactions}
+		} else {
 			damage = fault.WithNext(fmt.Errorf("cannot use %s: %w", path, err), "Remove that file, and capture its session again.")
 			continue
 		}
-		paths, waiting = append(paths, path), append(waiting, Captured{Summary: c.Summarize(), Redactions: c.Redactions})
-		additions = append(additions, publish.Addition{Summary: c.Summarize(), Content: read})
+		paths, waiting, additions = append(paths, path), append(waiting, captured), append(additions, publish.Addition{Summary: captured.Summary, Content: read})
 	}
 	return paths, waiting, additions, damage
+}
+
+func readCheckpoint(path string) (*checkpoint.Checkpoint, error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return checkpoint.Parse(content)
 }
 
 // Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.

@@ -43,6 +43,9 @@ type Captured struct {
 	checkpoint.Summary
 	Transcript checkpoint.Label `json:"transcript"`
 	Redactions int              `json:"redaction_count"`
+
+	// file is where this process put it in the spool, if it did.
+	file string
 }
 
 // Skipped is a transcript or session that gave no new checkpoint.
@@ -228,12 +231,13 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
 			continue
 		}
+		var file string
 		if j.box != "" {
-			if err := j.box.put(c.ID, content); err != nil {
+			if file, err = j.box.put(c.ID, content); err != nil {
 				return spoolError(err)
 			}
 		}
-		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions}), report.Cuts+session.cuts
+		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions, file}), report.Cuts+session.cuts
 	}
 	return nil
 }

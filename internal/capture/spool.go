@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,14 +94,13 @@ func (o outbox) destination() (d Destination, err error) {
 	return d, err
 }
 
-func (o outbox) put(id string, content []byte) error {
-	// Trying again while the store is out of reach must not pile up copies.
-	for _, waiting := range o.checkpoints() {
-		if strings.HasSuffix(waiting, id+".json") {
-			return nil
-		}
+// put returns "" if the checkpoint is waiting already: trying again while the store is out of reach must not pile up copies.
+func (o outbox) put(id string, content []byte) (path string, err error) {
+	if slices.ContainsFunc(o.checkpoints(), func(waiting string) bool { return strings.HasSuffix(waiting, id+".json") }) {
+		return "", nil
 	}
-	return disk.Keep(o.path(inOrder()+"-"+id+".json"), content)
+	path = o.path(inOrder() + "-" + id + ".json")
+	return path, disk.Keep(path, content)
 }
 
 func (o outbox) checkpoints() []string { return jsonFiles(string(o)) }

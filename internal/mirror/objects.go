@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"strconv"
 	"strings"
 
@@ -100,12 +101,19 @@ func validOID(text string) bool {
 }
 
 // hasContent checks a blob against its name, which git itself does not do when it reads.
-func hasContent(oid string, data []byte) bool {
-	digest := sha1.New()
-	if len(oid) == 2*sha256.Size {
-		digest = sha256.New()
+func hasContent(oid string, data []byte) bool { return blobName(oid, data) == oid }
+
+// hashLike returns the hash function that gives names like anyOID.
+func hashLike(anyOID string) hash.Hash {
+	if len(anyOID) == 2*sha256.Size {
+		return sha256.New()
 	}
+	return sha1.New()
+}
+
+func blobName(anyOID string, data []byte) string {
+	digest := hashLike(anyOID)
 	digest.Write(fmt.Appendf(nil, "blob %d\x00", len(data)))
 	digest.Write(data)
-	return hex.EncodeToString(digest.Sum(nil)) == oid
+	return hex.EncodeToString(digest.Sum(nil))
 }

@@ -17,9 +17,15 @@ import (
 	"egg-checkpoint/internal/disk"
 )
 
-// downloadSize is how many blobs one fetch asks for. An interrupted sync loses at most one
-// such download, and each is read while the next arrives.
-const downloadSize = 2048
+// A large download is split into a few fetches. An interrupted sync loses at most one,
+// and each is read while the next arrives. Many more would slow git down with their packs.
+const (
+	smallestFetch = 2048
+	mostFetches   = 8
+)
+
+// fewBlobs is where asking git about each blob stops being quick: it looks at every pack again for each that it lacks.
+const fewBlobs = 200
 
 // private is a bare, depth-1, blobless mirror. At rest it has no remote, so reading
 // never downloads by itself. Readers take no lock; whatever writes holds one.
@@ -215,8 +221,10 @@ func (p *private) Read(ctx context.Context, request Request, receive func(Conten
 		request.Blobs, err = readBatch(ctx, p.remote.Git, p.call(), request, receive)
 		return err
 	}
-	if err := readRest(); isReceiverError(err) || ctx.Err() != nil || len(request.Blobs) == 0 {
-		return err
+	if request.Offline || len(request.Blobs) <= fewBlobs {
+		if err := readRest(); isReceiverError(err) || ctx.Err() != nil || len(request.Blobs) == 0 {
+			return err
+		}
 	}
 	if request.Offline {
 		return reportAbsent(request.Blobs, receive)
@@ -240,11 +248,11 @@ func (p *private) Read(ctx context.Context, request Request, receive func(Conten
 
 // downloadAndRead returns the blobs that arrived, and still could not be read.
 func (p *private) downloadAndRead(ctx context.Context, request Request, receive func(Content) error) (unread []Blob, err error) {
-	downloaded := make(chan []Blob, len(request.Blobs)/downloadSize+1)
+	downloaded := make(chan []Blob, mostFetches)
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error {
 		defer close(downloaded)
-		for batch := range slices.Chunk(request.Blobs, downloadSize) {
+		for batch := range slices.Chunk(request.Blobs, max(smallestFetch, len(request.Blobs)/mostFetches+1)) {
 			if err := p.download(ctx, batch); err != nil {
 				return err
 			}

@@ -1,11 +1,9 @@
 package mirror
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -29,16 +27,16 @@ func (r *Remote) Push(ctx context.Context, parent, message string, files []NewFi
 		return fault.WithNext(errors.New("a sandbox's git cannot write to the store"), "Deliver through `egg-checkpoint serve`, by setting GATEWAY_URL and EGG_SESSION_TOKEN.")
 	}
 	if parent != "" {
-		return p.commitAndPush(ctx, parent, message, files)
+		return p.commitAndPush(ctx, parent, parent, message, files)
 	}
 	// An empty repository does not tell which hash it uses, except by refusing the other.
 	var err error
-	for _, length := range []int{40, 64} {
+	for _, anyOID := range []string{strings.Repeat("0", 40), strings.Repeat("0", 64)} {
 		if err = os.RemoveAll(p.folder()); err == nil {
-			err = initBare(ctx, r.Git, p.folder(), strings.Repeat("0", length))
+			err = initBare(ctx, r.Git, p.folder(), anyOID)
 		}
 		if err == nil {
-			err = p.commitAndPush(ctx, "", message, files)
+			err = p.commitAndPush(ctx, anyOID, "", message, files)
 		}
 		if !gitinfo.Said(err, "hash algorithm") {
 			break
@@ -49,22 +47,22 @@ func (r *Remote) Push(ctx context.Context, parent, message string, files []NewFi
 
 const outgoingRef = "refs/egg-checkpoint/outgoing"
 
-func (p *private) commitAndPush(ctx context.Context, parent, message string, files []NewFile) error {
-	stream, feed := io.Pipe()
-	written := make(chan error, 1)
-	go func() {
-		err := writeCommit(feed, parent, message, files)
-		written <- err
-		feed.CloseWithError(err)
-	}()
-	commit := p.call("fast-import", "--quiet", "--force", "--done", "--depth=0")
-	// The fastest level is four times as quick, for a store that is a fifth larger.
-	commit.Stdin, commit.Config = stream, []gitinfo.Setting{{Key: "pack.compression", Value: "1"}}
-	_, err := p.remote.Git.Output(ctx, commit)
-	_ = stream.Close()
-	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
-		return writeErr
-	} else if err != nil {
+func (p *private) commitAndPush(ctx context.Context, anyOID, parent, message string, files []NewFile) error {
+	oids, err := p.addBlobs(ctx, anyOID, files)
+	if err != nil {
+		return err
+	}
+	script := fmt.Sprintf("commit %s\ncommitter egg-checkpoint <egg-checkpoint@localhost> %d +0000\ndata %d\n%s\n", outgoingRef, time.Now().Unix(), len(message), message)
+	if parent != "" {
+		script += "from " + parent + "\n"
+	}
+	changes := make([]string, len(files))
+	for i, file := range files {
+		changes[i] = fmt.Sprintf("M 644 %s %s\n", oids[i], file.Path)
+	}
+	commit := p.call("fast-import", "--quiet", "--force", "--done")
+	commit.Stdin = strings.NewReader(script + strings.Join(changes, "") + "done\n")
+	if _, err := p.remote.Git.Output(ctx, commit); err != nil {
 		return err
 	}
 	transport, err := p.remote.transport(ctx, p.call())
@@ -76,25 +74,4 @@ func (p *private) commitAndPush(ctx context.Context, parent, message string, fil
 	push.Config = slices.Concat(transport, quiet(), []gitinfo.Setting{{Key: "pack.window", Value: "0"}})
 	_, err = p.remote.Git.Output(ctx, push)
 	return err
-}
-
-// writeCommit ends with "done", without which git commits nothing: a stream that is cut off is harmless.
-func writeCommit(to io.Writer, parent, message string, files []NewFile) error {
-	stream := bufio.NewWriter(to)
-	_, _ = fmt.Fprintf(stream, "commit %s\ncommitter egg-checkpoint <egg-checkpoint@localhost> %d +0000\ndata %d\n%s\n", outgoingRef, time.Now().Unix(), len(message), message)
-	if parent != "" {
-		_, _ = fmt.Fprintf(stream, "from %s\n", parent)
-	}
-	for _, file := range files {
-		content, err := file.Content()
-		if err != nil {
-			return err
-		}
-		_, _ = fmt.Fprintf(stream, "M 644 inline %s\ndata %d\n", file.Path, len(content))
-		if _, err := stream.Write(content); err != nil {
-			return err
-		}
-	}
-	_, _ = stream.WriteString("done\n")
-	return stream.Flush()
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/internal/disk"
@@ -49,15 +50,17 @@ func removeLeftovers(dir string) {
 
 func (p *private) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
 	call := p.call("cat-file", "--batch-check=%(objectname)", "--buffer")
-	call.Stdin = oidLines(blobs)
-	listing, err := p.remote.Git.Output(ctx, call)
-	var missing []Blob
-	for line := range strings.Lines(string(listing)) {
-		if oid, absent := strings.CutSuffix(line, " missing\n"); absent {
-			missing = append(missing, Blob{OID: oid})
-		}
+	if len(blobs) <= fewBlobs {
+		call.Stdin = oidLines(blobs)
+	} else {
+		call.Args = append(call.Args, "--batch-all-objects", "--unordered")
 	}
-	return missing, err
+	listing, err := p.remote.Git.Output(ctx, call)
+	present := map[string]bool{}
+	for line := range strings.SplitSeq(string(listing), "\n") {
+		present[line] = true
+	}
+	return slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return present[blob.OID] }), err
 }
 
 // Prune implements backend.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"sort"
+	"sync"
 	"unsafe"
 )
 
@@ -16,7 +17,12 @@ type Reader struct {
 	content io.ReaderAt
 	size    int64
 	lists   map[string]list
+	// retained, if set, has the records of each page that was read, by its offset.
+	retained *sync.Map
 }
+
+// Retain keeps every page in memory once it is read. Call it before any use.
+func (r *Reader) Retain() { r.retained = &sync.Map{} }
 
 type list struct {
 	count int
@@ -81,6 +87,31 @@ func (r *Reader) read(p page) ([]byte, error) {
 	return data, nil
 }
 
+func (r *Reader) records(p page) ([][]byte, error) {
+	if r.retained != nil {
+		known, _ := r.retained.Load(p.offset)
+		if records, ok := known.([][]byte); ok {
+			return records, nil
+		}
+	}
+	data, err := r.read(p)
+	if err != nil {
+		return nil, err
+	}
+	count := 0
+	for d := Decode(data); d.More(); count++ {
+		d.Bytes()
+	}
+	records, d := make([][]byte, count), Decode(data)
+	for i := range records {
+		records[i] = d.Bytes()
+	}
+	if r.retained != nil {
+		r.retained.Store(p.offset, records)
+	}
+	return records, nil
+}
+
 // Cursor reads one list, and keeps the last page so that neighbours cost no read.
 // It is not safe for concurrent use.
 type Cursor struct {
@@ -109,17 +140,14 @@ func (c *Cursor) Record(index int) ([]byte, error) {
 func (c *Cursor) turnTo(index int) error {
 	pages := c.list.pages
 	after := sort.Search(len(pages)/pageEntrySize, func(i int) bool { return decodePage(pages, i).firstRecord > index })
-	c.records = c.records[:0]
+	c.records = nil
 	if after > 0 {
 		wanted := decodePage(pages, after-1)
-		data, err := c.reader.read(wanted)
-		if err != nil {
+		var err error
+		if c.records, err = c.reader.records(wanted); err != nil {
 			return err
 		}
 		c.first = wanted.firstRecord
-		for records := Decode(data); records.More(); {
-			c.records = append(c.records, records.Bytes())
-		}
 	}
 	if index >= c.first+len(c.records) || index < c.first {
 		return fmt.Errorf("%w: a record is missing", ErrDamaged)

@@ -76,7 +76,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 		name, _, _ := strings.Cut(parameter, "=")
 		h.expect(h.get(shop+"&"+parameter), http.StatusBadRequest, "invalid "+name)
 	}
-	h.expect(h.get(shop+"&agent_type=chekcer"), http.StatusBadRequest, "invalid agent_type")
+	h.expect(h.get(shop+"&agent_type=nobody"), http.StatusBadRequest, "invalid agent_type")
 	h.expect(h.get(""), http.StatusBadRequest, "source_repo")
 	if h.countGit("") > 0 && h.countGit("ls-remote --heads https://github.com/acme/checkpoints.git") != h.countGit("ls-remote") {
 		t.Errorf("git was given a bad name: %v", h.gitCalls)

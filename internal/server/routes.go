@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -107,12 +108,12 @@ func (*Server) show(ctx context.Context, x *exchange, u *upstream) error {
 
 // answer puts any warning in the message too, for clients that know only the envelope.
 func answer[T any](x *exchange, meta *query.Meta, data T) error {
-	message := "OK"
+	message := []string{"OK"}
 	if meta.NoStore {
-		message += "; there is no store in " + meta.Store
+		message = append(message, "there is no store in "+meta.Store)
 	}
 	for _, warning := range meta.Warnings {
-		message += "; " + warning.Message
+		message = append(message, warning.Message)
 	}
-	return reply(x, http.StatusOK, api.Envelope[T]{Success: true, Message: message, Data: &data})
+	return reply(x, http.StatusOK, api.Envelope[T]{Success: true, Message: strings.Join(message, "; "), Data: &data})
 }

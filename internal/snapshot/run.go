@@ -83,7 +83,7 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 	return nil
 }
 
-// execute never returns code 0 with an error, nor after an interruption.
+// execute never returns code 0 with an error.
 func (m *Manager) execute(ctx context.Context, target *Target, command Command) (code int, err error) {
 	if target.container != nil {
 		code, err = m.engine.Run(ctx, target.container.ID, engine.Command{
@@ -94,7 +94,7 @@ func (m *Manager) execute(ctx context.Context, target *Target, command Command) 
 	}
 	switch {
 	case ctx.Err() != nil:
-		return exitInterrupted, nil
+		return exitInterrupted, context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound) || errors.Is(err, os.ErrNotExist):
 		return exitNotFound, err
 	case err != nil:

@@ -3,8 +3,11 @@ package storefile
 
 import (
 	"fmt"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"egg-checkpoint/checkpoint"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,9 +16,19 @@ import (
 // verbatim keeps what others stored, down to half an emoji.
 var verbatim = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
 
+// labelsDirectly spares the text of every message a copy and a second check.
+var labelsDirectly = sync.OnceValue(func() json.Options {
+	return json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, label checkpoint.Label) error {
+		if label == "" {
+			return encoder.WriteToken(jsontext.Null)
+		}
+		return encoder.WriteToken(jsontext.String(string(label)))
+	}))
+})
+
 // Encode writes JSON with sorted keys, two-space indent and only ASCII, as egg's recorder does.
 func Encode[T any](value T) ([]byte, error) {
-	data, err := json.Marshal(value, verbatim)
+	data, err := json.Marshal(value, verbatim, labelsDirectly())
 	if err != nil {
 		return nil, err
 	}

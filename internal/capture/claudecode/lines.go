@@ -35,7 +35,7 @@ type line struct {
 	// ForkedFrom marks a line copied from another session, which paid for it.
 	ForkedFrom *struct{} `json:"forkedFrom"`
 	// Other types of line have messages and data of other shapes.
-	Message  jsontext.Value `json:"message"`
+	Message  *message       `json:"message"`
 	Data     jsontext.Value `json:"data"`
 	PRNumber jsontext.Value `json:"prNumber"`
 	PRURL    string         `json:"prUrl"`
@@ -57,6 +57,15 @@ type message struct {
 			Hour    int64 `json:"ephemeral_1h_input_tokens"`
 		} `json:"cache_creation"`
 	} `json:"usage"`
+}
+
+// UnmarshalJSONFrom passes over a message that is not an object, as some types of line have.
+func (m *message) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '{' {
+		return decoder.SkipValue()
+	}
+	type fields message
+	return json.UnmarshalDecode(decoder, (*fields)(m))
 }
 
 // content is a list of blocks, or a string that stands for one block of text.

@@ -136,11 +136,8 @@ func pullRequest(l *line) checkpoint.Number {
 
 // converse marks a subagent's talk, so that it passes for neither the task nor the last word.
 func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) {
-	var m message
-	if len(l.Message) == 0 {
-		return
-	} else if checkpoint.Decode(l.Message, &m) != nil {
-		r.into.BadLines++
+	m := l.Message
+	if m == nil {
 		return
 	}
 	session.Saw(r.clock)
@@ -151,7 +148,7 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) 
 		if l.Branch != "" && l.Branch != "HEAD" {
 			session.Branch = l.Branch
 		}
-		session.Say(speaker(l, &m), m.Content.text(), key, r.clock)
+		session.Say(speaker(l, m), m.Content.text(), key, r.clock)
 	} else if text := m.Content.text(); text != "" {
 		session.Say("system", "[subagent] "+text, key, r.clock)
 	}
