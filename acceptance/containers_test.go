@@ -159,7 +159,7 @@ func aRestoreThatFailsIsUndone(t *testing.T, engine *podman) {
 	w.sh("dev", "echo bad >/workspaces/shop/main.go; busybox mv /bin/sh /bin/gone")
 	id := w.create("--container", "dev")
 	w.run("exec", "dev", "busybox", "sh", "-c", "busybox mv /bin/gone /bin/sh; echo -n good >/workspaces/shop/main.go")
-	if done := finish(w.world.command("snapshot", "restore", id, "--yes")); done.code != 1 || !strings.Contains(done.stderr, "as it was before") {
+	if done := finish(w.world.command("snapshot", "restore", id, "--yes")); done.code != 1 || !strings.Contains(done.stderr, "was undone") {
 		t.Errorf("got %+v", done)
 	}
 	w.checkGood(t, "a failed restore")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/snapshot"
@@ -32,21 +33,34 @@ egg-checkpoint snapshot create --dir .`,
 
 // snapshotAction opens the snapshots, and first ends any work that a killed command left.
 func (a *app) snapshotAction(run func(ctx context.Context, m *snapshot.Manager, args []string) error) func(*cobra.Command, []string) error {
-	return a.action(func(ctx context.Context, args []string) error {
-		dir, err := a.settings.DataFolder(snapshot.Folder)
-		if err != nil {
-			return err
-		}
-		m, err := snapshot.Open(dir)
-		if err != nil {
-			return err
-		}
-		work := a.environmentLabels()
-		m.Labels = snapshot.Labels{Pipeline: checkpoint.Label(work.Pipeline), Issue: work.Issue, Phase: checkpoint.Label(work.Phase), Role: checkpoint.Label(work.Agent)}
-		m.Note, m.Warn = a.streams.Notef, a.streams.Warnf
-		m.Recover(ctx)
-		return run(ctx, m, args)
-	})
+	return func(command *cobra.Command, args []string) error {
+		dryRun, _ := command.Flags().GetBool("dry-run")
+		return a.action(func(ctx context.Context, args []string) error {
+			m, err := a.openSnapshots()
+			if err != nil {
+				return err
+			}
+			if !dryRun {
+				m.Recover(ctx)
+			}
+			return run(ctx, m, args)
+		})(command, args)
+	}
+}
+
+func (a *app) openSnapshots() (*snapshot.Manager, error) {
+	if a.settings.Demo {
+		return nil, fault.Usagef("the demo has no snapshots: leave --demo out")
+	}
+	dir, err := a.settings.DataFolder(snapshot.Folder)
+	if err != nil {
+		return nil, err
+	}
+	m, err := snapshot.Open(dir)
+	work := a.environmentLabels()
+	m.Labels = snapshot.Labels{Pipeline: checkpoint.Label(work.Pipeline), Issue: work.Issue, Phase: checkpoint.Label(work.Phase), Role: checkpoint.Label(work.Agent)}
+	m.Note, m.Warn = a.streams.Notef, a.streams.Warnf
+	return m, err
 }
 
 // shelfOf gives read access to the snapshots, without making their folder.

@@ -43,7 +43,7 @@ func removeSnapshots(ctx context.Context, a *app, m *snapshot.Manager, records [
 
 func newSnapshotPrune(a *app) *cobra.Command {
 	const defaultKeep = 10
-	keep, olderThan, dryRun := defaultKeep, "", false
+	keep, olderThan, dryRun, started := defaultKeep, "", false, time.Now()
 	command := &cobra.Command{
 		Use:               "prune",
 		Short:             "Remove old snapshots, and whatever none of them needs",
@@ -63,7 +63,8 @@ func newSnapshotPrune(a *app) *cobra.Command {
 		}
 		// Remove says so if a record cannot be read.
 		records, _ := m.Records()
-		expired := snapshot.Expired(records, keep, age)
+		// What this very command rescued from a killed one may be the only copy.
+		expired := snapshot.Expired(records, keep, started.Add(-age))
 		if !dryRun {
 			return removeSnapshots(ctx, a, m, expired)
 		}

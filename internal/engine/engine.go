@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -135,7 +136,7 @@ func (e *Engine) Start(ctx context.Context, id string) error {
 	return err
 }
 
-// Stop ends a container if it exists. It allows little time: what the container would save is about to be discarded.
+// Stop ends a container if it exists. It allows little time, unless the container has a volume: all else that it would save is about to be discarded.
 func (e *Engine) Stop(ctx context.Context, id string) error {
 	c, err := e.Inspect(ctx, id)
 	if errors.Is(err, ErrNoContainer) {
@@ -148,7 +149,11 @@ func (e *Engine) Stop(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	_, err = e.api.ContainerStop(ctx, id, client.ContainerStopOptions{Timeout: new(1)})
+	var options client.ContainerStopOptions
+	if !slices.ContainsFunc(c.Mounts, func(mount Mount) bool { return mount.Type == "volume" && mount.RW }) {
+		options.Timeout = new(1)
+	}
+	_, err = e.api.ContainerStop(ctx, id, options)
 	return unlessGone(err)
 }
 

@@ -22,8 +22,11 @@ func (e *Engine) Recreate(ctx context.Context, like *Container, image, name stri
 	settings := like.settings()
 	body := settings.Config
 	body["Image"] = encode(image)
-	if strings.HasPrefix(like.HostConfig.NetworkMode, "container:") || like.HostConfig.UTSMode == "host" {
-		// The name is then another's, and may not be given.
+	// Docker refuses these where they are another's.
+	if strings.HasPrefix(like.HostConfig.NetworkMode, "container:") {
+		delete(body, "Hostname")
+		delete(body, "ExposedPorts")
+	} else if like.HostConfig.UTSMode == "host" {
 		delete(body, "Hostname")
 	}
 	respellUlimits(settings.HostConfig)
@@ -57,7 +60,9 @@ func keepVolumes(host object, mounts []Mount) {
 	var specs []object
 	_, _ = json.Unmarshal(host["Binds"], &binds), json.Unmarshal(host["Mounts"], &specs)
 	for _, mount := range mounts {
-		if mount.Type != "volume" || slices.ContainsFunc(binds, func(bind string) bool { return strings.Contains(bind+":", ":"+mount.Destination+":") }) {
+		if mount.Type != "volume" || slices.ContainsFunc(binds, func(bind string) bool {
+			return strings.Contains(strings.ReplaceAll(bind+":", "/:", ":"), ":"+mount.Destination+":")
+		}) {
 			continue
 		}
 		if i := slices.IndexFunc(specs, func(spec object) bool { return canonical(spec["Target"]) == canonical(encode(mount.Destination)) }); i >= 0 {

@@ -109,8 +109,11 @@ func withHook(content []byte, command string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	settings, err := decode(file)
-	if err != nil {
+	if !file.IsStandard() {
+		return nil, errors.New("it has a comment or a trailing comma, which JSON does not allow")
+	}
+	var settings claudeSettings
+	if err := checkpoint.Decode(content, &settings); err != nil {
 		return nil, err
 	}
 	ours, current := findOurs(settings, command)
@@ -128,12 +131,6 @@ func withHook(content []byte, command string) ([]byte, error) {
 		err = addOurs(&file, settings, command)
 	}
 	return file.Pack(), err
-}
-
-func decode(file hujson.Value) (settings claudeSettings, err error) {
-	standard := file.Clone()
-	standard.Standardize()
-	return settings, checkpoint.Decode(standard.Pack(), &settings)
 }
 
 // findOurs returns where our hooks are, and whether they are just what command calls for.

@@ -23,3 +23,6 @@ func Lead(*exec.Cmd, bool) (killRest func()) { return func() {} }
 
 // ExitCode is the child's exit code.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// KillMarked has no way to find processes here.
+func KillMarked(string) {}

@@ -15,6 +15,7 @@ import (
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/engine"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/process"
 	"egg-checkpoint/internal/versioned"
 )
 
@@ -107,19 +108,33 @@ func (m *Manager) resume(ctx context.Context, j *journal) error {
 	if err != nil {
 		return err
 	}
-	if !j.Running && target.container != nil && !target.container.State.Running {
-		// It was stopped for the rollback, so it holds nothing new.
-		target.container = nil
+	process.KillMarked(runMark(record))
+	if old, err := engine.Parse(j.Old); err == nil && (target.container == nil || !target.container.State.Running) {
+		// The old container is about to go, under whichever name it has by now.
+		if current, err := m.engine.Inspect(ctx, old.ID); err == nil {
+			target.container = current
+		}
 	}
 	latest, err := m.savePresent(ctx, target, "before finishing a rollback to "+record.ID)
 	if err != nil {
 		return err
 	}
+	latest = m.dropRepeat(latest)
 	m.Warn("a command was interrupted, so %s is being rolled back to %s; its state until now is %s", record.Target, record.ID, cmp.Or(latest, j.Undo))
 	if j.Running {
 		return m.rollBack(ctx, record, target, latest)
 	}
 	return m.finishOrUndo(ctx, record, j)
+}
+
+// dropRepeat keeps a rollback that is stuck from leaving one more copy of a folder at every try.
+func (m *Manager) dropRepeat(id string) (kept string) {
+	records, _ := m.Records()
+	if len(records) > 1 && records[0].ID == id && records[0].Image == "" && records[0].Manifest == records[1].Manifest &&
+		records[0].Reason == records[1].Reason && os.Remove(m.path("records", id)) == nil {
+		return records[1].ID
+	}
+	return id
 }
 
 func (m *Manager) rollBack(ctx context.Context, record *Record, target *Target, undo string) error {
@@ -144,7 +159,7 @@ func (m *Manager) finishOrUndo(ctx context.Context, record *Record, j *journal) 
 	if undoErr := m.undo(ctx, record, j); undoErr != nil {
 		return fault.WithNext(fmt.Errorf("%w; nor could that be undone: %w", err, undoErr), "Nothing is lost. Mend that, and the next snapshot command goes on from here.")
 	}
-	return fault.WithNext(cmp.Or(err, m.close(j)), "It is as it was before. Mend that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
+	return fault.WithNext(cmp.Or(err, m.close(j)), "The rollback was undone. Mend that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
 }
 
 // asideMark is in the name of a container that is on its way in or out.

@@ -30,6 +30,8 @@ type Manager struct {
 	dataDir string
 	objects tree.Objects
 	engine  *engine.Engine
+	// careful spends the time to check that content saved earlier is still there, before a command relies on it.
+	careful bool
 }
 
 // Open uses the snapshots in dir, which is Folder in the data folder.
@@ -169,6 +171,9 @@ func (m *Manager) folder(path string) tree.Folder {
 	if i := slices.IndexFunc(records, func(r *Record) bool { return string(r.Folder) == path && r.Manifest != "" }); i >= 0 {
 		// Without it, every file is read.
 		folder.Known, _ = m.objects.Manifest(records[i].Manifest)
+		if m.careful {
+			folder.Known = m.objects.Present(folder.Known)
+		}
 		folder.KnownAt = records[i].CreatedAt.In(time.UTC)
 	}
 	return folder
@@ -183,6 +188,9 @@ func (m *Manager) saveFolder(ctx context.Context, target *Target, record *Record
 		} else if !manifest[i].Mode.IsDir() {
 			record.Files++
 		}
+	}
+	if info, err := os.Lstat(filepath.Join(target.Folder, ".git")); err == nil && !info.IsDir() {
+		record.NotCovered = append(record.NotCovered, "git's commits and index, which this worktree or submodule keeps outside the folder")
 	}
 	if within(m.dataDir, target.Folder) {
 		record.NotCovered = append(record.NotCovered, m.dataDir+" (the data folder)")

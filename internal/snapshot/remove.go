@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/versioned"
 )
@@ -18,12 +19,12 @@ type Removed struct {
 	DryRun bool     `json:"dry_run"`
 }
 
-// Expired picks, of each target's snapshots, those past the newest keep that are also older than age.
-func Expired(newestFirst []*Record, keep int, age time.Duration) (expired []*Record) {
-	seen := map[string]int{}
+// Expired picks, of each target's snapshots, those past the newest keep that were also taken before a time.
+func Expired(newestFirst []*Record, keep int, before time.Time) (expired []*Record) {
+	seen, newest := map[string]int{}, checkpoint.At(before)
 	for _, record := range newestFirst {
 		target := strings.Join(record.resources(), "\x00")
-		if seen[target]++; seen[target] > keep && time.Since(record.CreatedAt.In(time.UTC)) >= age {
+		if seen[target]++; seen[target] > keep && record.CreatedAt < newest {
 			expired = append(expired, record)
 		}
 	}

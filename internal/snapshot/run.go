@@ -40,18 +40,19 @@ func (m *Manager) Run(ctx context.Context, target *Target, asked string, command
 	if target.container != nil && (!target.container.State.Running || target.container.State.Paused) {
 		return 0, fault.WithNext(fmt.Errorf("the container %s is not running", target.Name), "Start it first.")
 	}
+	m.careful = true
 	record, err := m.takeAndTell(ctx, target, asked, "before a command")
 	if err != nil {
 		return 0, fault.WithNext(err, "The command was not run.")
 	}
 	if record.Strategy == None {
-		return m.execute(ctx, target, command)
+		return m.execute(ctx, target, record, command)
 	}
 	j := &journal{Version: formatVersion, Resources: record.resources(), Snapshot: record.ID, Running: true}
 	if err := m.write(j); err != nil {
 		return 0, fault.WithNext(err, "The command was not run.")
 	}
-	if code, err = m.execute(ctx, target, command); code == 0 {
+	if code, err = m.execute(ctx, target, record, command); code == 0 {
 		m.Note("Kept the changes. `egg-checkpoint snapshot restore %s` takes them back.", record.ID)
 		return 0, m.close(j)
 	} else if err != nil && ctx.Err() == nil {
@@ -74,7 +75,7 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 		}
 	}
 	if err := m.rollBack(ctx, record, target, failed); err != nil {
-		return err
+		return fmt.Errorf("NOT rolled back: %w", err)
 	}
 	m.Note("The command exited with %d, so %s was rolled back to %s.", code, record.Target, record.ID)
 	if failed != "" {
@@ -84,13 +85,13 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 }
 
 // execute never returns code 0 with an error.
-func (m *Manager) execute(ctx context.Context, target *Target, command Command) (code int, err error) {
+func (m *Manager) execute(ctx context.Context, target *Target, record *Record, command Command) (code int, err error) {
 	if target.container != nil {
 		code, err = m.engine.Run(ctx, target.container.ID, engine.Command{
 			Args: command.Args, User: target.remoteUser(), Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
 		})
 	} else {
-		code, err = executeHere(ctx, target, command)
+		code, err = executeHere(ctx, target, record, command)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -103,14 +104,14 @@ func (m *Manager) execute(ctx context.Context, target *Target, command Command) 
 	return code, nil
 }
 
-func executeHere(ctx context.Context, target *Target, command Command) (int, error) {
+func executeHere(ctx context.Context, target *Target, record *Record, command Command) (int, error) {
 	child := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr, child.WaitDelay = command.In, command.Out, command.Errors, 5*time.Second
 	// It runs in the folder that is protected, unless the user is somewhere inside already.
 	if here, err := realFolder("."); err != nil || !within(here, target.Folder) {
 		child.Dir = target.Folder
 	}
-	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+keyOf(target.record().resources()[0]))
+	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+keyOf(target.record().resources()[0]), runMark(record))
 	killRest := process.Lead(child, command.OnTerminal)
 	if err := child.Run(); child.ProcessState == nil {
 		return 0, err
@@ -119,6 +120,10 @@ func executeHere(ctx context.Context, target *Target, command Command) (int, err
 	if code != 0 || ctx.Err() != nil {
 		// What it left running would write over the rollback.
 		killRest()
+		process.KillMarked(runMark(record))
 	}
 	return code, nil
 }
+
+// runMark is in the environment of all that a protected command starts.
+func runMark(record *Record) string { return "EGG_CHECKPOINT_SNAPSHOT=" + record.ID }

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"egg-checkpoint/internal/disk"
@@ -122,6 +123,17 @@ func (o Objects) Manifest(name string) (Manifest, error) {
 		return nil, errManifest
 	}
 	return decodeManifest(data)
+}
+
+// Present returns a manifest without the files whose content has gone missing.
+func (o Objects) Present(m Manifest) Manifest {
+	return slices.DeleteFunc(m, func(entry Entry) bool {
+		if !entry.Mode.IsRegular() {
+			return false
+		}
+		info, err := os.Stat(o.path(entry.Content))
+		return err != nil || info.Size() != entry.Size
+	})
 }
 
 func (o Objects) copyOut(entry *Entry, to io.Writer) error {

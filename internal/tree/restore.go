@@ -30,18 +30,15 @@ func (o Objects) Verify(wanted, present Manifest) error {
 // Restore makes the folder what wanted says. Running it again finishes one that was cut short.
 // Every step goes through an os.Root, so no link, old or planted, leads outside.
 func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) error {
-	parent := filepath.Dir(folder.Path)
-	if resolved, err := filepath.EvalSymlinks(parent); err == nil && resolved != parent {
-		return fmt.Errorf("%s now leads to %s, which a restore must not touch", parent, resolved)
+	if err := checkWayTo(filepath.Dir(folder.Path)); err != nil {
+		return err
 	}
 	present, err := Look(ctx, folder)
 	if err == nil {
 		err = o.Verify(wanted, present)
 	}
 	if err == nil && len(present) == 0 {
-		// The folder is gone, or a file or a link has taken its place.
-		_ = os.Remove(folder.Path)
-		err = os.MkdirAll(folder.Path, 0o700)
+		err = remake(folder.Path)
 	} else if err == nil {
 		_, _ = lend(folder.Path, &present[0], 0o700)
 	}
@@ -61,6 +58,29 @@ func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) er
 		return err
 	}
 	return syncFilesystem(folder.Path)
+}
+
+// checkWayTo refuses a path on which any folder, even above one that is gone, has become a link.
+func checkWayTo(dir string) error {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && info.Mode().Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s has become a link, which a restore must not follow", dir)
+		}
+	}
+	return nil
+}
+
+// remake brings back a folder that is gone. A file in its place is in no snapshot, so it is moved aside.
+func remake(dir string) (err error) {
+	if info, statErr := os.Lstat(dir); statErr == nil && info.Mode().IsRegular() {
+		err = os.Rename(dir, dir+".before-restore-"+rand.Text()[:6])
+	} else if statErr == nil {
+		err = os.Remove(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return os.MkdirAll(dir, 0o700)
 }
 
 type restorer struct {

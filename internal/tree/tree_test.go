@@ -107,3 +107,16 @@ func TestDamagedContentStopsARestoreBeforeItChangesAnything(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestWhatTookTheFoldersPlaceIsNeitherFollowedNorLost(t *testing.T) {
+	root, folder, objects := setUp(t)
+	folder.Path = filepath.Join(folder.Path, "sub", "deep")
+	saved, _, err := objects.Save(t.Context(), folder)
+	testkit.Check(t, err)
+	sh(t, root, "rm -r work/sub/deep; echo precious >work/sub/deep")
+	testkit.Check(t, objects.Restore(t.Context(), folder, saved))
+	sh(t, root, "grep -q precious work/sub/deep.before-restore-*; test -f work/sub/deep/b; mv work away; ln -s outside work")
+	if err := objects.Restore(t.Context(), folder, saved); err == nil || len(state(t, filepath.Join(root, "outside"))) != 2 {
+		t.Errorf("a link above the folder was followed: %v", err)
+	}
+}

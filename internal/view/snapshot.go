@@ -84,6 +84,13 @@ func changeRecords(changes []snapshot.Change) [][]string {
 	return records
 }
 
+func changedPath(change snapshot.Change) string {
+	if change.In == snapshot.InContainer {
+		return change.Path + " (in the container)"
+	}
+	return change.Path
+}
+
 // SnapshotChanges lists each path on a line.
 func SnapshotChanges(changes []snapshot.Change) output.Document[[]snapshot.Change] {
 	styles := map[string]output.Style{tree.Added: output.Green, tree.Modified: output.Yellow, tree.Deleted: output.Red}
@@ -92,7 +99,7 @@ func SnapshotChanges(changes []snapshot.Change) output.Document[[]snapshot.Chang
 		Records: func() [][]string { return changeRecords(changes) },
 		Text: func(page *output.Page) {
 			for _, change := range changes {
-				page.Field(output.In(styles[change.Kind], fmt.Sprintf("%-9s %-10s", change.Kind, change.In)), output.S(change.Path))
+				page.Field(output.In(styles[change.Kind], fmt.Sprintf("%-9s ", change.Kind)), output.S(changedPath(change)))
 			}
 		},
 	}
@@ -107,7 +114,7 @@ func RestorePlan(s snapshot.Snapshot, changes []snapshot.Change) (lines []string
 	}
 	actions := map[string]string{tree.Added: "remove", tree.Modified: "revert", tree.Deleted: "bring back"}
 	for _, change := range changes[:min(len(changes), shown)] {
-		lines = append(lines, fmt.Sprintf("  %-11s %-10s %s", actions[change.Kind], change.In, change.Path))
+		lines = append(lines, fmt.Sprintf("  %-11s %s", actions[change.Kind], changedPath(change)))
 	}
 	if len(changes) > shown {
 		lines = append(lines, fmt.Sprintf("  and %d more: see `egg-checkpoint snapshot diff %s`", len(changes)-shown, s.ID))

@@ -21,7 +21,7 @@ const longestLine = 64 << 20
 
 // line is one entry of a transcript. The format is not documented, so every field is optional.
 type line struct {
-	Type       string          `json:"type"`
+	Type       kind            `json:"type"`
 	SessionID  string          `json:"sessionId"`
 	UUID       string          `json:"uuid"`
 	RequestID  string          `json:"requestId"`
@@ -39,6 +39,14 @@ type line struct {
 	Data     jsontext.Value `json:"data"`
 	PRNumber jsontext.Value `json:"prNumber"`
 	PRURL    string         `json:"prUrl"`
+}
+
+// kind is the type of a line or a block, read in any letter case.
+type kind string
+
+func (k *kind) UnmarshalText(text []byte) error {
+	*k = kind(strings.ToLower(strings.TrimSpace(string(text))))
+	return nil
 }
 
 func (l *line) isConversation() bool { return l.Type == "user" || l.Type == "assistant" }
@@ -72,7 +80,7 @@ func (m *message) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 type content []block
 
 type block struct {
-	Type      string         `json:"type"`
+	Type      kind           `json:"type"`
 	Text      string         `json:"text"`
 	ID        string         `json:"id"`
 	Name      string         `json:"name"`
@@ -102,7 +110,7 @@ func (c content) text() string {
 		case "text":
 			parts = append(parts, b.Text)
 		case "image", "document":
-			parts = append(parts, "["+b.Type+"]")
+			parts = append(parts, "["+string(b.Type)+"]")
 		}
 	}
 	return strings.Join(parts, "\n")

@@ -18,7 +18,7 @@ import (
 var errNoTranscript = errors.New("it is not a Claude Code transcript, which has one JSON object with a type on each line")
 
 // knownTypes tell a transcript from any other file of JSON lines.
-var knownTypes = []string{"user", "assistant", "progress", "pr-link", "system", "summary", "file-history-snapshot", "queue-operation"}
+var knownTypes = []kind{"user", "assistant", "progress", "pr-link", "system", "summary", "file-history-snapshot", "queue-operation"}
 
 type fileReader struct {
 	into *capture.Reading
@@ -123,7 +123,7 @@ func (r *fileReader) owner(l *line) (session string, copied bool) {
 	return stem(r.path), original[lineKey(l)]
 }
 
-func lineKey(l *line) string { return cmp.Or(l.UUID, l.Type+l.Timestamp.String()) }
+func lineKey(l *line) string { return cmp.Or(l.UUID, string(l.Type)+l.Timestamp.String()) }
 
 func pullRequest(l *line) checkpoint.Number {
 	for _, text := range []string{strings.Trim(string(l.PRNumber), `"`), path.Base(l.PRURL)} {
@@ -182,7 +182,7 @@ func speaker(l *line, m *message) string {
 	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-")) {
 		return "system"
 	}
-	return l.Type
+	return string(l.Type)
 }
 
 var fileOperations = map[string]string{

@@ -121,6 +121,7 @@ func TestAnyWayOfSavingGivesTheSameCheckpoint(t *testing.T) {
 	plain := said("s", "1", "größer") + answered("s", response("a", "m", 1))
 	want := only(t, plain)
 	for _, saved := range []string{
+		strings.ReplaceAll(plain, `"user"`, `"User"`),
 		"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n\r\n"),
 		testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)),
 		testkit.Must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(plain)),
