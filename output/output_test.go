@@ -31,9 +31,9 @@ func TestTablesAlignAndCutByDisplayWidth(t *testing.T) {
 			t.Errorf("at width %d:\n%s\nwant:\n%s", width, got, want)
 		}
 	}
-	coloured := table(t, Terminal{Width: 22, Color: true})
+	coloured := table(t, Terminal{Width: 80, Color: true})
 	plain := strings.NewReplacer("\x1b[0m", "", "\x1b[2m", "", "\x1b[31m", "").Replace(coloured)
-	if coloured == plain || plain != table(t, Terminal{Width: 22}) {
+	if coloured == plain || plain != table(t, Terminal{Width: 80}) {
 		t.Errorf("colour changes the layout:\n%s", coloured)
 	}
 }

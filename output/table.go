@@ -63,9 +63,19 @@ func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLi
 	}
 	var lines []TableLine
 	for line := range strings.Lines(p.render(columns, widths, grid)) {
-		lines = append(lines, TableLine{strings.Repeat(" ", indent) + strings.TrimRight(line, " \n")})
+		lines = append(lines, TableLine{strings.Repeat(" ", indent) + withoutPadding(line)})
 	}
 	return lines
+}
+
+// withoutPadding also looks behind the reset that tablewriter puts after a coloured cell's padding, which would wrap a full line.
+func withoutPadding(line string) string {
+	const reset = "\x1b[0m"
+	line = strings.TrimRight(line, " \n")
+	for strings.HasSuffix(line, " "+reset) {
+		line = strings.TrimRight(strings.TrimSuffix(line, reset), " ")
+	}
+	return line
 }
 
 // fit narrows widths to the room there is. A dropped column gets width 0.

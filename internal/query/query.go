@@ -95,10 +95,21 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 	return fmt.Sprintf("No checkpoints match %s in %s.", asked, m.Store)
 }
 
-// StaleWarning says how old an answer from the cache is, and why it is not newer.
-func StaleWarning(checkedAt, now time.Time, cause string) Warning {
-	return Warning{Kind: Stale, Cause: cause, Message: fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s",
-		spell.Age(now.Sub(checkedAt)), checkedAt.UTC().Format(time.RFC3339), cause)}
+// FromCache answers from a view that could not be refreshed, and says how old it is and why.
+func FromCache[T Answer](view *cache.View, cause string, question func(*cache.View) (T, error)) (T, error) {
+	stale := Warning{Kind: Stale, Cause: cause, Message: fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s",
+		spell.Age(time.Since(view.CheckedAt)), view.CheckedAt.UTC().Format(time.RFC3339), cause)}
+	answer, err := question(view.Offline())
+	switch {
+	case err == nil:
+		answer.About().Warnings = append(answer.About().Warnings, stale)
+	case errors.Is(err, ErrNotFound):
+		// It may have been added since, so this is no longer known to be "not found".
+		err = fmt.Errorf("%s; %s", err.Error(), stale.Message)
+	case !fault.IsUsage(err):
+		err = fmt.Errorf("%w; %s", err, stale.Message)
+	}
+	return answer, err
 }
 
 // skips tracks the checkpoints that a question needed and could not have.

@@ -3,7 +3,6 @@ package reader
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -56,7 +55,7 @@ func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, qu
 		}
 		failures = append(failures, failure{via, err, unreachable})
 	}
-	return askCache(ctx, r, failures, question)
+	return askCache(r, failures, question)
 }
 
 // isFinal reports whether another route would only say the same.
@@ -157,31 +156,21 @@ func newestCached(failures []failure) (newest *cache.Store) {
 	return newest
 }
 
-func askCache[T query.Answer](ctx context.Context, r *Reader, failures []failure, question func(query.Answerer) (T, error)) (answer T, err error) {
-	newest := newestCached(failures)
-	var checkedAt time.Time
+func askCache[T query.Answer](r *Reader, failures []failure, question func(query.Answerer) (T, error)) (answer T, err error) {
+	newest, cause := newestCached(failures), describe(failures)
 	if newest == nil {
 		return answer, allFailed(failures)
+	}
+	if r.settings.Offline {
+		cause = errOffline.Error()
 	}
 	err = newest.Mend(func() error {
 		view, found := newest.Last()
 		if !found {
 			return allFailed(failures)
 		}
-		checkedAt = view.CheckedAt
-		answer, err = question(query.Engine{View: view.Offline()})
+		answer, err = query.FromCache(view, cause, func(view *cache.View) (T, error) { return question(query.Engine{View: view}) })
 		return err
 	})
-	cause := describe(failures)
-	if r.settings.Offline {
-		cause = errOffline.Error()
-	}
-	stale := query.StaleWarning(checkedAt, time.Now(), cause)
-	switch {
-	case err == nil:
-		answer.About().Warnings = append(answer.About().Warnings, stale)
-	case ctx.Err() == nil && !fault.IsUsage(err) && !checkedAt.IsZero():
-		err = fmt.Errorf("%w; %s", err, stale.Message)
-	}
 	return answer, err
 }

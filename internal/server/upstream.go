@@ -178,15 +178,6 @@ func askCache[T query.Answer](u *upstream, cause error, question func(*cache.Vie
 	if !cached || errors.Is(cause, checkpoint.ErrNewerFormat) {
 		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
 	}
-	stale := query.StaleWarning(view.CheckedAt, time.Now(), fmt.Sprintf("the server cannot read %s: %v", u.name, cause))
-	answer, err = question(view.Offline())
-	if errors.Is(err, query.ErrNotFound) {
-		// It may have been added since, so this is not a 404.
-		return answer, fmt.Errorf("%s; %s", err.Error(), stale.Message)
-	} else if err != nil {
-		return answer, err
-	}
 	u.server.metrics.servedStale()
-	answer.About().Warnings = append(answer.About().Warnings, stale)
-	return answer, nil
+	return query.FromCache(view, fmt.Sprintf("the server cannot read %s: %v", u.name, cause), question)
 }
