@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -171,17 +173,34 @@ func ParseIndex(data []byte) (Index, error) {
 	if stored.Checkpoints == nil {
 		return Index{}, errors.New("it has no list of checkpoints")
 	}
-	index := Index{Summaries: make([]Summary, 0, len(stored.Checkpoints))}
-	seen := make(map[string]bool, len(stored.Checkpoints))
-	for i, raw := range stored.Checkpoints {
-		if summary, err := ParseSummary(raw); err != nil {
-			index.Rejected = append(index.Rejected, Rejected{summaryName(raw, i), "its summary is unreadable: " + err.Error()})
+	summaries, problems := parseSummaries(stored.Checkpoints)
+	index := Index{Summaries: summaries[:0]}
+	seen := make(map[string]bool, len(summaries))
+	for i, summary := range summaries {
+		if problems[i] != nil {
+			index.Rejected = append(index.Rejected, Rejected{summaryName(stored.Checkpoints[i], i), "its summary is unreadable: " + problems[i].Error()})
 		} else if !seen[summary.ID] {
 			seen[summary.ID] = true
 			index.Summaries = append(index.Summaries, summary)
 		}
 	}
 	return index, nil
+}
+
+// parseSummaries uses every core, since nothing else can start until the index is read.
+func parseSummaries(stored []jsontext.Value) ([]Summary, []error) {
+	summaries, problems := make([]Summary, len(stored)), make([]error, len(stored))
+	var parsing sync.WaitGroup
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		parsing.Go(func() {
+			for i := len(stored) * worker / workers; i < len(stored)*(worker+1)/workers; i++ {
+				summaries[i], problems[i] = ParseSummary(stored[i])
+			}
+		})
+	}
+	parsing.Wait()
+	return summaries, problems
 }
 
 // ParseSummary reads one entry of an index.

@@ -83,7 +83,7 @@ func (b *bench) scaling() {
 	many, _ := b.store("many", synth.Store{Count: 100_000, Turns: 1, TextBytes: 60, Seed: 2})
 	empty := func() { b.remove("cache") }
 	sync := b.ours(many, "100,000 of them new", "sync").after(empty)
-	cold := b.medians(coldRounds, b.ours(small, "10,000 of them new", "sync").after(empty), sync)
+	cold := b.medians(coldRounds+2, b.ours(small, "10,000 of them new", "sync").after(empty), sync)
 	b.report("`sync`", sync, cold[1], cold[0], goal{10, 400})
 	b.once(b.ours(small, "", "sync"))
 	for _, args := range [][]string{{"list", "--agent-type", "checker"}, {"cost", "--pipeline", "issue-300"}} {
