@@ -68,6 +68,10 @@ func cleanFilePattern(pattern string) (string, error) {
 	if pattern == "." || pattern == ".." || strings.HasPrefix(pattern, "../") {
 		return "", errors.New("use a path from the top of the repository, an absolute path or a glob")
 	}
+	if strings.TrimSpace(pattern) != pattern {
+		// The server would trim it, and so answer about another file.
+		return "", errors.New("write a space at either end of a name as [ ]")
+	}
 	if !doublestar.ValidatePattern(pattern) {
 		return "", errors.New(`use a path or a glob such as 'cart/**/*.go', and put \ before a literal [ or {`)
 	}
