@@ -57,6 +57,22 @@ linters:
               desc: a query does not choose its source
             - pkg: egg-checkpoint/output
               desc: a query prints nothing
+        choosing-a-store-opens-none:
+          files: ["**/internal/locate/**", "!$test"]
+          deny:
+            - pkg: egg-checkpoint/internal/access
+              desc: locate says where the store is, and access opens it
+            - pkg: egg-checkpoint/internal/mirror
+              desc: locate says where the store is, and access opens it
+            - pkg: egg-checkpoint/remote
+              desc: locate says where the store is, and access opens it
+        reading-writes-no-store:
+          files: ["**/internal/reader/**", "**/internal/query/**", "**/internal/mcpserver/**", "!$test"]
+          deny:
+            - pkg: egg-checkpoint/internal/publish
+              desc: a question changes no store
+            - pkg: egg-checkpoint/internal/capture
+              desc: a question changes no store
         only-commands-use-cobra:
           files: ["**/internal/**"]
           deny:

@@ -11,6 +11,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/reader"
@@ -79,24 +80,22 @@ func (a *app) git() gitinfo.Git {
 	return git
 }
 
-func (a *app) newReader() *reader.Reader {
-	r := reader.New(a.settings, a.git())
-	r.UserAgent = "egg-checkpoint/" + currentVersion()
-	return r
+func (a *app) newOpener() *access.Opener {
+	return &access.Opener{Settings: a.settings, Git: a.git(), UserAgent: "egg-checkpoint/" + currentVersion()}
 }
 
 // read puts one question to the store, with a progress bar if it takes long.
 func read[T any](a *app, question func(*reader.Reader) (T, error)) (T, error) {
-	return withProgress(a, "Reading the store", question)
+	return withProgress(a, "Reading the store", func(opener *access.Opener) (T, error) { return question(reader.New(opener)) })
 }
 
-func withProgress[T any](a *app, label string, question func(*reader.Reader) (T, error)) (T, error) {
-	r := a.newReader()
-	defer r.Close()
+func withProgress[T any](a *app, label string, work func(*access.Opener) (T, error)) (T, error) {
+	opener := a.newOpener()
+	defer opener.Close()
 	progress := a.streams.StartProgress(label)
 	defer progress.Stop()
-	r.Progress = progress.Set
-	return question(r)
+	opener.Progress = progress.Set
+	return work(opener)
 }
 
 var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"), "Mend what the warning names, or leave --strict out to see the rest.")

@@ -9,10 +9,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/claudecode"
 	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
@@ -55,11 +55,8 @@ func record[T any](a *app, work func(*capture.Recorder) (T, error)) (result T, e
 	if err != nil {
 		return result, err
 	}
-	return withProgress(a, "Capturing", func(r *reader.Reader) (T, error) {
-		return work(&capture.Recorder{
-			Settings: a.settings, Git: r.Git, Spool: capture.Spool{Dir: spool}, Format: &claudecode.Format{},
-			OpenStore: r.OpenStore, Connect: r.Connect, Progress: r.Progress,
-		})
+	return withProgress(a, "Capturing", func(opener *access.Opener) (T, error) {
+		return work(&capture.Recorder{Opener: opener, Spool: capture.Spool{Dir: spool}, Format: &claudecode.Format{}})
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/settings"
 )
 
@@ -54,7 +55,7 @@ func (a *app) known(command *cobra.Command) []checkpoint.Summary {
 	a.settings.Verbose = false
 	ctx, cancel := context.WithTimeout(command.Context(), 700*time.Millisecond)
 	defer cancel()
-	r := a.newReader()
+	r := reader.New(a.newOpener())
 	defer r.Close()
 	return r.Known(ctx)
 }

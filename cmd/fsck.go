@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/publish"
-	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
@@ -25,7 +25,7 @@ func newFsck(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			health, err := read(a, func(r *reader.Reader) (*publish.Health, error) { return r.Check(ctx, repair) })
+			health, err := withProgress(a, "Checking the store", func(opener *access.Opener) (*publish.Health, error) { return opener.Check(ctx, repair) })
 			if err != nil {
 				return err
 			}

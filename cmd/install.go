@@ -40,7 +40,7 @@ hook. Any --store, --checkpoint-repo or label given here is used by both.`,
 			if err != nil {
 				return err
 			}
-			destination, err := record(a, func(recorder *capture.Recorder) (capture.Destination, error) { return recorder.Destination(ctx) })
+			destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
 			if err == nil {
 				err = setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags))
 			}
@@ -75,7 +75,7 @@ func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 		flags = append(flags, "--checkpoint-repo="+a.settings.CheckpointRepo)
 	}
 	if labels.flags.Changed("store") {
-		if capture.WithoutSecrets(store) != store {
+		if locate.WithoutSecrets(store) != store {
 			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper")
 		}
 		if absolute, err := filepath.Abs(store); err == nil && gitinfo.IsLocalPath(store) {

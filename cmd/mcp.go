@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/internal/mcpserver"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/reader"
 )
 
 func newMCP(a *app) *cobra.Command {
@@ -19,7 +20,7 @@ func newMCP(a *app) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			open := func() (query.Answerer, func()) {
-				r := a.newReader()
+				r := reader.New(a.newOpener())
 				return r, r.Close
 			}
 			config := mcpserver.Config{Version: currentVersion(), Settings: a.settings, Open: open, Sandbox: a.environmentLabels}

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/price"
@@ -78,13 +77,10 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 	if err := o.completeConfig(a); err != nil {
 		return err
 	}
-	if o.config.CacheDir == "" || os.MkdirAll(o.config.CacheDir, disk.DirMode) != nil {
-		temporary, err := os.MkdirTemp("", "egg-checkpoint-")
-		if err != nil {
-			return fault.WithNext(fmt.Errorf("there is no folder for the cache: %w", err), "Set EGG_CHECKPOINT_CACHE_DIR.")
-		}
-		defer func() { _ = os.RemoveAll(temporary) }()
-		o.config.CacheDir = temporary
+	opener := a.newOpener()
+	defer opener.Close()
+	if o.config.CacheDir, _ = opener.CacheRoot(); o.config.CacheDir == "" {
+		return access.ErrNoFolder
 	}
 	var certificate *tls.Certificate
 	if o.certificate != "" {
@@ -113,7 +109,7 @@ func (o *serveOptions) completeConfig(a *app) (err error) {
 			c.Log.Info("git", "call", call, "ms", took.Milliseconds(), "error", err)
 		}
 	}
-	c.RepositoriesFile, c.CacheDir, c.MaxAge = locate.RepositoriesFile(), a.settings.CacheDir, a.settings.MaxAge
+	c.RepositoriesFile, c.MaxAge = locate.RepositoriesFile(), a.settings.MaxAge
 	c.RepoRoots = append(c.RepoRoots, checkpoint.SandboxRoots()...)
 	c.Prices, err = price.Load(a.settings.Prices)
 	return err

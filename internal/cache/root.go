@@ -1,15 +1,14 @@
 package cache
 
 import (
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/disk"
 )
 
 // These two are all that we own in the cache folder, which the user may share with other things.
@@ -18,21 +17,14 @@ const (
 	gatewaysFolder = "gateway-protocols"
 )
 
-const folderDigits = 24
-
-func nameOf(identity ...string) string {
-	hash := sha256.Sum256([]byte(strings.Join(identity, "\x00")))
-	return fmt.Sprintf("%x", hash[:folderDigits/2])
-}
-
 // Folder names the folder for one way to one store. The words must hold no credentials.
 func Folder(root string, identity ...string) string {
-	return filepath.Join(root, storesFolder, nameOf(identity...))
+	return filepath.Join(root, storesFolder, disk.NameFor(identity...))
 }
 
 // GatewayFile names the file that remembers which kind of gateway is at an address.
 func GatewayFile(root, address string) string {
-	return filepath.Join(root, gatewaysFolder, nameOf(address))
+	return filepath.Join(root, gatewaysFolder, disk.NameFor(address))
 }
 
 // MirrorFolder names the git mirror inside a store's folder.
@@ -57,7 +49,7 @@ func Survey(root string) ([]Usage, error) {
 	}
 	var usages []Usage
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && len(name) == folderDigits && strings.Trim(name, "0123456789abcdef") == "" {
+		if name := entry.Name(); entry.IsDir() && len(name) == disk.NameLength && strings.Trim(name, "0123456789abcdef") == "" {
 			usages = append(usages, survey(filepath.Join(root, storesFolder, name)))
 		}
 	}

@@ -7,9 +7,7 @@ package cache
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,10 +121,7 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 	return &View{store: s, catalog: current, CheckedAt: asked}, nil
 }
 
-func catalogName(head string) string {
-	hash := sha256.Sum256([]byte(head))
-	return fmt.Sprintf("%s%x", catalogPrefix, hash[:12])
-}
+func catalogName(head string) string { return catalogPrefix + disk.NameFor(head) }
 
 func (s *Store) catalogAt(head string) *catalog {
 	s.mutex.Lock()

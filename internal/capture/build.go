@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/jsonwalk"
 	"egg-checkpoint/internal/storefile"
 )
@@ -43,7 +43,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		return nil, nil, errNoTimes
 	}
 	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, Header: s.header(labels, repo), SessionStartedAt: s.first, Redactions: s.redactions}
-	if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && strings.HasPrefix(s.Folder, top) {
+	if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && disk.Within(s.Folder, top) {
 		c.CheckoutPath = s.label(filepath.ToSlash(top))
 	}
 	var model string

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/publish"
 	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/versioned"
@@ -37,9 +37,9 @@ func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
 	slices.SortStableFunc(report.Added, func(a, b Captured) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
 }
 
-func (r *Recorder) pretend(ctx context.Context, d Destination, report *Report) error {
+func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Report) error {
 	var listed map[string]bool
-	if entries, _ := os.ReadDir(d.Store); d.Store == "" || !gitinfo.IsLocalPath(d.Store) || len(entries) > 0 {
+	if entries, _ := os.ReadDir(d.Store); !d.IsLocal() || len(entries) > 0 {
 		err := r.send(ctx, d, func(to sink) (err error) {
 			listed, err = to.Listed(ctx)
 			return err
@@ -101,11 +101,11 @@ func isRefusal(err error) bool {
 	return ok && (refusal.Code == api.CodeInvalid || refusal.Code == api.CodeTooLarge)
 }
 
-func (r *Recorder) append(ctx context.Context, d Destination, additions []publish.Addition) (added []string, err error) {
-	if r.Settings.Offline && (d.Store == "" || !gitinfo.IsLocalPath(d.Store)) {
+func (r *Recorder) append(ctx context.Context, d locate.Destination, additions []publish.Addition) (added []string, err error) {
+	if r.Settings.Offline && !d.IsLocal() {
 		return nil, errors.New("--offline is set")
 	}
-	if d.Store != "" && gitinfo.IsLocalPath(d.Store) {
+	if d.IsLocal() {
 		if err := publish.Create(ctx, r.Git, d.Store); err != nil {
 			return nil, err
 		}
@@ -187,7 +187,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if note.Format != r.Format.Name() {
 		return fmt.Errorf("this version cannot read transcripts of %.40q", note.Format)
 	}
-	d, err := r.resolve(ctx, note.Choice)
+	d, err := note.Choice.Destination(ctx, r.Git, r.Settings.DataDir)
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,7 @@ func (r *Recorder) note(transcript, top string, labels Labels) (Extent, error) {
 	if labels.Commit != "" {
 		note.Until = checkpoint.At(time.Now())
 	}
-	if note.Choice, err = choose(r.Settings, locate.MainCheckout(top)); err != nil {
+	if note.Choice, err = locate.Choose(r.Settings, locate.MainCheckout(top)); err != nil {
 		return Extent{}, err
 	}
 	return note.Extent, r.Spool.addNote(note)

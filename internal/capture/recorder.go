@@ -16,23 +16,16 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/publish"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/remote"
 )
 
 // Recorder captures with one user's settings.
 type Recorder struct {
-	Settings *settings.Settings
-	Git      gitinfo.Git
-	Spool    Spool
-	Format   Format
-	// OpenStore opens a path or a git URL, and Connect the gateway of the settings.
-	OpenStore func(ctx context.Context, address, checkout string) (*publish.Store, error)
-	Connect   func(checkpointRepo, sourceRepo, checkout string) (*remote.Client, error)
-	Progress  func(done, total int)
+	*access.Opener
+	Spool  Spool
+	Format Format
 
 	mutex sync.Mutex
 	repos map[string]string
@@ -93,12 +86,12 @@ func (r *Recorder) folder() string {
 }
 
 // Destination says where a capture would go.
-func (r *Recorder) Destination(ctx context.Context) (Destination, error) {
-	choice, err := choose(r.Settings, r.folder())
+func (r *Recorder) Destination(ctx context.Context) (locate.Destination, error) {
+	choice, err := locate.Choose(r.Settings, r.folder())
 	if err != nil {
-		return Destination{}, err
+		return locate.Destination{}, err
 	}
-	return r.resolve(ctx, choice)
+	return choice.Destination(ctx, r.Git, r.Settings.DataDir)
 }
 
 // Capture builds a checkpoint for each session, and delivers them in one commit.
@@ -261,7 +254,7 @@ func (r *Recorder) repoOf(ctx context.Context, folder, own string) string {
 		if r.repos == nil {
 			r.repos = map[string]string{}
 		}
-		r.repos[top] = locate.ForWriting(ctx, r.Git, top, "").SourceRepo
+		r.repos[top] = locate.RepoOf(ctx, r.Git, top)
 	}
 	return r.repos[top]
 }

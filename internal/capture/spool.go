@@ -3,7 +3,6 @@ package capture
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/versioned"
 )
 
@@ -36,13 +36,8 @@ type Note struct {
 	Version int    `json:"version"`
 	Format  string `json:"format"`
 	Extent
-	Labels Labels `json:"labels"`
-	Choice Choice `json:"choice"`
-}
-
-func keyOf(text string) string {
-	hash := sha256.Sum256([]byte(text))
-	return fmt.Sprintf("%x", hash[:12])
+	Labels Labels        `json:"labels"`
+	Choice locate.Choice `json:"choice"`
 }
 
 // inOrder starts a file's name, so that a folder lists in the order of writing.
@@ -70,13 +65,18 @@ const (
 	errorFile       = "error.txt"
 )
 
+// addressee is the content of a destinationFile.
+type addressee struct {
+	Version int `json:"version"`
+	locate.Destination
+}
+
 // outbox is the folder of one destination.
 type outbox string
 
-func (s Spool) outboxFor(d Destination) (outbox, error) {
-	box := filepath.Join(s.Dir, "outbox", keyOf(d.identity()))
-	d.Version = spoolVersion
-	return outbox(box), versioned.Keep(filepath.Join(box, destinationFile), d)
+func (s Spool) outboxFor(d locate.Destination) (outbox, error) {
+	box := filepath.Join(s.Dir, "outbox", disk.NameFor(d.Identity()))
+	return outbox(box), versioned.Keep(filepath.Join(box, destinationFile), addressee{spoolVersion, d})
 }
 
 func (s Spool) outboxes() (boxes []outbox) {
@@ -89,7 +89,7 @@ func (s Spool) outboxes() (boxes []outbox) {
 
 func (o outbox) path(name string) string { return filepath.Join(string(o), name) }
 
-func (o outbox) destination() (d Destination, err error) {
+func (o outbox) destination() (d locate.Destination, err error) {
 	err = versioned.Read(o.path(destinationFile), &d, spoolVersion)
 	return d, err
 }
@@ -146,7 +146,7 @@ func (s Spool) endMark(transcript string) string {
 	if resolved, err := filepath.EvalSymlinks(transcript); err == nil {
 		transcript = resolved
 	}
-	return filepath.Join(s.Dir, "ended", keyOf(transcript))
+	return filepath.Join(s.Dir, "ended", disk.NameFor(transcript))
 }
 
 func (s Spool) markEnded(extent Extent) error {

@@ -1,5 +1,5 @@
-// Package disk is the one home of atomic writes, file locks and reading the
-// text files that people edit.
+// Package disk is the one home of atomic writes, file locks, paths, and reading
+// the text files that people edit.
 package disk
 
 import (

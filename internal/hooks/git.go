@@ -59,12 +59,8 @@ func hookPath(ctx context.Context, git gitinfo.Git, top string) (hook, why strin
 	if err != nil || hooks == "" {
 		return "", "git does not allow hooks here, as in a sandbox"
 	}
-	within := func(parent string) bool {
-		inside, err := filepath.Rel(parent, hooks)
-		return err == nil && filepath.IsLocal(inside)
-	}
 	hook = filepath.Join(hooks, PostCommit)
-	if !within(gitDir) && !within(top) && !within(locate.MainCheckout(top)) {
+	if !disk.Within(hooks, gitDir) && !disk.Within(hooks, top) && !disk.Within(hooks, locate.MainCheckout(top)) {
 		return "", fmt.Sprintf("core.hooksPath is %s, where a hook would record other repositories too", hooks)
 	}
 	if info, err := os.Lstat(hook); err == nil && !info.Mode().IsRegular() {
@@ -113,7 +109,8 @@ func uninstall(hook, others string) error {
 // Unignored lists the changed files that `git add` would pick up.
 func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
 	for _, change := range changes {
-		if inside, err := filepath.Rel(top, string(change.Path)); err == nil && change.Outcome == Installed && filepath.IsLocal(inside) {
+		if change.Outcome == Installed && disk.Within(string(change.Path), top) {
+			inside, _ := filepath.Rel(top, string(change.Path))
 			if status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}}); status != "" {
 				paths = append(paths, inside)
 			}

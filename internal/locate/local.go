@@ -10,8 +10,8 @@ import (
 	"egg-checkpoint/gitinfo"
 )
 
-// LocalStoresFolder holds, in the data folder, the stores that `capture` makes when none is named.
-const LocalStoresFolder = "stores"
+// localStoresFolder holds, in the data folder, the stores that `capture` makes when none is named.
+const localStoresFolder = "stores"
 
 // MainCheckout leads from a linked worktree, which may soon be removed, to the checkout that it belongs to.
 func MainCheckout(top string) string {
@@ -23,19 +23,19 @@ func MainCheckout(top string) string {
 	return top
 }
 
-// LocalStore names the store of this repository on this machine. It goes by owner/name, so that
+// localStore names the store of this repository on this machine. It goes by owner/name, so that
 // every clone shares it, and else by folder. One made before there was an origin stays in use.
-func (l *Location) LocalStore(dataDir string) (dir string, exists bool) {
+func (l *Location) localStore(dataDir string) (dir string, found bool) {
 	folder := MainCheckout(l.Folder)
 	hash := sha256.Sum256([]byte(folder))
-	dir = filepath.Join(dataDir, LocalStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(folder), hash[:6]))
-	if !IsBareRepository(dir) && l.SourceRepo != "" {
-		dir = filepath.Join(dataDir, LocalStoresFolder, strings.ToLower(l.SourceRepo)+".git")
+	dir = filepath.Join(dataDir, localStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(folder), hash[:6]))
+	if !isBareRepository(dir) && l.SourceRepo != "" {
+		dir = filepath.Join(dataDir, localStoresFolder, strings.ToLower(l.SourceRepo)+".git")
 	}
-	return dir, dataDir != "" && IsBareRepository(dir)
+	return dir, dataDir != "" && isBareRepository(dir)
 }
 
 func hasLocalStores(dataDir string) bool {
-	entries, _ := os.ReadDir(filepath.Join(dataDir, LocalStoresFolder))
+	entries, _ := os.ReadDir(filepath.Join(dataDir, localStoresFolder))
 	return dataDir != "" && len(entries) > 0
 }

@@ -1,10 +1,10 @@
-// Package locate works out which checkout this is, and which repository holds its store.
+// Package locate is the one home of choosing a store: which checkout this is,
+// where to look when reading, and where a capture goes.
 package locate
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -32,9 +32,6 @@ type Location struct {
 	Err error
 }
 
-// GitHubURL is where git finds a repository that is known only by its name.
-func GitHubURL(repo string) string { return "https://github.com/" + repo + ".git" }
-
 // Find asks git for origin once, and reads repositories.yaml only if nothing else names the store.
 // Unless thorough, it leaves out the calls to git that cannot change which store is read.
 func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough bool) *Location {
@@ -43,13 +40,15 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	dir, l.CheckoutFrom = CheckoutFolder(s)
 	top, inCheckout := gitinfo.TopFolder(dir)
 	l.Folder, thorough = top, thorough || s.HasGateway() || hasLocalStores(s.DataDir)
-	if l.CheckpointRepo == "" {
-		l.RepositoriesFile = RepositoriesFile()
-	} else if !thorough && s.RepoPath == "" {
+	if s.NamesStore() || l.CheckpointRepo != "" && !thorough && s.RepoPath == "" {
+		// Git still runs in the checkout, since a sandbox's works nowhere else.
 		if inCheckout {
 			l.Checkout.Dir = top
 		}
 		return l
+	}
+	if l.CheckpointRepo == "" {
+		l.RepositoriesFile = RepositoriesFile()
 	}
 	if l.Checkout, l.CheckoutErr = git.Open(ctx, dir); s.RepoPath != "" && l.Checkout.Dir == "" {
 		l.RepositoriesFile, l.Err = "", l.CheckoutErr
@@ -57,21 +56,11 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	}
 	fallback := ""
 	if s.RepoPath == "" {
-		fallback = PipelineRepo()
+		fallback = sandboxRepo()
 	}
 	l.nameSource(ctx, git, fallback, thorough || l.RepositoriesFile != "")
 	if l.CheckpointRepo == "" {
-		l.ReadRepositories(l.RepositoriesFile)
-	}
-	return l
-}
-
-// ForWriting names the repository of a folder. Its Err says that git could not tell, where a guess might pick the wrong store.
-func ForWriting(ctx context.Context, git gitinfo.Git, folder, pipelineRepo string) *Location {
-	l := &Location{Folder: folder}
-	l.Checkout, l.CheckoutErr = git.Open(ctx, folder)
-	if l.nameSource(ctx, git, pipelineRepo, true); l.SourceRepo == "" && !HasNoRemote(l.CheckoutErr) {
-		l.Err = l.CheckoutErr
+		l.readRepositories(l.RepositoriesFile)
 	}
 	return l
 }
@@ -90,8 +79,8 @@ func (l *Location) nameSource(ctx context.Context, git gitinfo.Git, pipelineRepo
 	}
 }
 
-// ReadRepositories sets CheckpointRepo from a repositories.yaml.
-func (l *Location) ReadRepositories(file string) {
+// readRepositories sets CheckpointRepo from a repositories.yaml.
+func (l *Location) readRepositories(file string) {
 	if l.SourceRepo == "" {
 		return
 	}
@@ -103,8 +92,8 @@ func (l *Location) ReadRepositories(file string) {
 	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, file, err
 }
 
-// PipelineRepo is the repository that a sandbox says it works on, or "".
-func PipelineRepo() string {
+// sandboxRepo is the repository that a sandbox says it works on, or "".
+func sandboxRepo() string {
 	if repo := strings.TrimSpace(os.Getenv("EGG_PIPELINE_REPO")); checkpoint.ValidateRepo(repo) == nil {
 		return repo
 	}
@@ -119,7 +108,7 @@ func CheckoutFolder(s *settings.Settings) (dir, from string) {
 	case s.RepoPath != "":
 		return s.RepoPath, "--repo-path"
 	case named == "":
-	case gitinfo.HasGitEntry(named) || IsBareRepository(named):
+	case gitinfo.HasGitEntry(named) || isBareRepository(named):
 		return named, variable
 	default:
 		if _, inCheckout := gitinfo.TopFolder("."); !inCheckout {
@@ -133,7 +122,7 @@ func CheckoutFolder(s *settings.Settings) (dir, from string) {
 
 // checkoutUnder picks from a parent of checkouts only where there can be no doubt.
 func checkoutUnder(parent string) string {
-	if repo := PipelineRepo(); repo != "" {
+	if repo := sandboxRepo(); repo != "" {
 		if dir := filepath.Join(parent, path.Base(repo)); gitinfo.HasGitEntry(dir) {
 			return dir
 		}
@@ -150,37 +139,4 @@ func checkoutUnder(parent string) string {
 		return ""
 	}
 	return checkouts[0]
-}
-
-// IsBareRepository reports whether dir itself is a git repository.
-func IsBareRepository(dir string) bool {
-	_, noHead := os.Stat(filepath.Join(dir, "HEAD"))
-	_, noObjects := os.Stat(filepath.Join(dir, "objects"))
-	return noHead == nil && noObjects == nil
-}
-
-// GitRemote names the repository that git should read, and says whether that is the checkout's origin.
-func (l *Location) GitRemote() (name, url string, isOrigin bool, err error) {
-	switch {
-	case l.CheckpointRepo != "":
-		return l.CheckpointRepo, GitHubURL(l.CheckpointRepo), false, nil
-	case l.Checkout.OriginURL == "":
-		return "", "", false, l.CheckoutErr
-	case strings.HasPrefix(l.Checkout.OriginURL, "-"):
-		return "", "", false, fmt.Errorf("the origin of %s has a URL that starts with a dash", l.Checkout.Dir)
-	case l.SourceRepo != "":
-		return l.SourceRepo, l.Checkout.OriginURL, true, nil
-	}
-	return gitinfo.Redact(l.Checkout.OriginURL), l.Checkout.OriginURL, true, nil
-}
-
-// IsRepositoryStore tells a repository, whose store is on a branch, from a folder whose files are the store.
-// A checkout of the store's own branch is both, and is read as the files that the user sees.
-func IsRepositoryStore(dir string) bool {
-	if IsBareRepository(dir) {
-		return true
-	}
-	_, noIndex := os.Stat(filepath.Join(dir, checkpoint.IndexPath))
-	_, noFiles := os.Stat(filepath.Join(dir, "checkpoints"))
-	return gitinfo.HasGitEntry(dir) && (noIndex != nil || noFiles != nil)
 }

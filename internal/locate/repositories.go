@@ -36,7 +36,7 @@ func RepositoriesFile() string {
 		candidates = append(candidates, filepath.Join(home, ".config/egg/repositories.yaml"), filepath.Join(home, "repos/egg/config/repositories.yaml"))
 	}
 	for _, path := range candidates {
-		if _, err := os.Stat(path); err == nil {
+		if exists(path) {
 			return path
 		}
 	}

@@ -26,28 +26,29 @@ func ask[T query.Answer](ctx context.Context, r *Reader, question func(query.Ans
 
 func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, question func(query.Answerer) (T, error)) (answer T, err error) {
 	var failures []failure
-	hasLocalStore := routes[len(routes)-1].kind == viaLocal
+	hasLocalStore := routes[len(routes)-1].IsCaptured
 	for _, via := range routes {
 		// A gateway that failed most likely has the real store, and so does a remote that is cached.
-		if via.kind == viaLocal && (len(failures) > 0 && failures[0].route.kind == viaGateway || newestCached(failures) != nil) {
+		if via.IsCaptured && (len(failures) > 0 && failures[0].route.Kind == locate.AtGateway || newestCached(failures) != nil) {
 			break
 		}
 		var unreachable bool
 		answer, unreachable, err = askFresh(ctx, r, via, question)
 		noStore := errors.Is(err, source.ErrNoStore) || err == nil && answer.About().NoStore
 		switch {
-		case hasLocalStore && via.kind != viaLocal && len(failures) == 0 && (noStore || locate.HasNoRemote(err)):
+		case hasLocalStore && !via.IsCaptured && len(failures) == 0 && (noStore || locate.HasNoRemote(err)):
 			continue
-		case noStore && via.isGuess && len(failures) > 0:
+		case noStore && via.IsOrigin && len(failures) > 0:
 			failures = append(failures, failure{route: via, err: via.lacksBranch()})
 			continue
-		case noStore && via.kind == viaLocal && len(failures) > 0:
+		case noStore && via.IsCaptured && len(failures) > 0:
 			continue
 		case noStore && err != nil:
-			answer, err = question(query.NoStore{Name: via.store.Info().Store})
+			answer, err = question(query.NoStore{Name: via.Store.Info().Store})
 		}
 		if err == nil {
 			noteFailures(answer.About(), via, failures)
+			noteUnread(answer.About(), via, routes)
 			return answer, nil
 		}
 		if isFinal(ctx, err) {
@@ -58,26 +59,36 @@ func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, qu
 	return askCache(r, failures, question)
 }
 
+// noteUnread is for someone whose captures go to the local store, and who would not find them in origin's.
+func noteUnread(meta *query.Meta, answered route, routes []route) {
+	if last := routes[len(routes)-1]; answered.IsOrigin && last.IsCaptured && routes[0].Kind != locate.AtGateway {
+		meta.Warn(query.Note, "what was captured on this machine is not in this answer; read it with --store %s", checkpoint.ShellWord(last.Address))
+	}
+}
+
 // isFinal reports whether another route would only say the same.
 func isFinal(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || fault.IsUsage(err) || errors.Is(err, query.ErrNotFound) || errors.Is(err, query.ErrAmbiguous)
 }
 
 func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, question func(query.Answerer) (T, error)) (answer T, unreachable bool, err error) {
-	if via.broken != nil {
-		return answer, false, via.broken
+	if via.Err != nil {
+		return answer, false, via.Err
 	}
-	if via.gateway != nil {
-		defer r.rememberProtocol(via.gateway)
-		if _, recent := r.recentView(via); !recent && !via.fillsCache && !r.settings.Offline && r.isOurServer(ctx, via.gateway) {
-			if answer, err = question(api.Client{Gateway: via.gateway}); !errors.Is(err, remote.ErrNotOurServer) {
-				return answer, err != nil, err
-			}
+	if via.Gateway != nil {
+		defer r.rememberProtocol(via.Gateway)
+	}
+	// Mend may remove the catalog, so a recent view serves only the first try.
+	recent := r.recentView(via)
+	if via.Gateway != nil && recent == nil && !via.fillsCache && !r.Settings.Offline && r.isOurServer(ctx, via.Gateway) {
+		if answer, err = question(api.Client{Gateway: via.Gateway}); !errors.Is(err, remote.ErrNotOurServer) {
+			return answer, err != nil, err
 		}
 	}
-	err = via.store.Mend(func() error {
+	err = via.Store.Mend(func() error {
 		early := answerEarly(r, via, question)
-		view, err := r.view(ctx, via)
+		view, err := r.view(ctx, via, recent)
+		recent = nil
 		var stands bool
 		answer, stands = early(view)
 		if unreachable = err != nil; !unreachable && !stands {
@@ -85,7 +96,7 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		}
 		return err
 	})
-	if writeErr := via.store.WriteError(); err == nil && writeErr != nil {
+	if writeErr := via.Store.WriteError(); err == nil && writeErr != nil {
 		answer.About().Warn(query.Note, "the cache cannot be written, so this work will be repeated: %v", writeErr)
 	}
 	return answer, unreachable, err
@@ -99,9 +110,9 @@ func answerEarly[T query.Answer](r *Reader, via route, question func(query.Answe
 	var found bool
 	var err error
 	var working sync.WaitGroup
-	if via.kind == viaGit && !r.settings.Offline && r.settings.MaxAge == 0 {
+	if via.way() == viaGit && !r.Settings.Offline && r.Settings.MaxAge == 0 {
 		working.Go(func() {
-			if last, found = via.store.Last(); found {
+			if last, found = via.Store.Last(); found {
 				answer, err = question(query.Engine{View: last.CachedOnly()})
 			}
 		})
@@ -112,45 +123,46 @@ func answerEarly[T query.Answer](r *Reader, via route, question func(query.Answe
 	}
 }
 
-func (r *Reader) isOffline(via route) bool { return r.settings.Offline && !via.store.Info().Local }
+func (r *Reader) isOffline(via route) bool { return r.Settings.Offline && !via.Store.Info().Local }
 
 // view returns a state of the store that is as fresh as the user asked for.
-func (r *Reader) view(ctx context.Context, via route) (*cache.View, error) {
-	if view, recent := r.recentView(via); recent {
-		return view, nil
-	}
-	if r.isOffline(via) {
+func (r *Reader) view(ctx context.Context, via route, recent *cache.View) (*cache.View, error) {
+	switch {
+	case recent != nil:
+		return recent, nil
+	case r.isOffline(via):
 		return nil, errOffline
 	}
-	return via.store.Refresh(ctx)
+	return via.Store.Refresh(ctx)
 }
 
-func (r *Reader) recentView(via route) (*cache.View, bool) {
-	if r.settings.MaxAge == 0 {
-		return nil, false
+// recentView is nil unless the last look at the store is within --max-age.
+func (r *Reader) recentView(via route) *cache.View {
+	if r.Settings.MaxAge == 0 {
+		return nil
 	}
-	view, found := via.store.Last()
+	view, found := via.Store.Last()
 	if !found {
-		return nil, false
+		return nil
 	}
-	if age := time.Since(view.CheckedAt); age < 0 || age > r.settings.MaxAge {
-		return nil, false
+	if age := time.Since(view.CheckedAt); age < 0 || age > r.Settings.MaxAge {
+		return nil
 	}
 	if r.isOffline(via) {
-		view = view.Offline()
+		return view.Offline()
 	}
-	return view, true
+	return view
 }
 
 // newestCached returns the most recently seen of the stores that could not be reached, if any was ever seen.
 func newestCached(failures []failure) (newest *cache.Store) {
 	var checkedAt time.Time
 	for _, f := range failures {
-		if !f.unreachable || f.route.store.Info().Local || errors.Is(f.err, checkpoint.ErrNewerFormat) {
+		if !f.unreachable || f.route.Store.Info().Local || errors.Is(f.err, checkpoint.ErrNewerFormat) {
 			continue
 		}
-		if view, found := f.route.store.Last(); found && view.CheckedAt.After(checkedAt) {
-			newest, checkedAt = f.route.store, view.CheckedAt
+		if view, found := f.route.Store.Last(); found && view.CheckedAt.After(checkedAt) {
+			newest, checkedAt = f.route.Store, view.CheckedAt
 		}
 	}
 	return newest
@@ -161,7 +173,7 @@ func askCache[T query.Answer](r *Reader, failures []failure, question func(query
 	if newest == nil {
 		return answer, allFailed(failures)
 	}
-	if r.settings.Offline {
+	if r.Settings.Offline {
 		cause = errOffline.Error()
 	}
 	err = newest.Mend(func() error {

@@ -60,7 +60,7 @@ func (d *Diagnosis) AddProblem(name, status string, err error) {
 // Diagnose tries every way to the store, also those after the one that answers.
 func (r *Reader) Diagnose(ctx context.Context) *Diagnosis {
 	d := &Diagnosis{}
-	if r.settings.Demo || r.settings.Store != "" {
+	if r.Settings.NamesStore() {
 		for _, name := range []string{"checkout", "source_repo", "checkpoint_repo", viaGateway} {
 			d.Add(name, StepSkipped, "not needed: the store is named")
 		}
@@ -70,14 +70,14 @@ func (r *Reader) Diagnose(ctx context.Context) *Diagnosis {
 			r.probe(ctx, d, "store", routes[0])
 		}
 	} else {
-		r.diagnoseLocation(d, r.Location(ctx))
+		r.diagnoseLocation(d, r.locate(ctx, true))
 		// Its error is one of the steps above.
 		routes, _ := r.routes(ctx)
 		r.diagnoseRoutes(ctx, d, routes)
 	}
-	if r.settings.Demo {
+	if r.Settings.Demo {
 		d.Add("cache", StepSkipped, "not needed for the demo")
-	} else if root, lasts := r.cacheRoot(); lasts {
+	} else if root, lasts := r.CacheRoot(); lasts {
 		d.Add("cache", StepOK, "%s", root)
 	} else {
 		d.AddProblem("cache", StepWarning, fault.WithNext(errors.New("no folder can be made for it, so every command starts from nothing"),
@@ -121,7 +121,7 @@ func (r *Reader) diagnoseLocation(d *Diagnosis, l *locate.Location) {
 }
 
 func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []route) {
-	switch hasURL, hasToken := r.settings.GatewayURL != "", r.settings.GatewayToken != ""; {
+	switch hasURL, hasToken := r.Settings.GatewayURL != "", r.Settings.GatewayToken != ""; {
 	case len(routes) == 0:
 		d.Add(viaGateway, StepSkipped, "an earlier step failed")
 		d.Add(viaGit, StepSkipped, "an earlier step failed")
@@ -131,19 +131,19 @@ func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []rout
 		d.Add(viaGateway, StepSkipped, "GATEWAY_URL and EGG_SESSION_TOKEN are not set")
 	}
 	for _, via := range routes {
-		if via.kind == viaGit && via.broken != nil && errors.Is(via.broken, r.location.CheckoutErr) {
+		if via.way() == viaGit && via.Err != nil && errors.Is(via.Err, r.location.CheckoutErr) {
 			d.Add(viaGit, StepSkipped, "there is no repository to read")
 			continue
 		}
-		if via.kind == viaLocal && d.OK {
-			d.AddProblem(viaLocal, StepWarning, fault.WithNext(fmt.Errorf("%s is not read, since another store answers", via.label), "Read it with --store."))
+		if via.IsCaptured && d.OK {
+			d.AddProblem(viaLocal, StepWarning, fault.WithNext(fmt.Errorf("%s is not read, since another store answers", via.Name), "Read it with --store."))
 			continue
 		}
-		r.probe(ctx, d, via.kind, via)
-		if via.kind == viaLocal && d.OK {
+		r.probe(ctx, d, via.way(), via)
+		if via.IsCaptured && d.OK {
 			d.excuseMissingStores()
 		}
-		if step := &d.Steps[len(d.Steps)-1]; via.kind == viaGit && mirror.Restricted(ctx, r.Git, r.location.Checkout.Dir) {
+		if step := &d.Steps[len(d.Steps)-1]; via.way() == viaGit && mirror.Restricted(ctx, r.Git, r.location.Checkout.Dir) {
 			step.Found += "; git is a sandbox's wrapper"
 		}
 	}
@@ -157,7 +157,7 @@ func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route
 	}
 	switch {
 	case errors.Is(err, source.ErrNoStore) || err == nil && list.NoStore:
-		err = fmt.Errorf("%w in %s", source.ErrNoStore, via.store.Info().Store)
+		err = fmt.Errorf("%w in %s", source.ErrNoStore, via.Store.Info().Store)
 		if !d.OK {
 			err = fault.WithNext(err, "If it is kept elsewhere, name it with --checkpoint-repo or --store.")
 		}
@@ -172,12 +172,12 @@ func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route
 			step := &d.Steps[len(d.Steps)-1]
 			step.Status, step.Found = StepWarning, step.Found+"; "+warning.Message
 		}
-		d.answeredBy(via.kind, list.Store, list.Total)
+		d.answeredBy(via.way(), list.Store, list.Total)
 	}
 }
 
 func (r *Reader) probeCache(d *Diagnosis, name string, via route) {
-	view, found := via.store.Last()
+	view, found := via.Store.Last()
 	if !found {
 		d.AddProblem(name, StepFailed, allFailed([]failure{{route: via, err: errOffline}}))
 		return

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/locate"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/source"
 )
@@ -20,14 +22,17 @@ type failure struct {
 
 func (f failure) String() string {
 	switch {
-	case f.route.kind == viaGateway && errors.Is(f.err, source.ErrTooManyRequests):
+	case f.route.Kind == locate.AtGateway && errors.Is(f.err, source.ErrTooManyRequests):
 		return f.err.Error()
-	case f.route.kind == viaGateway:
-		return fmt.Sprintf("%s failed: %v", f.route.label, f.err)
-	case f.route.broken != nil || errors.Is(f.err, errNoBranch):
+	case f.route.Kind == locate.AtGateway && f.route.Err != nil:
+		// An address that is no URL cannot be cleared of credentials.
+		return fmt.Sprintf("the gateway failed: %v", f.err)
+	case f.route.Kind == locate.AtGateway:
+		return fmt.Sprintf("the gateway at %s failed: %v", strings.TrimRight(gitinfo.Redact(f.route.Address), "/"), f.err)
+	case f.route.Err != nil || errors.Is(f.err, errNoBranch):
 		return f.err.Error()
 	}
-	return fmt.Sprintf("cannot read %s: %v", f.route.label, f.err)
+	return fmt.Sprintf("cannot read %s: %v", f.route.Name, f.err)
 }
 
 var (
@@ -45,7 +50,7 @@ func describe(failures []failure) string {
 
 func allFailed(failures []failure) error {
 	if errors.Is(failures[0].err, errOffline) {
-		return fault.WithNext(fmt.Errorf("%w, and nothing is cached of %s", errOffline, failures[0].route.store.Info().Store),
+		return fault.WithNext(fmt.Errorf("%w, and nothing is cached of %s", errOffline, failures[0].route.Store.Info().Store),
 			"Run `egg-checkpoint sync` while online, or leave --offline out.")
 	}
 	err := errors.New(describe(failures))
@@ -59,7 +64,7 @@ func allFailed(failures []failure) error {
 
 func noteFailures(meta *query.Meta, answered route, failures []failure) {
 	kind := query.Note
-	if answered.kind == viaLocal {
+	if answered.IsCaptured {
 		// What failed may have a store of its own, which would have been the answer.
 		kind = query.Skipped
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 func (r *Reader) protocolFile() string {
-	if root, _ := r.cacheRoot(); root != "" {
-		return cache.GatewayFile(root, gitinfo.Redact(r.settings.GatewayURL))
+	if root, _ := r.CacheRoot(); root != "" {
+		return cache.GatewayFile(root, gitinfo.Redact(r.Settings.GatewayURL))
 	}
 	return ""
 }

@@ -13,11 +13,11 @@ import (
 
 // Sync reads every checkpoint that the cache lacks.
 func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
-	if r.settings.Offline {
+	if r.Settings.Offline {
 		return nil, fault.Usagef("sync needs the network: leave --offline out")
 	}
 	const next = "Free some space, or set EGG_CHECKPOINT_CACHE_DIR to a folder that can be written."
-	if _, lasts := r.cacheRoot(); !lasts && !r.settings.Demo {
+	if _, lasts := r.CacheRoot(); !lasts && !r.Settings.Demo {
 		return nil, fault.WithNext(errors.New("there is no cache folder to fill"), next)
 	}
 	routes, err := r.routes(ctx)
@@ -41,8 +41,8 @@ func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
 		}
 	}
 	for _, via := range routes {
-		if via.store != nil && via.store.WriteError() != nil {
-			return nil, fault.WithNext(fmt.Errorf("cannot write the cache: %w", via.store.WriteError()), next)
+		if via.Store != nil && via.Store.WriteError() != nil {
+			return nil, fault.WithNext(fmt.Errorf("cannot write the cache: %w", via.Store.WriteError()), next)
 		}
 	}
 	return synced, nil
@@ -52,14 +52,14 @@ func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
 func (r *Reader) Known(ctx context.Context) []checkpoint.Summary {
 	routes, _ := r.routes(ctx)
 	for _, via := range routes {
-		if via.broken != nil {
+		if via.Err != nil {
 			continue
 		}
 		var view *cache.View
-		if via.store.Info().Local {
-			view, _ = via.store.Refresh(ctx)
+		if via.Store.Info().Local {
+			view, _ = via.Store.Refresh(ctx)
 		} else {
-			view, _ = via.store.Last()
+			view, _ = via.Store.Last()
 		}
 		if view == nil {
 			continue

@@ -12,6 +12,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/locate"
 )
@@ -124,7 +125,6 @@ func (o *origins) of(ctx context.Context, path string) string {
 func (o *origins) allows(dir string) bool {
 	return slices.ContainsFunc(o.roots, func(root string) bool {
 		root, err := filepath.EvalSymlinks(root)
-		inside, relErr := filepath.Rel(root, dir)
-		return err == nil && relErr == nil && filepath.IsLocal(inside)
+		return err == nil && disk.Within(dir, root)
 	})
 }

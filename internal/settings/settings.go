@@ -45,6 +45,9 @@ type Settings struct {
 // HasGateway reports whether there is a gateway to ask.
 func (s *Settings) HasGateway() bool { return s.GatewayURL != "" && s.GatewayToken != "" }
 
+// NamesStore reports whether the store is given outright, so that none has to be looked for.
+func (s *Settings) NamesStore() bool { return s.Demo || s.Store != "" }
+
 // Declared is one setting. Its key in the file is its flag's name, with _ for -.
 type Declared struct {
 	Key, Env    string

@@ -36,7 +36,7 @@ type journal struct {
 }
 
 func (m *Manager) journalPath(resources []string) string {
-	return m.path("journal", keyOf(resources[0]))
+	return m.path("journal", disk.NameFor(resources[0]))
 }
 
 func (m *Manager) write(j *journal) error { return versioned.Keep(m.journalPath(j.Resources), j) }

@@ -47,11 +47,6 @@ func (m *Manager) connect(ctx context.Context) (_ *engine.Engine, err error) {
 	return m.engine, err
 }
 
-func keyOf(resource string) string {
-	hash := sha256.Sum256([]byte(resource))
-	return fmt.Sprintf("%x", hash[:12])
-}
-
 func (m *Manager) lockPath(name string) string { return filepath.Join(m.Dir, "locks", name) }
 
 // heldVariable tells a command under `snapshot run` which locks its parent holds, since waiting for those would never end.
@@ -66,13 +61,13 @@ func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlo
 		}
 	}
 	for _, resource := range resources {
-		one, err := disk.TryLock(m.lockPath(keyOf(resource)))
+		one, err := disk.TryLock(m.lockPath(disk.NameFor(resource)))
 		if errors.Is(err, disk.ErrBusy) && wait {
-			if strings.Contains(os.Getenv(heldVariable), keyOf(resource)) {
+			if strings.Contains(os.Getenv(heldVariable), disk.NameFor(resource)) {
 				err = fault.WithNext(fmt.Errorf("this runs under a `snapshot run` of the same %s", resource), "Run it before or after that.")
 			} else {
 				m.Note("Waiting for another command on the %s.", resource)
-				one, err = disk.Lock(ctx, m.lockPath(keyOf(resource)))
+				one, err = disk.Lock(ctx, m.lockPath(disk.NameFor(resource)))
 			}
 		}
 		if err != nil {
@@ -192,7 +187,7 @@ func (m *Manager) saveFolder(ctx context.Context, target *Target, record *Record
 	if info, err := os.Lstat(filepath.Join(target.Folder, ".git")); err == nil && !info.IsDir() {
 		record.NotCovered = append(record.NotCovered, "git's commits and index, which this worktree or submodule keeps outside the folder")
 	}
-	if within(m.dataDir, target.Folder) {
+	if disk.Within(m.dataDir, target.Folder) {
 		record.NotCovered = append(record.NotCovered, m.dataDir+" (the data folder)")
 	}
 	return err

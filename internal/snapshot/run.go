@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"time"
 
+	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/engine"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/process"
@@ -108,10 +109,10 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 	child := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
 	child.Stdin, child.Stdout, child.Stderr, child.WaitDelay = command.In, command.Out, command.Errors, 5*time.Second
 	// It runs in the folder that is protected, unless the user is somewhere inside already.
-	if here, err := realFolder("."); err != nil || !within(here, target.Folder) {
+	if here, err := realFolder("."); err != nil || !disk.Within(here, target.Folder) {
 		child.Dir = target.Folder
 	}
-	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+keyOf(target.record().resources()[0]), runMark(record))
+	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+disk.NameFor(target.record().resources()[0]), runMark(record))
 	killRest := process.Lead(child, command.OnTerminal)
 	if err := child.Run(); child.ProcessState == nil {
 		return 0, err

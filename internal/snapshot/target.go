@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/engine"
 	"egg-checkpoint/internal/fault"
 )
@@ -49,15 +50,10 @@ func realFolder(dir string) (string, error) {
 	return dir, nil
 }
 
-func within(dir, parent string) bool {
-	inside, err := filepath.Rel(parent, dir)
-	return err == nil && filepath.IsLocal(inside)
-}
-
 // FindFolder returns a folder as a target.
 func (m *Manager) FindFolder(dir string) (*Target, error) {
 	dir, err := realFolder(dir)
-	if err == nil && within(dir, m.dataDir) {
+	if err == nil && disk.Within(dir, m.dataDir) {
 		err = fmt.Errorf("%s is in the data folder, where the snapshots themselves are", dir)
 	}
 	return &Target{Type: Directory, Name: dir, Folder: dir}, err
@@ -85,10 +81,10 @@ func (t *Target) findWorkspace(local string) {
 	top, _ := gitinfo.TopFolder(local)
 	nearest := ""
 	for _, mount := range t.container.Mounts {
-		if source := hostFolder(mount); source != "" && within(local, source) && len(source) > len(nearest) {
+		if source := hostFolder(mount); source != "" && disk.Within(local, source) && len(source) > len(nearest) {
 			inside, _ := filepath.Rel(source, local)
 			nearest, t.Type, t.Folder, t.workDir = source, Devcontainer, local, path.Join(mount.Destination, filepath.ToSlash(inside))
-			if within(top, source) {
+			if disk.Within(top, source) {
 				t.Folder = top
 			}
 		}
@@ -145,8 +141,8 @@ func (t *Target) notCovered() (mounts []string) {
 		source := hostFolder(mount)
 		switch {
 		case !mount.RW || mount.Type == "tmpfs" && slices.Contains(t.container.Temporary(), mount.Destination):
-		case source != "" && t.Folder != "" && within(source, t.Folder):
-		case source != "" && t.Folder != "" && within(t.Folder, source):
+		case source != "" && t.Folder != "" && disk.Within(source, t.Folder):
+		case source != "" && t.Folder != "" && disk.Within(t.Folder, source):
 			mounts = append(mounts, fmt.Sprintf("%s (bind of %s), apart from the workspace", mount.Destination, mount.Source))
 		default:
 			mounts = append(mounts, fmt.Sprintf("%s (%s)", mount.Destination, strings.TrimSpace(mount.Type+" "+cmp.Or(mount.Name, mount.Source))))

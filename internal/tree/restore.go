@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"egg-checkpoint/internal/disk"
 )
 
 // Verify checks, before anything is touched, that the content needed to get from present to wanted is whole.
@@ -102,7 +104,7 @@ func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except stri
 		if want := wanted[entry.Path]; entry.Path == "." || want != nil && want.kind() == entry.kind() {
 			continue
 		}
-		if inside, err := filepath.Rel(filepath.Join(r.root.Name(), entry.Path), except); err == nil && filepath.IsLocal(inside) {
+		if disk.Within(except, filepath.Join(r.root.Name(), entry.Path)) {
 			continue
 		}
 		if err := r.root.RemoveAll(entry.Path); err != nil {

@@ -19,6 +19,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/disk"
 	"egg-checkpoint/internal/settings"
 )
 
@@ -92,7 +93,7 @@ func transcriptsIn(dir string) (found []capture.Transcript) {
 func belongsTo(top, transcript string, inOwnProject bool) bool {
 	folder, _ := firstOf(transcript, func(l *line) string { return l.Folder })
 	if _, err := os.Stat(folder); err != nil {
-		return inOwnProject && projectName(folder) != projectName(top) || folder == top || strings.HasPrefix(folder, top+string(filepath.Separator))
+		return inOwnProject && projectName(folder) != projectName(top) || disk.Within(folder, top)
 	}
 	theirs, _ := gitinfo.TopFolder(folder)
 	return theirs == top || inOwnProject && projectName(folder) != projectName(top)

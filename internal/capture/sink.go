@@ -1,0 +1,99 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/mirror"
+	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/remote"
+)
+
+// sink takes checkpoints: a store, or the server in front of one.
+type sink interface {
+	Append(ctx context.Context, additions []publish.Addition) (added []string, err error)
+	Listed(ctx context.Context) (map[string]bool, error)
+}
+
+// send tries the gateway first, and git after it only where the user named the repository too.
+func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink) error) error {
+	var gatewayErr error
+	if d.UsesGateway() {
+		if gatewayErr = r.sendToGateway(d, use); gatewayErr == nil || d.CheckpointRepo == "" || mirror.Restricted(ctx, r.Git, d.Checkout) {
+			return gatewayErr
+		}
+	}
+	store, err := r.Writable(ctx, d.GitPlace(r.Settings))
+	if err == nil {
+		err = use(store)
+	}
+	if err != nil && gatewayErr != nil {
+		return fmt.Errorf("%w; and git failed too: %w", gatewayErr, err)
+	}
+	return err
+}
+
+func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) error {
+	if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
+		return fault.WithNext(errors.New("there is no token for that gateway here"), "Run `egg-checkpoint capture flush` with GATEWAY_URL=%s and EGG_SESSION_TOKEN set.", d.Gateway)
+	}
+	client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))
+	if err == nil {
+		err = use(gatewaySink{api.Client{Gateway: client}})
+	}
+	if errors.Is(err, remote.ErrNotOurServer) {
+		return fault.WithNext(fmt.Errorf("the gateway takes no checkpoints: %w", err), "Run `egg-checkpoint serve` at that address, or capture again with --store.")
+	}
+	return err
+}
+
+type gatewaySink struct{ client api.Client }
+
+func (g gatewaySink) Listed(ctx context.Context) (map[string]bool, error) {
+	list, err := g.client.List(ctx, query.ListRequest{})
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for _, row := range list.Rows {
+		listed[row.ID] = true
+	}
+	return listed, nil
+}
+
+// batchBytes is large enough that most deliveries are one commit.
+const batchBytes = api.MaxDelivery / 4
+
+func (g gatewaySink) Append(ctx context.Context, additions []publish.Addition) (added []string, err error) {
+	var batch api.Delivery
+	var ids []string
+	size := 0
+	for i, addition := range additions {
+		content, err := addition.Content()
+		if err != nil {
+			return added, err
+		}
+		batch.Checkpoints, ids, size = append(batch.Checkpoints, content), append(ids, addition.Summary.ID), size+len(content)
+		if i < len(additions)-1 && size < batchBytes && len(ids) < api.MaxDeliveryCount {
+			continue
+		}
+		receipt, err := g.client.Deliver(ctx, batch)
+		if err != nil {
+			return added, err
+		}
+		// Our copy goes after this, so a vague yes is not enough.
+		if slices.ContainsFunc(ids, func(id string) bool {
+			return !slices.Contains(receipt.Added, id) && !slices.Contains(receipt.AlreadyStored, id)
+		}) {
+			return added, errors.New("the server did not confirm every checkpoint")
+		}
+		added, batch, ids, size = append(added, receipt.Added...), api.Delivery{}, nil, 0
+	}
+	return added, nil
+}

@@ -1,0 +1,23 @@
+package disk
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path/filepath"
+	"strings"
+)
+
+// Within reports whether path is folder or lies inside it. It goes by their names, and follows no link.
+func Within(path, folder string) bool {
+	inside, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+// NameLength is the length of every result of NameFor.
+const NameLength = 24
+
+// NameFor makes a file's name from any words. Spools and snapshots are found by it, so it must never change.
+func NameFor(words ...string) string {
+	hash := sha256.Sum256([]byte(strings.Join(words, "\x00")))
+	return hex.EncodeToString(hash[:NameLength/2])
+}

@@ -1,0 +1,132 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/settings"
+)
+
+// Choice is what the user had named when a checkpoint was noted. Whoever flushes it later
+// may have other settings, which must not send it somewhere else. It holds no token.
+type Choice struct {
+	Folder           string `json:"folder"`
+	Store            string `json:"store"`
+	CheckpointRepo   string `json:"checkpoint_repo"`
+	Gateway          string `json:"gateway"`
+	RepositoriesFile string `json:"repositories_file"`
+	PipelineRepo     string `json:"pipeline_repo"`
+}
+
+// WithoutSecrets makes a URL fit to keep on disk. It leaves ssh addresses alone, whose user is needed and is no secret.
+func WithoutSecrets(url string) string {
+	if strings.HasPrefix(strings.ToLower(url), "http") {
+		return gitinfo.Redact(url)
+	}
+	return url
+}
+
+// Choose runs no git, so that a hook can call it.
+func Choose(s *settings.Settings, folder string) (Choice, error) {
+	c := Choice{Folder: folder, Store: WithoutSecrets(s.Store), CheckpointRepo: s.CheckpointRepo, PipelineRepo: sandboxRepo()}
+	if s.HasGateway() {
+		c.Gateway = WithoutSecrets(s.GatewayURL)
+	}
+	var err error
+	if file := RepositoriesFile(); file != "" {
+		c.RepositoriesFile, err = filepath.Abs(file)
+	}
+	if c.Store != "" && isPath(c.Store) && err == nil {
+		c.Store, err = filepath.Abs(c.Store)
+	}
+	return c, err
+}
+
+// Destination is where checkpoints go: to Store, else through Gateway, else to CheckpointRepo.
+type Destination struct {
+	Store          string `json:"store"`
+	Gateway        string `json:"gateway"`
+	CheckpointRepo string `json:"checkpoint_repo"`
+	SourceRepo     string `json:"source_repo"`
+	// Checkout lends its git settings while it exists.
+	Checkout string `json:"checkout"`
+}
+
+// Identity is equal for destinations that mean one store.
+func (d Destination) Identity() string {
+	switch {
+	case d.Store != "":
+		return d.Store
+	case d.Gateway != "":
+		return strings.Join([]string{d.Gateway, d.CheckpointRepo, cmp.Or(d.SourceRepo, d.Checkout)}, "\x00")
+	}
+	return GitHubURL(d.CheckpointRepo)
+}
+
+func (d Destination) String() string {
+	if d.UsesGateway() {
+		return d.GatewayPlace(d.Gateway).Name + ", through " + d.Gateway
+	}
+	return cmp.Or(gitinfo.Redact(d.Store), d.CheckpointRepo, "an unknown store")
+}
+
+// UsesGateway reports whether the gateway is tried first.
+func (d Destination) UsesGateway() bool { return d.Store == "" && d.Gateway != "" }
+
+// IsLocal reports whether the store is on this machine.
+func (d Destination) IsLocal() bool { return d.Store != "" && isPath(d.Store) }
+
+// GatewayPlace takes the gateway's URL from the settings, since the one that was kept has no credentials.
+func (d Destination) GatewayPlace(url string) Place {
+	return gateway(url, d.CheckpointRepo, d.SourceRepo, d.Checkout)
+}
+
+// GitPlace is the store itself. The settings give back the credentials of a URL that they name too.
+func (d Destination) GitPlace(s *settings.Settings) Place {
+	address := cmp.Or(d.Store, GitHubURL(d.CheckpointRepo))
+	if WithoutSecrets(s.Store) == address {
+		address = s.Store
+	}
+	if !exists(d.Checkout) {
+		return Named(address, "")
+	}
+	return Named(address, d.Checkout)
+}
+
+// Destination never picks origin: a transcript is private, and nobody has named origin as its place.
+func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string) (Destination, error) {
+	l := forWriting(ctx, git, c.Folder, c.PipelineRepo)
+	d := Destination{Store: c.Store, Gateway: c.Gateway, CheckpointRepo: c.CheckpointRepo, SourceRepo: l.SourceRepo, Checkout: l.Checkout.Dir}
+	if d.Store != "" || d.CheckpointRepo != "" {
+		return d, nil
+	}
+	if !exists(c.Folder) && d.SourceRepo == "" {
+		return d, fmt.Errorf("the checkout %s is gone, and only it can tell which store was meant", c.Folder)
+	}
+	if l.Err == nil {
+		l.readRepositories(c.RepositoriesFile)
+	}
+	if d.CheckpointRepo = l.CheckpointRepo; d.Gateway == "" && d.CheckpointRepo == "" {
+		d.Store, _ = l.localStore(dataDir)
+	}
+	return d, l.Err
+}
+
+// forWriting names the repository of a folder. Its Err says that git could not tell, where a guess might pick the wrong store.
+func forWriting(ctx context.Context, git gitinfo.Git, folder, pipelineRepo string) *Location {
+	l := &Location{Folder: folder}
+	l.Checkout, l.CheckoutErr = git.Open(ctx, folder)
+	if l.nameSource(ctx, git, pipelineRepo, true); l.SourceRepo == "" && !HasNoRemote(l.CheckoutErr) {
+		l.Err = l.CheckoutErr
+	}
+	return l
+}
+
+// RepoOf is the owner/name of the checkout at a folder, or "".
+func RepoOf(ctx context.Context, git gitinfo.Git, folder string) string {
+	return forWriting(ctx, git, folder, "").SourceRepo
+}
