@@ -86,7 +86,7 @@ func TestDamageToAnyCacheFileChangesNoAnswer(t *testing.T) {
 			testkit.WriteFile(t, path, string(damage([]byte(string(content)))))
 			if strings.Contains(path, "mirror.git") {
 				// Otherwise the mirror would not be read at all.
-				testkit.Check(t, os.RemoveAll(testkit.Must(filepath.Glob(w.path("cache/stores/*/v1")))[0]))
+				testkit.Check(t, os.RemoveAll(testkit.Must(filepath.Glob(w.path("cache/stores/*/v*")))[0]))
 			}
 			w.checkAnswers(name+" "+path, answers)
 		}
@@ -96,7 +96,7 @@ func TestDamageToAnyCacheFileChangesNoAnswer(t *testing.T) {
 func TestAnotherVersionsCacheIsLeftAlone(t *testing.T) {
 	w, answers := cachedWorld(t)
 	w.ok("sync")
-	ours := testkit.Must(filepath.Glob(w.path("cache/stores/*/v1")))[0]
+	ours := testkit.Must(filepath.Glob(w.path("cache/stores/*/v*")))[0]
 	theirs := strings.TrimSuffix(ours, "1") + "2"
 	testkit.Check(t, os.Rename(ours, theirs))
 	before := len(filesUnder(t, theirs))
@@ -108,7 +108,7 @@ func TestAnotherVersionsCacheIsLeftAlone(t *testing.T) {
 
 func TestSixteenFirstRunsAtOnce(t *testing.T) {
 	w, answers := cachedWorld(t)
-	for _, lost := range []string{"cache", "cache/stores/*/mirror.git", "cache/stores/*/v1/segment-*"} {
+	for _, lost := range []string{"cache", "cache/stores/*/mirror.git", "cache/stores/*/v*/segment-*"} {
 		for _, path := range testkit.Must(filepath.Glob(w.path(lost))) {
 			testkit.Check(t, os.RemoveAll(path))
 		}

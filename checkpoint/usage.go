@@ -22,6 +22,8 @@ type Usage struct {
 	Total         int64         `json:"total_tokens"`
 	EstimatedCost *float64      `json:"estimated_cost_usd"`
 	ByModel       []ModelTokens `json:"by_model,omitzero"`
+	// Unread counts the lines of the transcript whose tokens `capture` could not read.
+	Unread int `json:"unread_line_count,omitzero"`
 }
 
 // Plus returns the sum of each count.

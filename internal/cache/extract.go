@@ -39,6 +39,8 @@ type Facts struct {
 	StartedAt, EndedAt checkpoint.Time
 	// Usage is the run's total so far. It is empty for a stub.
 	Usage []checkpoint.ModelTokens
+	// Undercounted says that some of the run's tokens could not be read when it was captured.
+	Undercounted bool
 }
 
 // File is one use of a file.
@@ -54,7 +56,7 @@ type Text struct{ Role, Text string }
 
 func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	x := &extract{key: keyOf(item.Ref)}
-	x.parts[factsPart] = encodeFacts(Facts{c.Role(), string(c.Session.Model), c.Session.StartedAt, c.Session.EndedAt, c.TokensByModel()})
+	x.parts[factsPart] = encodeFacts(Facts{c.Role(), string(c.Session.Model), c.Session.StartedAt, c.Session.EndedAt, c.TokensByModel(), c.Usage != nil && c.Usage.Unread > 0})
 	var files, encodedTexts pack.Encoder
 	for _, file := range c.Files {
 		files.String(file.Path)
@@ -91,6 +93,7 @@ func encodeFacts(facts Facts) (e pack.Encoder) {
 	e.String(facts.Model)
 	e.Int(int64(facts.StartedAt))
 	e.Int(int64(facts.EndedAt))
+	e.Bool(facts.Undercounted)
 	e.Count(len(facts.Usage))
 	for _, part := range facts.Usage {
 		e.String(part.Model)
@@ -103,7 +106,7 @@ func encodeFacts(facts Facts) (e pack.Encoder) {
 
 func decodeFacts(record []byte) (Facts, error) {
 	d := pack.Decode(record)
-	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int())}
+	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()), Undercounted: d.Bool()}
 	for range d.Items() {
 		facts.Usage = append(facts.Usage, checkpoint.ModelTokens{
 			Model:  d.String(),

@@ -20,7 +20,7 @@ import (
 )
 
 // formatFolder changes with the encoding, or with what is extracted. Versions never see each other's files.
-const formatFolder = "v1"
+const formatFolder = "v2"
 
 const (
 	catalogPrefix = "catalog-"

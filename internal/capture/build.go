@@ -56,7 +56,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		c.SessionEndedAt = s.last
 	}
 	s.addWork(c)
-	c.ID = identify(c)
+	c.ID = identify(c, s.tokensWithCopies())
 	for limit := resultBytes / 2; ; limit /= 2 {
 		content, err := storefile.Encode(c)
 		if err != nil || len(content) <= largestCheckpoint {
@@ -70,8 +70,12 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 
 // header dates a checkpoint by the session's last activity, so that running totals sort in order whenever they are captured.
 func (s *Session) header(labels Labels, repo string) checkpoint.Header {
+	status := checkpoint.StatusCompleted
+	if s.Failed {
+		status = checkpoint.StatusFailed
+	}
 	h := checkpoint.Header{
-		Trigger: checkpoint.TriggerSessionEnd, Status: checkpoint.Label(cmp.Or(labels.Status, checkpoint.StatusCompleted)),
+		Trigger: checkpoint.TriggerSessionEnd, Status: checkpoint.Label(cmp.Or(labels.Status, status)),
 		SessionID: s.label(s.id), Issue: labels.Issue, PR: cmp.Or(labels.PR, s.PR), Branch: checkpoint.Label(s.label(s.Branch)),
 		Phase: checkpoint.Label(labels.Phase), Pipeline: checkpoint.Label(s.label(labels.Pipeline)), Repo: checkpoint.Label(repo), CreatedAt: s.last,
 	}
@@ -103,11 +107,7 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 
 // identify names a checkpoint by how far its session had come. Labels, redaction and
 // cutting have no part in it, so that no change to them makes a session count as new.
-func identify(c *checkpoint.Checkpoint) string {
-	var tokens checkpoint.Tokens
-	if c.Usage != nil {
-		tokens = c.Usage.Tokens
-	}
+func identify(c *checkpoint.Checkpoint, tokens checkpoint.Tokens) string {
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s %d %d %d %d %d %d %d", c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))
 	return fmt.Sprintf("ckpt-%x", hash[:8])

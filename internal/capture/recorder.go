@@ -68,7 +68,8 @@ type Report struct {
 	BadLines    int `json:"bad_line_count"`
 
 	built []Captured
-	parts []string
+	// parts and origins are those of every Reading.
+	parts, origins []string
 }
 
 // Request asks for transcripts to be captured.
@@ -115,15 +116,26 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	if err := r.buildAll(ctx, transcripts, job{request.Labels, destination.SourceRepo, box}, report); err != nil {
 		return nil, err
 	}
+	report.noteLeftOut(transcripts, parts)
+	if request.DryRun {
+		return report, r.pretend(ctx, destination, report)
+	}
+	return report, r.deliver(ctx, box, report)
+}
+
+// noteLeftOut names the files that belong with those that were read, and whose tokens were not counted.
+func (report *Report) noteLeftOut(transcripts, parts []string) {
 	for _, part := range parts {
 		if !slices.Contains(report.parts, part) {
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: "it is a subagent's, and its session's transcript was not among those read", Failed: true})
 		}
 	}
-	if request.DryRun {
-		return report, r.pretend(ctx, destination, report)
+	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {
+		if !slices.ContainsFunc(transcripts, func(path string) bool { return filepath.Clean(path) == origin }) {
+			reason := origin + " was not named; the lines that were copied from it count only when it is captured"
+			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(origin), Reason: reason})
+		}
 	}
-	return report, r.deliver(ctx, box, report)
 }
 
 func spoolError(err error) error {
@@ -193,7 +205,7 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []string, j job, re
 	err := building.Wait()
 	for _, result := range results {
 		report.built, report.parts, report.Skipped = append(report.built, result.built...), append(report.parts, result.parts...), append(report.Skipped, result.Skipped...)
-		report.Cuts, report.BadLines = report.Cuts+result.Cuts, report.BadLines+result.BadLines
+		report.Cuts, report.BadLines, report.origins = report.Cuts+result.Cuts, report.BadLines+result.BadLines, append(report.origins, result.origins...)
 	}
 	return err
 }
@@ -212,7 +224,7 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 		return unreadableError{err}
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
-	report.BadLines, report.parts = report.BadLines+reading.BadLines, append(report.parts, reading.Parts...)
+	report.BadLines, report.parts, report.origins = report.BadLines+reading.BadLines, append(report.parts, reading.Parts...), append(report.origins, reading.Origins...)
 	if len(sessions) == 0 {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: errNoConversation.Error()})
 	} else if j.labels.Commit != "" {

@@ -60,6 +60,8 @@ type Run struct {
 	EndedAt   checkpoint.Time `json:"ended_at"`
 	// Usage is the run's total so far.
 	Usage []checkpoint.ModelTokens `json:"usage"`
+	// Undercounted says that Usage may lack some tokens.
+	Undercounted bool `json:"undercounted,omitzero"`
 }
 
 // List is the answer to a ListRequest.

@@ -20,6 +20,8 @@ type step struct {
 	spend     []checkpoint.ModelTokens
 	runStatus string
 	overlaps  bool
+	// undercounted goes by the run's last usage: a line that was half written at a commit may be whole by then.
+	undercounted bool
 }
 
 // settle works out what each step spent. Token counts are running totals, so that is
@@ -53,12 +55,17 @@ func EndsLast(a, b *checkpoint.Header) int { return min(len(a.Status), 1) - min(
 func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {
 	status := checkpoint.Keyword(string(run[len(run)-1].row.Status))
 	var previous []checkpoint.ModelTokens
+	var undercounted bool
 	for _, s := range run {
 		s.runStatus, s.overlaps = status, s.facts.StartedAt < previousEnd
 		if len(s.facts.Usage) > 0 {
 			s.spend, previous = growth(s.facts.Usage, previous), s.facts.Usage
 			end = max(end, cmp.Or(s.facts.EndedAt, s.row.CreatedAt))
+			undercounted = s.facts.Undercounted
 		}
+	}
+	for _, s := range run {
+		s.undercounted = undercounted
 	}
 	return end
 }

@@ -54,7 +54,7 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 	}
 	settle(steps)
 	groups, byStatus := newGrouper(spending.By, request.Zone), newGrouper([]string{"status"}, nil)
-	overlapping := 0
+	overlapping, undercounted := 0, 0
 	for _, s := range steps {
 		if !s.selected || request.Filter.Status != "" && s.runStatus != request.Filter.Status {
 			continue
@@ -71,6 +71,9 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 		} else if s.overlaps || s.afterGap {
 			overlapping++
 		}
+		if s.undercounted {
+			undercounted++
+		}
 		spending.Checkpoints++
 		groups.add(s)
 		byStatus.add(s)
@@ -79,6 +82,9 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 	if overlapping > 0 {
 		spending.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it or follows an unreadable checkpoint",
 			spell.Plural(overlapping, "checkpoint"))
+	}
+	if undercounted > 0 {
+		spending.Warn(Approximate, "the total is approximate, and may be too low: for %s, a line of the transcript could not be read", spell.Plural(undercounted, "checkpoint"))
 	}
 	return spending, skipped.nothingKnown()
 }

@@ -16,7 +16,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/disk"
@@ -25,9 +24,27 @@ import (
 
 // Format is Claude Code's capture.Format. The zero value is ready to use.
 type Format struct {
+	// looseParts has the subagents' files that older versions put right in a folder, by session.
+	looseParts perFolder[map[string][]string]
+	openings   perFolder[[]opening]
+}
+
+// perFolder works something out once for each folder.
+type perFolder[T any] struct {
 	mutex sync.Mutex
-	// looseParts has, for each folder, the subagents' files that older versions put right in it, by session.
-	looseParts map[string]map[string][]string
+	known map[string]T
+}
+
+func (p *perFolder[T]) get(dir string, find func(dir string) T) T {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if _, found := p.known[dir]; !found {
+		if p.known == nil {
+			p.known = map[string]T{}
+		}
+		p.known[dir] = find(dir)
+	}
+	return p.known[dir]
 }
 
 // Name implements capture.Format.
@@ -99,10 +116,12 @@ func belongsTo(top, transcript string, inOwnProject bool) bool {
 	return theirs == top || inOwnProject && projectName(folder) != projectName(top)
 }
 
-// firstOf looks only at a file's start, so that its size does not matter.
+// startBytes is how much of a file is looked at to tell how it begins, so that its size does not matter.
+const startBytes = 2 << 20
+
 func firstOf(path string, field func(*line) string) (value string, err error) {
-	err = eachLine(path, 2<<20, func(l *line) error {
-		if l != nil && field(l) != "" {
+	err = eachLine(path, startBytes, func(l *line) error {
+		if field(l) != "" {
 			value = field(l)
 			return errStop
 		}
@@ -160,15 +179,10 @@ func (f *Format) partsOf(transcript, session string, alone bool) (parts []string
 	if alone && stem(transcript) != session && filepath.Ext(transcript) != "" && isFileName(stem(transcript)) {
 		parts = append(parts, partsUnder(filepath.Join(dir, stem(transcript)))...)
 	}
-	return append(parts, f.loosePartsIn(dir)[session]...)
+	return append(parts, f.looseParts.get(dir, loosePartsIn)[session]...)
 }
 
-func (f *Format) loosePartsIn(dir string) map[string][]string {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	if f.looseParts[dir] != nil {
-		return f.looseParts[dir]
-	}
+func loosePartsIn(dir string) map[string][]string {
 	bySession := map[string][]string{}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -178,10 +192,6 @@ func (f *Format) loosePartsIn(dir string) map[string][]string {
 			bySession[session] = append(bySession[session], part)
 		}
 	}
-	if f.looseParts == nil {
-		f.looseParts = map[string]map[string][]string{}
-	}
-	f.looseParts[dir] = bySession
 	return bySession
 }
 
@@ -195,8 +205,7 @@ func (*Format) Continues(path string, length int64) bool {
 	defer file.Close()
 	added, _ := io.ReadAll(io.NewSectionReader(file, length, enough))
 	for text := range bytes.Lines(added) {
-		var l line
-		if checkpoint.Decode(text, &l) == nil && l.isConversation() {
+		if l := parseLine(text); l != nil && l.isConversation() {
 			return true
 		}
 	}

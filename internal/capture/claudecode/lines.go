@@ -32,7 +32,8 @@ type line struct {
 	IsMeta     bool            `json:"isMeta"`
 	IsSummary  bool            `json:"isCompactSummary"`
 	IsSubagent bool            `json:"isSidechain"`
-	// ForkedFrom marks a line copied from another session, which paid for it.
+	IsAPIError bool            `json:"isApiErrorMessage"`
+	// ForkedFrom marks a line copied from another session, which paid for it. Not every copy has it.
 	ForkedFrom *struct{} `json:"forkedFrom"`
 	// Other types of line have messages and data of other shapes.
 	Message  *message       `json:"message"`
@@ -55,16 +56,26 @@ type message struct {
 	ID      string  `json:"id"`
 	Model   string  `json:"model"`
 	Content content `json:"content"`
-	Usage   *struct {
-		Input      int64 `json:"input_tokens"`
-		Output     int64 `json:"output_tokens"`
-		CacheRead  int64 `json:"cache_read_input_tokens"`
-		CacheWrite int64 `json:"cache_creation_input_tokens"`
-		Lifetimes  struct {
-			Minutes int64 `json:"ephemeral_5m_input_tokens"`
-			Hour    int64 `json:"ephemeral_1h_input_tokens"`
-		} `json:"cache_creation"`
-	} `json:"usage"`
+	Usage   *usage  `json:"usage"`
+}
+
+type usage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Lifetimes  struct {
+		Minutes int64 `json:"ephemeral_5m_input_tokens"`
+		Hour    int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+}
+
+// tokens is not ok for counts that no response can have.
+func (u *usage) tokens() (_ checkpoint.Tokens, ok bool) {
+	const beyondAnyContext = 1e9
+	written := max(u.CacheWrite, u.Lifetimes.Minutes+u.Lifetimes.Hour)
+	return checkpoint.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: written, CacheWrite1h: u.Lifetimes.Hour},
+		min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Lifetimes.Hour) >= 0 && max(u.Input, u.Output, u.CacheRead, written, u.Lifetimes.Hour) <= beyondAnyContext
 }
 
 // UnmarshalJSONFrom passes over a message that is not an object, as some types of line have.
@@ -118,9 +129,27 @@ func (c content) text() string {
 
 var errStop = errors.New("enough lines")
 
-// eachLine passes on each line among the first length bytes of a file, or nil for one that does not parse.
-// The line's raw values last only until visit returns.
+// parseLine returns nil for text that is no line of a transcript. The line's raw values last only as long as text.
+func parseLine(text []byte) *line {
+	parsed := new(line)
+	if len(text) > longestLine || checkpoint.Decode(text, parsed) != nil {
+		return nil
+	}
+	return parsed
+}
+
+// eachLine passes on the lines that parse.
 func eachLine(path string, length int64, visit func(*line) error) error {
+	return eachText(path, length, func(text []byte) error {
+		if l := parseLine(text); l != nil {
+			return visit(l)
+		}
+		return nil
+	})
+}
+
+// eachText passes on each line among the first length bytes of a file, or all if that is 0. It lasts only until visit returns.
+func eachText(path string, length int64, visit func(text []byte) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -141,11 +170,7 @@ func eachLine(path string, length int64, visit func(*line) error) error {
 		if len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
-		parsed := new(line)
-		if len(text) > longestLine || checkpoint.Decode(text, parsed) != nil {
-			parsed = nil
-		}
-		if err := visit(parsed); errors.Is(err, errStop) {
+		if err := visit(text); errors.Is(err, errStop) {
 			return nil
 		} else if err != nil {
 			return err

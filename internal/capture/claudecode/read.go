@@ -2,6 +2,7 @@
 package claudecode
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -28,8 +29,9 @@ type fileReader struct {
 	// until and isPart are set for a subagent's file.
 	until  checkpoint.Time
 	isPart bool
-	// inherited has the lines of each other session that has a file of its own beside this one.
-	inherited  map[string]map[string]bool
+	// resumed has the lines of each other session that this file names, and forked those that it may have copied unmarked.
+	resumed    map[string]map[string]original
+	forked     map[string]original
 	recognised bool
 	clock      checkpoint.Time
 	unnamed    int
@@ -39,11 +41,17 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 
 // Read implements capture.Format.
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
-	main := &fileReader{into: into, path: extent.Path, inherited: map[string]map[string]bool{}}
+	main := &fileReader{into: into, path: extent.Path, resumed: map[string]map[string]original{}, forked: map[string]original{}}
+	for _, origin := range f.forkedFrom(extent.Path) {
+		if err := addOriginals(origin, main.forked); err != nil {
+			return fmt.Errorf("its copied lines cannot be told from its own: %w", err)
+		}
+		into.Origins = append(into.Origins, origin)
+	}
 	main.session, _ = firstOf(extent.Path, func(l *line) string { return l.SessionID })
 	main.session = cmp.Or(main.session, stem(extent.Path))
 	lines := 0
-	if err := eachLine(extent.Path, extent.Length, func(l *line) error { lines++; return main.visit(l) }); err != nil {
+	if err := eachText(extent.Path, extent.Length, func(text []byte) error { lines++; return main.visit(text) }); err != nil {
 		return err
 	}
 	if !main.recognised && lines > 0 {
@@ -53,7 +61,7 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	for _, session := range slices.Clone(into.Sessions) {
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
 			reader := &fileReader{into: into, path: part, session: session.ID(), until: extent.Until, isPart: true}
-			if err := eachLine(part, 0, reader.visit); err != nil {
+			if err := eachText(part, 0, reader.visit); err != nil {
 				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
 			}
 			into.Parts = append(into.Parts, part)
@@ -62,9 +70,12 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	return nil
 }
 
-func (r *fileReader) visit(l *line) error {
+func (r *fileReader) visit(text []byte) error {
+	l := parseLine(text)
 	if l == nil {
-		r.into.BadLines++
+		if r.into.BadLines++; bytes.Contains(text, []byte(`"assistant"`)) || bytes.Contains(text, []byte(`"usage"`)) {
+			r.into.Session(r.session).Unread++
+		}
 		return nil
 	}
 	r.recognised = r.recognised || slices.Contains(knownTypes, l.Type)
@@ -89,41 +100,13 @@ func (r *fileReader) visit(l *line) error {
 		}
 		// Without a type of its own, a subagent's line is known by its usage and blocks.
 		if checkpoint.Decode(l.Data, &data) == nil && data.Type == "agent_progress" {
-			r.converse(session, &data.Message, true)
+			r.converse(session, &data.Message, true, r.isForked(l))
 		}
 	default:
-		r.converse(session, l, r.isPart || l.IsSubagent)
+		r.converse(session, l, r.isPart || l.IsSubagent, r.isForked(l))
 	}
 	return nil
 }
-
-// owner deals with a resumed session, whose file begins with lines under the earlier session's id.
-// If that session has its own file, the lines that it holds are copies, and the rest are this file's.
-func (r *fileReader) owner(l *line) (session string, copied bool) {
-	if l.SessionID == stem(r.path) || !isFileName(l.SessionID) {
-		return l.SessionID, false
-	}
-	original, looked := r.inherited[l.SessionID]
-	if !looked {
-		uuids := map[string]bool{}
-		err := eachLine(filepath.Join(filepath.Dir(r.path), l.SessionID+".jsonl"), 0, func(other *line) error {
-			if other != nil {
-				uuids[lineKey(other)] = true
-			}
-			return nil
-		})
-		if err == nil {
-			original = uuids
-		}
-		r.inherited[l.SessionID] = original
-	}
-	if original == nil {
-		return l.SessionID, false
-	}
-	return stem(r.path), original[lineKey(l)]
-}
-
-func lineKey(l *line) string { return cmp.Or(l.UUID, string(l.Type)+l.Timestamp.String()) }
 
 func pullRequest(l *line) checkpoint.Number {
 	for _, text := range []string{strings.Trim(string(l.PRNumber), `"`), path.Base(l.PRURL)} {
@@ -135,7 +118,7 @@ func pullRequest(l *line) checkpoint.Number {
 }
 
 // converse marks a subagent's talk, so that it passes for neither the task nor the last word.
-func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) {
+func (r *fileReader) converse(session *capture.Session, l *line, subagent, forked bool) {
 	m := l.Message
 	if m == nil {
 		return
@@ -148,7 +131,11 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) 
 		if l.Branch != "" && l.Branch != "HEAD" {
 			session.Branch = l.Branch
 		}
-		session.Say(speaker(l, m), m.Content.text(), key, r.clock)
+		role := speaker(l, m)
+		if role != "system" || l.IsAPIError {
+			session.Failed = l.IsAPIError
+		}
+		session.Say(role, m.Content.text(), key, r.clock)
 	} else if text := m.Content.text(); text != "" {
 		session.Say("system", "[subagent] "+text, key, r.clock)
 	}
@@ -160,15 +147,14 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent bool) 
 			session.Result(b.ToolUseID, b.Content.text(), b.IsError, r.clock)
 		}
 	}
-	if u := m.Usage; u != nil && m.Model != syntheticModel && l.ForkedFrom == nil {
-		written := max(u.CacheWrite, u.Lifetimes.Minutes+u.Lifetimes.Hour)
-		tokens := checkpoint.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: written, CacheWrite1h: u.Lifetimes.Hour}
-		const beyondAnyContext = 1e9
-		if min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Lifetimes.Hour) < 0 || max(u.Input, u.Output, u.CacheRead, written, u.Lifetimes.Hour) > beyondAnyContext {
-			r.into.BadLines++
-			return
-		}
-		session.Use(key, r.path, subagent, checkpoint.ModelTokens{Model: m.Model, Tokens: tokens})
+	if m.Usage == nil || m.Model == syntheticModel || l.ForkedFrom != nil {
+		return
+	}
+	if tokens, ok := m.Usage.tokens(); ok {
+		session.Use(key, capture.Response{ModelTokens: checkpoint.ModelTokens{Model: m.Model, Tokens: tokens}, File: r.path, Subagent: subagent, Copied: forked})
+	} else {
+		r.into.BadLines++
+		session.Unread++
 	}
 }
 
@@ -179,7 +165,7 @@ const syntheticModel = "<synthetic>"
 func speaker(l *line, m *message) string {
 	text := strings.TrimSpace(m.Content.text())
 	isBareCommand := strings.HasPrefix(text, "<command-") && (!strings.Contains(text, "<command-args>") || strings.Contains(text, "<command-args></"))
-	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-")) {
+	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<task-notification>")) {
 		return "system"
 	}
 	return string(l.Type)

@@ -1,0 +1,140 @@
+package claudecode
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/djherbis/times"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// A session that is resumed or forked into a new file begins with copies of the earlier one's lines.
+// Their tokens were spent once, and count with the file that had them first.
+
+// original is a line as an earlier file has it.
+type original struct {
+	session, response string
+	at                checkpoint.Time
+}
+
+func originalOf(l *line) original {
+	o := original{session: l.SessionID, at: l.Timestamp}
+	if l.Message != nil {
+		o.response = l.Message.ID
+	}
+	return o
+}
+
+func lineKey(l *line) string { return cmp.Or(l.UUID, string(l.Type)+l.Timestamp.String()) }
+
+func addOriginals(path string, into map[string]original) error {
+	return eachLine(path, 0, func(l *line) error {
+		into[lineKey(l)] = originalOf(l)
+		return nil
+	})
+}
+
+// owner deals with a resumed session, whose file begins with lines under the earlier session's id.
+// If that session has its own file, the lines that it holds are copies, and the rest are this file's.
+func (r *fileReader) owner(l *line) (session string, copied bool) {
+	if l.SessionID == stem(r.path) || !isFileName(l.SessionID) {
+		return l.SessionID, false
+	}
+	originals, looked := r.resumed[l.SessionID]
+	if !looked {
+		earlier := filepath.Join(filepath.Dir(r.path), l.SessionID+".jsonl")
+		if originals = map[string]original{}; addOriginals(earlier, originals) == nil {
+			r.into.Origins = append(r.into.Origins, earlier)
+		} else {
+			originals = nil
+		}
+		r.resumed[l.SessionID] = originals
+	}
+	if originals == nil {
+		return l.SessionID, false
+	}
+	_, copied = originals[lineKey(l)]
+	return stem(r.path), copied
+}
+
+// isForked reports whether a line is another session's in all but its session id, which a fork changes.
+func (r *fileReader) isForked(l *line) bool {
+	theirs, found := r.forked[l.UUID]
+	ours := originalOf(l)
+	return found && theirs.session != ours.session && theirs.response == ours.response && theirs.at == ours.at
+}
+
+// opening is how a transcript begins.
+type opening struct {
+	path, session string
+	// at is the first time in the file. Where a fork has copied that too, born tells the two apart.
+	at             checkpoint.Time
+	born, modified time.Time
+	// first is the first line of the conversation. If that is a summary, it may be from the middle of another file.
+	first     string
+	firstAt   checkpoint.Time
+	isSummary bool
+}
+
+func openingsIn(dir string) (openings []opening) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		o := opening{path: filepath.Join(dir, entry.Name())}
+		if entry.Type().IsRegular() && isLines(o.path) && !isPart(entry.Name()) && o.read() {
+			openings = append(openings, o)
+		}
+	}
+	slices.SortStableFunc(openings, func(a, b opening) int { return cmp.Or(cmp.Compare(a.at, b.at), a.born.Compare(b.born)) })
+	return openings
+}
+
+// read is not ok unless the first line has a real UUID: only that is the same in two files by no accident.
+func (o *opening) read() (ok bool) {
+	const uuidLength = 36
+	stat, err := times.Stat(o.path)
+	if err != nil {
+		return false
+	}
+	if o.modified = stat.ModTime(); stat.HasBirthTime() {
+		o.born = stat.BirthTime()
+	}
+	err = eachLine(o.path, startBytes, func(l *line) error {
+		if o.at = cmp.Or(o.at, l.Timestamp); !l.isConversation() {
+			return nil
+		}
+		o.session, o.first, o.firstAt, o.isSummary = l.SessionID, l.UUID, l.Timestamp, l.IsSummary
+		return errStop
+	})
+	return err == nil && len(o.first) == uuidLength
+}
+
+// forkedFrom lists the earlier transcripts, beside this one, of other sessions that hold its first line.
+func (f *Format) forkedFrom(path string) (origins []string) {
+	openings := f.openings.get(filepath.Dir(path), openingsIn)
+	at := slices.IndexFunc(openings, func(o opening) bool { return o.path == filepath.Clean(path) })
+	for _, earlier := range openings[:max(at, 0)] {
+		if fork := &openings[at]; earlier.session != fork.session && earlier.holdsStartOf(fork) {
+			origins = append(origins, earlier.path)
+		}
+	}
+	return origins
+}
+
+func (o *opening) holdsStartOf(fork *opening) (holds bool) {
+	if holds = o.first == fork.first; holds || !fork.isSummary || checkpoint.At(o.modified.Add(time.Minute)) < fork.firstAt {
+		return holds
+	}
+	// One that cannot be read is reported when it is captured.
+	_ = eachText(o.path, 0, func(text []byte) error {
+		if holds = bytes.Contains(text, []byte(fork.first)); holds {
+			return errStop
+		}
+		return nil
+	})
+	return holds
+}
