@@ -33,7 +33,7 @@ type Engine struct {
 // ErrNoContainer is wrapped where a container does not exist.
 var ErrNoContainer = errors.New("there is no container")
 
-// Connect uses DOCKER_HOST, else Docker's usual socket, else podman's.
+// Connect uses DOCKER_HOST, else the usual socket of Docker, rootless Docker, Docker Desktop or podman.
 func Connect(ctx context.Context) (*Engine, error) {
 	options := []client.Opt{client.FromEnv}
 	if socket := usualSocket(); os.Getenv(client.EnvOverrideHost) == "" && socket != "" {
@@ -54,8 +54,13 @@ func Connect(ctx context.Context) (*Engine, error) {
 }
 
 func usualSocket() string {
-	for _, socket := range []string{"/var/run/docker.sock", filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "/podman/podman.sock"), "/run/podman/podman.sock"} {
-		if _, err := os.Stat(socket); err == nil {
+	rootless := os.Getenv("XDG_RUNTIME_DIR")
+	home, _ := os.UserHomeDir()
+	for _, socket := range []string{
+		"/var/run/docker.sock", filepath.Join(rootless, "docker.sock"), filepath.Join(home, ".docker/run/docker.sock"), filepath.Join(home, ".docker/desktop/docker.sock"),
+		filepath.Join(rootless, "podman/podman.sock"), "/run/podman/podman.sock",
+	} {
+		if _, err := os.Stat(socket); err == nil && filepath.IsAbs(socket) {
 			return socket
 		}
 	}
@@ -168,9 +173,14 @@ func (e *Engine) Rename(ctx context.Context, id, name string) error {
 
 // Remove deletes a container if it exists, and keeps its volumes.
 func (e *Engine) Remove(ctx context.Context, id string) error {
-	_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true})
-	if _, lookErr := e.Inspect(ctx, id); err != nil && errors.Is(lookErr, ErrNoContainer) {
-		return nil
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{Force: true})
+		if _, lookErr := e.Inspect(ctx, id); errors.Is(lookErr, ErrNoContainer) {
+			return nil
+		}
+		// Docker refuses while it is removing the container itself, as it does after stopping one with AutoRemove.
+		if !errdefs.IsConflict(err) || time.Now().After(deadline) {
+			return err
+		}
 	}
-	return err
 }

@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -31,8 +29,12 @@ func (e *Engine) Recreate(ctx context.Context, like *Container, image, name stri
 	}
 	respellUlimits(settings.HostConfig)
 	keepVolumes(settings.HostConfig, like.Mounts)
-	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(like.endpoints())})
+	first, others := like.endpoints()
+	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(first)})
 	id, err := e.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
+	if err == nil {
+		err = e.connect(ctx, id, others)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,75 +79,4 @@ func keepVolumes(host object, mounts []Mount) {
 		binds = append(binds, bind)
 		host["Binds"] = encode(binds)
 	}
-}
-
-// endpoints keeps what was asked of each network, and not what the engine handed out.
-func (c *Container) endpoints() map[string]object {
-	endpoints := map[string]object{}
-	for _, network := range c.networks() {
-		endpoints[network] = maps.Clone(c.NetworkSettings.Networks[network])
-		maps.DeleteFunc(endpoints[network], func(key string, _ json.RawMessage) bool {
-			return !slices.Contains([]string{"IPAMConfig", "Links", "Aliases", "DriverOpts"}, key)
-		})
-	}
-	return endpoints
-}
-
-func (c *Container) networks() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.NetworkSettings.Networks)), func(name string) bool { return name == "none" || name == "host" })
-}
-
-// confining lists the host settings that bound what a container can reach or use.
-var confining = []string{
-	"NetworkMode", "PortBindings", "PublishAllPorts", "Privileged", "CapAdd", "CapDrop", "SecurityOpt", "ReadonlyRootfs", "MaskedPaths", "ReadonlyPaths",
-	"Devices", "DeviceRequests", "DeviceCgroupRules", "PidMode", "IpcMode", "UTSMode", "UsernsMode", "CgroupnsMode", "GroupAdd", "Sysctls", "Runtime",
-	"Memory", "MemorySwap", "MemoryReservation", "NanoCpus", "CpuQuota", "CpuPeriod", "CpuShares", "CpusetCpus", "PidsLimit", "Ulimits", "ShmSize",
-}
-
-// Differences names the confining settings in which other is not like c. Labels may have been added to other.
-func (c *Container) Differences(other *Container) (names []string) {
-	ours, theirs := c.settings(), other.settings()
-	for _, key := range confining {
-		if canonical(ours.HostConfig[key]) != canonical(theirs.HostConfig[key]) {
-			names = append(names, key)
-		}
-	}
-	sameLabels := true
-	for key, value := range c.Config.Labels {
-		sameLabels = sameLabels && other.Config.Labels[key] == value
-	}
-	for name, same := range map[string]bool{
-		"User":     canonical(ours.Config["User"]) == canonical(theirs.Config["User"]),
-		"Mounts":   canonical(encode(c.Mounts)) == canonical(encode(other.Mounts)),
-		"Tmpfs":    slices.Equal(c.Temporary(), other.Temporary()),
-		"Networks": slices.Equal(c.networks(), other.networks()),
-		"Labels":   sameLabels,
-	} {
-		if !same {
-			names = append(names, name)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// canonical spells a setting so that order does not count, and all the ways of saying nothing are the same.
-func canonical(value json.RawMessage) string {
-	var list []json.RawMessage
-	var fields object
-	var parts []string
-	switch {
-	case json.Unmarshal(value, &list) == nil:
-		for _, item := range list {
-			parts = append(parts, canonical(item))
-		}
-	case json.Unmarshal(value, &fields) == nil:
-		for key, field := range fields {
-			parts = append(parts, fmt.Sprintf("%q:{%s}", key, canonical(field)))
-		}
-	case !slices.Contains([]string{`""`, "0", "false"}, string(value)):
-		return string(value)
-	}
-	slices.Sort(parts)
-	return strings.Join(parts, ",")
 }
