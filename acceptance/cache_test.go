@@ -97,7 +97,7 @@ func TestAnotherVersionsCacheIsLeftAlone(t *testing.T) {
 	w, answers := cachedWorld(t)
 	w.ok("sync")
 	ours := testkit.Must(filepath.Glob(w.path("cache/stores/*/v*")))[0]
-	theirs := strings.TrimSuffix(ours, "1") + "2"
+	theirs := ours + "0"
 	testkit.Check(t, os.Rename(ours, theirs))
 	before := len(filesUnder(t, theirs))
 	w.checkAnswers("another version", answers)

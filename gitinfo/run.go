@@ -3,6 +3,7 @@ package gitinfo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,6 +109,9 @@ func (g Git) Line(ctx context.Context, call Call) (string, error) {
 func (g Git) Stream(ctx context.Context, call Call, read func(io.Reader) error) error {
 	started := time.Now()
 	err := g.stream(ctx, call, read)
+	if _, failed := errors.AsType[*Error](err); failed && len(call.Config) > 0 {
+		err = cmp.Or(g.CheckVersion(ctx), err)
+	}
 	if g.Trace != nil {
 		g.Trace(Redact(fmt.Sprintf("git %.300s", strings.Join(call.Args, " "))), time.Since(started), err)
 	}

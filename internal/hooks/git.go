@@ -54,6 +54,9 @@ func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, 
 }
 
 func hookPath(ctx context.Context, git gitinfo.Git, top string) (hook, why string) {
+	if err := git.CheckVersion(ctx); err != nil {
+		return "", err.Error()
+	}
 	folders, err := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "hooks"}})
 	gitDir, hooks, _ := strings.Cut(folders, "\n")
 	if err != nil || hooks == "" {

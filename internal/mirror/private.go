@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +45,7 @@ func (p *private) folder() string {
 
 // call names the repository outright: if it is damaged, git must not find one above it instead.
 func (p *private) call(args ...string) gitinfo.Call {
-	return gitinfo.Call{Args: args, Bulk: true, Env: []string{"GIT_DIR=" + p.folder()}}
+	return gitinfo.Call{Args: args, Bulk: true, Env: []string{"GIT_DIR=" + p.folder(), "GIT_NO_LAZY_FETCH=1"}}
 }
 
 // Tree implements backend.
@@ -88,7 +87,7 @@ func (p *private) attempt(ctx context.Context, anyOID string, change func() erro
 		return err
 	}
 	defer unlock()
-	if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil {
+	if !p.hasReadableTip(ctx) {
 		return p.startOver(ctx, anyOID, change)
 	}
 	removeLeftovers(dir)
@@ -100,6 +99,16 @@ func (p *private) attempt(ctx context.Context, anyOID string, change func() erro
 		return err
 	}
 	return p.startOver(ctx, anyOID, change)
+}
+
+// hasReadableTip is asked before any fetch. One that cannot read our own commit starts another
+// to get it, and in a git without GIT_NO_LAZY_FETCH, that one does the same, without end.
+func (p *private) hasReadableTip(ctx context.Context) bool {
+	if _, err := os.Stat(filepath.Join(p.folder(), "HEAD")); err != nil {
+		return false
+	}
+	_, err := p.remote.Git.Output(ctx, p.call("rev-parse", "--verify", "--quiet", BranchRef+"^{tree}"))
+	return err == nil
 }
 
 // startOver keeps the old mirror until the new one works: offline, it is still worth having.
@@ -142,77 +151,6 @@ func initBare(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
 func mayBeOurs(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() == nil && !isReceiverError(err) && !errors.Is(err, gitinfo.ErrTimeout) &&
 		!gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
-}
-
-// quiet switches off everything that git might do besides the transfer that we ask for.
-func quiet() []gitinfo.Setting {
-	return []gitinfo.Setting{
-		{Key: "gc.auto", Value: "0"},
-		{Key: "maintenance.auto", Value: "false"},
-		{Key: "core.hooksPath", Value: os.DevNull},
-		{Key: "fetch.unpackLimit", Value: "1"},
-		{Key: "fetch.writeCommitGraph", Value: "false"},
-	}
-}
-
-// blobless makes remoteName a partial-clone remote for one call, without writing that down.
-func blobless() []gitinfo.Setting {
-	return []gitinfo.Setting{
-		{Key: "remote." + remoteName + ".promisor", Value: "true"},
-		{Key: "remote." + remoteName + ".partialclonefilter", Value: "blob:none"},
-	}
-}
-
-func (p *private) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
-	transport, err := p.remote.transport(ctx, p.call())
-	if err != nil {
-		return err
-	}
-	call := p.call(append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}, args...)...)
-	call.Stdin, call.Config = stdin, slices.Concat(transport, quiet())
-	if !p.whole.Load() {
-		call.Config = append(call.Config, blobless()...)
-	}
-	if stdin != nil {
-		// Offering our commit would tell the server that we have its blobs.
-		call.Config = append(call.Config, gitinfo.Setting{Key: "fetch.negotiationAlgorithm", Value: "noop"})
-	}
-	_, err = p.remote.Git.Output(ctx, call)
-	return err
-}
-
-func (p *private) fetchBranch(ctx context.Context) error {
-	const refspec = "+" + BranchRef + ":" + BranchRef
-	err := p.fetch(ctx, nil, "--depth=1", remoteName, refspec)
-	if gitinfo.Said(err, "does not support shallow") {
-		return p.fetch(ctx, nil, remoteName, refspec)
-	}
-	return err
-}
-
-// download fetches the blobs that the mirror lacks.
-func (p *private) download(ctx context.Context, blobs []Blob) error {
-	return p.write(ctx, blobs[0].OID, func() error {
-		err := p.fetchBlobs(ctx, blobs)
-		if gitinfo.Said(err, "unadvertised object", "not our ref") && !p.whole.Swap(true) {
-			return p.startOver(ctx, blobs[0].OID, func() error { return p.fetchBranch(ctx) })
-		}
-		return err
-	})
-}
-
-func (p *private) fetchBlobs(ctx context.Context, blobs []Blob) error {
-	if packCount(p.folder()) == 0 {
-		if err := p.fetchBranch(ctx); err != nil {
-			return err
-		}
-	}
-	// Another process may have fetched them while we waited for the lock.
-	missing, err := p.missing(ctx, blobs)
-	if err != nil || len(missing) == 0 {
-		return err
-	}
-	return p.fetch(ctx, oidLines(missing), "--stdin", remoteName)
 }
 
 // Read implements backend.

@@ -34,6 +34,23 @@ func packCount(dir string) (count int) {
 	return count
 }
 
+// movePacks moves the indexes last, since git takes a pack to be there once its index is.
+func movePacks(fromRepository, toRepository string) error {
+	from, names := packFiles(fromRepository)
+	to, _ := packFiles(toRepository)
+	for _, isIndex := range []bool{false, true} {
+		for _, name := range names {
+			if strings.HasSuffix(name, ".idx") != isIndex {
+				continue
+			}
+			if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // removeLeftovers clears what a killed git left. The caller holds our lock, so no git is using them.
 func removeLeftovers(dir string) {
 	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {

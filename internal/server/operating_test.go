@@ -93,7 +93,7 @@ func TestRacingFirstRequestsShareOneMirrorAndOneLook(t *testing.T) {
 	h.config.MaxAge = time.Hour
 	h.start()
 	together(32, func() { h.expect(h.get("/cost"+shop), http.StatusOK, `"total_cost_usd":6.2343`) })
-	if h.countGit("init") != 1 || h.countGit("ls-remote") != 1 {
+	if h.countGit("ls-tree") != 1 || h.countGit("ls-remote") != 1 {
 		t.Errorf("git ran as %v", h.gitCalls)
 	}
 }
