@@ -20,7 +20,7 @@ var ways = map[string]func(*world){
 	},
 	"serve": func(w *world) {
 		publishSample(w)
-		env, stop := startServer(w.t, w.root)
+		env, stop := startServer(w.t, w.root, "egg-checkpoint")
 		w.t.Cleanup(stop)
 		w.setenv(env...)
 		w.sandbox()

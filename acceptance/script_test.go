@@ -33,11 +33,24 @@ func TestScripts(t *testing.T) {
 			env.Values[serversKey{}] = &servers{}
 			return nil
 		},
+		Condition: gitIsAtLeast,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "mkstore": mkstore, "publish": publish, "replace": replace, "printf": printf,
 			"sandbox": sandbox, "gateway": gateway, "requests": requests, "serve": serve, "session": session,
 		},
 	})
+}
+
+// gitIsAtLeast gives scripts the condition [git:2.36].
+func gitIsAtLeast(condition string) (bool, error) {
+	wanted, ok := strings.CutPrefix(condition, "git:")
+	if !ok {
+		return false, fmt.Errorf("unknown condition %q", condition)
+	}
+	printed, err := exec.Command("git", "version").Output()
+	var major, minor int
+	_, _ = fmt.Sscanf(string(printed), "git version %d.%d", &major, &minor)
+	return fmt.Sprintf("%d.%02d", major, minor) >= wanted, err
 }
 
 type fatal struct{ testscript.T }
@@ -141,7 +154,7 @@ func requests(ts *testscript.TestScript, _ bool, _ []string) {
 
 // serve starts our server, which alone can reach the hub. Its log is $WORK/server/log.
 func serve(ts *testscript.TestScript, _ bool, _ []string) {
-	env, stop := startServer(ts, ts.Getenv("WORK"))
+	env, stop := startServer(ts, ts.Getenv("WORK"), "egg-checkpoint")
 	ts.Defer(stop)
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")

@@ -88,14 +88,14 @@ func needs(t *testing.T, tool string) string {
 }
 
 // startServer returns the environment that leads a client to it, with a token that may write.
-func startServer(t testkit.T, root string) (clientEnv []string, stop func()) {
+func startServer(t testkit.T, root string, program ...string) (clientEnv []string, stop func()) {
 	home := filepath.Join(root, "server")
 	testkit.WriteFile(t, filepath.Join(home, "tokens"), "writer-token write\nreader-token\n")
 	testkit.WriteFile(t, filepath.Join(home, ".config/egg/repositories.yaml"), "repo_settings: {acme/shop: {checkpoint_repo: acme/checkpoints}}")
 	testkit.Check(t, os.Rename(filepath.Join(root, "home/.gitconfig"), filepath.Join(home, ".gitconfig")))
 	log := testkit.Must(os.Create(filepath.Join(home, "log")))
 	defer log.Close()
-	server := exec.Command("egg-checkpoint", "serve", "--listen", "127.0.0.1:0", "--token-file", "tokens")
+	server := exec.Command(program[0], append(program[1:], "serve", "--listen", "127.0.0.1:0", "--token-file", "tokens")...)
 	server.Dir, server.Env, server.Stderr = home, append(testkit.Environment(home), "PATH="+os.Getenv("PATH")), log
 	testkit.Check(t, server.Start())
 	stop = func() { _ = server.Process.Kill(); _ = server.Wait() }

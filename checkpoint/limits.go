@@ -1,0 +1,58 @@
+package checkpoint
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// Limits on what is read. Real checkpoints reach 4 MB, and real indexes 10 MB.
+const (
+	MaxCheckpointSize = 64 << 20
+	MaxIndexSize      = 256 << 20
+	MaxNesting        = 500
+	// MaxListLength matters because an entry of two bytes can take a hundred times that once it is read.
+	MaxListLength = 1_000_000
+)
+
+// checkShape refuses JSON that is too deep or too wide, before any memory is spent on it.
+func checkShape(data []byte) error {
+	if len(data) < 2*MaxListLength && bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
+		return nil
+	}
+	var commas [MaxNesting + 1]int32
+	for i, depth := 0, 0; i < len(data); i++ {
+		switch data[i] {
+		case '{', '[':
+			if depth++; depth > MaxNesting {
+				return fmt.Errorf("JSON is nested more than %d levels deep", MaxNesting)
+			}
+			commas[depth] = 0
+		case '}', ']':
+			depth = max(depth-1, 0)
+		case ',':
+			if commas[depth]++; commas[depth] >= MaxListLength {
+				return fmt.Errorf("JSON has a list of more than %d entries", MaxListLength)
+			}
+		case '"':
+			i = closingQuote(data, i)
+		}
+	}
+	return nil
+}
+
+func closingQuote(data []byte, opening int) int {
+	for at := opening; ; {
+		next := bytes.IndexByte(data[at+1:], '"')
+		if next < 0 {
+			return len(data)
+		}
+		at += 1 + next
+		backslashes := 0
+		for data[at-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return at
+		}
+	}
+}
