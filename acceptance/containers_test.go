@@ -59,6 +59,7 @@ func TestContainers(t *testing.T) {
 		"a container that is gone, or removes itself": aContainerThatIsGoneComesBack,
 		"a restore that fails is undone":              aRestoreThatFailsIsUndone,
 		"a kill at any step leaves one container":     aKillAtAnyStepLeavesOneContainer,
+		"a snapshot of version 1 is restored":         aSnapshotOfVersion1IsRestored,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, engine) })
 	}
@@ -178,5 +179,18 @@ func aKillAtAnyStepLeavesOneContainer(t *testing.T, engine *podman) {
 		_ = restore.Wait()
 		w.ok("snapshot", "list")
 		w.checkGood(t, "a kill")
+	}
+}
+
+// The sample is the record of a container that is long gone. Its image is made anew.
+func aSnapshotOfVersion1IsRestored(t *testing.T, engine *podman) {
+	const id = "snap-31d03c17b07e"
+	w := newWorld(t)
+	w.setenv("DOCKER_HOST="+engine.host(), "EGG_CHECKPOINT_DATA_DIR="+w.openSample("1-container"))
+	t.Cleanup(func() { engine.run("rm", "--all", "--force", "--time=0") })
+	engine.run("tag", testImage, "localhost/egg-checkpoint-snapshot:"+id)
+	w.ok("snapshot", "restore", id, "--yes")
+	if got := engine.run("inspect", "--format", "{{.State.Status}} {{.Config.Labels.purpose}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}", "kept"); got != "running sample 77 none" {
+		t.Errorf("the container is %q", got)
 	}
 }

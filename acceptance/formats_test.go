@@ -10,16 +10,22 @@ import (
 	"egg-checkpoint/internal/testkit"
 )
 
+// openSample copies a folder of testdata/formats, and points the paths in it at the copy.
+func (w *world) openSample(name string) (root string) {
+	root = w.path("kept")
+	testkit.WriteFolder(w.t, root, os.DirFS("testdata/formats/"+name))
+	for _, path := range filesUnder(w.t, root) {
+		testkit.WriteFile(w.t, path, strings.ReplaceAll(string(testkit.Must(os.ReadFile(path))), "@ROOT@", root))
+	}
+	return root
+}
+
 // testdata/formats/1 was written by the first version: a store, settings, a spool with a note and an
 // undelivered checkpoint, and snapshots with a killed run. Every later version must open it, whole.
 func TestWhatVersion1WroteStillOpens(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	root := w.path("kept")
-	testkit.WriteFolder(t, root, os.DirFS("testdata/formats/1"))
-	for _, path := range filesUnder(t, root) {
-		testkit.WriteFile(t, path, strings.ReplaceAll(string(testkit.Must(os.ReadFile(path))), "@ROOT@", root))
-	}
+	root := w.openSample("1")
 	w.setenv("XDG_CONFIG_HOME="+root, "EGG_CHECKPOINT_DATA_DIR="+root+"/data")
 
 	w.ok("capture", "flush")

@@ -9,14 +9,19 @@ import (
 	"go/token"
 	"go/types"
 	"io"
+	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
 	"egg-checkpoint/internal/mcpserver"
@@ -31,8 +36,8 @@ const promisesFile = "testdata/promises.txt"
 // TestNoPromiseIsBroken fails if something that users rely on disappears. -update only ever adds to the list.
 func TestNoPromiseIsBroken(t *testing.T) {
 	promised, _ := os.ReadFile(promisesFile)
-	offered := slices.Concat(declaredInterface(), exportedNames(t))
-	t.Run("by running it", func(t *testing.T) { offered = append(offered, observedInterface(t)...) })
+	offered := slices.Concat(declaredInterface(), exportedNames(t), variablesRead(t))
+	t.Run("by running it", func(t *testing.T) { offered = append(offered, slices.Concat(observedInterface(t), toolResults(t))...) })
 	for line := range strings.Lines(string(promised)) {
 		if line = strings.TrimSpace(line); !slices.Contains(offered, line) {
 			t.Errorf("a promise is broken: %s", line)
@@ -64,6 +69,20 @@ func declaredInterface() (lines []string) {
 	for _, argument := range mcpserver.Interface() {
 		lines = append(lines, "tool "+argument)
 	}
+	return lines
+}
+
+// variablesRead finds the environment variables that are named in the code, and are not settings.
+func variablesRead(t *testing.T) (lines []string) {
+	named := regexp.MustCompile(`(?:Getenv\(|LookupEnv\(|userFolder\(|[vV]ariable = )"([A-Z_]+)"`)
+	testkit.Check(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "testkit") && !strings.Contains(path, "bench") {
+			for _, match := range named.FindAllStringSubmatch(string(testkit.Must(os.ReadFile(path))), -1) {
+				lines = append(lines, "variable "+match[1])
+			}
+		}
+		return err
+	}))
 	return lines
 }
 
@@ -131,6 +150,26 @@ func observedInterface(t *testing.T) (lines []string) {
 		_ = json.Unmarshal(stdout.Bytes(), &printed)
 		lines = append(lines, fmt.Sprintf("exit %d: %s", code, line))
 		lines = append(lines, keysIn("json "+strings.Split(strings.TrimPrefix(line, "--demo "), " -")[0]+" ", printed)...)
+	}
+	return lines
+}
+
+// toolResults calls every MCP tool, and lists the keys of its result.
+func toolResults(t *testing.T) (lines []string) {
+	client, server := net.Pipe()
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() {
+		run(t.Context(), &app{streams: &output.Streams{In: server, Out: server, Err: io.Discard}, now: time.Now}, words("--demo mcp"))
+	})
+	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: client, Writer: client}, nil))
+	defer session.Close()
+	for tool, arguments := range map[string]string{
+		"list": `{}`, "context": `{"files":true}`, "search": `{"text":"refused"}`, "cost": `{"budget":1}`,
+		"brief": `{"issue":42}`, "show": `{"id":"1c081c6a"}`, "transcript": `{"id":"1c081c6a"}`,
+	} {
+		result := testkit.Must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)}))
+		lines = append(lines, keysIn("result "+tool+" ", result.StructuredContent)...)
 	}
 	return lines
 }

@@ -41,7 +41,7 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 	for _, t := range tools() {
 		server.AddTool(&mcp.Tool{
 			Name: t.name, Description: t.description, InputSchema: t.schema(), OutputSchema: json.RawMessage(outputSchema),
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true},
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
 		}, func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			result, err := t.call(ctx, config, request.Params.Arguments)
 			if err != nil {

@@ -36,8 +36,15 @@ func readTokens(path string) ([]grant, error) {
 	if err != nil {
 		return nil, fault.WithNext(fmt.Errorf("cannot read the token file: %w", err), tokenFileHelp)
 	}
-	var grants []grant
-	for i, line := range strings.Split(string(content), "\n") {
+	grants, err := parseTokens(string(content))
+	if err != nil {
+		return nil, fault.WithNext(fmt.Errorf("cannot use %s: %w", path, err), tokenFileHelp)
+	}
+	return grants, nil
+}
+
+func parseTokens(content string) (grants []grant, _ error) {
+	for i, line := range strings.Split(content, "\n") {
 		words := strings.FieldsFunc(line, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 		if comment := slices.IndexFunc(words, func(word string) bool { return word[0] == '#' }); comment >= 0 {
 			words = words[:comment]
@@ -50,7 +57,7 @@ func readTokens(path string) ([]grant, error) {
 			err = errors.New("the token is on an earlier line too")
 		}
 		if err != nil {
-			return nil, fault.WithNext(fmt.Errorf("line %d of %s: %w", i+1, path, err), tokenFileHelp)
+			return nil, fmt.Errorf("line %d: %w", i+1, err)
 		}
 		grants = append(grants, g)
 	}

@@ -13,25 +13,24 @@ func turn(session string, minute, output int) string {
 		fmt.Sprintf(form, "assistant", session, 2*minute+1, minute, response(fmt.Sprint("msg", minute), "m", output))
 }
 
-func queued(minute int) string {
-	return fmt.Sprintf(`{"type":"queue-operation","timestamp":"2026-03-02T09:%02d:00Z"}`+"\n", minute)
-}
+// queued is how a fork's file opens: at the time of the fork, before the lines that it copied.
+const queued = `{"type":"queue-operation","timestamp":"2026-03-02T09:05:00Z"}` + "\n"
 
 func marked(lines, mark string) string { return strings.Replace(lines, "{", "{"+mark+",", 1) }
 
 func TestCopiedLinesCountWithTheSessionThatHadThemFirst(t *testing.T) {
 	const summary = `"isCompactSummary":true`
-	fork := queued(5) + turn("s", 1, 1) + turn("s", 5, 100)
+	fork := queued + turn("s", 1, 1) + turn("s", 5, 100)
 	for name, c := range map[string]struct {
 		own, other string
 		want       int64
 	}{
 		"a fork":                       {fork, turn("z", 1, 1) + turn("z", 9, 10), 100},
-		"its parent":                   {turn("s", 1, 1) + turn("s", 9, 10), queued(5) + turn("a", 1, 1) + turn("a", 5, 100), 11},
+		"its parent":                   {turn("s", 1, 1) + turn("s", 9, 10), queued + turn("a", 1, 1) + turn("a", 5, 100), 11},
 		"a fork after a compaction":    {marked(turn("s", 2, 10), summary) + turn("s", 5, 100), turn("z", 1, 1) + marked(turn("z", 2, 10), summary), 100},
 		"a fork that marks its copies": {strings.ReplaceAll(turn("s", 1, 1), `{"type":"assistant"`, `{"forkedFrom":{},"type":"assistant"`) + turn("s", 5, 100), "", 100},
 		"beside its own backup":        {fork, turn("s", 1, 1), 101},
-		"ids that agree by accident":   {queued(5) + said("s", "1", "go") + answered("s", response("a", "m", 1)), said("z", "1", "go") + answered("z", response("a", "m", 1)), 1},
+		"ids that agree by accident":   {queued + said("s", "1", "go") + answered("s", response("a", "m", 1)), said("z", "1", "go") + answered("z", response("a", "m", 1)), 1},
 		"a reply written again empty":  {turn("s", 1, 7) + turn("s", 1, 0), "", 7},
 	} {
 		checkpoints, _, err := read(t, map[string]string{"s.jsonl": c.own, "other.jsonl": c.other})
@@ -42,7 +41,7 @@ func TestCopiedLinesCountWithTheSessionThatHadThemFirst(t *testing.T) {
 }
 
 func TestAForkKeepsItsIDWhenItsParentIsDeleted(t *testing.T) {
-	fork := queued(5) + turn("s", 1, 1) + turn("s", 5, 100)
+	fork := queued + turn("s", 1, 1) + turn("s", 5, 100)
 	checkpoints, _, _ := read(t, map[string]string{"s.jsonl": fork, "parent.jsonl": turn("parent", 1, 1)})
 	if alone := only(t, fork); alone.ID != checkpoints[0].ID {
 		t.Errorf("%s became %s, which would be stored and counted again", checkpoints[0].ID, alone.ID)
