@@ -50,14 +50,16 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 	t.Parallel()
 	w, program := newWorld(t), plainProgram(t)
 	const huge, id = 64 << 30, "ckpt-aaaa0001"
-	wide := `{"checkpoints":[` + strings.Repeat("0,", 20*checkpoint.MaxListLength) + "0]}"
+	wide := `{"checkpoints":[` + strings.Repeat("0,", 20*checkpoint.MaxEntries) + "0]}"
 	for _, store := range []string{"large", "deep", "wide", "large-index", "wide-index"} {
 		testkit.WriteFolder(t, w.path(store), testkit.Store(t, `{"id":"`+id+`"}`))
 	}
 	writeHuge(t, w.path("large", checkpoint.Path(id)), "{", huge)
 	writeHuge(t, w.path("large-index", checkpoint.IndexPath), "{", huge)
 	testkit.WriteFile(t, w.path("deep", checkpoint.Path(id)), strings.Repeat("[", 50<<20))
-	testkit.WriteFile(t, w.path("wide", checkpoint.Path(id)), `{"tool_calls":[`+strings.Repeat("{},", 15*checkpoint.MaxListLength)+"{}]}")
+	testkit.WriteFile(t, w.path("wide", checkpoint.Path(id)), `{"tool_calls":[`+strings.Repeat("{},", 15*checkpoint.MaxEntries)+"{}]}")
+	blocks := `{"content":[` + strings.Repeat("{},", checkpoint.MaxEntries/2) + "{}]},"
+	testkit.WriteFile(t, w.path("wide.jsonl"), `{"type":"system"}`+"\n"+`{"type":"user","message":{"content":[`+strings.Repeat(blocks, 30)+"{}]}}")
 	testkit.WriteFile(t, w.path("wide-index", checkpoint.IndexPath), wide)
 	writeHuge(t, w.path("config/egg-checkpoint/config.yaml"), "strict: true", huge)
 	writeHuge(t, w.path("repos/shop/.claude/settings.local.json"), "{", huge)
@@ -78,6 +80,7 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 		{"", "list --store ../../wide-index", "more than 1000000 entries"},
 		{"GATEWAY_URL=" + gateway.URL + " EGG_SESSION_TOKEN=token", "list", "the limit is 256 MB"},
 		{"", "capture ../../long.jsonl", "skipped 1 line"},
+		{"", "capture ../../wide.jsonl", "skipped 1 line"},
 		{"XDG_CONFIG_HOME=" + w.path("config"), "list", "the limit is 4 MB"},
 		{"EGG_REPO_CONFIG=/dev/zero", "list", "the limit is 4 MB"},
 		{"EGG_REPO_CONFIG=" + w.path("laughs.yaml"), "list", "too many entries"},

@@ -10,31 +10,36 @@ const (
 	MaxCheckpointSize = 64 << 20
 	MaxIndexSize      = 256 << 20
 	MaxNesting        = 500
-	// MaxListLength matters because an entry of two bytes can take a hundred times that once it is read.
-	MaxListLength = 1_000_000
+	// MaxEntries is for each list, and for all objects together. It matters because an entry of two bytes can take a hundred times that once it is read.
+	MaxEntries = 1_000_000
 )
 
 // checkShape refuses JSON that is too deep or too wide, before any memory is spent on it.
 func checkShape(data []byte) error {
-	if len(data) < 2*MaxListLength && bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
+	if len(data) < 2*MaxEntries && bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= MaxNesting {
 		return nil
 	}
 	var commas [MaxNesting + 1]int32
-	for i, depth := 0, 0; i < len(data); i++ {
+	for i, depth, objects := 0, 0, 0; i < len(data); i++ {
 		switch data[i] {
 		case '{', '[':
 			if depth++; depth > MaxNesting {
 				return fmt.Errorf("JSON is nested more than %d levels deep", MaxNesting)
 			}
-			commas[depth] = 0
+			if commas[depth] = 0; data[i] == '{' {
+				objects++
+			}
 		case '}', ']':
 			depth = max(depth-1, 0)
 		case ',':
-			if commas[depth]++; commas[depth] >= MaxListLength {
-				return fmt.Errorf("JSON has a list of more than %d entries", MaxListLength)
-			}
+			commas[depth]++
 		case '"':
 			i = closingQuote(data, i)
+		default:
+			continue
+		}
+		if commas[depth] >= MaxEntries || objects > MaxEntries {
+			return fmt.Errorf("JSON has more than %d entries in a list, or objects in all", MaxEntries)
 		}
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -73,7 +74,7 @@ func Parse(data []byte) (*Checkpoint, error) {
 	if err := c.complete(); err != nil {
 		return nil, err
 	}
-	if c.Usage != nil && !c.Usage.plausible() {
+	if c.Usage != nil && (!c.Usage.plausible() || slices.ContainsFunc(c.Usage.WithCopies, func(part ModelTokens) bool { return !part.plausible() })) {
 		return nil, errors.New("token_usage has an impossible count")
 	}
 	if c.Session.StartedAt == 0 {

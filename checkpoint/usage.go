@@ -22,8 +22,10 @@ type Usage struct {
 	Total         int64         `json:"total_tokens"`
 	EstimatedCost *float64      `json:"estimated_cost_usd"`
 	ByModel       []ModelTokens `json:"by_model,omitzero"`
-	// Unread counts the lines of the transcript whose tokens `capture` could not read.
-	Unread int `json:"unread_line_count,omitzero"`
+	// WithCopies is set for a fork: it is ByModel and the responses that were copied from another session.
+	WithCopies []ModelTokens `json:"by_model_with_copies,omitzero"`
+	// UnreadLines counts the lines of the transcript whose tokens `capture` could not read.
+	UnreadLines int `json:"unread_line_count,omitzero"`
 }
 
 // Plus returns the sum of each count.

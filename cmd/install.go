@@ -78,7 +78,7 @@ func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 		if locate.WithoutSecrets(store) != store {
 			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper")
 		}
-		if absolute, err := filepath.Abs(store); err == nil && gitinfo.IsLocalPath(store) {
+		if absolute, err := filepath.Abs(store); err == nil && locate.IsPath(store) {
 			store = absolute
 		}
 		flags = append(flags, "--store="+store)
@@ -106,8 +106,7 @@ func lastingProgram() (string, error) {
 }
 
 func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error {
-	dir, _ := locate.CheckoutFolder(a.settings)
-	top, found := gitinfo.TopFolder(dir)
+	top, found := locate.CheckoutTop(a.settings)
 	if !found {
 		return fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
 	}

@@ -14,7 +14,7 @@ import (
 var (
 	ErrNotRepository    = errors.New("not in a git repository")
 	ErrNoOrigin         = errors.New("has no remote named origin")
-	ErrDubiousOwnership = errors.New("belongs to another user, so git will not read it")
+	errDubiousOwnership = errors.New("belongs to another user, so git will not read it")
 )
 
 // Checkout is a working copy of a repository.
@@ -44,7 +44,7 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 		return checkout, fault.WithNext(fmt.Errorf("the checkout %s %w", checkout.Dir, ErrNoOrigin),
 			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.")
 	case Said(err, "dubious ownership", "unsafe repository"):
-		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s %w (dubious ownership)", checkout.Dir, ErrDubiousOwnership),
+		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s %w (dubious ownership)", checkout.Dir, errDubiousOwnership),
 			"If you trust it, run `git config --global --add safe.directory %s`.", checkout.Dir)
 	case Said(err, "not a git repository", "outside the allowed"):
 		return Checkout{}, fault.WithNext(fmt.Errorf("%s is %w", dir, ErrNotRepository),

@@ -19,8 +19,8 @@ func Marshal[T any](value T) ([]byte, error) {
 	return escapeUnsafe(data), err
 }
 
-// MarshalIndented is Marshal for people to read, with a line end.
-func MarshalIndented[T any](value T) ([]byte, error) {
+// marshalIndented is Marshal for people to read, with a line end.
+func marshalIndented[T any](value T) ([]byte, error) {
 	data, err := json.Marshal(value, compact, jsontext.WithIndent("  "))
 	return append(escapeUnsafe(data), '\n'), err
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// WritePaged is Write, through the user's pager where a terminal cannot show it all.
+// writePaged is Write, through the user's pager where a terminal cannot show it all.
 // Without a pager that starts, it just writes.
-func (s *Streams) WritePaged(data []byte) error {
+func (s *Streams) writePaged(data []byte) error {
 	setting, chosen := os.LookupEnv("PAGER")
 	if !chosen {
 		setting = "less"

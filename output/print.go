@@ -46,7 +46,7 @@ func Print[T any](ctx context.Context, p Printer, document Document[T]) error {
 		return err
 	}
 	if p.Paged {
-		return p.Streams.WritePaged(data)
+		return p.Streams.writePaged(data)
 	}
 	return p.Streams.Write(data)
 }
@@ -72,7 +72,7 @@ func Render[T any](ctx context.Context, p Printer, document Document[T]) ([]byte
 		}
 		return p.JQ.apply(ctx, data)
 	case p.Format == JSON:
-		return MarshalIndented(document.Value)
+		return marshalIndented(document.Value)
 	case p.Format == NDJSON:
 		return marshalLines(document.Value)
 	case p.Format == CSV:

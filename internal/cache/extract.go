@@ -39,6 +39,8 @@ type Facts struct {
 	StartedAt, EndedAt checkpoint.Time
 	// Usage is the run's total so far. It is empty for a stub.
 	Usage []checkpoint.ModelTokens
+	// WithCopies is set for a fork: it is Usage and what was copied from another session.
+	WithCopies []checkpoint.ModelTokens
 	// Undercounted says that some of the run's tokens could not be read when it was captured.
 	Undercounted bool
 }
@@ -56,7 +58,11 @@ type Text struct{ Role, Text string }
 
 func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	x := &extract{key: keyOf(item.Ref)}
-	x.parts[factsPart] = encodeFacts(Facts{c.Role(), string(c.Session.Model), c.Session.StartedAt, c.Session.EndedAt, c.TokensByModel(), c.Usage != nil && c.Usage.Unread > 0})
+	facts := Facts{Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt, Usage: c.TokensByModel()}
+	if c.Usage != nil {
+		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
+	}
+	x.parts[factsPart] = encodeFacts(facts)
 	var files, encodedTexts pack.Encoder
 	for _, file := range c.Files {
 		files.String(file.Path)
@@ -94,11 +100,13 @@ func encodeFacts(facts Facts) (e pack.Encoder) {
 	e.Int(int64(facts.StartedAt))
 	e.Int(int64(facts.EndedAt))
 	e.Bool(facts.Undercounted)
-	e.Count(len(facts.Usage))
-	for _, part := range facts.Usage {
-		e.String(part.Model)
-		for _, count := range []int64{part.Input, part.Output, part.CacheRead, part.CacheWrite, part.CacheWrite1h} {
-			e.Int(count)
+	for _, parts := range [][]checkpoint.ModelTokens{facts.Usage, facts.WithCopies} {
+		e.Count(len(parts))
+		for _, part := range parts {
+			e.String(part.Model)
+			for _, count := range []int64{part.Input, part.Output, part.CacheRead, part.CacheWrite, part.CacheWrite1h} {
+				e.Int(count)
+			}
 		}
 	}
 	return e
@@ -107,13 +115,18 @@ func encodeFacts(facts Facts) (e pack.Encoder) {
 func decodeFacts(record []byte) (Facts, error) {
 	d := pack.Decode(record)
 	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()), Undercounted: d.Bool()}
+	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
+	return facts, d.Err()
+}
+
+func decodeTokens(d *pack.Decoder) (parts []checkpoint.ModelTokens) {
 	for range d.Items() {
-		facts.Usage = append(facts.Usage, checkpoint.ModelTokens{
+		parts = append(parts, checkpoint.ModelTokens{
 			Model:  d.String(),
 			Tokens: checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()},
 		})
 	}
-	return facts, d.Err()
+	return parts
 }
 
 func decodeFiles(record []byte) ([]File, error) {

@@ -56,7 +56,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		c.SessionEndedAt = s.last
 	}
 	s.addWork(c)
-	c.ID = identify(c, s.tokensWithCopies())
+	c.ID = s.identify(c)
 	for limit := resultBytes / 2; ; limit /= 2 {
 		content, err := storefile.Encode(c)
 		if err != nil || len(content) <= largestCheckpoint {
@@ -106,8 +106,9 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 }
 
 // identify names a checkpoint by how far its session had come. Labels, redaction and
-// cutting have no part in it, so that no change to them makes a session count as new.
-func identify(c *checkpoint.Checkpoint, tokens checkpoint.Tokens) string {
+// cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.
+func (s *Session) identify(c *checkpoint.Checkpoint) string {
+	_, tokens := s.addUp(true)
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s %d %d %d %d %d %d %d", c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))
 	return fmt.Sprintf("ckpt-%x", hash[:8])

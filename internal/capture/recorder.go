@@ -81,8 +81,7 @@ type Request struct {
 }
 
 func (r *Recorder) folder() string {
-	dir, _ := locate.CheckoutFolder(r.Settings)
-	top, _ := gitinfo.TopFolder(dir)
+	top, _ := locate.CheckoutTop(r.Settings)
 	return top
 }
 

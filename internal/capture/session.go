@@ -17,9 +17,9 @@ import (
 type Session struct {
 	Folder, Branch, Version string
 	PR                      checkpoint.Number
-	// Failed says that it ended in an error. Unread counts the lines whose tokens, if any, could not be read.
-	Failed bool
-	Unread int
+	// Failed says that it ended in an error. UnreadLines counts the lines whose tokens, if any, could not be read.
+	Failed      bool
+	UnreadLines int
 
 	id          string
 	redactor    *redact.Redactor

@@ -26,36 +26,40 @@ func (s *Session) Use(id string, r Response) {
 	}
 }
 
-// usage adds up the session's responses by model, and names the model that did most of its own talking.
+// usage adds up the session's responses, and names the model that did most of its own talking.
 func (s *Session) usage() (usage *checkpoint.Usage, mainModel string) {
-	usage = &checkpoint.Usage{Unread: s.Unread}
-	byModel, ownOutput := map[string]checkpoint.Tokens{}, map[string]int64{}
+	if len(s.responses)+s.UnreadLines == 0 {
+		return nil, ""
+	}
+	usage = &checkpoint.Usage{UnreadLines: s.UnreadLines}
+	usage.ByModel, usage.Tokens = s.addUp(false)
+	usage.Total = usage.Input + usage.Output
+	if withCopies, total := s.addUp(true); total != usage.Tokens {
+		usage.WithCopies = withCopies
+	}
+	ownOutput := map[string]int64{}
 	for _, r := range s.responses {
-		if r.Copied {
-			continue
-		}
-		usage.Tokens, byModel[r.Model] = usage.Plus(r.Tokens), byModel[r.Model].Plus(r.Tokens)
-		if !r.Subagent {
+		if !r.Subagent && !r.Copied {
 			ownOutput[r.Model] += r.Output + 1
 		}
 	}
-	if len(byModel)+s.Unread == 0 {
-		return nil, ""
-	}
-	for _, model := range slices.Sorted(maps.Keys(byModel)) {
-		usage.ByModel = append(usage.ByModel, checkpoint.ModelTokens{Model: model, Tokens: byModel[model]})
-		if mainModel == "" || ownOutput[model] > ownOutput[mainModel] {
-			mainModel = model
+	for _, part := range usage.ByModel {
+		if mainModel == "" || ownOutput[part.Model] > ownOutput[mainModel] {
+			mainModel = part.Model
 		}
 	}
-	usage.Total = usage.Input + usage.Output
 	return usage, mainModel
 }
 
-// tokensWithCopies does not change when the transcript that they were copied from is deleted.
-func (s *Session) tokensWithCopies() (tokens checkpoint.Tokens) {
+func (s *Session) addUp(withCopies bool) (parts []checkpoint.ModelTokens, total checkpoint.Tokens) {
+	byModel := map[string]checkpoint.Tokens{}
 	for _, r := range s.responses {
-		tokens = tokens.Plus(r.Tokens)
+		if withCopies || !r.Copied {
+			total, byModel[r.Model] = total.Plus(r.Tokens), byModel[r.Model].Plus(r.Tokens)
+		}
 	}
-	return tokens
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		parts = append(parts, checkpoint.ModelTokens{Model: model, Tokens: byModel[model]})
+	}
+	return parts, total
 }

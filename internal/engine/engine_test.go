@@ -47,7 +47,7 @@ func TestAContainerOnSeveralNetworksIsCreatedOnOneAndConnectedToTheRest(t *testi
 		"GET /containers/new/json": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"Id":"new"}`) },
 	})
 	like := testkit.Must(Parse([]byte(`{"Id":"0123456789abcdef","HostConfig":{"NetworkMode":"front"},"NetworkSettings":{"Networks":{
-		"back":{"IPAMConfig":{"IPv4Address":"192.0.2.7"}},"front":{"Aliases":["web","0123456789ab"],"IPAddress":"198.51.100.2"}}}}`)))
+		"back":{"NetworkID":"front0","IPAMConfig":{"IPv4Address":"192.0.2.7"}},"front":{"Aliases":["web","0123456789ab"],"IPAddress":"198.51.100.2"}}}}`)))
 	testkit.Must(e.Recreate(t.Context(), like, "image", "name"))
 	if got := string(created.NetworkingConfig.EndpointsConfig); got != `{"front":{"Aliases":["web"]}}` {
 		t.Errorf("it is created on %s", got)

@@ -20,9 +20,12 @@ func (c *Container) networks() []string {
 func (c *Container) endpoints() (first, others map[string]object) {
 	first, others = map[string]object{}, map[string]object{}
 	names, mode := c.networks(), c.HostConfig.NetworkMode
-	main := slices.IndexFunc(names, func(name string) bool {
-		return name == mode || name == "bridge" && mode == "default" || strings.HasPrefix(string(c.NetworkSettings.Networks[name]["NetworkID"]), `"`+mode)
-	})
+	main := slices.IndexFunc(names, func(name string) bool { return name == mode || name == "bridge" && mode == "default" })
+	if main < 0 {
+		main = slices.IndexFunc(names, func(name string) bool {
+			return strings.HasPrefix(string(c.NetworkSettings.Networks[name]["NetworkID"]), `"`+mode)
+		})
+	}
 	for i, name := range names {
 		if i == max(main, 0) {
 			first[name] = c.endpoint(name)

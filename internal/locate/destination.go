@@ -40,7 +40,7 @@ func Choose(s *settings.Settings, folder string) (Choice, error) {
 	if file := RepositoriesFile(); file != "" {
 		c.RepositoriesFile, err = filepath.Abs(file)
 	}
-	if c.Store != "" && isPath(c.Store) && err == nil {
+	if c.Store != "" && IsPath(c.Store) && err == nil {
 		c.Store, err = filepath.Abs(c.Store)
 	}
 	return c, err
@@ -78,7 +78,7 @@ func (d Destination) String() string {
 func (d Destination) UsesGateway() bool { return d.Store == "" && d.Gateway != "" }
 
 // IsLocal reports whether the store is on this machine.
-func (d Destination) IsLocal() bool { return d.Store != "" && isPath(d.Store) }
+func (d Destination) IsLocal() bool { return d.Store != "" && IsPath(d.Store) }
 
 // GatewayPlace takes the gateway's URL from the settings, since the one that was kept has no credentials.
 func (d Destination) GatewayPlace(url string) Place {

@@ -37,7 +37,7 @@ type Location struct {
 func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough bool) *Location {
 	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
 	var dir string
-	dir, l.CheckoutFrom = CheckoutFolder(s)
+	dir, l.CheckoutFrom = checkoutFolder(s)
 	top, inCheckout := gitinfo.TopFolder(dir)
 	l.Folder, thorough = top, thorough || s.HasGateway() || hasLocalStores(s.DataDir)
 	if s.NamesStore() || l.CheckpointRepo != "" && !thorough && s.RepoPath == "" {
@@ -100,8 +100,14 @@ func sandboxRepo() string {
 	return ""
 }
 
-// CheckoutFolder picks the folder to work from, without running git.
-func CheckoutFolder(s *settings.Settings) (dir, from string) {
+// CheckoutTop is the top of the checkout to work from, or else the folder that was looked at.
+func CheckoutTop(s *settings.Settings) (top string, found bool) {
+	dir, _ := checkoutFolder(s)
+	return gitinfo.TopFolder(dir)
+}
+
+// checkoutFolder picks the folder to work from, without running git.
+func checkoutFolder(s *settings.Settings) (dir, from string) {
 	const variable = "EGG_REPO_PATH"
 	named := os.Getenv(variable)
 	switch {

@@ -97,7 +97,7 @@ func (l *Location) gitRemote() Place {
 
 // Named tells what --store names: a git URL, a repository on this machine, or a folder of files.
 func Named(store, checkout string) Place {
-	if !isPath(store) {
+	if !IsPath(store) {
 		return Place{Kind: AtURL, Name: gitinfo.Redact(store), Address: store, Checkout: checkout}
 	}
 	place := Place{Kind: InFolder, Name: store, Checkout: checkout}
@@ -107,8 +107,8 @@ func Named(store, checkout string) Place {
 	return place
 }
 
-// isPath takes a folder that exists for one, even if git would read its colon as a host's.
-func isPath(store string) bool {
+// IsPath takes a folder that exists for one, even if git would read its colon as a host's.
+func IsPath(store string) bool {
 	return exists(store) || gitinfo.IsLocalPath(store)
 }
 

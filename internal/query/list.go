@@ -59,7 +59,8 @@ type Run struct {
 	StartedAt checkpoint.Time `json:"started_at"`
 	EndedAt   checkpoint.Time `json:"ended_at"`
 	// Usage is the run's total so far.
-	Usage []checkpoint.ModelTokens `json:"usage"`
+	Usage      []checkpoint.ModelTokens `json:"usage"`
+	WithCopies []checkpoint.ModelTokens `json:"-"`
 	// Undercounted says that Usage may lack some tokens.
 	Undercounted bool `json:"undercounted,omitzero"`
 }

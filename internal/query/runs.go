@@ -59,7 +59,15 @@ func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {
 	for _, s := range run {
 		s.runStatus, s.overlaps = status, s.facts.StartedAt < previousEnd
 		if len(s.facts.Usage) > 0 {
-			s.spend, previous = growth(s.facts.Usage, previous), s.facts.Usage
+			// Which of a fork's lines are copies is settled by its first checkpoint: a later capture may no longer find their original.
+			total := s.facts.WithCopies
+			if len(total) == 0 {
+				total = s.facts.Usage
+			}
+			if s.spend = s.facts.Usage; previous != nil {
+				s.spend = growth(total, previous)
+			}
+			previous = total
 			end = max(end, cmp.Or(s.facts.EndedAt, s.row.CreatedAt))
 			undercounted = s.facts.Undercounted
 		}
@@ -72,9 +80,6 @@ func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {
 
 // growth is what was added to a running total. If a count fell, the counting began again and all of it is new.
 func growth(now, before []checkpoint.ModelTokens) []checkpoint.ModelTokens {
-	if len(before) == 0 {
-		return now
-	}
 	total, grew := sum(now).Since(sum(before))
 	if !grew {
 		return now

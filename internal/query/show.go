@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/spell"
 )
 
 // Outcomes of Show that another source would only repeat.
@@ -44,6 +45,9 @@ func (e Engine) Show(ctx context.Context, reference checkpoint.Reference) (*Show
 			return fmt.Errorf("cannot read %s: %w", stored.ID, stored.Problem)
 		}
 		shown.JSON, shown.Checkpoint = stored.JSON, stored.Checkpoint
+		if usage := stored.Checkpoint.Usage; usage != nil && usage.UnreadLines > 0 {
+			shown.Warn(Approximate, "its tokens may be too low: %s of the transcript could not be read", spell.Plural(usage.UnreadLines, "line"))
+		}
 		return nil
 	})
 	return shown, err

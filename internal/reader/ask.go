@@ -3,6 +3,7 @@ package reader
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -48,22 +49,29 @@ func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, qu
 		}
 		if err == nil {
 			noteFailures(answer.About(), via, failures)
-			noteUnread(answer.About(), via, routes)
-			return answer, nil
 		}
-		if isFinal(ctx, err) {
-			return answer, withFailures(err, failures)
+		if err == nil || isFinal(ctx, err) {
+			return answer, noteLocalStore(answer, withFailures(err, failures), via, routes)
 		}
 		failures = append(failures, failure{via, err, unreachable})
 	}
-	return askCache(r, failures, question)
+	answer, err = askCache(r, failures, question)
+	return answer, noteLocalStore(answer, err, routes[0], routes)
 }
 
-// noteUnread is for someone whose captures go to the local store, and who would not find them in origin's.
-func noteUnread(meta *query.Meta, answered route, routes []route) {
-	if last := routes[len(routes)-1]; answered.IsOrigin && last.IsCaptured && routes[0].Kind != locate.AtGateway {
-		meta.Warn(query.Note, "what was captured on this machine is not in this answer; read it with --store %s", checkpoint.ShellWord(last.Address))
+// noteLocalStore is for someone whose captures go to the local store, and who would not find them in origin's.
+func noteLocalStore[T query.Answer](answer T, err error, answered route, routes []route) error {
+	local := routes[len(routes)-1]
+	if !answered.IsOrigin || !local.IsCaptured || routes[0].Kind == locate.AtGateway {
+		return err
 	}
+	leftOut := "what was captured on this machine was not searched; read it with --store " + checkpoint.ShellWord(local.Address)
+	if err == nil {
+		answer.About().Warn(query.Note, "%s", leftOut)
+	} else if errors.Is(err, query.ErrNotFound) {
+		return fmt.Errorf("%w; %s", err, leftOut)
+	}
+	return err
 }
 
 // isFinal reports whether another route would only say the same.

@@ -76,7 +76,7 @@ func noteFailures(meta *query.Meta, answered route, failures []failure) {
 }
 
 func withFailures(err error, failures []failure) error {
-	if len(failures) == 0 || fault.IsUsage(err) {
+	if err == nil || len(failures) == 0 || fault.IsUsage(err) {
 		return err
 	}
 	return fmt.Errorf("%w (before that, %s)", err, describe(failures))

@@ -85,7 +85,7 @@ func openingsIn(dir string) (openings []opening) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		o := opening{path: filepath.Join(dir, entry.Name())}
-		if entry.Type().IsRegular() && isLines(o.path) && !isPart(entry.Name()) && o.read() {
+		if isLines(o.path) && !isPart(entry.Name()) && o.read() {
 			openings = append(openings, o)
 		}
 	}
@@ -96,14 +96,15 @@ func openingsIn(dir string) (openings []opening) {
 // read is not ok unless the first line has a real UUID: only that is the same in two files by no accident.
 func (o *opening) read() (ok bool) {
 	const uuidLength = 36
-	stat, err := times.Stat(o.path)
-	if err != nil {
+	info, err := os.Stat(o.path)
+	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	if o.modified = stat.ModTime(); stat.HasBirthTime() {
+	if stat, err := times.Stat(o.path); err == nil && stat.HasBirthTime() {
 		o.born = stat.BirthTime()
 	}
-	err = eachLine(o.path, startBytes, func(l *line) error {
+	o.modified = info.ModTime()
+	err = eachLine(o.path, 0, func(l *line) error {
 		if o.at = cmp.Or(o.at, l.Timestamp); !l.isConversation() {
 			return nil
 		}

@@ -2,8 +2,15 @@ package claudecode
 
 import (
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/djherbis/times"
+
+	"egg-checkpoint/internal/testkit"
 )
 
 // turn is a prompt and its response, with real UUIDs, at a minute past nine.
@@ -26,6 +33,7 @@ func TestCopiedLinesCountWithTheSessionThatHadThemFirst(t *testing.T) {
 		want       int64
 	}{
 		"a fork":                       {fork, turn("z", 1, 1) + turn("z", 9, 10), 100},
+		"a fork with a huge prompt":    {strings.Replace(fork, "go", strings.Repeat("o", 3<<20), 1), turn("z", 1, 1), 100},
 		"its parent":                   {turn("s", 1, 1) + turn("s", 9, 10), queued + turn("a", 1, 1) + turn("a", 5, 100), 11},
 		"a fork after a compaction":    {marked(turn("s", 2, 10), summary) + turn("s", 5, 100), turn("z", 1, 1) + marked(turn("z", 2, 10), summary), 100},
 		"a fork that marks its copies": {strings.ReplaceAll(turn("s", 1, 1), `{"type":"assistant"`, `{"forkedFrom":{},"type":"assistant"`) + turn("s", 5, 100), "", 100},
@@ -45,5 +53,21 @@ func TestAForkKeepsItsIDWhenItsParentIsDeleted(t *testing.T) {
 	checkpoints, _, _ := read(t, map[string]string{"s.jsonl": fork, "parent.jsonl": turn("parent", 1, 1)})
 	if alone := only(t, fork); alone.ID != checkpoints[0].ID {
 		t.Errorf("%s became %s, which would be stored and counted again", checkpoints[0].ID, alone.ID)
+	}
+}
+
+func TestOfTwoFilesThatOpenAlikeTheOlderIsTheOriginal(t *testing.T) {
+	dir := t.TempDir()
+	parent, fork := filepath.Join(dir, "z.jsonl"), filepath.Join(dir, "a.jsonl")
+	testkit.WriteFile(t, parent, turn("z", 1, 1))
+	if !testkit.Must(times.Stat(parent)).HasBirthTime() {
+		t.Skip("this filesystem does not keep when a file was made")
+	}
+	// File times move in ticks.
+	time.Sleep(50 * time.Millisecond)
+	testkit.WriteFile(t, fork, turn("a", 1, 1))
+	testkit.WriteFile(t, parent, turn("z", 1, 1)+turn("z", 9, 10))
+	if f := new(Format); !slices.Equal(f.forkedFrom(fork), []string{parent}) || f.forkedFrom(parent) != nil {
+		t.Errorf("the fork comes from %v, and the parent from %v", f.forkedFrom(fork), f.forkedFrom(parent))
 	}
 }

@@ -74,7 +74,7 @@ func (r *fileReader) visit(text []byte) error {
 	l := parseLine(text)
 	if l == nil {
 		if r.into.BadLines++; bytes.Contains(text, []byte(`"assistant"`)) || bytes.Contains(text, []byte(`"usage"`)) {
-			r.into.Session(r.session).Unread++
+			r.into.Session(r.session).UnreadLines++
 		}
 		return nil
 	}
@@ -154,7 +154,7 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 		session.Use(key, capture.Response{ModelTokens: checkpoint.ModelTokens{Model: m.Model, Tokens: tokens}, File: r.path, Subagent: subagent, Copied: forked})
 	} else {
 		r.into.BadLines++
-		session.Unread++
+		session.UnreadLines++
 	}
 }
 
