@@ -23,6 +23,8 @@ import (
 type app struct {
 	streams *output.Streams
 	now     func() time.Time
+	// typed is the command line.
+	typed []string
 
 	// The rest is set when a command starts.
 	started  bool
@@ -34,6 +36,9 @@ type app struct {
 func (a *app) action(run func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) (err error) {
 		a.started = true
+		if err := checkValuesGiven(command.Flags(), a.typed); err != nil {
+			return err
+		}
 		if a.settings, err = settings.Load(command.Root().PersistentFlags()); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package cmd
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/claudecode"
 	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/spell"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
@@ -30,8 +32,8 @@ func newCapture(a *app) *cobra.Command {
 		Use:   "capture [PATH...]",
 		Short: "Record Claude Code sessions as checkpoints",
 		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They go
-to --store, else to the configured checkpoint repository, else to a store in
-your data folder: nothing is pushed anywhere that you have not named.`,
+to --store, else through the gateway, else to the checkpoint repository, else to
+a store in your data folder: nothing is pushed anywhere that you have not named.`,
 		Example: `egg-checkpoint capture
 egg-checkpoint capture --dry-run ~/.claude/projects
 egg-checkpoint capture --commit HEAD --issue 42`,
@@ -44,6 +46,11 @@ egg-checkpoint capture --commit HEAD --issue 42`,
 	options.addFlags(command)
 	command.AddCommand(newInstall(a), newUninstall(a), newFlush(a), newHook(a))
 	return command
+}
+
+// spoolOf gives read access to the spool, without making its folder.
+func spoolOf(s *settings.Settings) (spool capture.Spool, exists bool) {
+	return capture.Spool{Dir: filepath.Join(s.DataDir, capture.SpoolFolder)}, s.DataDir != "" && !s.Demo
 }
 
 // record gives work a recorder, with a progress bar if it takes long.

@@ -3,11 +3,9 @@ package cmd
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/fault"
 	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/spell"
@@ -38,10 +36,11 @@ func newDoctor(a *app) *cobra.Command {
 }
 
 func diagnoseSpool(a *app, d *reader.Diagnosis) {
-	if a.settings.DataDir == "" || a.settings.Demo {
+	spool, exists := spoolOf(a.settings)
+	if !exists {
 		return
 	}
-	for _, waiting := range (capture.Spool{Dir: filepath.Join(a.settings.DataDir, capture.SpoolFolder)}).Undelivered() {
+	for _, waiting := range spool.Undelivered() {
 		d.Undelivered += waiting.Count
 		found := spell.Plural(waiting.Count, "checkpoint") + " undelivered"
 		if waiting.LastError != "" {

@@ -68,6 +68,7 @@ func postponeCollections() {
 
 func run(ctx context.Context, a *app, args []string) int {
 	root := newRoot(a)
+	a.typed = args
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started && !fault.IsUsage(err) {

@@ -2,9 +2,11 @@ package cmd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/fault"
@@ -118,4 +120,19 @@ func takes(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// checkValuesGiven catches `--pipeline $UNSET --budget=20`, where the second flag would become the first one's value.
+func checkValuesGiven(flags *pflag.FlagSet, typed []string) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		name, _, _ := strings.Cut(strings.TrimPrefix(value, "--"), "=")
+		if !strings.HasPrefix(value, "--") || flags.Lookup(name) == nil {
+			return
+		}
+		if !slices.Contains(typed, "--"+flag.Name+"="+value) {
+			err = fault.Usagef("--%s has no value before --%s; if that is the value, write --%[1]s=--%[2]s", flag.Name, name)
+		}
+	})
+	return err
 }

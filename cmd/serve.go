@@ -32,7 +32,7 @@ func newServe(a *app) *cobra.Command {
 		Short: "Answer sandboxes over HTTP, as egg's gateway did",
 		Long: `It serves the repositories under repo_settings in repositories.yaml. Each line
 of the token file is a token, then optionally "write" and the repositories that
-it is limited to. Both files are read again when they change.`,
+it is limited to.`,
 		Example:           "egg-checkpoint serve --listen 127.0.0.1:9848 --token-file tokens --max-age 5s",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,

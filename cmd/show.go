@@ -8,34 +8,22 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/price"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
-const referenceArgument = "a checkpoint id or a commit SHA"
-
 func newShow(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "show ID|SHA",
 		Short: "Show one checkpoint: its task, outcome, files, failures and cost",
-		Long:  "The start of an id or SHA is enough. --json prints the checkpoint as stored.",
+		Long:  "The start of an id or SHA is enough, and so is a name such as HEAD.\n--json prints the checkpoint as stored.",
 		Example: `egg-checkpoint --demo show ckpt-1c081c6a
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 		Args:              takes(referenceArgument),
 		ValidArgsFunction: completions.Checkpoints(a.known),
 		RunE:              a.action(func(ctx context.Context, args []string) error { return runShow(ctx, a, args[0]) }),
 	}
-}
-
-func (a *app) findCheckpoint(ctx context.Context, argument string) (*query.Shown, error) {
-	reference, err := query.ParseReference(argument)
-	if err != nil {
-		return nil, err
-	}
-	return read(a, func(r *reader.Reader) (*query.Shown, error) { return r.Show(ctx, reference) })
 }
 
 func runShow(ctx context.Context, a *app, argument string) error {

@@ -42,7 +42,7 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 	switch {
 	case Said(err, "No such remote"):
 		return checkout, fault.WithNext(fmt.Errorf("the checkout %s %w", checkout.Dir, ErrNoOrigin),
-			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.")
+			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.\nTo record your own sessions here, run `egg-checkpoint capture`.")
 	case Said(err, "dubious ownership", "unsafe repository"):
 		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s %w (dubious ownership)", checkout.Dir, errDubiousOwnership),
 			"If you trust it, run `git config --global --add safe.directory %s`.", checkout.Dir)

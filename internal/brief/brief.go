@@ -92,9 +92,9 @@ func top(list *query.List, runs []timeline.Run, filter *checkpoint.Filter) strin
 			unfinished++
 		}
 	}
-	subject := cmp.Or(filter.Pipeline, "the selected checkpoints")
+	subject := quote(filter.String(), shortQuote)
 	if filter.Pipeline != "" {
-		subject = name(subject)
+		subject = name(filter.Pipeline)
 	} else if filter.Issue != 0 {
 		subject = "issue " + filter.Issue.String()
 	}

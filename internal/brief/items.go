@@ -105,6 +105,10 @@ func (c *collector) add(i item) {
 
 func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int) {
 	section := name(run.Role)
+	if run.Role == checkpoint.UnknownAgent && run.Pipeline == "" {
+		// A person's own sessions have no labels to tell them apart.
+		section = "session " + name(run.Rows[0].SessionID)
+	}
 	if run.Phase != "" {
 		section = name(string(run.Phase)) + ": " + section
 	}
@@ -124,6 +128,9 @@ func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int)
 		outcomeTier, wordTier = failedOutcome, failure
 	}
 	c.add(item{section: section, tier: outcomeTier, age: age, format: "Outcome: " + name(cmp.Or(string(run.Status), "unfinished")), cites: run.LastID})
+	if run.Unfinished() {
+		add(failedOutcome, id, "Transcript cut short: "+placeholder, gist.Truncated)
+	}
 	add(otherWork, id, "Task: "+placeholder, gist.Task)
 	for _, failed := range slices.Backward(unfixed) {
 		add(failure, id, "Failed, not fixed: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)

@@ -170,6 +170,9 @@ func SessionTerm(session string) Term { return Term{'s', session} }
 // AgentTerm finds the checkpoints of a stored agent type.
 func AgentTerm(agent string) Term { return Term{'a', checkpoint.Keyword(agent)} }
 
+// RepoTerm finds the checkpoints of a repository, or with "", those that name none.
+func RepoTerm(repo string) Term { return Term{'r', cmp.Or(strings.ToLower(repo), "/")} }
+
 // IDTerm finds the ids whose digits start like these.
 func IDTerm(digits string) Term { return Term{'I', digits[:min(len(digits), PrefixDigits)]} }
 
@@ -189,7 +192,7 @@ func termsOf(h *checkpoint.Header) [12]Term {
 		{'e', checkpoint.Keyword(string(h.Status))},
 		{'h', checkpoint.Keyword(string(h.Phase))},
 		{'p', string(h.Pipeline)},
-		{'r', strings.ToLower(string(h.Repo))},
+		RepoTerm(string(h.Repo)),
 		{'i', h.Issue.String()},
 		{'n', h.PR.String()},
 	}
@@ -201,7 +204,7 @@ func FilterTerms(f *checkpoint.Filter) []Term {
 		SessionID: f.Session, Branch: checkpoint.Label(f.Branch), Trigger: f.Trigger, Status: checkpoint.Label(f.Status),
 		Phase: checkpoint.Label(f.Phase), Pipeline: checkpoint.Label(f.Pipeline), Repo: checkpoint.Label(f.Repo), Issue: f.Issue, PR: f.PR,
 	})
-	return slices.DeleteFunc(terms[:], func(term Term) bool { return term.value == "" })
+	return slices.DeleteFunc(terms[:], func(term Term) bool { return term.value == "" || term == RepoTerm("") })
 }
 
 func (t Term) bucket(buckets int) int {

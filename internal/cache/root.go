@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
@@ -43,6 +44,14 @@ type Usage struct {
 
 // Survey describes every store in the cache.
 func Survey(root string) ([]Usage, error) {
+	usages, err := surveyFolders(root)
+	return slices.DeleteFunc(usages, Usage.isEmpty), err
+}
+
+// isEmpty is true of a folder that has only a writer's lock.
+func (u Usage) isEmpty() bool { return u.CacheBytes+u.MirrorBytes == 0 }
+
+func surveyFolders(root string) ([]Usage, error) {
 	entries, err := os.ReadDir(filepath.Join(root, storesFolder))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -81,9 +90,9 @@ func bytesUnder(folder string) (total int64) {
 
 // Clear removes every store from the cache, and returns what they were.
 func Clear(root string) ([]Usage, error) {
-	usages, err := Survey(root)
+	usages, err := surveyFolders(root)
 	for _, usage := range usages {
 		err = errors.Join(err, os.RemoveAll(usage.Path))
 	}
-	return usages, errors.Join(err, os.RemoveAll(filepath.Join(root, gatewaysFolder)))
+	return slices.DeleteFunc(usages, Usage.isEmpty), errors.Join(err, os.RemoveAll(filepath.Join(root, gatewaysFolder)))
 }

@@ -96,7 +96,7 @@ func (r *Recorder) ResolveCommit(ctx context.Context, name string) (string, erro
 	if name == "" || strings.HasPrefix(name, "-") {
 		return "", fault.Usagef("invalid --commit %.80q: use a commit's SHA, or HEAD", name)
 	}
-	sha, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"rev-parse", "--verify", name + "^{commit}"}})
+	sha, err := locate.Commit(ctx, r.Git, r.Settings, name)
 	if err != nil {
 		return "", fault.WithNext(fmt.Errorf("cannot find the commit %.80q: %w", name, err), "Give --commit a SHA of this checkout, or HEAD.")
 	}

@@ -142,6 +142,16 @@ func (s Spool) Undelivered() (all []Waiting) {
 	return all
 }
 
+// AwaitDelivery gives a delivery in the background a few seconds, and reports whether the spool is then empty.
+func (s Spool) AwaitDelivery(ctx context.Context) bool {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(20 * time.Millisecond) {
+		waiting := s.Undelivered()
+		if !slices.ContainsFunc(waiting, func(w Waiting) bool { return w.LastError == "" }) || ctx.Err() != nil || time.Now().After(deadline) {
+			return len(waiting) == 0
+		}
+	}
+}
+
 func (s Spool) endMark(transcript string) string {
 	if resolved, err := filepath.EvalSymlinks(transcript); err == nil {
 		transcript = resolved

@@ -106,6 +106,16 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	return d
 }
 
+// LastRequest is the latest prompt of a captured session. egg's own messages have no UUID, and may be tool results.
+func LastRequest(c *checkpoint.Checkpoint) string {
+	for _, message := range slices.Backward(c.DistinctMessages()) {
+		if text := withoutReminders(message.Text()); message.Role == "user" && message.UUID != "" && text != "" {
+			return Clip(text, longQuote)
+		}
+	}
+	return ""
+}
+
 func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
 	failures, passes := map[string]int{}, map[string]int{}
 	for _, call := range calls {

@@ -106,6 +106,15 @@ func CheckoutTop(s *settings.Settings) (top string, found bool) {
 	return gitinfo.TopFolder(dir)
 }
 
+// Commit is the SHA that git gives a name, such as HEAD, in the checkout to work from.
+func Commit(ctx context.Context, git gitinfo.Git, s *settings.Settings, name string) (string, error) {
+	if strings.HasPrefix(name, "-") {
+		return "", errors.New("a name cannot start with a dash")
+	}
+	top, _ := CheckoutTop(s)
+	return git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"rev-parse", "--verify", name + "^{commit}"}})
+}
+
 // checkoutFolder picks the folder to work from, without running git.
 func checkoutFolder(s *settings.Settings) (dir, from string) {
 	const variable = "EGG_REPO_PATH"

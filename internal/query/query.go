@@ -27,7 +27,7 @@ type Answerer interface {
 // Engine answers from one view of a store.
 type Engine struct {
 	View *cache.View
-	// Repos, if any, hides the checkpoints of all other repositories.
+	// Repos, if any, hides the checkpoints of all other repositories. "" stands for those that name none.
 	Repos []string
 }
 
@@ -88,7 +88,7 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 	case asked == "":
 		return fmt.Sprintf("No checkpoints in %s.", m.Store)
 	case text != "":
-		return fmt.Sprintf("No checkpoints match %s in %s. Only messages are searched, not tool calls.", asked, m.Store)
+		return fmt.Sprintf("No checkpoints match %s in %s. Only the conversation is searched: not tool calls, anchors or messages between agents.", asked, m.Store)
 	case filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
 		return fmt.Sprintf("No checkpoints match %s in %s. A path starts at the top of the repository; '**/%s' looks in every folder.", asked, m.Store, filter.File)
 	}

@@ -68,7 +68,7 @@ func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
 func (e Engine) visibleRows() ([]int, error) {
 	var terms []cache.Term
 	for _, repo := range e.Repos {
-		terms = append(terms, cache.FilterTerms(&checkpoint.Filter{Repo: repo})...)
+		terms = append(terms, cache.RepoTerm(repo))
 	}
 	return e.View.Find(terms...)
 }

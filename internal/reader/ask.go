@@ -22,7 +22,17 @@ func ask[T query.Answer](ctx context.Context, r *Reader, question func(query.Ans
 	if err != nil {
 		return answer, err
 	}
-	return askAlong(ctx, r, routes, question)
+	answer, err = askAlong(ctx, r, routes, question)
+	if r.Settings.GatewayURL == "" || r.Settings.HasGateway() || r.Settings.NamesStore() || fault.IsUsage(err) {
+		return answer, err
+	}
+	const unasked = "the gateway was not asked, as EGG_SESSION_TOKEN is not set"
+	if err != nil {
+		return answer, fmt.Errorf("%w; %s", err, unasked)
+	} else if answer.About().NoStore {
+		answer.About().Warn(query.Note, unasked)
+	}
+	return answer, nil
 }
 
 func askAlong[T query.Answer](ctx context.Context, r *Reader, routes []route, question func(query.Answerer) (T, error)) (answer T, err error) {

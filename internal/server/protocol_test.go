@@ -178,3 +178,17 @@ func TestInASharedStoreALimitedTokenHasOnlyItsOwnRepository(t *testing.T) {
 	h.expect(site(http.MethodGet, "/ckpt-11180535c173d811", ""), http.StatusNotFound, "")
 	h.expect(site(http.MethodPost, "", delivery(`,"repo":"acme/shop"`)), http.StatusForbidden, "only checkpoints whose repo")
 }
+
+func TestALimitedTokenDoesNotSeeARepositoryThatIsNoLongerServed(t *testing.T) {
+	h := newHarness(t)
+	h.write("tokens", tokenFile+"only-shop acme/shop write\n")
+	h.start()
+	send := func(method, query, body string) response {
+		return h.send(method, "only-shop", "/api/v1/checkpoints"+shop+query, body)
+	}
+	all, others := h.get(shop+"&limit=0").Data.Checkpoints, h.get(shop+"&limit=0&repo=acme/site.js").Data.Checkpoints
+	h.expect(send(http.MethodPost, "", delivery("")), http.StatusCreated, "")
+	if got := send(http.MethodGet, "&limit=0", "").Data.Checkpoints; len(others) == 0 || len(got) != len(all)-len(others)+1 {
+		t.Errorf("it lists %d of %d, where %d are another's and one, which names no repository, is new", len(got), len(all), len(others))
+	}
+}

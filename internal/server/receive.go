@@ -80,7 +80,7 @@ func readDelivery(x *exchange) (additions []publish.Addition, err error) {
 			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
 		}
 		if !(query.Engine{Repos: x.repos}).Sees(addition.Summary.Repo) {
-			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.repos, " or "))
+			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.grant.repositories, " or "))
 		}
 		additions = append(additions, addition)
 	}

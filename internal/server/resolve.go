@@ -48,16 +48,25 @@ func (s *Server) resolve(ctx context.Context, target api.Target, x *exchange) (d
 	}
 	for _, repository := range candidates {
 		if found := destinationOf(repository); g.allows(repository.Name) || g.allows(found.store) {
-			shutOut := func(other locate.Repository) bool { return !g.allows(other.Name) }
-			if !g.allows(found.store) && slices.ContainsFunc(usersOf(repositories, found.store, ""), shutOut) {
-				x.repos = g.repositories
-			}
+			x.repos = g.visibleIn(found.store, usersOf(repositories, found.store, ""))
 			return found, nil
 		}
 	}
 	// One message for both, so that a limited token cannot learn what else is served.
 	return destination{}, fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named),
 		"List it under repo_settings in the server's repositories.yaml, and check the token's line.")
+}
+
+// visibleIn lists the repositories whose checkpoints the token sees in a store, or none for all. The store may hold
+// those of repositories that are not served. Checkpoints that name none, "", are for a token that has all its users.
+func (g *grant) visibleIn(store string, users []locate.Repository) []string {
+	switch {
+	case g.allows(store):
+		return nil
+	case slices.ContainsFunc(users, func(user locate.Repository) bool { return !g.allows(user.Name) }):
+		return g.repositories
+	}
+	return append(slices.Clip(g.repositories), "")
 }
 
 // usersOf lists the repositories that keep their checkpoints in a store: source first, then those with a token for it.

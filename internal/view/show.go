@@ -25,7 +25,7 @@ func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zo
 		Records: func() [][]string { return summaryRecords([]query.Row{{Summary: c.Summarize()}}, "") },
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
-			showDigest(page, digest.Of(c, c.DistinctMessages()))
+			showDigest(page, digest.Of(c, c.DistinctMessages()), digest.LastRequest(c))
 			if len(snapshots) > 0 {
 				page.Heading("Snapshots on this machine")
 			}
@@ -82,7 +82,7 @@ func PricedAs(line cost.Line) string {
 	return Money(line.Cost) + "+"
 }
 
-func showDigest(page *output.Page, gist digest.Digest) {
+func showDigest(page *output.Page, gist digest.Digest, lastRequest string) {
 	quotes := func(title string, texts ...string) {
 		if len(texts) > 0 && texts[0] != "" {
 			page.Heading(title)
@@ -92,6 +92,9 @@ func showDigest(page *output.Page, gist digest.Digest) {
 		}
 	}
 	quotes("Asked", gist.Task)
+	if lastRequest != gist.Task {
+		quotes("Last asked", lastRequest)
+	}
 	quotes("Last word", gist.LastWord)
 	quotes("The transcript was cut short", gist.Truncated)
 	quotes("Open errors", gist.Errors...)

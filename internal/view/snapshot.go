@@ -52,7 +52,7 @@ func Snapshots(snapshots []snapshot.Snapshot, zone *time.Location) output.Docume
 				rows = append(rows, []output.Span{output.In(output.Cyan, s.ID), output.S(when(page, s.CreatedAt, zone)), output.S(s.Strategy), output.S(s.Target), output.S(s.Reason)})
 			}
 			if len(rows) > 0 {
-				page.Table([]output.Column{{Title: "ID"}, {Title: "CREATED"}, {Title: "STRATEGY"}, {Title: "TARGET", Shrinks: true}, {Title: "WHY", Shrinks: true}}, rows)
+				page.Table([]output.Column{{Title: "ID"}, {Title: "CREATED"}, {Title: "STRATEGY", Optional: true}, {Title: "TARGET", Shrinks: true}, {Title: "WHY", Shrinks: true}}, rows)
 			}
 		},
 	}
