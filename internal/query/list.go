@@ -2,16 +2,12 @@ package query
 
 import (
 	"context"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/digest"
 	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/transcript"
 )
 
@@ -145,100 +141,4 @@ func (e Engine) after(numbers []int, id string) ([]int, error) {
 	}
 	start, _ := slices.BinarySearch(numbers, similar[last]+1)
 	return numbers[start:], nil
-}
-
-// scan reads candidates in waves until it has enough matches. Each wave is one download,
-// sized by the share that has matched so far.
-func (e Engine) scan(ctx context.Context, numbers []int, request *ListRequest, enough int, skipped *skips) (matches []match, err error) {
-	for read, size := 0, enough; read < len(numbers) && len(matches) < enough; {
-		rows, err := e.View.Rows(numbers[read:min(read+size, len(numbers))])
-		if err != nil {
-			return nil, err
-		}
-		found, err := e.scanWave(ctx, rows, request, enough-len(matches), skipped)
-		if err != nil {
-			return nil, err
-		}
-		matches, read, size = append(matches, found...), read+len(rows), len(numbers)
-		if len(matches) > 0 {
-			size = (enough-len(matches))*read/len(matches)*5/4 + 4
-		}
-	}
-	return matches, nil
-}
-
-func (e Engine) scanWave(ctx context.Context, rows []cache.Row, request *ListRequest, enough int, skipped *skips) (matches []match, err error) {
-	details, err := e.View.Load(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	mayMatch, err := details.MayHave(search.NewNeedle(request.Text).Bits())
-	if err != nil {
-		return nil, err
-	}
-	workers := make([]matcher, runtime.GOMAXPROCS(0))
-	for w := range workers {
-		workers[w] = matcher{request, details.Fork(), search.NewNeedle(request.Text)}
-	}
-	// Small steps let a common word stop early, and keep every core busy for a rare one.
-	const stepPerWorker = 32
-	for next := 0; next < len(rows) && len(matches) < enough; {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		var step []int
-		for ; next < len(rows) && len(step) < stepPerWorker*len(workers); next++ {
-			if skipped.readable(rows[next].ID, details.Problem(next)) && mayMatch[next] {
-				step = append(step, next)
-			}
-		}
-		found := make([][]match, len(workers))
-		var working errgroup.Group
-		for w, worker := range workers {
-			share := step[len(step)*w/len(workers) : len(step)*(w+1)/len(workers)]
-			working.Go(func() (err error) {
-				found[w], err = worker.matches(rows, share)
-				return err
-			})
-		}
-		if err := working.Wait(); err != nil {
-			return nil, err
-		}
-		matches = append(matches, slices.Concat(found...)...)
-	}
-	return matches, nil
-}
-
-type matcher struct {
-	request *ListRequest
-	details *cache.Details
-	needle  *search.Needle
-}
-
-func (m matcher) matches(rows []cache.Row, share []int) (matches []match, err error) {
-	for _, i := range share {
-		fits, err := fitsDetails(&m.request.Filter, &rows[i], m.details, i)
-		var snippets []string
-		if fits && m.request.Text != "" {
-			snippets, err = m.snippets(i)
-			fits = len(snippets) > 0
-		}
-		if err != nil {
-			return nil, err
-		}
-		if fits {
-			matches = append(matches, match{rows[i], snippets})
-		}
-	}
-	return matches, nil
-}
-
-func (m matcher) snippets(i int) (snippets []string, err error) {
-	texts, err := m.details.Texts(i)
-	for _, text := range texts {
-		if snippet, found := m.needle.Snippet(text.Role, text.Text); found && !slices.Contains(snippets, snippet) {
-			snippets = append(snippets, snippet)
-		}
-	}
-	return snippets, err
 }

@@ -1,0 +1,109 @@
+package cache
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/pack"
+)
+
+// Term is one value of one field, which the catalog can look up.
+type Term struct {
+	field byte
+	value string
+}
+
+// PrefixDigits is how much of an id or commit the catalog can look up.
+const PrefixDigits = 4
+
+// SessionTerm finds the checkpoints of a session.
+func SessionTerm(session string) Term { return Term{'s', session} }
+
+// AgentTerm finds the checkpoints of a stored agent type.
+func AgentTerm(agent string) Term { return Term{'a', checkpoint.Keyword(agent)} }
+
+// RepoTerm finds the checkpoints of a repository, or with "", those that name none.
+func RepoTerm(repo string) Term { return Term{'r', cmp.Or(strings.ToLower(repo), "/")} }
+
+// IDTerm finds the ids whose digits start like these.
+func IDTerm(digits string) Term { return Term{'I', digits[:min(len(digits), PrefixDigits)]} }
+
+// CommitTerm finds the commits that start like these digits.
+func CommitTerm(digits string) Term {
+	return Term{'C', strings.ToLower(digits[:min(len(digits), PrefixDigits)])}
+}
+
+func termsOf(h *checkpoint.Header) [12]Term {
+	return [...]Term{
+		SessionTerm(h.SessionID),
+		AgentTerm(h.AgentType),
+		IDTerm(strings.TrimPrefix(h.ID, "ckpt-")),
+		CommitTerm(string(h.CommitSHA)),
+		{'b', string(h.Branch)},
+		{'t', checkpoint.Keyword(h.Trigger)},
+		{'e', checkpoint.Keyword(string(h.Status))},
+		{'h', checkpoint.Keyword(string(h.Phase))},
+		{'p', string(h.Pipeline)},
+		RepoTerm(string(h.Repo)),
+		{'i', h.Issue.String()},
+		{'n', h.PR.String()},
+	}
+}
+
+// FilterTerms returns what a filter asks of summaries, apart from the agent and the period.
+func FilterTerms(f *checkpoint.Filter) []Term {
+	terms := termsOf(&checkpoint.Header{
+		SessionID: f.Session, Branch: checkpoint.Label(f.Branch), Trigger: f.Trigger, Status: checkpoint.Label(f.Status),
+		Phase: checkpoint.Label(f.Phase), Pipeline: checkpoint.Label(f.Pipeline), Repo: checkpoint.Label(f.Repo), Issue: f.Issue, PR: f.PR,
+	})
+	return slices.DeleteFunc(terms[:], func(term Term) bool { return term.value == "" || term == RepoTerm("") })
+}
+
+func (t Term) bucket(buckets int) int {
+	return int((xxhash.Sum64String(t.value) + uint64(t.field)) % uint64(buckets))
+}
+
+// encodePostings writes a hash table with a record for each bucket, so a look-up reads one page.
+func encodePostings(list *pack.ListWriter, postings map[Term][]int) {
+	buckets := make([]pack.Encoder, len(postings)/8+1)
+	var gaps pack.Encoder
+	for term, numbers := range postings {
+		gaps = gaps[:0]
+		previous := 0
+		for _, number := range numbers {
+			gaps.Count(number - previous)
+			previous = number
+		}
+		bucket := &buckets[term.bucket(len(buckets))]
+		bucket.Count(int(term.field))
+		bucket.String(term.value)
+		bucket.Bytes(gaps)
+	}
+	for _, bucket := range buckets {
+		list.Add(bucket)
+	}
+}
+
+func lookUp(buckets *pack.Cursor, term Term) ([]int, error) {
+	record, err := buckets.Record(term.bucket(max(buckets.Len(), 1)))
+	if err != nil {
+		return nil, inCatalog(err)
+	}
+	bucket := pack.Decode(record)
+	for bucket.More() {
+		if found, encoded := (Term{byte(bucket.Count()), bucket.String()}), bucket.Bytes(); found == term {
+			numbers, number := make([]int, 0, len(encoded)), 0
+			gaps := pack.Decode(encoded)
+			for gaps.More() {
+				number += gaps.Count()
+				numbers = append(numbers, number)
+			}
+			return numbers, inCatalog(gaps.Err())
+		}
+	}
+	return nil, inCatalog(bucket.Err())
+}

@@ -1,0 +1,77 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/versioned"
+)
+
+// Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.
+func (r *Recorder) Flush(ctx context.Context) (*Report, error) {
+	report := &Report{}
+	err := r.buildNotes(ctx, report)
+	// Which of them are new shows when they are delivered.
+	report.built = nil
+	for _, box := range r.Spool.outboxes() {
+		if len(box.checkpoints()) > 0 {
+			err = cmp.Or(err, r.deliver(ctx, box, report))
+		}
+	}
+	r.Spool.sweepEndMarks()
+	return report, err
+}
+
+func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr error) {
+	unlock, err := disk.Lock(ctx, filepath.Join(r.Spool.Dir, "notes.lock"))
+	if err != nil {
+		return spoolError(err)
+	}
+	defer unlock()
+	for _, path := range r.Spool.notes() {
+		err := r.buildNote(ctx, path, report)
+		if err == nil {
+			err = os.Remove(path)
+		}
+		if err != nil {
+			firstErr = cmp.Or(firstErr, fault.WithNext(err, "Mend that and flush again, or remove %s to give up on it.", path))
+			report.Undelivered++
+		}
+	}
+	recordError(filepath.Join(r.Spool.Dir, "notes"), firstErr)
+	return firstErr
+}
+
+func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) error {
+	var note Note
+	if err := versioned.Read(path, &note, spoolVersion); err != nil {
+		return err
+	}
+	if note.Format != r.Format.Name() {
+		return fmt.Errorf("this version cannot read transcripts of %.40q", note.Format)
+	}
+	d, err := note.Choice.Destination(ctx, r.Git, r.Settings.DataDir)
+	if err != nil {
+		return err
+	}
+	box, err := r.Spool.outboxFor(d)
+	if err != nil {
+		return spoolError(err)
+	}
+	err = r.build(ctx, note.Extent, job{note.Labels, d.SourceRepo, box}, report)
+	_, inFile := errors.AsType[*fs.PathError](err)
+	if _, unreadable := errors.AsType[unreadableError](err); unreadable && (!inFile || errors.Is(err, fs.ErrNotExist)) {
+		// It is gone or is no transcript, so no later flush could do better.
+		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,80 @@
+package capture
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Captured is a checkpoint that was made.
+type Captured struct {
+	checkpoint.Summary
+	Transcript checkpoint.Label `json:"transcript"`
+	Redactions int              `json:"redaction_count"`
+
+	// file is where this process put it in the spool, if it did.
+	file string
+}
+
+// Skipped is a transcript or session that gave no new checkpoint.
+type Skipped struct {
+	Transcript checkpoint.Label `json:"transcript"`
+	Session    checkpoint.Label `json:"session_id"`
+	ID         checkpoint.Label `json:"id"`
+	Reason     string           `json:"reason"`
+	// Failed tells what could not be read from what had nothing to add.
+	Failed bool `json:"failed"`
+}
+
+// AlreadyStored is the Reason for a checkpoint that the store has.
+const AlreadyStored = "already stored"
+
+// Report says what a capture or a flush did.
+type Report struct {
+	Store  checkpoint.Label `json:"store"`
+	DryRun bool             `json:"dry_run"`
+	// Added has what would be added, in a dry run.
+	Added   []Captured `json:"added"`
+	Skipped []Skipped  `json:"skipped"`
+	// Undelivered checkpoints wait in the spool.
+	Undelivered int `json:"undelivered_count"`
+	Redactions  int `json:"redaction_count"`
+	Cuts        int `json:"cut_count"`
+	BadLines    int `json:"bad_line_count"`
+
+	built []Captured
+	// parts and origins are those of every Reading.
+	parts, origins []string
+}
+
+// noteLeftOut names the files that belong with those that were read, and whose tokens were not counted.
+func (report *Report) noteLeftOut(transcripts, parts []string) {
+	for _, part := range parts {
+		if !slices.Contains(report.parts, part) {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: "it is a subagent's, and its session's transcript was not among those read", Failed: true})
+		}
+	}
+	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {
+		if !slices.ContainsFunc(transcripts, func(path string) bool { return filepath.Clean(path) == origin }) {
+			reason := origin + " was not named; the lines that were copied from it count only when it is captured"
+			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(origin), Reason: reason})
+		}
+	}
+}
+
+// settle sorts what was built into added and already stored. Anything else that was added had been waiting.
+func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
+	seen := map[string]bool{}
+	for i, c := range slices.Concat(report.built, waiting) {
+		if !seen[c.ID] && isAdded(c.ID) {
+			report.Added, report.Redactions = append(report.Added, c), report.Redactions+c.Redactions
+		} else if i < len(report.built) {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: c.Transcript, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: AlreadyStored})
+		}
+		seen[c.ID] = true
+	}
+	report.built = nil
+	slices.SortStableFunc(report.Added, func(a, b Captured) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+}
