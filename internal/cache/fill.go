@@ -24,6 +24,8 @@ const (
 	briefWait      = time.Second
 	// saveEvery bounds the work that a kill can lose.
 	saveEvery = 5 * time.Second
+	// queued checkpoints keep the workers busy while the source is not.
+	queued = 32
 )
 
 // Load returns the details of rows, first reading the checkpoints that were never read.
@@ -81,37 +83,52 @@ func (v *View) Unread(rows []Row) int {
 func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink *segmentSink) (problems map[string]error, err error) {
 	problems = map[string]error{}
 	parsing, ctx := errgroup.WithContext(ctx)
-	parsing.SetLimit(runtime.GOMAXPROCS(0))
 	inMemory := semaphore.NewWeighted(checkpoint.MaxCheckpointSize)
+	weight := func(item source.Item) int64 { return int64(min(len(item.Data), checkpoint.MaxCheckpointSize)) }
 	var mutex sync.Mutex
 	done := 0
 	s.report(0, len(refs))
 	defer s.report(len(refs), len(refs))
 
-	readErr := s.source.Read(ctx, refs, offline, func(item source.Item) error {
-		weight := int64(min(len(item.Data), checkpoint.MaxCheckpointSize))
-		if err := inMemory.Acquire(ctx, weight); err != nil {
-			return context.Cause(ctx)
+	take := func(item source.Item) error {
+		defer inMemory.Release(weight(item))
+		var x *extract
+		parsed, problem := item.Parse()
+		if problem == nil {
+			x = newExtract(item, parsed)
 		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		done++
+		s.report(done, len(refs))
+		if problem != nil {
+			problems[item.ID] = problem
+			return nil
+		}
+		return sink.add(x)
+	}
+	// The workers last, since a new goroutine spends much of a small checkpoint's time growing its stack.
+	items := make(chan source.Item, queued)
+	for range runtime.GOMAXPROCS(0) {
 		parsing.Go(func() error {
-			defer inMemory.Release(weight)
-			var x *extract
-			parsed, problem := item.Parse()
-			if problem == nil {
-				x = newExtract(item, parsed)
+			for item := range items {
+				if err := take(item); err != nil {
+					return err
+				}
 			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			done++
-			s.report(done, len(refs))
-			if problem != nil {
-				problems[item.ID] = problem
-				return nil
-			}
-			return sink.add(x)
+			return nil
 		})
-		return nil
+	}
+	readErr := s.source.Read(ctx, refs, offline, func(item source.Item) error {
+		if inMemory.Acquire(ctx, weight(item)) == nil {
+			select {
+			case items <- item:
+			case <-ctx.Done():
+			}
+		}
+		return context.Cause(ctx)
 	})
+	close(items)
 	if err = errors.Join(parsing.Wait(), sink.flush()); readErr != nil {
 		err = readErr
 	}

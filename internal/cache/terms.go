@@ -2,6 +2,8 @@ package cache
 
 import (
 	"cmp"
+	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 
@@ -96,14 +98,22 @@ func lookUp(buckets *pack.Cursor, term Term) ([]int, error) {
 	bucket := pack.Decode(record)
 	for bucket.More() {
 		if found, encoded := (Term{byte(bucket.Count()), bucket.String()}), bucket.Bytes(); found == term {
-			numbers, number := make([]int, 0, len(encoded)), 0
-			gaps := pack.Decode(encoded)
-			for gaps.More() {
-				number += gaps.Count()
-				numbers = append(numbers, number)
-			}
-			return numbers, inCatalog(gaps.Err())
+			return decodeGaps(encoded)
 		}
 	}
 	return nil, inCatalog(bucket.Err())
+}
+
+// decodeGaps does without a pack.Decoder, since a common term has thousands and a server reads them for every request.
+func decodeGaps(encoded []byte) ([]int, error) {
+	numbers, number := make([]int, 0, len(encoded)), 0
+	for len(encoded) > 0 {
+		gap, width := binary.Uvarint(encoded)
+		if width <= 0 || gap > math.MaxInt32 {
+			return nil, inCatalog(pack.ErrDamaged)
+		}
+		number, encoded = number+int(gap), encoded[width:]
+		numbers = append(numbers, number)
+	}
+	return numbers, nil
 }

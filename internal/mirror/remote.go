@@ -31,6 +31,8 @@ type Remote struct {
 
 	mutex   sync.Mutex
 	backend backend
+	lending sync.Once
+	lent    []gitinfo.Setting
 }
 
 type backend interface {
@@ -134,15 +136,13 @@ func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gi
 		settings = append(settings, gitinfo.Setting{Key: "url." + url + ".insteadOf", Value: url})
 	}
 	if r.Checkout != "" {
-		inherited := r.transportSettings(ctx, inRepository)
-		for _, setting := range r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout}) {
-			if !slices.Contains(inherited, setting) {
-				settings = append(settings, setting)
-			}
-		}
+		r.lending.Do(func() {
+			inherited := r.transportSettings(ctx, inRepository)
+			r.lent = slices.DeleteFunc(r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout}), func(setting gitinfo.Setting) bool { return slices.Contains(inherited, setting) })
+		})
 	}
 	credentials, err := r.credentials()
-	return append(settings, credentials...), err
+	return slices.Concat(settings, r.lent, credentials), err
 }
 
 // remoteName is the remote that transport defines.

@@ -59,10 +59,27 @@ func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
 		}
 		return numbers, nil
 	}
-	slices.SortFunc(sets, func(a, b []int) int { return len(a) - len(b) })
-	return slices.DeleteFunc(sets[0], func(number int) bool {
-		return number < start || number >= end || slices.ContainsFunc(sets[1:], func(set []int) bool { return !contains(set, number) })
-	}), nil
+	first, _ := slices.BinarySearch(sets[0], start)
+	last, _ := slices.BinarySearch(sets[0], end)
+	numbers := sets[0][first:last]
+	for _, set := range sets[1:] {
+		numbers = intersect(numbers, set)
+	}
+	return numbers, nil
+}
+
+// intersect walks two sorted lists side by side, and reuses the first.
+func intersect(numbers, others []int) []int {
+	common := numbers[:0]
+	for _, number := range numbers {
+		for len(others) > 0 && others[0] < number {
+			others = others[1:]
+		}
+		if len(others) > 0 && others[0] == number {
+			common = append(common, number)
+		}
+	}
+	return common
 }
 
 func (e Engine) visibleRows() ([]int, error) {
