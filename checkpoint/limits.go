@@ -10,9 +10,12 @@ const (
 	MaxCheckpointSize = 64 << 20
 	MaxIndexSize      = 256 << 20
 	MaxNesting        = 500
-	// MaxEntries is for each list, and for all objects together. It matters because an entry of two bytes can take a hundred times that once it is read.
+	// MaxEntries bounds each list, and all nearly empty objects together: two bytes can take a hundred times that once read.
 	MaxEntries = 1_000_000
 )
+
+// smallestRealObject is in bytes. A long answer, such as every file of every checkpoint, may have millions of real ones.
+const smallestRealObject = 24
 
 // checkShape refuses JSON that is too deep or too wide, before any memory is spent on it.
 func checkShape(data []byte) error {
@@ -38,8 +41,8 @@ func checkShape(data []byte) error {
 		default:
 			continue
 		}
-		if commas[depth] >= MaxEntries || objects > MaxEntries {
-			return fmt.Errorf("JSON has more than %d entries in a list, or objects in all", MaxEntries)
+		if commas[depth] >= MaxEntries || objects > max(MaxEntries, i/smallestRealObject) {
+			return fmt.Errorf("JSON has more than %d entries in a list, or nearly empty objects", MaxEntries)
 		}
 	}
 	return nil

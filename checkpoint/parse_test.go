@@ -91,3 +91,10 @@ func FuzzParseIndex(f *testing.F) {
 		}
 	})
 }
+
+func TestMillionsOfRealObjectsAreWithinTheLimit(t *testing.T) {
+	row := "[" + strings.Repeat(`{"path":"a","operation":"read"},`, 999) + "{}],"
+	if err := checkShape([]byte("[" + strings.Repeat(row, 1100) + "[]]")); err != nil {
+		t.Error(err)
+	}
+}
