@@ -83,8 +83,11 @@ func (b *bench) scaling() {
 	many, _ := b.store("many", synth.Store{Count: 100_000, Turns: 1, TextBytes: 60, Seed: 2})
 	empty := func() { b.remove("cache") }
 	sync := b.ours(many, "100,000 of them new", "sync").after(empty)
-	cold := b.medians(coldRounds+2, b.ours(small, "10,000 of them new", "sync").after(empty), sync)
-	b.report("`sync`", sync, cold[1], cold[0], goal{10, 400})
+	// Ten in a row, so that both sides run for as long: a machine is quicker in a short burst.
+	const script = `for run in 0 1 2 3 4 5 6 7 8 9; do EGG_CHECKPOINT_CACHE_DIR="$EGG_CHECKPOINT_CACHE_DIR/$run" "$0" sync || exit; done`
+	tenSmall := job{args: []string{"sh", "-c", script, b.program}, dir: small, before: empty, want: "10,000 of them new"}
+	cold := b.medians(coldRounds+2, tenSmall, sync)
+	b.report("`sync`", sync, cold[1], cold[0]/10, goal{10, 400})
 	b.once(b.ours(small, "", "sync"))
 	for _, args := range [][]string{{"list", "--agent-type", "checker"}, {"cost", "--pipeline", "issue-300"}} {
 		warm := b.medians(warmRounds, b.ours(many, "checker", args...), b.ours(small, "checker", args...))

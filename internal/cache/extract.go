@@ -86,8 +86,12 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	return x
 }
 
+// signatures are used again, since one is larger than all else that a small checkpoint yields.
+var signatures = sync.Pool{New: func() any { return new(search.Signature) }}
+
 func (x *extract) sign(texts []Text) {
-	x.signature = new(search.Signature)
+	x.signature, _ = signatures.Get().(*search.Signature)
+	*x.signature = search.Signature{}
 	for _, text := range texts {
 		x.signature.Add(text.Text)
 		x.textSize += len(text.Text)

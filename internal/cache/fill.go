@@ -148,11 +148,13 @@ type segmentSink struct {
 	started time.Time
 	made    []*segment
 	written bool
+	// lastSize lets the next segment be built without growing its buffer again and again.
+	lastSize int
 }
 
 func (k *segmentSink) add(x *extract) error {
 	if k.builder == nil {
-		k.builder, k.started = newSegmentBuilder(), time.Now()
+		k.builder, k.started = newSegmentBuilder(k.lastSize+k.lastSize/8), time.Now()
 	}
 	if k.builder.add(x); k.builder.full() || time.Since(k.started) > saveEvery {
 		return k.flush()
@@ -164,8 +166,9 @@ func (k *segmentSink) flush() error {
 	if k.builder == nil {
 		return nil
 	}
-	reader, path, err := k.store.keep(segmentPrefix+rand.Text(), k.builder.finish())
-	k.builder = nil
+	content := k.builder.finish()
+	k.builder, k.lastSize = nil, len(content)
+	reader, path, err := k.store.keep(segmentPrefix+rand.Text(), content)
 	if err != nil {
 		return err
 	}

@@ -100,8 +100,9 @@ type segmentBuilder struct {
 	groupSize, textSize int
 }
 
-func newSegmentBuilder() *segmentBuilder {
+func newSegmentBuilder(expectedSize int) *segmentBuilder {
 	b := &segmentBuilder{}
+	b.writer.Grow(expectedSize)
 	for part, name := range partLists {
 		b.parts[part] = b.writer.List(name)
 	}
@@ -131,6 +132,8 @@ func (b *segmentBuilder) add(x *extract) {
 			column[uint16(i*64+bits.TrailingZeros64(word))] |= mask
 		}
 	}
+	signatures.Put(x.signature)
+	x.signature = nil
 }
 
 func (b *segmentBuilder) finish() []byte {
@@ -144,7 +147,7 @@ func (b *segmentBuilder) finish() []byte {
 	b.writer.List(keyList).Add(keys)
 	if b.textSize >= unindexedText {
 		width := len(b.columns)
-		b.writer.Grow(width*search.SignatureBits + 1<<20)
+		b.writer.Grow(width*search.SignatureBits + 64<<10)
 		list, record := b.writer.List(sliceList), make([]byte, width*slicesPerRecord)
 		for first := 0; first < search.SignatureBits; first += slicesPerRecord {
 			for c, column := range b.columns {

@@ -73,11 +73,14 @@ func (p *private) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
 		call.Args = append(call.Args, "--batch-all-objects", "--unordered")
 	}
 	listing, err := p.remote.Git.Output(ctx, call)
-	present := map[string]bool{}
-	for line := range strings.SplitSeq(string(listing), "\n") {
-		present[line] = true
+	absent := make(map[string]bool, len(blobs))
+	for _, blob := range blobs {
+		absent[blob.OID] = true
 	}
-	return slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return present[blob.OID] }), err
+	for oid := range strings.SplitSeq(string(listing), "\n") {
+		delete(absent, oid)
+	}
+	return slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return !absent[blob.OID] }), err
 }
 
 // Prune implements backend.

@@ -47,7 +47,9 @@ type ListWriter struct {
 
 // Grow reserves room for size more bytes.
 func (w *Writer) Grow(size int) {
-	w.data = append(make([]byte, 0, len(w.data)+size), w.data...)
+	if cap(w.data)-len(w.data) < size {
+		w.data = append(make([]byte, 0, len(w.data)+size), w.data...)
+	}
 }
 
 // Len is about the size of what has been added.

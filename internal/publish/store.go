@@ -77,7 +77,7 @@ func Create(ctx context.Context, git gitinfo.Git, dir string) error {
 		{"symbolic-ref", "HEAD", mirror.BranchRef},
 		{"config", "uploadpack.allowFilter", "true"},
 		// Git does not wait for the disk by default, and the spool's copy goes once the push returns.
-		{"config", "core.fsync", "committed"},
+		{"config", "core.fsync", "objects,reference"},
 	} {
 		if _, err := git.Output(ctx, gitinfo.Call{Dir: partial, Args: args, Env: []string{"GIT_DIR=."}}); err != nil {
 			return fmt.Errorf("making the store %s: %w", dir, err)
