@@ -12,9 +12,8 @@ import (
 
 // Reasons why a folder tells nothing about its repository.
 var (
-	ErrNotRepository    = errors.New("not in a git repository")
-	ErrNoOrigin         = errors.New("has no remote named origin")
-	errDubiousOwnership = errors.New("belongs to another user, so git will not read it")
+	ErrNotRepository = errors.New("not in a git repository")
+	ErrNoOrigin      = errors.New("has no remote named origin")
 )
 
 // Checkout is a working copy of a repository.
@@ -44,7 +43,7 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 		return checkout, fault.WithNext(fmt.Errorf("the checkout %s %w", checkout.Dir, ErrNoOrigin),
 			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.\nTo record your own sessions here, run `egg-checkpoint capture`.")
 	case Said(err, "dubious ownership", "unsafe repository"):
-		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s %w (dubious ownership)", checkout.Dir, errDubiousOwnership),
+		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s belongs to another user, so git will not read it (dubious ownership)", checkout.Dir),
 			"If you trust it, run `git config --global --add safe.directory %s`.", checkout.Dir)
 	case Said(err, "not a git repository", "outside the allowed"):
 		return Checkout{}, fault.WithNext(fmt.Errorf("%s is %w", dir, ErrNotRepository),

@@ -107,8 +107,8 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 }
 
 // LastRequest is the latest prompt of a captured session. egg's own messages have no UUID, and may be tool results.
-func LastRequest(c *checkpoint.Checkpoint) string {
-	for _, message := range slices.Backward(c.DistinctMessages()) {
+func LastRequest(messages []checkpoint.Message) string {
+	for _, message := range slices.Backward(messages) {
 		if text := withoutReminders(message.Text()); message.Role == "user" && message.UUID != "" && text != "" {
 			return Clip(text, longQuote)
 		}

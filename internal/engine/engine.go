@@ -36,8 +36,10 @@ var ErrNoContainer = errors.New("there is no container")
 // Connect uses DOCKER_HOST, else the usual socket of Docker, rootless Docker, Docker Desktop or podman.
 func Connect(ctx context.Context) (*Engine, error) {
 	options := []client.Opt{client.FromEnv}
-	if socket := usualSocket(); os.Getenv(client.EnvOverrideHost) == "" && socket != "" {
-		options = append(options, client.WithHost("unix://"+socket))
+	if os.Getenv(client.EnvOverrideHost) == "" {
+		if socket := usualSocket(); socket != "" {
+			options = append(options, client.WithHost("unix://"+socket))
+		}
 	}
 	api, err := client.New(options...)
 	if err == nil {

@@ -39,7 +39,7 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	var dir string
 	dir, l.CheckoutFrom = checkoutFolder(s)
 	top, inCheckout := gitinfo.TopFolder(dir)
-	l.Folder, thorough = top, thorough || s.HasGateway() || hasLocalStores(s.DataDir)
+	l.Folder, thorough = top, thorough || s.HasGateway() || !s.NamesStore() && hasLocalStores(s.DataDir)
 	if s.NamesStore() || l.CheckpointRepo != "" && !thorough && s.RepoPath == "" {
 		// Git still runs in the checkout, since a sandbox's works nowhere else.
 		if inCheckout {

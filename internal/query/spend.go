@@ -106,7 +106,7 @@ func (e Engine) spendCandidates(filter checkpoint.Filter) ([]int, error) {
 		return nil, err
 	}
 	inSessions, err := e.sessionRows(rows, func(int) bool { return true })
-	return slices.DeleteFunc(numbers, func(number int) bool { return !contains(inSessions, number) }), err
+	return intersect(numbers, inSessions), err
 }
 
 func (e Engine) sessionRows(rows []cache.Row, wanted func(i int) bool) ([]int, error) {

@@ -93,7 +93,9 @@ func TestRacingFirstRequestsShareOneMirrorAndOneLook(t *testing.T) {
 	h.config.MaxAge = time.Hour
 	h.start()
 	together(32, func() { h.expect(h.get("/cost"+shop), http.StatusOK, `"total_cost_usd":6.2343`) })
-	if h.countGit("ls-tree") != 1 || h.countGit("ls-remote") != 1 {
+	// Every new mirror begins with this fetch. Counting `git init` would not do, since blobs arrive in a repository of their own.
+	const fetchBranch = "fetch --quiet --no-tags --no-write-fetch-head --recurse-submodules=no --depth=1"
+	if h.countGit(fetchBranch) != 1 || h.countGit("ls-tree") != 1 || h.countGit("ls-remote") != 1 {
 		t.Errorf("git ran as %v", h.gitCalls)
 	}
 }

@@ -25,7 +25,8 @@ func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zo
 		Records: func() [][]string { return summaryRecords([]query.Row{{Summary: c.Summarize()}}, "") },
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
-			showDigest(page, digest.Of(c, c.DistinctMessages()), digest.LastRequest(c))
+			messages := c.DistinctMessages()
+			showDigest(page, digest.Of(c, messages), digest.LastRequest(messages))
 			if len(snapshots) > 0 {
 				page.Heading("Snapshots on this machine")
 			}

@@ -126,17 +126,17 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 	session.Saw(r.clock)
 	r.unnamed++
 	key := cmp.Or(m.ID, l.RequestID, l.UUID, r.path+strconv.Itoa(r.unnamed))
-	if !subagent {
+	if text := m.Content.text(); !subagent {
 		session.Folder, session.Version = cmp.Or(session.Folder, l.Folder), cmp.Or(l.Version, session.Version)
 		if l.Branch != "" && l.Branch != "HEAD" {
 			session.Branch = l.Branch
 		}
-		role := speaker(l, m)
+		role := speaker(l, text)
 		if role != "system" || l.IsAPIError {
 			session.Failed = l.IsAPIError
 		}
-		session.Say(role, m.Content.text(), key, r.clock)
-	} else if text := m.Content.text(); text != "" {
+		session.Say(role, text, key, r.clock)
+	} else if text != "" {
 		session.Say("system", "[subagent] "+text, key, r.clock)
 	}
 	for _, b := range m.Content {
@@ -162,10 +162,10 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 const syntheticModel = "<synthetic>"
 
 // speaker is "system" for whatever no person typed and no model wrote.
-func speaker(l *line, m *message) string {
-	text := strings.TrimSpace(m.Content.text())
+func speaker(l *line, text string) string {
+	text = strings.TrimSpace(text)
 	isBareCommand := strings.HasPrefix(text, "<command-") && (!strings.Contains(text, "<command-args>") || strings.Contains(text, "<command-args></"))
-	if l.IsMeta || l.IsSummary || m.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<task-notification>")) {
+	if l.IsMeta || l.IsSummary || l.Message.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<task-notification>")) {
 		return "system"
 	}
 	return string(l.Type)

@@ -160,10 +160,11 @@ func FuzzTranscript(f *testing.F) {
 	})
 }
 
-func TestRepeatedTurnsStay(t *testing.T) {
-	c := only(t, said("s", "1", "yes")+said("s", "1", "yes")+answered("s", response("a", "m", 1))+said("s", "2", "yes"))
-	if len(c.DistinctMessages()) != 3 {
-		t.Errorf("got %+v", c.DistinctMessages())
+func TestAForkPaysOnlyForItsOwnAndRepeatedTurnsStay(t *testing.T) {
+	copied := strings.Replace(answered("s", response("a", "m", 1)), "{", `{"forkedFrom":{"sessionId":"parent"},`, 1)
+	c := only(t, said("s", "1", "yes")+said("s", "1", "yes")+copied+said("s", "2", "yes")+answered("s", response("bb", "m", 10)))
+	if c.Usage.Output != 10 || len(c.DistinctMessages()) != 4 {
+		t.Errorf("got %d tokens and %+v", c.Usage.Output, c.DistinctMessages())
 	}
 }
 
