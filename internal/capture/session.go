@@ -46,9 +46,9 @@ const (
 // ID is the id that the transcript gives the session.
 func (s *Session) ID() string { return s.id }
 
-// Saw notes that the session was at work at a time.
+// Saw notes that the session was at work at a time. One before 1970, such as the year 1, is some writer's "not known".
 func (s *Session) Saw(at checkpoint.Time) {
-	if at != 0 {
+	if at > 0 {
 		s.first, s.last = min(cmp.Or(s.first, at), at), max(s.last, at)
 	}
 }

@@ -180,3 +180,10 @@ func TestASessionThatEndsInAnAPIErrorHasFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeBefore1970DoesNotDateASession(t *testing.T) {
+	undated := strings.Replace(said("s", "1", "go"), "2026-03-02", "0001-01-01", 1)
+	if c := only(t, undated+answered("s", response("a", "m", 1))); c.SessionStartedAt.String() != "2026-03-02T09:01:00Z" {
+		t.Errorf("it starts at %s", c.SessionStartedAt)
+	}
+}
