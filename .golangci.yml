@@ -40,7 +40,7 @@ linters:
             - pkg: net
               desc: checkpoint/ does no I/O
         sources-know-no-queries:
-          files: ["**/internal/source/**", "**/internal/mirror/**", "**/internal/cache/**", "**/remote/**", "**/gitinfo/**", "!$test"]
+          files: ["**/internal/store/source/**", "**/internal/store/gitobjects/**", "**/internal/cache/**", "**/remote/**", "**/gitinfo/**", "!$test"]
           deny:
             - pkg: egg-checkpoint/internal/query
               desc: queries are written above the sources
@@ -49,27 +49,27 @@ linters:
             - pkg: egg-checkpoint/output
               desc: a source prints nothing
         queries-know-no-front-end:
-          files: ["**/internal/query/**", "**/internal/cost/**", "!$test"]
+          files: ["**/internal/query/*.go", "**/internal/analysis/cost/**", "!$test"]
           deny:
-            - pkg: egg-checkpoint/internal/reader
+            - pkg: egg-checkpoint/internal/query/reader
               desc: a query does not choose its source
             - pkg: egg-checkpoint/remote
               desc: a query does not choose its source
             - pkg: egg-checkpoint/output
               desc: a query prints nothing
         choosing-a-store-opens-none:
-          files: ["**/internal/locate/**", "!$test"]
+          files: ["**/internal/store/locate/**", "!$test"]
           deny:
-            - pkg: egg-checkpoint/internal/access
+            - pkg: egg-checkpoint/internal/store/access
               desc: locate says where the store is, and access opens it
-            - pkg: egg-checkpoint/internal/mirror
+            - pkg: egg-checkpoint/internal/store/gitobjects
               desc: locate says where the store is, and access opens it
             - pkg: egg-checkpoint/remote
               desc: locate says where the store is, and access opens it
         reading-writes-no-store:
-          files: ["**/internal/reader/**", "**/internal/query/**", "**/internal/mcpserver/**", "!$test"]
+          files: ["**/internal/query/reader/**", "**/internal/query/**", "**/internal/serve/mcpserver/**", "!$test"]
           deny:
-            - pkg: egg-checkpoint/internal/publish
+            - pkg: egg-checkpoint/internal/store/publish
               desc: a question changes no store
             - pkg: egg-checkpoint/internal/capture
               desc: a question changes no store
@@ -79,7 +79,7 @@ linters:
             - pkg: github.com/spf13/cobra
               desc: flags end in cmd/
         test-helpers-stay-in-tests:
-          files: ["!$test", "!**/internal/testkit/**", "!**/internal/bench/**"]
+          files: ["!$test", "!**/internal/testkit/**"]
           deny:
             - pkg: egg-checkpoint/internal/testkit
               desc: it is for tests

@@ -13,8 +13,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"egg-checkpoint/internal/synth"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 var screenshots = flag.String("screenshots", "", "write pictures of the demo's report to this folder")

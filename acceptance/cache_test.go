@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"egg-checkpoint/internal/synth"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 // questions read every part of the cache between them.

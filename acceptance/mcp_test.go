@@ -9,8 +9,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"egg-checkpoint/internal/mcpserver"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/serve/mcpserver"
 	"egg-checkpoint/internal/testkit"
 )
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/synth"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 // world is the scripts' world, for tests that need more than a script can do.

@@ -11,11 +11,11 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/access"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/output"
 )
 

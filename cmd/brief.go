@@ -10,10 +10,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/brief"
+	"egg-checkpoint/internal/analysis/brief"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -64,7 +64,7 @@ func (o *briefOptions) run(ctx context.Context, a *app) error {
 	}
 	written, err := o.write(ctx, a, list, brief.Request{Filter: filter, For: checkpoint.Keyword(o.role)})
 	if err == nil {
-		err = respond(ctx, a, &list.Meta, view.Brief(written))
+		err = respond(ctx, a, &list.Meta, text.Brief(written))
 	}
 	if err == nil {
 		a.noteExtent(list, &request)
@@ -77,7 +77,7 @@ func (o *briefOptions) write(ctx context.Context, a *app, list *query.List, requ
 	bound := brief.Bytes(o.maxTokens)
 	for request.MaxBytes = bound; request.MaxBytes > 0; {
 		written := brief.Write(list, request)
-		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, view.Brief(written))
+		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, text.Brief(written))
 		if err != nil || len(printed) <= bound {
 			return written, err
 		}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 )
 
 func newBrowse(a *app) *cobra.Command {
@@ -21,7 +21,7 @@ func newBrowse(a *app) *cobra.Command {
 			if !selected.flags.Changed("issue") {
 				return fault.Usagef("browse needs --issue NUMBER")
 			}
-			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) view.Rows { return view.Browse(rows, a.settings.Zone) })
+			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) text.Rows { return text.Browse(rows, a.settings.Zone) })
 		}),
 	}
 	selected.addFlags(a, command, query.BrowseLimit)

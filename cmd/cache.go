@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -41,7 +41,7 @@ func newCacheCommand(a *app, name, short string, act func(root string) ([]cache.
 			if err != nil {
 				return err
 			}
-			return output.Print(ctx, a.printer, view.Cache(a.settings.CacheDir, stores, name == "clear", a.now()))
+			return output.Print(ctx, a.printer, text.Cache(a.settings.CacheDir, stores, name == "clear", a.now()))
 		}),
 	}
 }

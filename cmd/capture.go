@@ -10,13 +10,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/claudecode"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/capture/agent/claudecode"
 	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/spell"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -98,7 +98,7 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 	if report == nil || report.DryRun && err != nil {
 		return err
 	}
-	if printErr := output.Print(ctx, a.printer, view.Captured(report, a.settings.Zone)); err == nil {
+	if printErr := output.Print(ctx, a.printer, text.Captured(report, a.settings.Zone)); err == nil {
 		err = printErr
 	}
 	failed, namedFailed := 0, false
@@ -109,14 +109,14 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 		}
 	}
 	if report.BadLines > 0 {
-		a.streams.Warnf("skipped %s that did not parse", spell.Plural(report.BadLines, "line"))
+		a.streams.Warnf("skipped %s that did not parse", human.Plural(report.BadLines, "line"))
 	}
 	nothingRead := failed > 0 && failed == len(report.Skipped)+len(report.Added)
 	switch {
 	case err != nil:
 		return err
 	case namedFailed || nothingRead:
-		return errors.New(spell.Plural(failed, "transcript") + " could not be read")
+		return errors.New(human.Plural(failed, "transcript") + " could not be read")
 	case a.settings.Strict && failed+report.BadLines > 0:
 		return errors.New("something was skipped, and --strict is set")
 	}

@@ -9,8 +9,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
 )
 

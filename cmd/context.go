@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 )
 
 func newContext(a *app) *cobra.Command {
@@ -18,8 +18,8 @@ func newContext(a *app) *cobra.Command {
 		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
 		Args:    takes(),
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return selected.printList(ctx, a, request, func(rows []query.Row) view.Rows {
-				return view.Context(rows, request.Include.Files, a.settings.Zone)
+			return selected.printList(ctx, a, request, func(rows []query.Row) text.Rows {
+				return text.Context(rows, request.Include.Files, a.settings.Zone)
 			})
 		}),
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/cost"
-	"egg-checkpoint/internal/price"
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/spell"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ui/text"
 )
 
 type costOptions struct {
@@ -69,10 +69,10 @@ func (o *costOptions) run(ctx context.Context, a *app) (err error) {
 	var verdict error
 	if o.flags.Changed("budget") {
 		if verdict = report.Judge(budget); report.IsOver() {
-			verdict = exitError{exitOverBudget, fmt.Errorf("the spend of %s is over the budget of %s", view.Money(report.Total), view.Money(budget))}
+			verdict = exitError{exitOverBudget, fmt.Errorf("the spend of %s is over the budget of %s", text.Money(report.Total), text.Money(budget))}
 		}
 	}
-	if err := respond(ctx, a, &spending.Meta, view.Cost(report)); err != nil {
+	if err := respond(ctx, a, &spending.Meta, text.Cost(report)); err != nil {
 		return err
 	}
 	o.noteExtent(a, spending)
@@ -84,9 +84,9 @@ func (o *costOptions) noteExtent(a *app, spending *query.Spending) {
 	case spending.Matched == 0:
 		a.streams.Notef("%s", spending.WhyEmpty(&o.request.Filter, ""))
 	case spending.Checkpoints == 0:
-		a.streams.Notef("No usage is recorded in the %s found in %s.", spell.Plural(spending.Matched, "checkpoint"), spending.Store)
+		a.streams.Notef("No usage is recorded in the %s found in %s.", human.Plural(spending.Matched, "checkpoint"), spending.Store)
 	}
 	if spending.More {
-		a.streams.Notef("Counting only the newest %s; more match. Use --limit 0 for all.", spell.Plural(o.limit, "checkpoint"))
+		a.streams.Notef("Counting only the newest %s; more match. Use --limit 0 for all.", human.Plural(o.limit, "checkpoint"))
 	}
 }

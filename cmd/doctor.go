@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/spell"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -25,7 +25,7 @@ func newDoctor(a *app) *cobra.Command {
 			diagnosis, err := read(a, func(r *reader.Reader) (*reader.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
 			if err == nil {
 				diagnoseSpool(a, diagnosis)
-				err = output.Print(ctx, a.printer, view.Doctor(diagnosis))
+				err = output.Print(ctx, a.printer, text.Doctor(diagnosis))
 			}
 			if err == nil && !diagnosis.OK {
 				return errors.New("no store can be read")
@@ -42,7 +42,7 @@ func diagnoseSpool(a *app, d *reader.Diagnosis) {
 	}
 	for _, waiting := range spool.Undelivered() {
 		d.Undelivered += waiting.Count
-		found := spell.Plural(waiting.Count, "checkpoint") + " undelivered"
+		found := human.Plural(waiting.Count, "checkpoint") + " undelivered"
 		if waiting.LastError != "" {
 			found += ": " + waiting.LastError
 		} else if waiting.Store != "" {

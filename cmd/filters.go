@@ -12,12 +12,12 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/spell"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 )
 
 // selection is the filters and the limit, which every command that lists or adds up takes.
@@ -85,7 +85,7 @@ func (s *selection) list(ctx context.Context, a *app, request *query.ListRequest
 }
 
 // printList is all that the commands that list checkpoints do, apart from their layout.
-func (s *selection) printList(ctx context.Context, a *app, request query.ListRequest, layout func([]query.Row) view.Rows) error {
+func (s *selection) printList(ctx context.Context, a *app, request query.ListRequest, layout func([]query.Row) text.Rows) error {
 	list, err := s.list(ctx, a, &request)
 	if err != nil {
 		return err
@@ -103,8 +103,8 @@ func (a *app) noteExtent(list *query.List, request *query.ListRequest) {
 	case len(list.Rows) == 0:
 		a.streams.Notef("%s", list.WhyEmpty(&request.Filter, request.Text))
 	case list.More && list.Total > 0:
-		a.streams.Notef("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", spell.Count(len(list.Rows)), spell.Count(list.Total))
+		a.streams.Notef("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", human.Count(len(list.Rows)), human.Count(list.Total))
 	case list.More:
-		a.streams.Notef("Showing the newest %s; more checkpoints match. Use --limit 0 for all.", spell.Count(len(list.Rows)))
+		a.streams.Notef("Showing the newest %s; more checkpoints match. Use --limit 0 for all.", human.Count(len(list.Rows)))
 	}
 }

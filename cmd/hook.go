@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/hooks"
-	"egg-checkpoint/internal/process"
+	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/settings"
 )
 

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/hooks"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/capture/hooks"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -124,5 +124,5 @@ func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error 
 	if git.Outcome == hooks.Unavailable && postCommit != "" {
 		defer a.streams.Warnf("the git hook cannot be installed: %s; run `egg-checkpoint capture --commit SHA` after each commit instead", git.Why)
 	}
-	return output.Print(ctx, a.printer, view.Hooks([]hooks.Change{claude, git}))
+	return output.Print(ctx, a.printer, text.Hooks([]hooks.Change{claude, git}))
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/output"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/mcpserver"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/serve/mcpserver"
 )
 
 func newMCP(a *app) *cobra.Command {

@@ -24,8 +24,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
-	"egg-checkpoint/internal/mcpserver"
-	"egg-checkpoint/internal/server"
+	"egg-checkpoint/internal/serve/httpserver"
+	"egg-checkpoint/internal/serve/mcpserver"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/output"
@@ -63,7 +63,7 @@ func declaredInterface() (lines []string) {
 	for flag, variable := range maps.All(labelVariables) {
 		lines = append(lines, "label "+flag+" "+variable)
 	}
-	for _, route := range server.Routes() {
+	for _, route := range httpserver.Routes() {
 		lines = append(lines, "route "+route)
 	}
 	for _, argument := range mcpserver.Interface() {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/store/locate"
 )
 
 const referenceArgument = "a checkpoint id or a commit SHA"

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/price"
+	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/report"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ui/report"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -64,7 +64,7 @@ func (o *reportOptions) run(ctx context.Context, a *app) error {
 		err = a.streams.Write(page)
 	default:
 		if err = writeResult(o.path, page); err == nil {
-			err = output.Print(ctx, a.printer, view.Written(o.path, len(page), len(facts.List.Rows)))
+			err = output.Print(ctx, a.printer, text.Written(o.path, len(page), len(facts.List.Rows)))
 		}
 	}
 	if a.warn(&facts.List.Meta); err == nil {

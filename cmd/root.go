@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/output"
 )

@@ -13,20 +13,20 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/access"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/price"
-	"egg-checkpoint/internal/server"
+	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/serve/httpserver"
+	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/store/locate"
 )
 
 type serveOptions struct {
 	listen, certificate, key string
-	config                   server.Config
+	config                   httpserver.Config
 }
 
 func newServe(a *app) *cobra.Command {
-	options := serveOptions{config: server.Config{MaxInFlight: server.DefaultMaxInFlight, Patience: server.DefaultPatience}}
+	options := serveOptions{config: httpserver.Config{MaxInFlight: httpserver.DefaultMaxInFlight, Patience: httpserver.DefaultPatience}}
 	command := &cobra.Command{
 		Use:   "serve --token-file FILE",
 		Short: "Answer sandboxes over HTTP, as egg's gateway did",
@@ -52,7 +52,7 @@ it is limited to.`,
 	flags.StringVar(&options.certificate, "tls-cert", "", "Speak TLS, with the certificate in this `FILE`")
 	flags.StringVar(&options.key, "tls-key", "", "The `FILE` with that certificate's key")
 	flags.StringArrayVar(&options.config.RepoRoots, "repo-root", nil, "Also look at a repo_path under this `FOLDER`; may be repeated")
-	addCount(command, &options.config.MaxInFlight, "max-in-flight", fmt.Sprintf("Most requests at once for each store (default %d)", server.DefaultMaxInFlight))
+	addCount(command, &options.config.MaxInFlight, "max-in-flight", fmt.Sprintf("Most requests at once for each store (default %d)", httpserver.DefaultMaxInFlight))
 	return command
 }
 
@@ -90,7 +90,7 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 		}
 		certificate = &loaded
 	}
-	s, err := server.New(o.config)
+	s, err := httpserver.New(o.config)
 	if err != nil {
 		return err
 	}

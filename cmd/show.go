@@ -6,10 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/cost"
-	"egg-checkpoint/internal/price"
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -44,5 +44,5 @@ func runShow(ctx context.Context, a *app, argument string) error {
 			snapshots = shelf.Of(shown.Checkpoint)
 		}
 	}
-	return respond(ctx, a, &shown.Meta, view.Show(shown, spent, snapshots, a.settings.Zone))
+	return respond(ctx, a, &shown.Meta, text.Show(shown, spent, snapshots, a.settings.Zone))
 }

@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -90,7 +90,7 @@ func newSnapshotTypes(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return output.Print(ctx, a.printer, view.SnapshotTypes(snapshot.Types()))
+			return output.Print(ctx, a.printer, text.SnapshotTypes(snapshot.Types()))
 		}),
 	}
 }
@@ -114,7 +114,7 @@ func newSnapshotList(a *app) *cobra.Command {
 			for i, record := range records {
 				snapshots[i] = record.Snapshot
 			}
-			return respond(ctx, a, &meta, view.Snapshots(snapshots, a.settings.Zone))
+			return respond(ctx, a, &meta, text.Snapshots(snapshots, a.settings.Zone))
 		}),
 	}
 }
@@ -138,7 +138,7 @@ func newSnapshotDiff(a *app) *cobra.Command {
 			if len(changes) == 0 {
 				defer a.streams.Notef("Nothing that %s covers has changed.", record.ID)
 			}
-			return output.Print(ctx, a.printer, view.SnapshotChanges(changes))
+			return output.Print(ctx, a.printer, text.SnapshotChanges(changes))
 		}),
 	}
 }

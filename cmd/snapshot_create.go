@@ -10,9 +10,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
@@ -77,7 +77,7 @@ func newSnapshotCreate(a *app) *cobra.Command {
 			if progress.Stop(); err != nil {
 				return err
 			}
-			return output.Print(ctx, a.printer, view.SnapshotCreated(record.Snapshot))
+			return output.Print(ctx, a.printer, text.SnapshotCreated(record.Snapshot))
 		}),
 	}
 	options.addFlags(command)

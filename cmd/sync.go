@@ -7,8 +7,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ui/text"
 )
 
 func newSync(a *app) *cobra.Command {
@@ -27,7 +27,7 @@ func newSync(a *app) *cobra.Command {
 			if synced.NoStore {
 				a.streams.Notef("%s", synced.WhyEmpty(&checkpoint.Filter{}, ""))
 			}
-			return respond(ctx, a, &synced.Meta, view.Synced(synced))
+			return respond(ctx, a, &synced.Meta, text.Synced(synced))
 		}),
 	}
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/analysis/timeline"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/timeline"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/ui/text"
 )
 
 func newTimeline(a *app) *cobra.Command {
@@ -21,7 +21,7 @@ func newTimeline(a *app) *cobra.Command {
 			request := query.ListRequest{Include: query.Include{Run: true}}
 			list, err := selected.list(ctx, a, &request)
 			if err == nil {
-				err = respond(ctx, a, &list.Meta, view.Timeline(timeline.Runs(list.Rows), a.settings.Zone))
+				err = respond(ctx, a, &list.Meta, text.Timeline(timeline.Runs(list.Rows), a.settings.Zone))
 			}
 			if err == nil {
 				a.noteExtent(list, &request)

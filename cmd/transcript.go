@@ -8,13 +8,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/transcript"
-	"egg-checkpoint/internal/view"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newTranscript(a *app) *cobra.Command {
-	var chosen transcript.Selection
+	var chosen conversation.Selection
 	command := &cobra.Command{
 		Use:   "transcript ID|SHA",
 		Short: "Read a checkpoint's conversation, with its tool calls",
@@ -27,7 +27,7 @@ egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
 	flags := command.Flags()
 	command.RunE = a.action(func(ctx context.Context, args []string) (err error) {
 		if role := chosen.Role; flags.Changed("role") {
-			if chosen.Role, err = checkpoint.OneOf(role, transcript.Roles()); err != nil {
+			if chosen.Role, err = checkpoint.OneOf(role, conversation.Roles()); err != nil {
 				return invalidFlag("role", role, err)
 			}
 		}
@@ -36,8 +36,8 @@ egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
 		}
 		return runTranscript(ctx, a, args[0], chosen)
 	})
-	flags.StringVar(&chosen.Role, "role", "", "Only this `ROLE`: "+strings.Join(transcript.Roles(), ", "))
-	completions.Values(command, "role", transcript.Roles())
+	flags.StringVar(&chosen.Role, "role", "", "Only this `ROLE`: "+strings.Join(conversation.Roles(), ", "))
+	completions.Values(command, "role", conversation.Roles())
 	flags.StringVar(&chosen.Grep, "grep", "", "Only entries with this `TEXT` or regular expression, in any case")
 	completions.Values(command, "grep", nil)
 	flags.BoolVar(&chosen.Errors, "errors", false, "Only the tool calls that failed")
@@ -47,7 +47,7 @@ egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
 	return command
 }
 
-func runTranscript(ctx context.Context, a *app, argument string, chosen transcript.Selection) (err error) {
+func runTranscript(ctx context.Context, a *app, argument string, chosen conversation.Selection) (err error) {
 	shown, err := a.findCheckpoint(ctx, argument)
 	if err != nil {
 		return err
@@ -55,9 +55,9 @@ func runTranscript(ctx context.Context, a *app, argument string, chosen transcri
 	page := chosen.Select(shown.Checkpoint)
 	a.printer.Paged = a.printer.Format == output.Table
 	if a.printer.Format == output.NDJSON {
-		err = respond(ctx, a, &shown.Meta, output.Document[[]transcript.Entry]{Value: page.Entries})
+		err = respond(ctx, a, &shown.Meta, output.Document[[]conversation.Entry]{Value: page.Entries})
 	} else {
-		err = respond(ctx, a, &shown.Meta, view.Transcript(page, a.settings.Zone))
+		err = respond(ctx, a, &shown.Meta, text.Transcript(page, a.settings.Zone))
 	}
 	if err != nil {
 		return err

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // Reasons why a folder tells nothing about its repository.

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/process"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
 )
 
 // Git runs git without prompts, and leaves no child behind. The zero value works.

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // The oldest git that takes settings from its environment, which keeps credentials off the disk and the command line.

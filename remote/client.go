@@ -18,8 +18,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/testkit"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/go-resty/resty/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // ProtocolHeader is on every reply of `egg-checkpoint serve`, and on none of egg's gateway.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // The routes of a gateway. A single checkpoint is under ListRoute.

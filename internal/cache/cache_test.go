@@ -8,12 +8,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/demo"
-	"egg-checkpoint/internal/digest"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/source"
-	"egg-checkpoint/internal/synth"
+	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 // counted counts the checkpoints read, and fails after the first `allowed` if that is set.
@@ -81,11 +81,11 @@ func FuzzRecords(f *testing.F) {
 	f.Add([]byte(encodeDigest(digest.Digest{Task: "t", Failures: make([]digest.Failure, 1)})))
 	f.Add(compress([]byte{1, 'r', 1, 't'}))
 	f.Fuzz(func(t *testing.T, record []byte) {
-		var writer pack.Writer
+		var writer pagefile.Writer
 		for _, name := range []string{aboutList, rowList, termList, keyList, sliceList} {
 			writer.List(name).Add(record)
 		}
-		reader := testkit.Must(pack.FromBytes(writer.Finish()))
+		reader := testkit.Must(pagefile.FromBytes(writer.Finish()))
 		errs := make([]error, 8)
 		_, errs[0] = decodeFacts(record)
 		_, errs[1] = decodeFiles(record)
@@ -98,7 +98,7 @@ func FuzzRecords(f *testing.F) {
 		found.find(1)
 		_, errs[7] = found.groupsWith([]int{3, 9, 70})
 		for _, err := range errs {
-			if err != nil && !errors.Is(err, pack.ErrDamaged) {
+			if err != nil && !errors.Is(err, pagefile.ErrDamaged) {
 				t.Errorf("got %v", err)
 			}
 		}

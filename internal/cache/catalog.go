@@ -8,8 +8,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
 )
 
 // Row is a checkpoint in the catalog.
@@ -25,7 +25,7 @@ func keyOf(ref source.Ref) uint64 { return xxhash.Sum64String(ref.ID + "@" + ref
 
 // catalog is a pack of rows, newest first, with the row numbers of each term that a filter can ask for.
 type catalog struct {
-	pack *pack.Reader
+	pack *pagefile.Reader
 	path string
 
 	head, store, rebuilt string
@@ -47,21 +47,21 @@ func inCatalog(err error) error {
 }
 
 func openCatalog(path string) (*catalog, error) {
-	reader, err := pack.Open(path)
+	reader, err := pagefile.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	return readCatalog(reader, path)
 }
 
-func readCatalog(reader *pack.Reader, path string) (*catalog, error) {
+func readCatalog(reader *pagefile.Reader, path string) (*catalog, error) {
 	// A catalog is small, and a server reads the same pages for every request.
 	reader.Retain()
 	record, err := reader.List(aboutList).Record(0)
 	if err != nil {
 		return nil, inCatalog(err)
 	}
-	about := pack.Decode(record)
+	about := pagefile.Decode(record)
 	c := &catalog{pack: reader, path: path, head: about.String(), store: about.String(), rebuilt: about.String()}
 	for range about.Items() {
 		c.rejected = append(c.rejected, checkpoint.Rejected{Name: about.String(), Reason: about.String()})
@@ -70,8 +70,8 @@ func readCatalog(reader *pack.Reader, path string) (*catalog, error) {
 }
 
 func encodeCatalog(store string, listing *source.Listing) []byte {
-	var writer pack.Writer
-	var record pack.Encoder
+	var writer pagefile.Writer
+	var record pagefile.Encoder
 	record.String(listing.Head)
 	record.String(store)
 	record.String(listing.Rebuilt)
@@ -109,7 +109,7 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 	return writer.Finish()
 }
 
-func encodeRow(e pack.Encoder, row *Row) []byte {
+func encodeRow(e pagefile.Encoder, row *Row) []byte {
 	for _, text := range []string{
 		row.ID, row.Trigger, string(row.Status), row.SessionID, string(row.CommitSHA), string(row.Branch),
 		row.AgentType, string(row.Phase), string(row.Pipeline), string(row.Repo), row.ref.Version,
@@ -125,12 +125,12 @@ func encodeRow(e pack.Encoder, row *Row) []byte {
 	return e
 }
 
-func decodeRow(cursor *pack.Cursor, number int, row *Row) error {
+func decodeRow(cursor *pagefile.Cursor, number int, row *Row) error {
 	record, err := cursor.Record(number)
 	if err != nil {
 		return inCatalog(err)
 	}
-	d := pack.Decode(record)
+	d := pagefile.Decode(record)
 	label := func() checkpoint.Label { return checkpoint.Label(d.String()) }
 	row.ID, row.Trigger, row.Status, row.SessionID, row.CommitSHA, row.Branch = d.String(), d.String(), label(), d.String(), label(), label()
 	row.AgentType, row.Phase, row.Pipeline, row.Repo, row.ref.Version = d.String(), label(), label(), label(), d.String()
@@ -143,7 +143,7 @@ func decodeRow(cursor *pack.Cursor, number int, row *Row) error {
 func (c *catalog) all(list string) ([]Row, error) {
 	cursor := c.pack.List(list)
 	if int64(cursor.Len()) > c.pack.Size() {
-		return nil, inCatalog(pack.ErrDamaged)
+		return nil, inCatalog(pagefile.ErrDamaged)
 	}
 	rows := make([]Row, cursor.Len())
 	for number := range rows {

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/digest"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
 )
 
 // Details gives what each of some rows' checkpoints yields, by the row's place among them.
@@ -17,7 +17,7 @@ type Details struct {
 	segments []*segment
 	places   []place
 	problems map[int]error
-	cursors  [][partCount]*pack.Cursor
+	cursors  [][partCount]*pagefile.Cursor
 }
 
 // place is where a row's extract is. Its segment counts from 1, so that zero is "nowhere".
@@ -44,7 +44,7 @@ func locate(segments []*segment, rows []Row) (details *Details, missing []int) {
 
 // Fork returns the same details for another goroutine.
 func (d *Details) Fork() *Details {
-	return &Details{d.segments, d.places, d.problems, make([][partCount]*pack.Cursor, len(d.segments))}
+	return &Details{d.segments, d.places, d.problems, make([][partCount]*pagefile.Cursor, len(d.segments))}
 }
 
 // Problem is why a row's checkpoint could not be read. If it is not nil, the row has no details.

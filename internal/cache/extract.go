@@ -7,10 +7,10 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/digest"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/search"
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
 )
 
 // The parts of what a checkpoint yields. Each is a list of its own, so a query reads only what it needs.
@@ -29,7 +29,7 @@ var partLists = [partCount]string{"facts", "files", "digests", "text", "raw"}
 type extract struct {
 	key       uint64
 	parts     [partCount][]byte
-	signature *search.Signature
+	signature *phrase.Signature
 	textSize  int
 }
 
@@ -63,7 +63,7 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
 	}
 	x.parts[factsPart] = encodeFacts(facts)
-	var files, encodedTexts pack.Encoder
+	var files, encodedTexts pagefile.Encoder
 	for _, file := range c.Files {
 		files.String(file.Path)
 		files.String(file.Operation)
@@ -87,18 +87,18 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 }
 
 // signatures are used again, since one is larger than all else that a small checkpoint yields.
-var signatures = sync.Pool{New: func() any { return new(search.Signature) }}
+var signatures = sync.Pool{New: func() any { return new(phrase.Signature) }}
 
 func (x *extract) sign(texts []Text) {
-	x.signature, _ = signatures.Get().(*search.Signature)
-	*x.signature = search.Signature{}
+	x.signature, _ = signatures.Get().(*phrase.Signature)
+	*x.signature = phrase.Signature{}
 	for _, text := range texts {
 		x.signature.Add(text.Text)
 		x.textSize += len(text.Text)
 	}
 }
 
-func encodeFacts(facts Facts) (e pack.Encoder) {
+func encodeFacts(facts Facts) (e pagefile.Encoder) {
 	e.String(facts.Role)
 	e.String(facts.Model)
 	e.Int(int64(facts.StartedAt))
@@ -117,13 +117,13 @@ func encodeFacts(facts Facts) (e pack.Encoder) {
 }
 
 func decodeFacts(record []byte) (Facts, error) {
-	d := pack.Decode(record)
+	d := pagefile.Decode(record)
 	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()), Undercounted: d.Bool()}
 	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
 	return facts, d.Err()
 }
 
-func decodeTokens(d *pack.Decoder) (parts []checkpoint.ModelTokens) {
+func decodeTokens(d *pagefile.Decoder) (parts []checkpoint.ModelTokens) {
 	for range d.Items() {
 		parts = append(parts, checkpoint.ModelTokens{
 			Model:  d.String(),
@@ -134,7 +134,7 @@ func decodeTokens(d *pack.Decoder) (parts []checkpoint.ModelTokens) {
 }
 
 func decodeFiles(record []byte) ([]File, error) {
-	d, files := pack.Decode(record), []File{}
+	d, files := pagefile.Decode(record), []File{}
 	for d.More() {
 		files = append(files, File{d.String(), d.String(), d.String()})
 	}
@@ -145,14 +145,14 @@ func decodeTexts(record []byte) (texts []Text, err error) {
 	if record, err = decompress(record); err != nil {
 		return nil, err
 	}
-	d := pack.Decode(record)
+	d := pagefile.Decode(record)
 	for d.More() {
 		texts = append(texts, Text{d.String(), d.String()})
 	}
 	return texts, d.Err()
 }
 
-func encodeDigest(gist digest.Digest) (e pack.Encoder) {
+func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
 	e.String(gist.Task)
 	e.String(gist.LastWord)
 	e.String(gist.Truncated)
@@ -188,7 +188,7 @@ func encodeDigest(gist digest.Digest) (e pack.Encoder) {
 }
 
 func decodeDigest(record []byte) (digest.Digest, error) {
-	d := pack.Decode(record)
+	d := pagefile.Decode(record)
 	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String(), HasAnchors: d.Bool()}
 	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
 		for range d.Items() {
@@ -233,7 +233,7 @@ func compress(data []byte) []byte {
 func decompress(record []byte) ([]byte, error) {
 	data, err := decompressor().DecodeAll(record, nil)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", pack.ErrDamaged, err)
+		return nil, fmt.Errorf("%w: %w", pagefile.ErrDamaged, err)
 	}
 	return data, nil
 }

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
 )
 
 const (
@@ -211,7 +211,7 @@ func (s *Store) scanSegments() []*segment {
 		}
 		if err == nil {
 			segments = append(segments, found)
-		} else if errors.Is(err, pack.ErrDamaged) {
+		} else if errors.Is(err, pagefile.ErrDamaged) {
 			_ = os.Remove(path)
 		}
 	}
@@ -220,7 +220,7 @@ func (s *Store) scanSegments() []*segment {
 }
 
 func openSegment(path string) (*segment, error) {
-	reader, err := pack.Open(path)
+	reader, err := pagefile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/store/source"
 )
 
 // Segments are merged within tiers of size, so that each extract is rewritten only a few times.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/disk"
+	"egg-checkpoint/internal/base/disk"
 )
 
 // These two are all that we own in the cache folder, which the user may share with other things.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sort"
 
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/cache/pagefile"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 // segment is a pack of extracts. Its signatures are stored sideways, as one slice for
 // each bit, so that a search reads only the few slices of its needle.
 type segment struct {
-	pack *pack.Reader
+	pack *pagefile.Reader
 	// path is "" for a segment that lives in memory.
 	path string
 	keys []byte
@@ -43,7 +43,7 @@ type keyEntry struct {
 	index, group int
 }
 
-func readSegment(reader *pack.Reader, path string) (*segment, error) {
+func readSegment(reader *pagefile.Reader, path string) (*segment, error) {
 	keys, err := reader.List(keyList).Record(0)
 	return &segment{reader, path, keys}, err
 }
@@ -81,7 +81,7 @@ func (s *segment) groupsWith(wanted []int) ([]byte, error) {
 		if groups == nil {
 			groups = slices.Clone(slice)
 		} else if len(groups) != width {
-			return nil, fmt.Errorf("%w: slices differ in width", pack.ErrDamaged)
+			return nil, fmt.Errorf("%w: slices differ in width", pagefile.ErrDamaged)
 		}
 		for i := range groups {
 			groups[i] &= slice[i]
@@ -91,11 +91,11 @@ func (s *segment) groupsWith(wanted []int) ([]byte, error) {
 }
 
 type segmentBuilder struct {
-	writer pack.Writer
-	parts  [partCount]*pack.ListWriter
+	writer pagefile.Writer
+	parts  [partCount]*pagefile.ListWriter
 	keys   []keyEntry
 	// columns[c][bit] holds that bit of signatures 8c to 8c+7: small enough to stay in the processor's cache.
-	columns             []*[search.SignatureBits]byte
+	columns             []*[phrase.SignatureBits]byte
 	group               int
 	groupSize, textSize int
 }
@@ -124,7 +124,7 @@ func (b *segmentBuilder) add(x *extract) {
 	b.textSize += x.textSize
 	b.keys = append(b.keys, keyEntry{x.key, len(b.keys), b.group})
 	if b.group/8 == len(b.columns) {
-		b.columns = append(b.columns, new([search.SignatureBits]byte))
+		b.columns = append(b.columns, new([phrase.SignatureBits]byte))
 	}
 	column, mask := b.columns[b.group/8], byte(1)<<(b.group%8)
 	for i, word := range x.signature {
@@ -147,9 +147,9 @@ func (b *segmentBuilder) finish() []byte {
 	b.writer.List(keyList).Add(keys)
 	if b.textSize >= unindexedText {
 		width := len(b.columns)
-		b.writer.Grow(width*search.SignatureBits + 64<<10)
+		b.writer.Grow(width*phrase.SignatureBits + 64<<10)
 		list, record := b.writer.List(sliceList), make([]byte, width*slicesPerRecord)
-		for first := 0; first < search.SignatureBits; first += slicesPerRecord {
+		for first := 0; first < phrase.SignatureBits; first += slicesPerRecord {
 			for c, column := range b.columns {
 				for i, eight := range column[first : first+slicesPerRecord] {
 					record[i*width+c] = eight

@@ -14,9 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/pack"
-	"egg-checkpoint/internal/source"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
 )
 
 // formatFolder changes with the encoding, or with what is extracted. Versions never see each other's files.
@@ -177,18 +177,18 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 }
 
 // keep writes a pack to the cache. If the disk refuses, the pack is used from memory and path is "".
-func (s *Store) keep(name string, content []byte) (reader *pack.Reader, path string, err error) {
+func (s *Store) keep(name string, content []byte) (reader *pagefile.Reader, path string, err error) {
 	if dir := s.folder(); dir != "" {
 		path = filepath.Join(dir, name)
 		if err = disk.Replace(path, content); err != nil {
 			s.mutex.Lock()
 			s.writeErr = err
 			s.mutex.Unlock()
-		} else if reader, err = pack.Open(path); err == nil {
+		} else if reader, err = pagefile.Open(path); err == nil {
 			return reader, path, nil
 		}
 	}
-	reader, err = pack.FromBytes(content)
+	reader, err = pagefile.FromBytes(content)
 	return reader, "", err
 }
 
@@ -216,14 +216,14 @@ func (s *Store) Mend(use func() error) error {
 		switch {
 		case errors.Is(err, errInCatalog):
 			s.remove(catalogPrefix)
-		case errors.Is(err, pack.ErrDamaged):
+		case errors.Is(err, pagefile.ErrDamaged):
 			s.remove(segmentPrefix)
 		default:
 			return err
 		}
 	}
 	err := use()
-	if !errors.Is(err, pack.ErrDamaged) {
+	if !errors.Is(err, pagefile.ErrDamaged) {
 		return err
 	}
 	// The damage cannot be removed, so the disk is of no use.

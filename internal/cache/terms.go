@@ -10,7 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/pack"
+	"egg-checkpoint/internal/cache/pagefile"
 )
 
 // Term is one value of one field, which the catalog can look up.
@@ -70,9 +70,9 @@ func (t Term) bucket(buckets int) int {
 }
 
 // encodePostings writes a hash table with a record for each bucket, so a look-up reads one page.
-func encodePostings(list *pack.ListWriter, postings map[Term][]int) {
-	buckets := make([]pack.Encoder, len(postings)/8+1)
-	var gaps pack.Encoder
+func encodePostings(list *pagefile.ListWriter, postings map[Term][]int) {
+	buckets := make([]pagefile.Encoder, len(postings)/8+1)
+	var gaps pagefile.Encoder
 	for term, numbers := range postings {
 		gaps = gaps[:0]
 		previous := 0
@@ -90,12 +90,12 @@ func encodePostings(list *pack.ListWriter, postings map[Term][]int) {
 	}
 }
 
-func lookUp(buckets *pack.Cursor, term Term) ([]int, error) {
+func lookUp(buckets *pagefile.Cursor, term Term) ([]int, error) {
 	record, err := buckets.Record(term.bucket(max(buckets.Len(), 1)))
 	if err != nil {
 		return nil, inCatalog(err)
 	}
-	bucket := pack.Decode(record)
+	bucket := pagefile.Decode(record)
 	for bucket.More() {
 		if found, encoded := (Term{byte(bucket.Count()), bucket.String()}), bucket.Bytes(); found == term {
 			return decodeGaps(encoded)
@@ -110,7 +110,7 @@ func decodeGaps(encoded []byte) ([]int, error) {
 	for len(encoded) > 0 {
 		gap, width := binary.Uvarint(encoded)
 		if width <= 0 || gap > math.MaxInt32 {
-			return nil, inCatalog(pack.ErrDamaged)
+			return nil, inCatalog(pagefile.ErrDamaged)
 		}
 		number, encoded = number+int(gap), encoded[width:]
 		numbers = append(numbers, number)

@@ -10,9 +10,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/jsonwalk"
-	"egg-checkpoint/internal/storefile"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/store/layout"
 )
 
 // Labels say what a session was for, and which checkpoint of it to make.
@@ -58,7 +58,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	s.addWork(c)
 	c.ID = s.identify(c)
 	for limit := resultBytes / 2; ; limit /= 2 {
-		content, err := storefile.Encode(c)
+		content, err := layout.Encode(c)
 		if err != nil || len(content) <= largestCheckpoint {
 			return c, content, err
 		}
@@ -83,7 +83,7 @@ func (s *Session) header(labels Labels, repo string) checkpoint.Header {
 		// The format allows 40 digits, so a SHA-256 commit is stored by its start.
 		h.Trigger, h.Status, h.CommitSHA = checkpoint.TriggerCommit, "", checkpoint.Label(labels.Commit[:min(len(labels.Commit), 40)])
 	}
-	h, _ = storefile.Tidy(h)
+	h, _ = layout.Tidy(h)
 	return h
 }
 

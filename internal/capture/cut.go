@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/capture/redact"
 )
 
 // redactAndCut redacts before it cuts, or half of a secret, which no rule matches, could be left.

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/api"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/publish"
-	"egg-checkpoint/internal/spell"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/remote"
 )
 
@@ -66,7 +66,7 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err
 		paths, report.built = taken, nil
 	} else if err != nil {
 		const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
-		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", spell.Plural(len(paths), "checkpoint"), d, err),
+		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", human.Plural(len(paths), "checkpoint"), d, err),
 			"%s", strings.TrimSpace(fault.Next(err)+" "+next))
 	}
 	for _, path := range paths {

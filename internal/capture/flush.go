@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/versioned"
 )
 
 // Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.

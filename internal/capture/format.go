@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/capture/redact"
 )
 
 // Format reads one kind of agent's transcripts. It is safe for concurrent use.

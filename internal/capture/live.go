@@ -13,9 +13,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/storefile"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/store/locate"
 )
 
 // quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
@@ -90,7 +90,7 @@ func (r *Recorder) note(transcript, top string, labels Labels) (Extent, error) {
 
 // ResolveCommit returns the whole SHA of a commit. A whole SHA is taken on trust, since the commit may be elsewhere.
 func (r *Recorder) ResolveCommit(ctx context.Context, name string) (string, error) {
-	if lower := strings.ToLower(name); len(name) == 40 && storefile.ValidSHA(lower) {
+	if lower := strings.ToLower(name); len(name) == 40 && layout.ValidSHA(lower) {
 		return lower, nil
 	}
 	if name == "" || strings.HasPrefix(name, "-") {

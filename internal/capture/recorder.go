@@ -16,9 +16,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/access"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/store/locate"
 )
 
 // Recorder captures with one user's settings.

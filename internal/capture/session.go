@@ -9,8 +9,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/jsonwalk"
-	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/capture/redact"
 )
 
 // Session gathers one session. Text is redacted and cut as it comes in, so no secret is ever held for long or written.

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"egg-checkpoint/internal/api"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/mirror"
-	"egg-checkpoint/internal/publish"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/gitobjects"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/remote"
 )
 
@@ -25,7 +25,7 @@ type sink interface {
 func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink) error) error {
 	var gatewayErr error
 	if d.UsesGateway() {
-		if gatewayErr = r.sendToGateway(d, use); gatewayErr == nil || d.CheckpointRepo == "" || mirror.Restricted(ctx, r.Git, d.Checkout) {
+		if gatewayErr = r.sendToGateway(d, use); gatewayErr == nil || d.CheckpointRepo == "" || gitobjects.Restricted(ctx, r.Git, d.Checkout) {
 			return gatewayErr
 		}
 	}

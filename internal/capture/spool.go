@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/locate"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/store/locate"
 )
 
 // SpoolFolder is the spool's place in the data folder.

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/storefile"
+	"egg-checkpoint/internal/store/layout"
 )
 
 //go:embed scenario.yaml
@@ -45,7 +45,7 @@ func Files() (fstest.MapFS, error) {
 	if err := yaml.Unmarshal(scenario, &pipelines); err != nil {
 		return nil, err
 	}
-	store := &builder{files: fstest.MapFS{}, index: storefile.NewIndex()}
+	store := &builder{files: fstest.MapFS{}, index: layout.NewIndex()}
 	for _, p := range pipelines {
 		store.now = p.Start
 		for _, r := range p.Runs {
@@ -61,7 +61,7 @@ func Files() (fstest.MapFS, error) {
 
 type builder struct {
 	files fstest.MapFS
-	index *storefile.Index
+	index *layout.Index
 	now   time.Time
 }
 
@@ -160,7 +160,7 @@ func (b *builder) save(c checkpoint.Checkpoint, trigger string) error {
 		c.CommitSHA = checkpoint.Label(fmt.Sprintf("%x", hash[8:28]))
 	}
 	c.Session.EndedAt, c.Usage.Total, c.Transcript.MessageCount = c.CreatedAt, c.Usage.Input+c.Usage.Output, int64(len(c.Transcript.Messages))
-	data, err := storefile.Encode(c)
+	data, err := layout.Encode(c)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/price"
+	"egg-checkpoint/internal/analysis/price"
 )
 
 // None is the key of the group that has no value for a dimension.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/transcript"
 )
 
 // include adds what was asked for to the rows of an answer.
@@ -77,7 +77,7 @@ func (e Engine) includeTranscripts(ctx context.Context, rows []cache.Row, into [
 	}
 	return e.View.Checkpoints(ctx, newest, func(stored cache.Stored) error {
 		if skipped.readable(stored.ID, stored.Problem) {
-			places[stored.ID].Transcript = transcript.Of(stored.Checkpoint)
+			places[stored.ID].Transcript = conversation.Of(stored.Checkpoint)
 		}
 		return nil
 	})

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/digest"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/transcript"
 )
 
 // The limits that apply when none is given, as the Python tool had them.
@@ -41,11 +41,11 @@ type Include struct {
 // Row is a summary, with whatever else was asked for.
 type Row struct {
 	checkpoint.Summary
-	Files      []cache.File       `json:"files,omitzero"`
-	Snippets   []string           `json:"matching_snippets,omitzero"`
-	Run        *Run               `json:"run,omitzero"`
-	Digest     *digest.Digest     `json:"digest,omitzero"`
-	Transcript []transcript.Entry `json:"transcript,omitzero"`
+	Files      []cache.File         `json:"files,omitzero"`
+	Snippets   []string             `json:"matching_snippets,omitzero"`
+	Run        *Run                 `json:"run,omitzero"`
+	Digest     *digest.Digest       `json:"digest,omitzero"`
+	Transcript []conversation.Entry `json:"transcript,omitzero"`
 }
 
 // Run tells which run of its session a checkpoint belongs to.

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/source"
-	"egg-checkpoint/internal/spell"
+	"egg-checkpoint/internal/store/source"
 )
 
 // Answerer is whatever can answer whole questions: an Engine here, or our server elsewhere.
@@ -98,7 +98,7 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 // FromCache answers from a view that could not be refreshed, and says how old it is and why.
 func FromCache[T Answer](view *cache.View, cause string, question func(*cache.View) (T, error)) (T, error) {
 	stale := Warning{Kind: Stale, Cause: cause, Message: fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s",
-		spell.Age(time.Since(view.CheckedAt)), view.CheckedAt.UTC().Format(time.RFC3339), cause)}
+		human.Age(time.Since(view.CheckedAt)), view.CheckedAt.UTC().Format(time.RFC3339), cause)}
 	answer, err := question(view.Offline())
 	switch {
 	case err == nil:
@@ -159,7 +159,7 @@ func (e Engine) meta(s *skips) Meta {
 		meta.Warn(Note, "%s, so the list was rebuilt from the checkpoint files", cause)
 	}
 	if rejected := slices.Concat(e.View.Rejected(), s.rejected); len(rejected) > 0 {
-		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", spell.Plural(len(rejected), "checkpoint"), nameSome(rejected))
+		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", human.Plural(len(rejected), "checkpoint"), nameSome(rejected))
 	}
 	return meta
 }

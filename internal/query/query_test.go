@@ -14,10 +14,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/source"
-	"egg-checkpoint/internal/synth"
+	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/property"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 func TestMain(m *testing.M) { os.Exit(property.Run(m)) }

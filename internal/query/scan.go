@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/search"
 )
 
 // scan reads candidates in waves until it has enough matches. Each wave is one download,
@@ -36,13 +36,13 @@ func (e Engine) scanWave(ctx context.Context, rows []cache.Row, request *ListReq
 	if err != nil {
 		return nil, err
 	}
-	mayMatch, err := details.MayHave(search.NewNeedle(request.Text).Bits())
+	mayMatch, err := details.MayHave(phrase.NewNeedle(request.Text).Bits())
 	if err != nil {
 		return nil, err
 	}
 	workers := make([]matcher, runtime.GOMAXPROCS(0))
 	for w := range workers {
-		workers[w] = matcher{request, details.Fork(), search.NewNeedle(request.Text)}
+		workers[w] = matcher{request, details.Fork(), phrase.NewNeedle(request.Text)}
 	}
 	// Small steps let a common word stop early, and keep every core busy for a rare one.
 	const stepPerWorker = 32
@@ -76,7 +76,7 @@ func (e Engine) scanWave(ctx context.Context, rows []cache.Row, request *ListReq
 type matcher struct {
 	request *ListRequest
 	details *cache.Details
-	needle  *search.Needle
+	needle  *phrase.Needle
 }
 
 func (m matcher) matches(rows []cache.Row, share []int) (matches []match, err error) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/fault"
 )
 
 func checkListedAgent(agent string) error {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/spell"
 )
 
 // Outcomes of Show that another source would only repeat.
@@ -46,7 +46,7 @@ func (e Engine) Show(ctx context.Context, reference checkpoint.Reference) (*Show
 		}
 		shown.JSON, shown.Checkpoint = stored.JSON, stored.Checkpoint
 		if usage := stored.Checkpoint.Usage; usage != nil && usage.UnreadLines > 0 {
-			shown.Warn(Approximate, "its tokens may be too low: %s of the transcript could not be read", spell.Plural(usage.UnreadLines, "line"))
+			shown.Warn(Approximate, "its tokens may be too low: %s of the transcript could not be read", human.Plural(usage.UnreadLines, "line"))
 		}
 		return nil
 	})

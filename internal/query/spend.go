@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/spell"
 )
 
 // SpendRequest asks for the tokens that were really used. Pricing them is left to the asker.
@@ -81,10 +81,10 @@ func (e Engine) Spend(ctx context.Context, request SpendRequest) (*Spending, err
 	spending.Groups, spending.ByStatus, spending.Meta = groups.sorted(), byStatus.sorted(), e.meta(&skipped)
 	if overlapping > 0 {
 		spending.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it or follows an unreadable checkpoint",
-			spell.Plural(overlapping, "checkpoint"))
+			human.Plural(overlapping, "checkpoint"))
 	}
 	if undercounted > 0 {
-		spending.Warn(Approximate, "the total is approximate, and may be too low: for %s, a line of the transcript could not be read", spell.Plural(undercounted, "checkpoint"))
+		spending.Warn(Approximate, "the total is approximate, and may be too low: for %s, a line of the transcript could not be read", human.Plural(undercounted, "checkpoint"))
 	}
 	return spending, skipped.nothingKnown()
 }

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // Home is the user's home folder, or "" if there is none.

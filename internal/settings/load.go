@@ -14,9 +14,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/yamlfile"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/yamlfile"
 	"egg-checkpoint/output"
 )
 

@@ -11,11 +11,11 @@ import (
 	"path/filepath"
 	"slices"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/process"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/snapshot/container"
 )
 
 // journal says that a target must be brought to a snapshot. It is written before the
@@ -108,7 +108,7 @@ func (m *Manager) resume(ctx context.Context, j *journal) error {
 		return err
 	}
 	process.KillMarked(runMark(record))
-	if old, err := engine.Parse(j.Old); err == nil && (target.container == nil || !target.container.State.Running) {
+	if old, err := container.Parse(j.Old); err == nil && (target.container == nil || !target.container.State.Running) {
 		// The old container is about to go, under whichever name it has by now.
 		if current, err := m.engine.Inspect(ctx, old.ID); err == nil {
 			target.container = current

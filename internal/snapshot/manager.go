@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/tree"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/snapshot/container"
+	"egg-checkpoint/internal/snapshot/filetree"
 )
 
 // Manager does one command's work on snapshots.
@@ -28,8 +28,8 @@ type Manager struct {
 	Note, Warn func(format string, args ...any)
 
 	dataDir string
-	objects tree.Objects
-	engine  *engine.Engine
+	objects filetree.Objects
+	engine  *container.Engine
 	// careful spends the time to check that content saved earlier is still there, before a command relies on it.
 	careful bool
 }
@@ -37,12 +37,12 @@ type Manager struct {
 // Open uses the snapshots in dir, which is Folder in the data folder.
 func Open(dir string) (*Manager, error) {
 	dir, err := filepath.EvalSymlinks(dir)
-	return &Manager{Shelf: Shelf{dir}, dataDir: filepath.Dir(dir), objects: tree.Objects{Dir: filepath.Join(dir, "objects")}}, err
+	return &Manager{Shelf: Shelf{dir}, dataDir: filepath.Dir(dir), objects: filetree.Objects{Dir: filepath.Join(dir, "objects")}}, err
 }
 
-func (m *Manager) connect(ctx context.Context) (_ *engine.Engine, err error) {
+func (m *Manager) connect(ctx context.Context) (_ *container.Engine, err error) {
 	if m.engine == nil {
-		m.engine, err = engine.Connect(ctx)
+		m.engine, err = container.Connect(ctx)
 	}
 	return m.engine, err
 }
@@ -160,8 +160,8 @@ func (m *Manager) take(ctx context.Context, target *Target, asked, reason string
 }
 
 // folder comes with its newest snapshot, so that unchanged files need not be read.
-func (m *Manager) folder(path string) tree.Folder {
-	folder := tree.Folder{Path: path, Except: m.dataDir}
+func (m *Manager) folder(path string) filetree.Folder {
+	folder := filetree.Folder{Path: path, Except: m.dataDir}
 	records, _ := m.Records()
 	if i := slices.IndexFunc(records, func(r *Record) bool { return string(r.Folder) == path && r.Manifest != "" }); i >= 0 {
 		// Without it, every file is read.

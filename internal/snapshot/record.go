@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/versioned"
 )
 
 // Folder is where snapshots are in the data folder.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
 )
 
 // The types of resource.

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/versioned"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/versioned"
 )
 
 // Removed says what was removed.

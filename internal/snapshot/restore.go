@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/tree"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/snapshot/container"
+	"egg-checkpoint/internal/snapshot/filetree"
 )
 
 // Places of a Change.
@@ -22,7 +22,7 @@ const (
 
 // Change is a path that differs from a snapshot. Its Kind says what happened since.
 type Change struct {
-	tree.Change
+	filetree.Change
 	In string `json:"in"`
 }
 
@@ -46,7 +46,7 @@ func (m *Manager) present(ctx context.Context, record *Record) (*Target, error) 
 	if err := e.CheckImage(ctx, string(record.Image)); err != nil {
 		return nil, fault.WithNext(fmt.Errorf("the image of %s is not at %s: %w", record.ID, e.Host(), err), "It was taken with DOCKER_HOST=%s.", record.Host)
 	}
-	if target.container, err = e.Inspect(ctx, record.Target); errors.Is(err, engine.ErrNoContainer) || err == nil && target.container.Name != record.Target {
+	if target.container, err = e.Inspect(ctx, record.Target); errors.Is(err, container.ErrNoContainer) || err == nil && target.container.Name != record.Target {
 		target.container, err = nil, nil
 	}
 	return target, err
@@ -74,18 +74,18 @@ func (m *Manager) changes(ctx context.Context, record *Record, target *Target) (
 		if err != nil {
 			return nil, fmt.Errorf("cannot use %s: %w", record.ID, err)
 		}
-		now, err := tree.Look(ctx, m.folder(target.Folder))
+		now, err := filetree.Look(ctx, m.folder(target.Folder))
 		if err != nil {
 			return nil, err
 		}
-		for _, change := range tree.Diff(saved, now) {
+		for _, change := range filetree.Diff(saved, now) {
 			changes = append(changes, Change{change, InFolder})
 		}
 	}
 	if record.Image == "" {
 		return changes, nil
 	} else if target.container == nil {
-		return append(changes, Change{tree.Change{Kind: tree.Deleted, Path: "/"}, InContainer}), nil
+		return append(changes, Change{filetree.Change{Kind: filetree.Deleted, Path: "/"}, InContainer}), nil
 	}
 	inContainer, err := m.engine.ChangesSince(ctx, target.container, string(record.Image), scratchName(record.ID))
 	for _, change := range inContainer {
@@ -98,7 +98,7 @@ func scratchName(id string) string { return "egg-checkpoint-diff-" + id }
 
 func (m *Manager) warnAbout(record *Record, target *Target) {
 	notCovered := record.NotCovered
-	if saved, err := engine.Parse(record.Container); err == nil && target.container != nil {
+	if saved, err := container.Parse(record.Container); err == nil && target.container != nil {
 		notCovered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(notCovered, target.notCovered()))))
 		if changed := saved.Differences(target.container); len(changed) > 0 {
 			m.Warn("the container's settings have changed since %s, and a restore keeps the present ones: %s", record.ID, strings.Join(changed, ", "))

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/snapshot/container"
 )
 
 func (m *Manager) rollBack(ctx context.Context, record *Record, target *Target, undo string) error {
@@ -43,14 +43,14 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 	if record.Image == "" {
 		return m.restoreFolder(ctx, record)
 	}
-	saved, err := engine.Parse(record.Container)
+	saved, err := container.Parse(record.Container)
 	if err != nil {
 		return err
 	}
 	like := saved
 	if j.Old != nil {
 		// The present settings, which someone may have tightened since the snapshot.
-		if like, err = engine.Parse(j.Old); err != nil {
+		if like, err = container.Parse(j.Old); err != nil {
 			return err
 		}
 	}
@@ -74,7 +74,7 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 }
 
 // prepareNew makes the replacement, and compares it with the original before anything is stopped or started.
-func (m *Manager) prepareNew(ctx context.Context, record *Record, like *engine.Container, j *journal) error {
+func (m *Manager) prepareNew(ctx context.Context, record *Record, like *container.Container, j *journal) error {
 	if j.New != "" {
 		// One that removes itself when stopped cannot be reused once it has run.
 		if made, err := m.engine.Inspect(ctx, j.New); err == nil && (!made.State.Running || !made.HostConfig.AutoRemove) {
@@ -103,7 +103,7 @@ func (m *Manager) putAside(ctx context.Context, j *journal, name string) error {
 	if j.Old == nil {
 		return nil
 	}
-	old, err := engine.Parse(j.Old)
+	old, err := container.Parse(j.Old)
 	if err == nil {
 		err = m.engine.Stop(ctx, old.ID)
 	}
@@ -114,7 +114,7 @@ func (m *Manager) putAside(ctx context.Context, j *journal, name string) error {
 		// It is going anyway, and its name is free only when it has gone.
 		return m.engine.Remove(ctx, old.ID)
 	}
-	if err := m.engine.Rename(ctx, old.ID, name+asideMark+"old"); !errors.Is(err, engine.ErrNoContainer) {
+	if err := m.engine.Rename(ctx, old.ID, name+asideMark+"old"); !errors.Is(err, container.ErrNoContainer) {
 		return err
 	}
 	return nil
@@ -141,7 +141,7 @@ func (m *Manager) undo(ctx context.Context, record *Record, j *journal) error {
 	if record.Image == "" {
 		return m.restoreFolder(ctx, before)
 	}
-	old, err := engine.Parse(j.Old)
+	old, err := container.Parse(j.Old)
 	if err == nil {
 		_, err = m.engine.Inspect(ctx, old.ID)
 	}
@@ -151,7 +151,7 @@ func (m *Manager) undo(ctx context.Context, record *Record, j *journal) error {
 	if err := cmp.Or(m.engine.Remove(ctx, cmp.Or(j.New, record.Target+asideMark+"new")), m.restoreFolder(ctx, before)); err != nil || j.Old == nil {
 		return err
 	}
-	if errors.Is(err, engine.ErrNoContainer) {
+	if errors.Is(err, container.ErrNoContainer) {
 		return m.finish(ctx, before, j)
 	}
 	return m.bringIn(ctx, old.ID, record.Target, old.State.Running)

@@ -9,10 +9,10 @@ import (
 	"os/exec"
 	"time"
 
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
-	"egg-checkpoint/internal/process"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
+	"egg-checkpoint/internal/snapshot/container"
 )
 
 // Command is something to run under the protection of a snapshot.
@@ -88,7 +88,7 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 // execute never returns code 0 with an error.
 func (m *Manager) execute(ctx context.Context, target *Target, record *Record, command Command) (code int, err error) {
 	if target.container != nil {
-		code, err = m.engine.Run(ctx, target.container.ID, engine.Command{
+		code, err = m.engine.Run(ctx, target.container.ID, container.Command{
 			Args: command.Args, User: target.remoteUser(), Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
 		})
 	} else {

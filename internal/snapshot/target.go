@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/disk"
-	"egg-checkpoint/internal/engine"
-	"egg-checkpoint/internal/fault"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/snapshot/container"
 )
 
 // Labels that the devcontainers CLI gives a container.
@@ -31,7 +31,7 @@ type Target struct {
 	// Folder is what gets copied: the folder itself, or a dev container's workspace.
 	Folder string
 	// container is nil for a folder, and for a container that no longer exists.
-	container *engine.Container
+	container *container.Container
 	// workDir is the workspace as the container sees it.
 	workDir string
 }
@@ -92,7 +92,7 @@ func (t *Target) findWorkspace(local string) {
 }
 
 // hostFolder is the folder on this machine behind a bind mount, or "".
-func hostFolder(mount engine.Mount) string {
+func hostFolder(mount container.Mount) string {
 	if mount.Type != "bind" {
 		return ""
 	}

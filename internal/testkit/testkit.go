@@ -13,8 +13,8 @@ import (
 	"testing/fstest"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/storefile"
-	"egg-checkpoint/internal/synth"
+	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/testkit/synth"
 )
 
 // T is the part of testing.TB that the helpers need, which a test script can give too.
@@ -136,7 +136,7 @@ func WriteFolder(t T, dir string, files fs.FS) {
 
 // Store makes a store from checkpoints in JSON. Each needs only its id, and what a test is about.
 func Store(t T, checkpoints ...string) fstest.MapFS {
-	files, index := fstest.MapFS{}, storefile.NewIndex()
+	files, index := fstest.MapFS{}, layout.NewIndex()
 	for _, text := range checkpoints {
 		for _, required := range [][2]string{{"trigger_type", "session_end"}, {"session_id", "s"}, {"created_at", "2026-03-02T09:00:00Z"}} {
 			if !strings.Contains(text, `"`+required[0]+`"`) {

@@ -1,0 +1,36 @@
+package brief
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/demo"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/testkit"
+)
+
+func TestEveryBoundHoldsAndFailuresGoLast(t *testing.T) {
+	view := testkit.Must(cache.New(source.Folder{Files: testkit.Must(demo.Files())}, "").Refresh(t.Context()))
+	list := testkit.Must(query.Engine{View: view}.List(t.Context(), query.ListRequest{Include: Include}))
+	cited := regexp.MustCompile(`\(ckpt-[0-9a-f]{16}[^)]*\)\n$`)
+	for tokens := 10; tokens < 1800; tokens += 7 {
+		request := Request{Filter: checkpoint.Filter{Repo: "acme/shop"}, MaxBytes: Bytes(tokens)}
+		b := Write(list, request)
+		text := b.Markdown
+		if len(text) > Bytes(tokens) || strings.Contains(text, "Left out") != (b.Omitted > 0) || b != Write(list, request) {
+			t.Fatalf("%d tokens give %d bytes, omitting %d:\n%s", tokens, len(text), b.Omitted, text)
+		}
+		if strings.Contains(text, "Outcome: completed") && !strings.Contains(text, "need Postgres") || strings.Contains(text, "refiner") && !strings.Contains(text, "integrator") {
+			t.Fatalf("at %d tokens, lesser work outlives a failure or newer work:\n%s", tokens, text)
+		}
+		for line := range strings.Lines(text) {
+			if strings.HasPrefix(line, "- ") && !cited.MatchString(line) {
+				t.Fatalf("%q cites no checkpoint", line)
+			}
+		}
+	}
+}

@@ -1,0 +1,140 @@
+// Package conversation turns a checkpoint's messages and tool calls into one conversation that reads in order.
+package conversation
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/phrase"
+)
+
+// Tool is the role of a tool call with its result.
+const Tool = "tool"
+
+// Roles lists what an entry's Role can be.
+func Roles() []string { return []string{"user", "assistant", "system", Tool, "tool_result"} }
+
+// Entry is a message, or a tool call whose result is its Text.
+type Entry struct {
+	// Number is its place in the whole conversation, from 1.
+	Number  int             `json:"number"`
+	Role    string          `json:"role"`
+	At      checkpoint.Time `json:"timestamp"`
+	Tool    string          `json:"tool,omitzero"`
+	Subject string          `json:"subject,omitzero"`
+	Failed  bool            `json:"failed,omitzero"`
+	Text    string          `json:"text"`
+}
+
+// Of returns the conversation, with each message once.
+func Of(c *checkpoint.Checkpoint) []Entry {
+	messages, calls := c.DistinctMessages(), make([]Entry, len(c.ToolCalls))
+	for i, call := range c.ToolCalls {
+		calls[i] = Entry{Role: Tool, At: call.Timestamp, Tool: call.Name, Subject: call.Subject(), Failed: call.Failed(), Text: string(call.Result)}
+	}
+	isResult := attachResults(messages, calls)
+	entries := make([]Entry, 0, len(messages)+len(calls))
+	for i, message := range messages {
+		for len(calls) > 0 && calls[0].At != 0 && calls[0].At < message.Timestamp {
+			entries, calls = append(entries, calls[0]), calls[1:]
+		}
+		if !isResult[i] {
+			entries = append(entries, Entry{Role: message.Role, At: message.Timestamp, Text: message.Text()})
+		}
+	}
+	entries = append(entries, calls...)
+	for i := range entries {
+		entries[i].Number = i + 1
+	}
+	return entries
+}
+
+// attachResults finds the messages that repeat a call's result, and gives the call their
+// text, which is whole where the call has only a summary. Nothing links the two but that text.
+func attachResults(messages []checkpoint.Message, calls []Entry) (isResult []bool) {
+	const telling = 40
+	start := func(text string) string { return text[:min(len(text), telling)] }
+	isResult = make([]bool, len(messages))
+	byStart := map[string][]int{}
+	for i, message := range messages {
+		if message.Role == "tool_result" || message.Role == "user" && i > 0 {
+			byStart[start(message.Text())] = append(byStart[start(message.Text())], i)
+		}
+	}
+	for c := range calls {
+		summary := calls[c].Text
+		stem, _, _ := strings.Cut(strings.TrimSuffix(summary, "..."), "\n[… ")
+		similar := byStart[start(summary)]
+		at := slices.IndexFunc(similar, func(i int) bool {
+			return messages[i].Text() == summary || len(stem) >= telling && strings.HasPrefix(messages[i].Text(), stem)
+		})
+		if at >= 0 {
+			calls[c].Text, isResult[similar[at]] = messages[similar[at]].Text(), true
+			byStart[start(summary)] = slices.Delete(similar, at, at+1)
+		}
+	}
+	return isResult
+}
+
+// Selection picks entries: first by what they are, then by Tail, then by Offset and Limit. Zero values pick all.
+type Selection struct {
+	Role string
+	// Grep matches as text or as a regular expression, in any letter case.
+	Grep                string
+	Errors              bool
+	Tail, Offset, Limit int
+}
+
+// Page is some entries of a conversation.
+type Page struct {
+	ID      string  `json:"id"`
+	Entries []Entry `json:"entries"`
+	// Total counts the entries that match, before any cut.
+	Total int `json:"total"`
+	// NextOffset is null on the last page.
+	NextOffset checkpoint.Number `json:"next_offset"`
+	// Truncated says that the recorder kept only part of the conversation.
+	Truncated bool `json:"truncated"`
+}
+
+// Select returns the chosen part of a checkpoint's conversation.
+func (s Selection) Select(c *checkpoint.Checkpoint) Page {
+	needle := phrase.NewNeedle(s.Grep)
+	// What does not compile is plain text.
+	pattern, _ := regexp.Compile("(?im)" + s.Grep)
+	entries := slices.DeleteFunc(Of(c), func(e Entry) bool {
+		hasRole := s.Role == "" || e.Role == s.Role || s.Role == "tool_result" && e.Role == Tool
+		hasText := s.Grep == "" || slices.ContainsFunc([]string{e.Tool, e.Subject, e.Text}, func(text string) bool {
+			return needle.In(text) || pattern != nil && text != "" && pattern.MatchString(text)
+		})
+		return !hasRole || !hasText || s.Errors && !e.Failed
+	})
+	page := Page{ID: c.ID, Total: len(entries), Truncated: c.Transcript != nil && c.Transcript.Truncated}
+	if s.Tail > 0 {
+		entries = entries[max(len(entries)-s.Tail, 0):]
+	}
+	if page.Entries = entries[min(s.Offset, len(entries)):]; s.Limit > 0 && len(page.Entries) > s.Limit {
+		page.Entries, page.NextOffset = page.Entries[:s.Limit], checkpoint.Number(s.Offset+s.Limit)
+	}
+	return page
+}
+
+// Notes say why a page is empty, or less than all.
+func (p Page) Notes(c *checkpoint.Checkpoint) (notes []string) {
+	switch {
+	case c.Transcript == nil && len(c.ToolCalls) == 0:
+		notes = append(notes, "No transcript was recorded in "+p.ID+".")
+	case p.Total == 0:
+		notes = append(notes, "No entry of "+p.ID+" matches.")
+	case len(p.Entries) < p.Total:
+		notes = append(notes, fmt.Sprintf("Showing %d of %d entries.", len(p.Entries), p.Total))
+	}
+	if p.Truncated {
+		notes = append(notes, fmt.Sprintf("The recorder cut this transcript short (%.80s).", cmp.Or(c.Transcript.TruncationReason, "no reason given")))
+	}
+	return notes
+}

@@ -1,0 +1,42 @@
+// Package versioned keeps the JSON files of the data folder. Each has a "version", so
+// that a later program knows what it is reading, and an earlier one knows to leave it alone.
+package versioned
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"egg-checkpoint/internal/base/disk"
+)
+
+// Keep writes a file that survives a power cut.
+func Keep[T any](path string, value T) error {
+	content, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return disk.Keep(path, append(content, '\n'))
+}
+
+// Read refuses a file of any other version.
+func Read[T any](path string, into *T, version int) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	var stored struct{ Version int }
+	switch err = json.Unmarshal(content, &stored); {
+	case err != nil || stored.Version == 0:
+		err = errors.New("it is damaged")
+	case stored.Version != version:
+		err = fmt.Errorf("another version of egg-checkpoint wrote it, in format %d", stored.Version)
+	default:
+		err = json.Unmarshal(content, into)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	return nil
+}

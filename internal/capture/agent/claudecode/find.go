@@ -1,0 +1,213 @@
+package claudecode
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf16"
+
+	"golang.org/x/text/unicode/norm"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/settings"
+)
+
+// Format is Claude Code's capture.Format. The zero value is ready to use.
+type Format struct {
+	// looseParts has the subagents' files that older versions put right in a folder, by session.
+	looseParts perFolder[map[string][]string]
+	openings   perFolder[[]opening]
+}
+
+// perFolder works something out once for each folder.
+type perFolder[T any] struct {
+	mutex sync.Mutex
+	known map[string]T
+}
+
+func (p *perFolder[T]) get(dir string, find func(dir string) T) T {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if _, found := p.known[dir]; !found {
+		if p.known == nil {
+			p.known = map[string]T{}
+		}
+		p.known[dir] = find(dir)
+	}
+	return p.known[dir]
+}
+
+// Name implements capture.Format.
+func (*Format) Name() string { return "claude-code" }
+
+// longestProjectName is where Claude Code cuts a project's name, and adds a hash.
+const longestProjectName = 200
+
+// projectName is how Claude Code names the project of a folder. Different folders can share a name.
+func projectName(folder string) string {
+	var name []byte
+	for _, unit := range utf16.Encode([]rune(norm.NFC.String(folder))) {
+		if isLetter, isDigit := unit|0x20 >= 'a' && unit|0x20 <= 'z', unit >= '0' && unit <= '9'; !isLetter && !isDigit {
+			unit = '-'
+		}
+		name = append(name, byte(unit))
+	}
+	return string(name[:min(len(name), longestProjectName)])
+}
+
+// OfCheckout implements capture.Format. It takes in sessions that were started in a subfolder.
+func (*Format) OfCheckout(top string) (transcripts iter.Seq[capture.Transcript], searched string) {
+	projects := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude")), "projects")
+	own := filepath.Join(projects, projectName(top))
+	var found []capture.Transcript
+	entries, _ := os.ReadDir(projects)
+	for _, project := range entries {
+		if dir := filepath.Join(projects, project.Name()); dir == own || strings.HasPrefix(dir, own+"-") {
+			found = append(found, transcriptsIn(dir)...)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b capture.Transcript) int { return b.Active.Compare(a.Active) })
+	// Each is opened only when it is asked for: a hook needs just the first.
+	return func(yield func(capture.Transcript) bool) {
+		for _, transcript := range found {
+			if belongsTo(top, transcript.Path, filepath.Dir(transcript.Path) == own) && !yield(transcript) {
+				return
+			}
+		}
+	}, own
+}
+
+func transcriptsIn(dir string) (found []capture.Transcript) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || entry.IsDir() || !isLines(entry.Name()) || isPart(entry.Name()) {
+			continue
+		}
+		transcript := capture.Transcript{Path: filepath.Join(dir, entry.Name()), Active: info.ModTime()}
+		// While a subagent works, the session's own file stands still.
+		for _, part := range partsUnder(filepath.Join(dir, stem(entry.Name()))) {
+			if info, err := os.Stat(part); err == nil && info.ModTime().After(transcript.Active) {
+				transcript.Active = info.ModTime()
+			}
+		}
+		found = append(found, transcript)
+	}
+	return found
+}
+
+// belongsTo keeps out the sessions of a neighbour such as shop-admin, whose project's name is that of shop/admin.
+func belongsTo(top, transcript string, inOwnProject bool) bool {
+	folder, _ := firstOf(transcript, func(l *line) string { return l.Folder })
+	if _, err := os.Stat(folder); err != nil {
+		return inOwnProject && projectName(folder) != projectName(top) || disk.Within(folder, top)
+	}
+	theirs, _ := gitinfo.TopFolder(folder)
+	return theirs == top || inOwnProject && projectName(folder) != projectName(top)
+}
+
+// startBytes is how much of a file is looked at to tell how it begins, so that its size does not matter.
+const startBytes = 2 << 20
+
+func firstOf(path string, field func(*line) string) (value string, err error) {
+	err = eachLine(path, startBytes, func(l *line) error {
+		if field(l) != "" {
+			value = field(l)
+			return errStop
+		}
+		return nil
+	})
+	return value, err
+}
+
+func isLines(name string) bool { return strings.EqualFold(filepath.Ext(name), ".jsonl") }
+
+func isPart(name string) bool { return strings.HasPrefix(name, "agent-") && isLines(name) }
+
+func isFileName(text string) bool {
+	return filepath.IsLocal(text) && filepath.Base(text) == text && text != "."
+}
+
+// Under implements capture.Format.
+func (*Format) Under(path string) (transcripts, parts []string, err error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is not a file or a folder", path)
+	case !info.IsDir() && isPart(info.Name()):
+		return nil, []string{path}, nil
+	case !info.IsDir():
+		return []string{path}, nil, nil
+	}
+	// The separator makes the walk enter a link to a folder.
+	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.IsDir() || !isLines(entry.Name()):
+		case isPart(entry.Name()):
+			parts = append(parts, file)
+		default:
+			transcripts = append(transcripts, file)
+		}
+		return err
+	})
+	return transcripts, parts, err
+}
+
+func partsUnder(dir string) []string {
+	_, parts, _ := (*Format)(nil).Under(dir)
+	return parts
+}
+
+// partsOf lists a session's subagents' files. If it is alone in its file, they may also be under the file's name.
+func (f *Format) partsOf(transcript, session string, alone bool) (parts []string) {
+	dir := filepath.Dir(transcript)
+	if isFileName(session) {
+		parts = partsUnder(filepath.Join(dir, session))
+	}
+	if alone && stem(transcript) != session && filepath.Ext(transcript) != "" && isFileName(stem(transcript)) {
+		parts = append(parts, partsUnder(filepath.Join(dir, stem(transcript)))...)
+	}
+	return append(parts, f.looseParts.get(dir, loosePartsIn)[session]...)
+}
+
+func loosePartsIn(dir string) map[string][]string {
+	bySession := map[string][]string{}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if part := filepath.Join(dir, entry.Name()); isPart(entry.Name()) {
+			// One that cannot be read is reported as unused.
+			session, _ := firstOf(part, func(l *line) string { return l.SessionID })
+			bySession[session] = append(bySession[session], part)
+		}
+	}
+	return bySession
+}
+
+// Continues implements capture.Format. Claude Code adds some bookkeeping after a session has ended.
+func (*Format) Continues(path string, length int64) bool {
+	const enough = 1 << 20
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	added, _ := io.ReadAll(io.NewSectionReader(file, length, enough))
+	for text := range bytes.Lines(added) {
+		if l := parseLine(text); l != nil && l.isConversation() {
+			return true
+		}
+	}
+	return len(added) == enough
+}

@@ -1,0 +1,193 @@
+package claudecode
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/transform"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+)
+
+// longestLine is four times the longest that has been reported.
+const longestLine = 64 << 20
+
+// line is one entry of a transcript. The format is not documented, so every field is optional.
+type line struct {
+	Type       kind            `json:"type"`
+	SessionID  string          `json:"sessionId"`
+	UUID       string          `json:"uuid"`
+	RequestID  string          `json:"requestId"`
+	Timestamp  checkpoint.Time `json:"timestamp"`
+	Folder     string          `json:"cwd"`
+	Branch     string          `json:"gitBranch"`
+	Version    string          `json:"version"`
+	IsMeta     bool            `json:"isMeta"`
+	IsSummary  bool            `json:"isCompactSummary"`
+	IsSubagent bool            `json:"isSidechain"`
+	IsAPIError bool            `json:"isApiErrorMessage"`
+	// ForkedFrom marks a line copied from another session, which paid for it. Not every copy has it.
+	ForkedFrom *struct{} `json:"forkedFrom"`
+	// Other types of line have messages and data of other shapes.
+	Message  *message       `json:"message"`
+	Data     jsontext.Value `json:"data"`
+	PRNumber jsontext.Value `json:"prNumber"`
+	PRURL    string         `json:"prUrl"`
+}
+
+// kind is the type of a line or a block, read in any letter case.
+type kind string
+
+func (k *kind) UnmarshalText(text []byte) error {
+	*k = kind(strings.ToLower(strings.TrimSpace(string(text))))
+	return nil
+}
+
+func (l *line) isConversation() bool { return l.Type == "user" || l.Type == "assistant" }
+
+type message struct {
+	ID      string  `json:"id"`
+	Model   string  `json:"model"`
+	Content content `json:"content"`
+	Usage   *usage  `json:"usage"`
+}
+
+type usage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	Lifetimes  struct {
+		Minutes int64 `json:"ephemeral_5m_input_tokens"`
+		Hour    int64 `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+}
+
+// tokens is not ok for counts that no response can have.
+func (u *usage) tokens() (_ checkpoint.Tokens, ok bool) {
+	const beyondAnyContext = 1e9
+	written := max(u.CacheWrite, u.Lifetimes.Minutes+u.Lifetimes.Hour)
+	return checkpoint.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: written, CacheWrite1h: u.Lifetimes.Hour},
+		min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Lifetimes.Hour) >= 0 && max(u.Input, u.Output, u.CacheRead, written, u.Lifetimes.Hour) <= beyondAnyContext
+}
+
+// UnmarshalJSONFrom passes over a message that is not an object, as some types of line have.
+func (m *message) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '{' {
+		return decoder.SkipValue()
+	}
+	type fields message
+	return json.UnmarshalDecode(decoder, (*fields)(m))
+}
+
+// content is a list of blocks, or a string that stands for one block of text.
+type content []block
+
+type block struct {
+	Type      kind           `json:"type"`
+	Text      string         `json:"text"`
+	ID        string         `json:"id"`
+	Name      string         `json:"name"`
+	Input     jsontext.Value `json:"input"`
+	ToolUseID string         `json:"tool_use_id"`
+	IsError   bool           `json:"is_error"`
+	Content   content        `json:"content"`
+}
+
+// UnmarshalJSONFrom passes over content of any other shape, which must not cost its line's usage.
+func (c *content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	switch decoder.PeekKind() {
+	case '[':
+		return json.UnmarshalDecode(decoder, (*[]block)(c))
+	case '"':
+		*c = content{{Type: "text"}}
+		return json.UnmarshalDecode(decoder, &(*c)[0].Text)
+	}
+	return decoder.SkipValue()
+}
+
+// text leaves out thinking, and names what it cannot keep.
+func (c content) text() string {
+	var parts []string
+	for _, b := range c {
+		switch b.Type {
+		case "text":
+			parts = append(parts, b.Text)
+		case "image", "document":
+			parts = append(parts, "["+string(b.Type)+"]")
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+var errStop = errors.New("enough lines")
+
+// parseLine returns nil for text that is no line of a transcript. The line's raw values last only as long as text.
+func parseLine(text []byte) *line {
+	parsed := new(line)
+	if len(text) > longestLine || checkpoint.Decode(text, parsed) != nil {
+		return nil
+	}
+	return parsed
+}
+
+// eachLine passes on the lines that parse.
+func eachLine(path string, length int64, visit func(*line) error) error {
+	return eachText(path, length, func(text []byte) error {
+		if l := parseLine(text); l != nil {
+			return visit(l)
+		}
+		return nil
+	})
+}
+
+// eachText passes on each line among the first length bytes of a file, or all if that is 0. It lasts only until visit returns.
+func eachText(path string, length int64, visit func(text []byte) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var bounded io.Reader = file
+	if length > 0 {
+		bounded = io.LimitReader(file, length)
+	}
+	lines := bufio.NewReaderSize(bounded, 64<<10)
+	if start, _ := lines.Peek(4); bytes.IndexByte(start, 0) >= 0 || bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
+		lines = bufio.NewReader(transform.NewReader(lines, disk.Decoder(start)))
+	}
+	for text := []byte(nil); err == nil; {
+		if text, err = readLine(lines, text[:0]); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if len(bytes.TrimSpace(text)) == 0 {
+			continue
+		}
+		if err := visit(text); errors.Is(err, errStop) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLine keeps no more of a line than it takes to see that it is too long.
+func readLine(lines *bufio.Reader, text []byte) ([]byte, error) {
+	for {
+		part, err := lines.ReadSlice('\n')
+		if len(text) <= longestLine {
+			text = append(text, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return text, err
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package reader
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
+)
+
+// Sync reads every checkpoint that the cache lacks.
+func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
+	if r.Settings.Offline {
+		return nil, fault.Usagef("sync needs the network: leave --offline out")
+	}
+	const next = "Free some space, or set EGG_CHECKPOINT_CACHE_DIR to a folder that can be written."
+	if _, lasts := r.CacheRoot(); !lasts && !r.Settings.Demo {
+		return nil, fault.WithNext(errors.New("there is no cache folder to fill"), next)
+	}
+	routes, err := r.routes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	routes[0].fillsCache = true
+	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*query.Synced, error) {
+		if engine, ok := a.(query.Engine); ok {
+			return engine.Sync(ctx)
+		}
+		empty, err := a.List(ctx, query.ListRequest{})
+		return &query.Synced{Meta: empty.Meta}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range synced.Warnings {
+		if warning.Kind == query.Stale {
+			return nil, fault.WithNext(fmt.Errorf("nothing was synced: %s", warning.Cause), "Run `egg-checkpoint doctor` to see each step.")
+		}
+	}
+	for _, via := range routes {
+		if via.Store != nil && via.Store.WriteError() != nil {
+			return nil, fault.WithNext(fmt.Errorf("cannot write the cache: %w", via.Store.WriteError()), next)
+		}
+	}
+	return synced, nil
+}
+
+// Known returns the summaries that are at hand, newest first, without ever using the network.
+func (r *Reader) Known(ctx context.Context) []checkpoint.Summary {
+	routes, _ := r.routes(ctx)
+	for _, via := range routes {
+		if via.Err != nil {
+			continue
+		}
+		var view *cache.View
+		if via.Store.Info().Local {
+			view, _ = via.Store.Refresh(ctx)
+		} else {
+			view, _ = via.Store.Last()
+		}
+		if view == nil {
+			continue
+		}
+		rows, _ := view.All()
+		summaries := make([]checkpoint.Summary, len(rows))
+		for i := range rows {
+			summaries[i] = rows[i].Summary
+		}
+		return summaries
+	}
+	return nil
+}

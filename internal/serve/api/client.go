@@ -1,0 +1,106 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/output"
+	"egg-checkpoint/remote"
+)
+
+// Client is a query.Answerer that has our server answer each question in one request.
+type Client struct{ Gateway *remote.Client }
+
+// relayed is the server's own wording of an outcome that we know.
+type relayed struct {
+	message string
+	outcome error
+}
+
+func (r relayed) Error() string { return r.message }
+func (r relayed) Unwrap() error { return r.outcome }
+
+func get[T any](ctx context.Context, c Client, route string, values url.Values) (*T, error) {
+	data, err := c.Gateway.Ask(ctx, route, values)
+	if refusal, ok := errors.AsType[*remote.Error](err); ok {
+		switch refusal.Code {
+		case CodeInvalid:
+			return nil, fault.Usagef("%s", refusal.Message)
+		case CodeNotFound:
+			return nil, fault.WithNext(relayed{refusal.Message, query.ErrNotFound}, "%s", fault.Next(err))
+		case CodeAmbiguous:
+			return nil, fault.WithNext(relayed{refusal.Message, query.ErrAmbiguous}, "%s", fault.Next(err))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	var answer T
+	if err := checkpoint.Decode(data, &answer); err != nil {
+		return nil, fmt.Errorf("%w (%w)", remote.ErrUnreadable, err)
+	}
+	return &answer, nil
+}
+
+var errNoAnswer = fmt.Errorf("%w (it holds no answer)", remote.ErrUnreadable)
+
+// List implements query.Answerer.
+func (c Client) List(ctx context.Context, request query.ListRequest) (*query.List, error) {
+	list, err := get[query.List](ctx, c, remote.ListRoute, listValues(request))
+	if err == nil && list.Rows == nil {
+		return nil, errNoAnswer
+	}
+	return list, err
+}
+
+// Show implements query.Answerer.
+func (c Client) Show(ctx context.Context, reference checkpoint.Reference) (*query.Shown, error) {
+	shown, err := get[query.Shown](ctx, c, remote.ListRoute+"/"+reference.String(), nil)
+	if err == nil {
+		shown.Checkpoint, err = checkpoint.Parse(shown.JSON)
+	}
+	return shown, err
+}
+
+// Spend implements query.Answerer.
+func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.Spending, error) {
+	zone, exact := "", true
+	if request.ByCalendar() && request.Zone != nil {
+		zone, exact = settings.ZoneName(request.Zone)
+	}
+	data, err := get[Cost](ctx, c, remote.CostRoute, spendValues(request, zone))
+	if err != nil {
+		return nil, err
+	}
+	spending := &data.Spending
+	misshapen := func(groups []query.Group, keys int) bool {
+		return slices.ContainsFunc(groups, func(group query.Group) bool { return len(group.Keys) != keys })
+	}
+	if len(spending.By) == 0 || misshapen(spending.Groups, len(spending.By)) || misshapen(spending.ByStatus, 1) {
+		return nil, errNoAnswer
+	}
+	if !exact {
+		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz", zone)
+	}
+	return spending, nil
+}
+
+// Deliver hands checkpoints to the server, which commits them.
+func (c Client) Deliver(ctx context.Context, delivery Delivery) (receipt Receipt, err error) {
+	body, err := output.Marshal(delivery)
+	if err != nil {
+		return receipt, err
+	}
+	data, err := c.Gateway.Deliver(ctx, body)
+	if err == nil {
+		err = checkpoint.Decode(data, &receipt)
+	}
+	return receipt, err
+}

@@ -1,0 +1,145 @@
+package httpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/output"
+	"egg-checkpoint/remote"
+)
+
+// exchange is one request and its reply.
+type exchange struct {
+	writer     http.ResponseWriter
+	request    *http.Request
+	parameters url.Values
+	grant      *grant
+	store      string
+	// repos, if any, are the only ones that this request may see or add to.
+	repos  []string
+	status int
+}
+
+// refusal is an error that knows its reply.
+type refusal struct {
+	error
+	status int
+	code   string
+}
+
+func refuse(status int, code, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), status, code}
+}
+
+// refusalFor takes any failure that is not the client's for upstream's. None becomes an empty answer.
+func refusalFor(err error) refusal {
+	known, ok := errors.AsType[refusal](err)
+	switch {
+	case ok:
+		return known
+	case fault.IsUsage(err):
+		return refusal{err, http.StatusBadRequest, api.CodeInvalid}
+	case errors.Is(err, query.ErrAmbiguous):
+		return refusal{err, http.StatusBadRequest, api.CodeAmbiguous}
+	case errors.Is(err, query.ErrNotFound):
+		return refusal{err, http.StatusNotFound, api.CodeNotFound}
+	case errors.Is(err, errTooSlow):
+		return refusal{err, http.StatusServiceUnavailable, api.CodeUnavailable}
+	}
+	return refusal{err, http.StatusBadGateway, api.CodeUpstream}
+}
+
+func (x *exchange) send(status int, body []byte) {
+	x.status = status
+	x.writer.Header().Set("Content-Type", "application/json")
+	x.writer.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	// A client that stops reading must not hold its place for ever.
+	_ = http.NewResponseController(x.writer).SetWriteDeadline(time.Now().Add(transferTimeout))
+	x.writer.WriteHeader(status)
+	_, _ = x.writer.Write(body)
+}
+
+func reply[T any](x *exchange, status int, envelope api.Envelope[T]) error {
+	body, err := output.Marshal(envelope)
+	if err == nil {
+		x.send(status, body)
+	}
+	return err
+}
+
+// observed gives every reply the same headers, its errors the same shape, and a line in the log.
+func (s *Server) observed(r route) http.HandlerFunc {
+	return func(writer http.ResponseWriter, request *http.Request) {
+		started, x := time.Now(), &exchange{writer: writer, request: request, status: http.StatusOK}
+		writer.Header().Set(remote.ProtocolHeader, strconv.Itoa(api.Version))
+		writer.Header().Set("Cache-Control", "no-store")
+		writer.Header().Set("X-Content-Type-Options", "nosniff")
+		s.metrics.inFlight.Add(1)
+		defer s.metrics.inFlight.Add(-1)
+		// The log has the route but not the query, where a careless client might put a token.
+		attributes := append(make([]slog.Attr, 0, 7), slog.String("route", r.pattern))
+		if err := r.handle(s, x); err != nil {
+			refused := refusalFor(err)
+			_ = reply(x, refused.status, api.Envelope[struct{}]{Message: err.Error(), Code: refused.code, Next: fault.Next(err)})
+			if attributes = append(attributes, slog.String("code", refused.code)); refused.status >= http.StatusInternalServerError {
+				attributes = append(attributes, slog.String("error", err.Error()))
+			}
+		}
+		took := time.Since(started)
+		s.metrics.served(r.pattern, x.status, took)
+		if x.grant != nil {
+			attributes = append(attributes, slog.Int("token_line", x.grant.line), slog.String("store", x.store))
+		}
+		s.config.Log.LogAttrs(request.Context(), slog.LevelInfo, "request",
+			append(attributes, slog.Int("status", x.status), slog.Float64("ms", float64(took.Microseconds())/1000))...)
+	}
+}
+
+var errTooSlow = errors.New("the answer took too long; what was read so far is kept, so ask again")
+
+// withStore lets a request through to the store that it names, if its token allows and there is room.
+func withStore(handle func(*Server, context.Context, *exchange, *upstream) error) func(*Server, *exchange) error {
+	return func(s *Server, x *exchange) error {
+		grants, err := s.tokens.current()
+		if err != nil {
+			s.config.Log.Error("the token file is unusable", "error", err.Error())
+			return refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's token file is unusable; its log says why")
+		}
+		if x.grant = findGrant(grants, x.request); x.grant == nil {
+			x.writer.Header().Set("WWW-Authenticate", "Bearer")
+			return refuse(http.StatusUnauthorized, api.CodeUnauthorized, "the token is missing or not known")
+		}
+		if x.parameters, err = url.ParseQuery(x.request.URL.RawQuery); err != nil {
+			return fault.Usagef("invalid query: %w", err)
+		}
+		target, err := api.ParseTarget(x.parameters)
+		if err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeoutCause(x.request.Context(), requestTimeout, errTooSlow)
+		defer cancel()
+		found, err := s.resolve(ctx, target, x)
+		if err != nil {
+			return err
+		}
+		u := s.upstreamFor(found)
+		x.store = u.name
+		select {
+		case u.inFlight <- struct{}{}:
+			defer func() { <-u.inFlight }()
+			return handle(s, ctx, x, u)
+		default:
+			x.writer.Header().Set("Retry-After", "1")
+			return refuse(http.StatusTooManyRequests, api.CodeBusy, "too many requests for %s are in flight", u.name)
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package httpserver
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/capture/redact"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/store/publish"
+)
+
+// receive stores all of a delivery in one commit, or none of it.
+func (*Server) receive(ctx context.Context, x *exchange, u *upstream) error {
+	if !x.grant.writes {
+		return fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write"), "Add the word `write` to its line in the server's token file.")
+	}
+	leave, err := enter(ctx, u.writing)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	additions, err := readDelivery(x)
+	if err != nil {
+		return err
+	}
+	added, err := u.writer.Append(ctx, additions)
+	u.expire()
+	if err != nil {
+		return fmt.Errorf("cannot write to %s: %w", u.name, err)
+	}
+	receipt, status := api.Receipt{Added: added}, http.StatusOK
+	for _, addition := range additions {
+		if !slices.Contains(added, addition.Summary.ID) {
+			receipt.AlreadyStored = append(receipt.AlreadyStored, addition.Summary.ID)
+		}
+	}
+	if len(added) > 0 {
+		status = http.StatusCreated
+	}
+	return reply(x, status, api.Envelope[api.Receipt]{Success: true, Message: "OK", Data: &receipt})
+}
+
+func readDelivery(x *exchange) (additions []publish.Addition, err error) {
+	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Now().Add(transferTimeout))
+	body, err := []byte(nil), disk.TooLarge(api.MaxDelivery)
+	if x.request.ContentLength <= api.MaxDelivery {
+		body, err = disk.ReadAtMost(x.request.Body, api.MaxDelivery)
+	}
+	if errors.Is(err, disk.ErrTooLarge) {
+		return nil, refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge, "the body is %w", err)
+	}
+	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Time{})
+	var delivery api.Delivery
+	if err == nil {
+		err = checkpoint.Decode(body, &delivery)
+	}
+	if count := len(delivery.Checkpoints); err == nil && (count == 0 || count > api.MaxDeliveryCount) {
+		err = fmt.Errorf(`send {"checkpoints": [...]} with 1 to %d checkpoints`, api.MaxDeliveryCount)
+	}
+	if err != nil {
+		return nil, fault.Usagef("invalid body: %w", err)
+	}
+	for i, sent := range delivery.Checkpoints {
+		addition, err := accept(sent)
+		if err != nil {
+			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
+		}
+		if !(query.Engine{Repos: x.repos}).Sees(addition.Summary.Repo) {
+			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.grant.repositories, " or "))
+		}
+		additions = append(additions, addition)
+	}
+	return additions, nil
+}
+
+// accept redacts again, since not every sender is our client.
+func accept(sent []byte) (publish.Addition, error) {
+	// Readers disagree on which of two values counts, so one of them would escape the checks below.
+	if !jsontext.Value(sent).IsValid(jsontext.AllowInvalidUTF8(true)) {
+		return publish.Addition{}, errors.New("a key is given twice")
+	}
+	redactor, err := redact.New()
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	content, err := jsonwalk.Strings(sent, func(name, text string) string {
+		redacted, _ := redactor.Field(name, text)
+		return redacted
+	})
+	if err == nil {
+		content, err = layout.Encode(json.RawMessage(content))
+	}
+	if err == nil && len(content) > checkpoint.MaxCheckpointSize {
+		err = disk.TooLarge(checkpoint.MaxCheckpointSize)
+	}
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	c, err := checkpoint.Parse(content)
+	if err != nil {
+		return publish.Addition{}, err
+	}
+	problems := layout.Check(c, content)
+	if storedType, _ := checkpoint.StoredType(c.AgentType); storedType != c.AgentType {
+		problems = append(problems, "agent_type is not one of the format's")
+	}
+	// Every reader downloads the index, so no writer may bloat it.
+	if len(c.SessionID)+len(c.Branch)+len(c.Pipeline) > 2000 {
+		problems = append(problems, "session_id, branch and pipeline_id are over 2,000 bytes together")
+	}
+	if len(problems) > 0 {
+		return publish.Addition{}, errors.New(strings.Join(problems, "; "))
+	}
+	return publish.Addition{Summary: c.Summarize(), Content: func() ([]byte, error) { return content, nil }}, nil
+}

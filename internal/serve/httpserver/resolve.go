@@ -1,0 +1,139 @@
+package httpserver
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// destination is a store, and the file with the token that fetches it.
+type destination struct{ store, tokenFile string }
+
+func destinationOf(repository locate.Repository) destination {
+	return destination{cmp.Or(repository.CheckpointRepo, repository.Name), repository.TokenFile}
+}
+
+// resolve finds the store that a request means, if this server and this token may read it.
+// In a store that the token shares with others, it sees only its own repositories.
+func (s *Server) resolve(ctx context.Context, target api.Target, x *exchange) (destination, error) {
+	g := x.grant
+	repositories, err := s.repositories.current()
+	if err != nil {
+		return destination{}, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's list of repositories is unusable: %w", err)
+	}
+	source := cmp.Or(s.origins.of(ctx, target.RepoPath), target.SourceRepo)
+	named := cmp.Or(target.CheckpointRepo, source)
+	if named == "" {
+		return destination{}, refuse(http.StatusBadRequest, api.CodeNoTarget,
+			"no store is named: send checkpoint_repo, source_repo, or a repo_path that is a checkout under an allowed root on the server")
+	}
+	var candidates []locate.Repository
+	if target.CheckpointRepo != "" {
+		candidates = usersOf(repositories, target.CheckpointRepo, source)
+	} else if repository, listed, err := repositories.Find(source); err != nil {
+		return destination{}, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "%w", err)
+	} else if listed {
+		candidates = []locate.Repository{repository}
+	}
+	for _, repository := range candidates {
+		if found := destinationOf(repository); g.allows(repository.Name) || g.allows(found.store) {
+			x.repos = g.visibleIn(found.store, usersOf(repositories, found.store, ""))
+			return found, nil
+		}
+	}
+	// One message for both, so that a limited token cannot learn what else is served.
+	return destination{}, fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named),
+		"List it under repo_settings in the server's repositories.yaml, and check the token's line.")
+}
+
+// visibleIn lists the repositories whose checkpoints the token sees in a store, or none for all. The store may hold
+// those of repositories that are not served. Checkpoints that name none, "", are for a token that has all its users.
+func (g *grant) visibleIn(store string, users []locate.Repository) []string {
+	switch {
+	case g.allows(store):
+		return nil
+	case slices.ContainsFunc(users, func(user locate.Repository) bool { return !g.allows(user.Name) }):
+		return g.repositories
+	}
+	return append(slices.Clip(g.repositories), "")
+}
+
+// usersOf lists the repositories that keep their checkpoints in a store: source first, then those with a token for it.
+func usersOf(repositories *locate.Repositories, store, source string) (users []locate.Repository) {
+	for _, repository := range repositories.All() {
+		if strings.EqualFold(destinationOf(repository).store, store) {
+			users = append(users, repository)
+		}
+	}
+	rank := func(repository locate.Repository) int {
+		return slices.Index([]bool{strings.EqualFold(repository.Name, source), repository.TokenFile != "", true}, true)
+	}
+	slices.SortStableFunc(users, func(a, b locate.Repository) int { return rank(a) - rank(b) })
+	return users
+}
+
+// origins tells which repository a checkout on this machine came from.
+type origins struct {
+	git   gitinfo.Git
+	roots []string
+
+	mutex sync.Mutex
+	known map[string]string
+	since time.Time
+}
+
+// originsLast spares most requests a run of git.
+const originsLast = time.Second
+
+// of is "" for a path that is not allowed, not here, or not a checkout with a named origin.
+func (o *origins) of(ctx context.Context, path string) string {
+	if path == "" {
+		return ""
+	}
+	// Links are followed first, so that none leads out of the roots.
+	dir, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return ""
+	}
+	if top, found := gitinfo.TopFolder(dir); !found || !o.allows(top) {
+		return ""
+	}
+	o.mutex.Lock()
+	if time.Since(o.since) > originsLast {
+		o.known, o.since = map[string]string{}, time.Now()
+	}
+	repo, known := o.known[dir]
+	o.mutex.Unlock()
+	if known {
+		return repo
+	}
+	checkout, err := o.git.Open(ctx, dir)
+	if err != nil {
+		return ""
+	}
+	if repo = checkout.Repo; repo == "" {
+		repo, _ = o.git.StoredRepo(ctx, checkout)
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.known[dir] = repo
+	return repo
+}
+
+func (o *origins) allows(dir string) bool {
+	return slices.ContainsFunc(o.roots, func(root string) bool {
+		root, err := filepath.EvalSymlinks(root)
+		return err == nil && disk.Within(dir, root)
+	})
+}

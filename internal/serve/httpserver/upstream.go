@@ -1,0 +1,183 @@
+package httpserver
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/store/gitobjects"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/store/source"
+)
+
+// upstream is one store. It shares nothing with the others, so that a slow one holds up only itself.
+type upstream struct {
+	server *Server
+	name   string
+	writer *publish.Store
+	store  *cache.Store
+	// inFlight bounds all requests, large those that may have the whole store in memory, and writing the deliveries.
+	inFlight, large, writing chan struct{}
+
+	mutex   sync.Mutex
+	last    look
+	looking chan struct{}
+	// expired is when we last learned that earlier looks no longer hold.
+	expired time.Time
+}
+
+// look is the outcome of asking upstream once.
+type look struct {
+	started time.Time
+	view    *cache.View
+	err     error
+}
+
+func (s *Server) upstreamFor(d destination) *upstream {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	key := destination{strings.ToLower(d.store), d.tokenFile}
+	if s.upstreams[key] == nil {
+		url := locate.GitHubURL(d.store)
+		folder := cache.Folder(s.config.CacheDir, "git", url)
+		objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
+		s.upstreams[key] = &upstream{
+			server: s, name: d.store, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
+			writer:   publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
+			inFlight: make(chan struct{}, s.config.MaxInFlight), writing: make(chan struct{}, 2), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+		}
+	}
+	return s.upstreams[key]
+}
+
+// credentials reads the token each time, so that rotating it needs no restart. With none, git's own helper is left to work.
+func (d destination) credentials() ([]gitinfo.Setting, error) {
+	token := os.Getenv("GITHUB_TOKEN")
+	if d.tokenFile != "" {
+		content, err := disk.ReadText(d.tokenFile)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read checkpoint_token_file: %w", err)
+		}
+		if token = string(content); len(strings.Fields(token)) != 1 {
+			return nil, fmt.Errorf("checkpoint_token_file %s must hold one token and nothing else", d.tokenFile)
+		}
+	}
+	if token = strings.TrimSpace(token); token == "" {
+		return nil, nil
+	}
+	return []gitinfo.Setting{
+		{Key: "credential.helper"},
+		{Key: "http.extraHeader", Value: "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
+		// Git would send the header on to wherever a redirect leads.
+		{Key: "http.followRedirects", Value: "false"},
+	}, nil
+}
+
+// latest returns a look that started no earlier than oldest. Requests that arrive together share one.
+func (u *upstream) latest(ctx context.Context, oldest time.Time) look {
+	u.mutex.Lock()
+	if oldest.Before(u.expired) {
+		oldest = u.expired
+	}
+	u.mutex.Unlock()
+	var patience <-chan time.Time
+	for {
+		u.mutex.Lock()
+		last := u.last
+		if !last.started.Before(oldest) {
+			u.mutex.Unlock()
+			return last
+		}
+		if u.looking == nil {
+			u.looking = make(chan struct{})
+			u.server.background.Go(u.refresh)
+		}
+		finished := u.looking
+		u.mutex.Unlock()
+		if patience == nil {
+			patience = time.After(u.server.config.Patience)
+		}
+		select {
+		case <-finished:
+		case <-ctx.Done():
+			return look{err: context.Cause(ctx)}
+		case <-patience:
+			if _, cached := u.store.Last(); cached {
+				return look{err: fmt.Errorf("no answer within %s", u.server.config.Patience)}
+			}
+		}
+	}
+}
+
+// refresh belongs to no request, so a client that hangs up does not fail the others.
+func (u *upstream) refresh() {
+	result := look{started: time.Now()}
+	result.view, result.err = u.store.Refresh(u.server.lifetime)
+	failed := result.err != nil && !errors.Is(result.err, source.ErrNoStore)
+	u.server.metrics.refreshed(time.Since(result.started), failed)
+	if failed {
+		u.server.config.Log.Warn("refresh failed", "store", u.name, "error", result.err.Error())
+	}
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	close(u.looking)
+	u.last, u.looking = result, nil
+}
+
+// expire makes the next request look again.
+func (u *upstream) expire() {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	u.expired = time.Now()
+}
+
+// ask waits for room for a large question only once upstream has been heard, so that waiting on it holds none.
+func ask[T query.Answer](ctx context.Context, x *exchange, u *upstream, large bool, put func(query.Answerer) (T, error)) (answer T, err error) {
+	question := func(view *cache.View) (answer T, err error) {
+		if large {
+			leave, err := enter(ctx, u.large)
+			if err != nil {
+				return answer, err
+			}
+			defer leave()
+		}
+		return put(query.Engine{View: view, Repos: x.repos})
+	}
+	err = u.store.Mend(func() error {
+		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
+		case latest.err == nil:
+			answer, err = question(latest.view)
+		case errors.Is(latest.err, source.ErrNoStore):
+			answer, err = put(query.NoStore{Name: u.store.Info().Store})
+		default:
+			answer, err = askCache(u, latest.err, question)
+		}
+		if errors.Is(err, pagefile.ErrDamaged) {
+			u.expire()
+		}
+		return err
+	})
+	return answer, err
+}
+
+func askCache[T query.Answer](u *upstream, cause error, question func(*cache.View) (T, error)) (answer T, err error) {
+	view, cached := u.store.Last()
+	if !cached || errors.Is(cause, checkpoint.ErrNewerFormat) {
+		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
+	}
+	u.server.metrics.servedStale()
+	return query.FromCache(view, fmt.Sprintf("the server cannot read %s: %v", u.name, cause), question)
+}

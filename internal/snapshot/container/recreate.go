@@ -1,0 +1,82 @@
+package container
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+func encode[T any](value T) json.RawMessage {
+	// Only strings and JSON that was just decoded come here.
+	encoded, _ := json.Marshal(value)
+	return encoded
+}
+
+// Recreate makes a stopped container with all the settings of another, and a different image.
+// The settings go as raw JSON, since the client's types would drop those that they do not know.
+func (e *Engine) Recreate(ctx context.Context, like *Container, image, name string) (*Container, error) {
+	settings := like.settings()
+	body := settings.Config
+	body["Image"] = encode(image)
+	// Docker refuses these where they are another's.
+	if strings.HasPrefix(like.HostConfig.NetworkMode, "container:") {
+		delete(body, "Hostname")
+		delete(body, "ExposedPorts")
+	} else if like.HostConfig.UTSMode == "host" {
+		delete(body, "Hostname")
+	}
+	respellUlimits(settings.HostConfig)
+	keepVolumes(settings.HostConfig, like.Mounts)
+	first, others := like.endpoints()
+	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(first)})
+	id, err := e.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
+	if err == nil {
+		err = e.connect(ctx, id, others)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return e.Inspect(ctx, id)
+}
+
+// respellUlimits turns podman's RLIMIT_NOFILE, which it does not take back, into nofile.
+func respellUlimits(host object) {
+	var limits []struct {
+		Name       string
+		Soft, Hard json.Number
+	}
+	if json.Unmarshal(host["Ulimits"], &limits) != nil {
+		return
+	}
+	for i := range limits {
+		limits[i].Name = strings.ToLower(strings.TrimPrefix(limits[i].Name, "RLIMIT_"))
+	}
+	host["Ulimits"] = encode(limits)
+}
+
+// keepVolumes names each anonymous volume, or the new container would get an empty one in its place.
+func keepVolumes(host object, mounts []Mount) {
+	var binds []string
+	var specs []object
+	_, _ = json.Unmarshal(host["Binds"], &binds), json.Unmarshal(host["Mounts"], &specs)
+	for _, mount := range mounts {
+		if mount.Type != "volume" || slices.ContainsFunc(binds, func(bind string) bool {
+			return strings.Contains(strings.ReplaceAll(bind+":", "/:", ":"), ":"+mount.Destination+":")
+		}) {
+			continue
+		}
+		if i := slices.IndexFunc(specs, func(spec object) bool { return canonical(spec["Target"]) == canonical(encode(mount.Destination)) }); i >= 0 {
+			specs[i]["Source"] = encode(mount.Name)
+			host["Mounts"] = encode(specs)
+			continue
+		}
+		bind := mount.Name + ":" + mount.Destination
+		if !mount.RW {
+			bind += ":ro"
+		}
+		binds = append(binds, bind)
+		host["Binds"] = encode(binds)
+	}
+}

@@ -1,0 +1,203 @@
+package filetree
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"egg-checkpoint/internal/base/disk"
+)
+
+// Verify checks, before anything is touched, that the content needed to get from present to wanted is whole.
+func (o Objects) Verify(wanted, present Manifest) error {
+	now := present.byPath()
+	for i := range wanted {
+		if entry := &wanted[i]; entry.Mode.IsRegular() && (now[entry.Path] == nil || !now[entry.Path].sameState(entry)) {
+			if err := o.copyOut(entry, io.Discard); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Restore makes the folder what wanted says. Running it again finishes one that was cut short.
+// Every step goes through an os.Root, so no link, old or planted, leads outside.
+func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) error {
+	if err := checkWayTo(filepath.Dir(folder.Path)); err != nil {
+		return err
+	}
+	present, err := Look(ctx, folder)
+	if err == nil {
+		err = o.Verify(wanted, present)
+	}
+	if err == nil && len(present) == 0 {
+		err = remake(folder.Path)
+	} else if err == nil {
+		_, _ = lend(folder.Path, &present[0], 0o700)
+	}
+	if err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(folder.Path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	r := &restorer{o, root, present.byPath(), map[string]bool{}}
+	if err := r.clear(present, wanted.byPath(), folder.Except); err != nil {
+		return err
+	}
+	if err := r.fill(wanted); err != nil {
+		return err
+	}
+	return syncFilesystem(folder.Path)
+}
+
+// checkWayTo refuses a path on which any folder, even above one that is gone, has become a link.
+func checkWayTo(dir string) error {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && info.Mode().Type() == fs.ModeSymlink {
+			return fmt.Errorf("%s has become a link, which a restore must not follow", dir)
+		}
+	}
+	return nil
+}
+
+// remake brings back a folder that is gone. A file in its place is in no snapshot, so it is moved aside.
+func remake(dir string) (err error) {
+	if info, statErr := os.Lstat(dir); statErr == nil && info.Mode().IsRegular() {
+		err = os.Rename(dir, dir+".before-restore-"+rand.Text()[:6])
+	} else if statErr == nil {
+		err = os.Remove(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return os.MkdirAll(dir, 0o700)
+}
+
+type restorer struct {
+	objects   Objects
+	root      *os.Root
+	present   map[string]*Entry
+	rewritten map[string]bool
+}
+
+// clear removes what should not be there, or not as that kind of thing. It goes first, which frees space.
+func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except string) error {
+	for i := range present {
+		if dir := &present[i]; dir.Mode.IsDir() && dir.Mode&0o700 != 0o700 {
+			// If this is refused, so is whatever needs it, with a better message.
+			_ = r.root.Chmod(dir.Path, dir.Mode|0o700)
+		}
+	}
+	for _, entry := range slices.Backward(present) {
+		if want := wanted[entry.Path]; entry.Path == "." || want != nil && want.kind() == entry.kind() {
+			continue
+		}
+		if disk.Within(except, filepath.Join(r.root.Name(), entry.Path)) {
+			continue
+		}
+		if err := r.root.RemoveAll(entry.Path); err != nil {
+			return err
+		}
+		delete(r.present, entry.Path)
+	}
+	return nil
+}
+
+func (r *restorer) fill(wanted Manifest) error {
+	for i := range wanted {
+		entry, now := &wanted[i], r.present[wanted[i].Path]
+		var err error
+		switch {
+		case entry.Mode.IsDir():
+			if now == nil && entry.Path != "." {
+				err = r.root.Mkdir(entry.Path, 0o700)
+			}
+		case !entry.Special() && (now == nil || !now.sameState(entry) || r.rewritten[entry.SameAs]):
+			r.rewritten[entry.Path], err = true, r.replace(entry)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Folders get their modes and times last, from the inside out, since filling them would spoil both.
+	for _, dir := range slices.Backward(wanted) {
+		if dir.Mode.IsDir() {
+			if err := r.setFolder(&dir); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *restorer) setFolder(dir *Entry) error {
+	info, err := r.root.Lstat(dir.Path)
+	if err != nil {
+		return err
+	}
+	if now := describe(dir.Path, info); now.sameState(dir) {
+		// Only its owner may set a folder's time, and that is not worth failing for.
+		_ = r.root.Chtimes(dir.Path, time.Time{}, time.Unix(0, dir.Modified))
+		return nil
+	}
+	return r.setFacts(dir.Path, dir)
+}
+
+// replace never writes into a file that is there: it may be a hard link to one outside.
+func (r *restorer) replace(entry *Entry) (err error) {
+	partial := filepath.Join(filepath.Dir(entry.Path), ".egg-restore-"+rand.Text()[:10])
+	switch {
+	case entry.SameAs != "":
+		err = r.root.Link(entry.SameAs, partial)
+	case entry.kind() == fs.ModeSymlink:
+		err = r.root.Symlink(entry.Content, partial)
+	case entry.kind() == fs.ModeNamedPipe:
+		err = makePipe(r.root, partial)
+	default:
+		err = r.writeFile(partial, entry)
+	}
+	if err == nil && entry.SameAs == "" {
+		err = r.setFacts(partial, entry)
+	}
+	if err == nil {
+		err = r.root.Rename(partial, entry.Path)
+	}
+	// Renaming one hard link over another of the same file leaves both.
+	_ = r.root.Remove(partial)
+	if err != nil {
+		return fmt.Errorf("restoring %s: %w", entry.Path, err)
+	}
+	return nil
+}
+
+func (r *restorer) writeFile(path string, entry *Entry) error {
+	file, err := r.root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(r.objects.copyOut(entry, file), syncFile(file), file.Close())
+}
+
+// setFacts restores the owner only where we are allowed to. A file that is then ours must not run as us for others.
+func (r *restorer) setFacts(path string, entry *Entry) error {
+	mode := entry.Mode
+	if err := setOwner(r.root, path, entry); errors.Is(err, fs.ErrPermission) && mode.IsRegular() {
+		mode &^= fs.ModeSetuid | fs.ModeSetgid
+	}
+	if entry.kind() == fs.ModeSymlink {
+		return nil
+	}
+	return cmp.Or(r.root.Chtimes(path, time.Time{}, time.Unix(0, entry.Modified)), r.root.Chmod(path, mode))
+}

@@ -1,0 +1,214 @@
+package filetree
+
+import (
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Folder is a folder to save or to restore.
+type Folder struct {
+	// Path has no link in it.
+	Path string
+	// Except is a folder that is left alone if it lies inside: our own data.
+	Except string
+	// Known is an earlier state and when it was read. Files that have not changed since are not read again.
+	Known   Manifest
+	KnownAt time.Time
+}
+
+// Save stores the folder's present state, and returns its manifest and the name of that.
+func (o Objects) Save(ctx context.Context, folder Folder) (m Manifest, name string, err error) {
+	b := &batch{objects: o, staged: map[string]string{}}
+	defer func() { _ = os.RemoveAll(b.staging) }()
+	if m, err = scan(ctx, folder, b.add); err != nil {
+		return nil, "", err
+	}
+	hash, _, err := b.add(bytes.NewReader(m.encode()))
+	if err != nil {
+		return nil, "", err
+	}
+	return m, hex.EncodeToString([]byte(hash)), b.commit()
+}
+
+// Look returns the folder's present state, and stores nothing.
+func Look(ctx context.Context, folder Folder) (Manifest, error) {
+	return scan(ctx, folder, func(content io.ReadSeeker) (string, int64, error) { return hashOf(content, io.Discard) })
+}
+
+type scanner struct {
+	Folder
+	known   map[string]*Entry
+	consume func(io.ReadSeeker) (hash string, size int64, err error)
+	workers *errgroup.Group
+
+	mutex sync.Mutex
+	// found has each folder's entries, by its path.
+	found map[string][]Entry
+}
+
+func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (string, int64, error)) (Manifest, error) {
+	info, err := os.Lstat(folder.Path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	s := &scanner{Folder: folder, known: folder.Known.byPath(), consume: consume, found: map[string][]Entry{}}
+	s.workers, ctx = errgroup.WithContext(ctx)
+	s.workers.SetLimit(runtime.GOMAXPROCS(0))
+	top := describe(".", info)
+	s.workers.Go(func() error { return s.readFolder(ctx, &top, false) })
+	if err := s.workers.Wait(); err != nil {
+		return nil, err
+	}
+	m := s.gather(append(make(Manifest, 0, len(folder.Known)+1), top), ".")
+	m.noteHardLinks()
+	return m, nil
+}
+
+func (s *scanner) gather(m Manifest, dir string) Manifest {
+	for _, entry := range s.found[dir] {
+		if m = append(m, entry); entry.Mode.IsDir() {
+			m = s.gather(m, entry.Path)
+		}
+	}
+	return m
+}
+
+func (m Manifest) noteHardLinks() {
+	first := map[[2]int64]*Entry{}
+	for i := range m {
+		if entry := &m[i]; entry.Mode.IsRegular() && entry.links > 1 {
+			if original := first[[2]int64{entry.device, entry.inode}]; original != nil {
+				entry.SameAs = original.Path
+			} else {
+				first[[2]int64{entry.device, entry.inode}] = entry
+			}
+		}
+	}
+}
+
+func describe(path string, info fs.FileInfo) Entry {
+	entry := Entry{Path: path, Mode: info.Mode(), Modified: info.ModTime().UnixNano()}
+	addSystemFacts(&entry, info)
+	if entry.Mode.IsRegular() {
+		entry.Size = info.Size()
+	}
+	return entry
+}
+
+func (s *scanner) absolute(path string) string {
+	return filepath.Join(s.Path, filepath.FromSlash(path))
+}
+
+// lend gives the owner access that a mode denies even to it, until the function that it returns is called.
+func lend(path string, entry *Entry, access fs.FileMode) (giveBack func(), lent bool) {
+	if entry.Mode&access == access || os.Geteuid() == 0 || os.Chmod(path, entry.Mode|access) != nil {
+		return func() {}, false
+	}
+	return func() { _ = os.Chmod(path, entry.Mode) }, true
+}
+
+// readFolder works alone below a folder whose access is borrowed, so that it knows when to give it back.
+func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error {
+	giveBack, lent := lend(s.absolute(dir.Path), dir, 0o500)
+	defer giveBack()
+	entries, err := s.list(ctx, dir.Path)
+	if err != nil {
+		return err
+	}
+	s.mutex.Lock()
+	s.found[dir.Path] = entries
+	s.mutex.Unlock()
+	alone = alone || lent
+	for i := range entries {
+		if child := &entries[i]; child.Mode.IsDir() && (alone || !s.workers.TryGo(func() error { return s.readFolder(ctx, child, false) })) {
+			if err := s.readFolder(ctx, child, alone); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// list passes over what vanishes as it goes, since the folder may be in use.
+func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
+	folder, err := os.OpenFile(s.absolute(dir), os.O_RDONLY|noFollow, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	infos, err := folder.Readdir(0)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	entries, prefix := make([]Entry, 0, len(infos)), strings.TrimPrefix(dir+"/", "./")
+	for _, info := range infos {
+		entry := describe(prefix+info.Name(), info)
+		if info.IsDir() && s.absolute(entry.Path) == s.Except {
+			continue
+		}
+		if err := s.readContent(ctx, &entry); err == nil {
+			entries = append(entries, entry)
+		} else if !errors.Is(err, errVanished) {
+			return nil, err
+		}
+	}
+	return entries, nil
+}
+
+var errVanished = errors.New("it is gone")
+
+func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
+	switch known := s.known[entry.Path]; {
+	case entry.kind() == fs.ModeSymlink:
+		if entry.Content, err = os.Readlink(s.absolute(entry.Path)); errors.Is(err, fs.ErrNotExist) {
+			return errVanished
+		}
+		return err
+	case !entry.Mode.IsRegular():
+		return nil
+	case known != nil && known.Mode == entry.Mode && s.isUnchanged(known, entry):
+		entry.Content = known.Content
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	giveBack, _ := lend(s.absolute(entry.Path), entry, 0o400)
+	file, err := os.OpenFile(s.absolute(entry.Path), os.O_RDONLY|noFollow, 0)
+	giveBack()
+	if errors.Is(err, fs.ErrNotExist) {
+		return errVanished
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	entry.Content, entry.Size, err = s.consume(file)
+	return err
+}
+
+// isUnchanged distrusts a file that changed just before it was last read: it could have changed again within one tick of the clock.
+func (s *scanner) isUnchanged(known, now *Entry) bool {
+	tick := 20 * time.Millisecond
+	if known.changed%1e9 == 0 {
+		tick = 2 * time.Second
+	}
+	return known.changed != 0 && known.changed < s.KnownAt.Add(-tick).UnixNano() &&
+		known.changed == now.changed && known.inode == now.inode && known.Size == now.Size && known.Modified == now.Modified
+}

@@ -1,0 +1,25 @@
+package filetree
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
+
+// syncFile leaves the waiting to syncFilesystem, which does it once for thousands of files.
+func syncFile(*os.File) error { return nil }
+
+func syncFilesystem(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		// A restored folder's own mode may shut us out.
+		unix.Sync()
+	} else {
+		defer folder.Close()
+		return unix.Syncfs(int(folder.Fd()))
+	}
+	return nil
+}

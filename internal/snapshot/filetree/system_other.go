@@ -1,0 +1,22 @@
+//go:build !linux && !darwin
+
+package filetree
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+const noFollow = 0
+
+// addSystemFacts has none to add, so every file is read for every snapshot.
+func addSystemFacts(*Entry, fs.FileInfo) {}
+
+func setOwner(*os.Root, string, *Entry) error { return nil }
+
+func makePipe(*os.Root, string) error { return errors.ErrUnsupported }
+
+func syncFile(file *os.File) error { return file.Sync() }
+
+func syncFilesystem(string) error { return nil }

@@ -1,0 +1,63 @@
+package access
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/demo"
+	"egg-checkpoint/internal/store/gitobjects"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/remote"
+)
+
+// Readable is a place, opened for questions.
+type Readable struct {
+	Store *cache.Store
+	// Gateway is set for a place behind one.
+	Gateway *remote.Client
+}
+
+// Readable touches no network.
+func (o *Opener) Readable(place locate.Place) (opened Readable, err error) {
+	if place.Err != nil {
+		return opened, place.Err
+	}
+	var from source.Source
+	var folder string
+	switch place.Kind {
+	case locate.AtGateway:
+		opened.Gateway, err = o.Connect(place)
+		from = &source.Gateway{Name: place.Name, Client: opened.Gateway, Budget: o.Settings.GatewayLimit}
+		folder = o.cacheFolder("gateway", identity(place), strings.ToLower(place.Name))
+	case locate.AtURL:
+		if folder = o.cacheFolder("git", identity(place)); folder == "" {
+			err = ErrNoFolder
+		}
+		from = source.Git{Name: place.Name, Objects: o.mirrored(place, folder)}
+	case locate.InRepository:
+		from = source.Git{Name: place.Name, Local: true, Objects: gitobjects.Local{Git: o.Git, Dir: place.Address}}
+		folder = o.cacheFolder("repository", identity(place))
+	case locate.InFolder:
+		from, folder = source.Folder{Name: place.Name, Files: os.DirFS(place.Address)}, o.cacheFolder("folder", identity(place))
+	case locate.InDemo:
+		var files fs.FS
+		files, err = demo.Files()
+		from = source.Folder{Name: place.Name, Files: files}
+	}
+	opened.Store = cache.New(from, folder)
+	opened.Store.Progress = o.Progress
+	return opened, err
+}
+
+func (o *Opener) mirrored(place locate.Place, folder string) *gitobjects.Remote {
+	objects := o.remote(place)
+	objects.Dir = cache.MirrorFolder(folder)
+	objects.SpareDir = func() (string, error) {
+		spare, err := o.temporary()
+		return cache.MirrorFolder(spare), err
+	}
+	return objects
+}

@@ -1,0 +1,164 @@
+package gitobjects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
+)
+
+// Remote reads a repository elsewhere: through a private mirror, or, where git is
+// a sandbox's wrapper that cannot make one, through the checkout.
+type Remote struct {
+	Git gitinfo.Git
+	URL string
+	// Checkout, if set, lends its git settings, such as credentials.
+	Checkout string
+	// IsOrigin says that URL is what git resolved the checkout's origin to.
+	IsOrigin bool
+	// Credentials, if set, is asked for extra settings at each use of the network.
+	Credentials func() ([]gitinfo.Setting, error)
+	// Dir is the mirror's folder. SpareDir, if set, names one to use when that cannot be written.
+	Dir      string
+	SpareDir func() (string, error)
+
+	mutex   sync.Mutex
+	backend backend
+	lending sync.Once
+	lent    []gitinfo.Setting
+}
+
+type backend interface {
+	Tree(ctx context.Context, tip string) (Tree, error)
+	Read(ctx context.Context, request Request, receive func(Content) error) error
+	Prune(ctx context.Context) error
+}
+
+// address is the remote's name in the checkout. A sandbox's gateway knows origin only by that name.
+func (r *Remote) address() string {
+	if r.IsOrigin {
+		return "origin"
+	}
+	return r.URL
+}
+
+func (r *Remote) credentials() ([]gitinfo.Setting, error) {
+	if r.Credentials == nil {
+		return nil, nil
+	}
+	return r.Credentials()
+}
+
+// Tip implements Objects.
+func (r *Remote) Tip(ctx context.Context) (string, error) {
+	config, err := r.credentials()
+	if err != nil {
+		return "", err
+	}
+	refs, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.Checkout, Config: config, Args: []string{"ls-remote", "--heads", r.address(), BranchRef}})
+	if _, failed := errors.AsType[*gitinfo.Error](err); failed {
+		return "", fault.WithNext(err, "Check the name and your access with `git ls-remote %s`.", gitinfo.Redact(r.URL))
+	} else if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(refs) {
+		tip, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if !validOID(tip) {
+			return "", fmt.Errorf("git ls-remote printed %.80q", gitinfo.Redact(line))
+		}
+		if ref == BranchRef {
+			return tip, nil
+		}
+	}
+	return "", nil
+}
+
+// Tree implements Objects.
+func (r *Remote) Tree(ctx context.Context, tip string) (Tree, error) {
+	return r.choose(ctx).Tree(ctx, tip)
+}
+
+// Read implements Objects.
+func (r *Remote) Read(ctx context.Context, request Request, receive func(Content) error) error {
+	return r.choose(ctx).Read(ctx, request, receive)
+}
+
+// Prune implements Objects.
+func (r *Remote) Prune(ctx context.Context) error { return r.choose(ctx).Prune(ctx) }
+
+// Restricted reports whether git is a sandbox's wrapper, which refuses `git config` where real git never does.
+func Restricted(ctx context.Context, git gitinfo.Git, checkout string) bool {
+	if checkout == "" {
+		return false
+	}
+	_, err := git.Output(ctx, gitinfo.Call{Dir: checkout, Args: []string{"config", "--list", "--name-only"}})
+	failure, refused := errors.AsType[*gitinfo.Error](err)
+	return refused && failure.ExitCode == 1
+}
+
+func (r *Remote) choose(ctx context.Context) backend {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.backend != nil {
+		return r.backend
+	}
+	// Only real git can have made a mirror, which spares most runs the question.
+	if _, err := os.Stat(filepath.Join(r.Dir, "HEAD")); err != nil && Restricted(ctx, r.Git, r.Checkout) {
+		r.backend = &sandbox{remote: r}
+	} else {
+		r.backend = &private{remote: r, dir: r.Dir}
+	}
+	return r.backend
+}
+
+// transport returns the settings with which git, run in the repository dir, reaches the
+// remote as the checkout would, under the name remoteName. None is written to disk, as any may hold a token.
+func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gitinfo.Setting, error) {
+	url := r.URL
+	if r.IsOrigin && gitinfo.IsLocalPath(url) && !filepath.IsAbs(url) && !strings.HasPrefix(url, "~") {
+		url = filepath.Join(r.Checkout, url)
+	}
+	settings := []gitinfo.Setting{{Key: "remote." + remoteName + ".url", Value: url}}
+	if gitinfo.IsLocalPath(url) {
+		// For a repository on this machine, we start the server ourselves, so it can be made to filter.
+		const uploadPack = "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
+		settings = append(settings, gitinfo.Setting{Key: "remote." + remoteName + ".uploadpack", Value: uploadPack})
+	}
+	if r.IsOrigin {
+		// Git has applied insteadOf already. The longest match wins, so this stops a second rewrite.
+		settings = append(settings, gitinfo.Setting{Key: "url." + url + ".insteadOf", Value: url})
+	}
+	if r.Checkout != "" {
+		r.lending.Do(func() {
+			inherited := r.transportSettings(ctx, inRepository)
+			r.lent = slices.DeleteFunc(r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout}), func(setting gitinfo.Setting) bool { return slices.Contains(inherited, setting) })
+		})
+	}
+	credentials, err := r.credentials()
+	return slices.Concat(settings, r.lent, credentials), err
+}
+
+// remoteName is the remote that transport defines.
+const remoteName = "egg-checkpoint-store"
+
+func (r *Remote) transportSettings(ctx context.Context, call gitinfo.Call) []gitinfo.Setting {
+	call.Args = []string{"config", "-z", "--get-regexp", `^(http|credential|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$`}
+	// Git exits with 1 when nothing matches.
+	listing, _ := r.Git.Output(ctx, call)
+	var settings []gitinfo.Setting
+	for entry := range strings.SplitSeq(string(listing), "\x00") {
+		if key, value, hasValue := strings.Cut(entry, "\n"); hasValue {
+			settings = append(settings, gitinfo.Setting{Key: key, Value: value})
+		} else if key != "" {
+			settings = append(settings, gitinfo.Setting{Key: key, Value: "true"})
+		}
+	}
+	return settings
+}

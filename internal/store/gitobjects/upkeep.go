@@ -1,0 +1,120 @@
+package gitobjects
+
+import (
+	"bytes"
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/internal/base/disk"
+)
+
+// maxPacks bounds how much slower git gets, and how many old copies of the index pile up.
+const maxPacks = 64
+
+func packFiles(dir string) (folder string, names []string) {
+	folder = filepath.Join(dir, "objects", "pack")
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return folder, names
+}
+
+func packCount(dir string) (count int) {
+	_, names := packFiles(dir)
+	for _, name := range names {
+		if strings.HasSuffix(name, ".idx") {
+			count++
+		}
+	}
+	return count
+}
+
+// movePacks moves the indexes last, since git takes a pack to be there once its index is.
+func movePacks(fromRepository, toRepository string) error {
+	from, names := packFiles(fromRepository)
+	to, _ := packFiles(toRepository)
+	for _, isIndex := range []bool{false, true} {
+		for _, name := range names {
+			if strings.HasSuffix(name, ".idx") != isIndex {
+				continue
+			}
+			if err := os.Rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// removeLeftovers clears what a killed git left. The caller holds our lock, so no git is using them.
+func removeLeftovers(dir string) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry == nil || entry.IsDir() {
+			return nil
+		}
+		name := entry.Name()
+		if strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".keep") || strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "shallow_") {
+			_ = os.Remove(path)
+		}
+		return nil
+	})
+}
+
+func (p *private) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
+	call := p.call("cat-file", "--batch-check=%(objectname)", "--buffer")
+	if len(blobs) <= fewBlobs {
+		call.Stdin = oidLines(blobs)
+	} else {
+		call.Args = append(call.Args, "--batch-all-objects", "--unordered")
+	}
+	listing, err := p.remote.Git.Output(ctx, call)
+	absent := make(map[string]bool, len(blobs))
+	for _, blob := range blobs {
+		absent[blob.OID] = true
+	}
+	for oid := range strings.SplitSeq(string(listing), "\n") {
+		delete(absent, oid)
+	}
+	return slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return !absent[blob.OID] }), err
+}
+
+// Prune implements backend.
+func (p *private) Prune(ctx context.Context) error {
+	unlock, err := disk.Lock(ctx, p.folder()+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return p.compact(ctx)
+}
+
+// compact leaves one pack of what the tip holds. `git repack` would keep all that a partial clone ever fetched.
+func (p *private) compact(ctx context.Context) error {
+	git := p.remote.Git
+	reachable, err := git.Output(ctx, p.call("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--max-count=1", BranchRef))
+	if err != nil {
+		return err
+	}
+	folder, old := packFiles(p.folder())
+	call := p.call("pack-objects", "--quiet", "--window=0", filepath.Join(folder, "pack"))
+	call.Stdin = bytes.NewReader(reachable)
+	hash, err := git.Line(ctx, call)
+	if err != nil {
+		return err
+	}
+	kept := "pack-" + hash
+	if err := os.WriteFile(filepath.Join(folder, kept+".promisor"), nil, disk.FileMode); err != nil {
+		return err
+	}
+	for _, name := range old {
+		if !strings.HasPrefix(name, kept) {
+			_ = os.Remove(filepath.Join(folder, name))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package locate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/settings"
+)
+
+// Kind is how a Place is reached.
+type Kind int
+
+// The kinds of Place.
+const (
+	AtGateway Kind = iota
+	AtURL
+	InRepository
+	InFolder
+	InDemo
+)
+
+// Place is somewhere that the store may be.
+type Place struct {
+	Kind Kind
+	// Name is for people. Address is a URL, which may hold credentials, or an absolute path.
+	Name, Address string
+	// Checkout, if any, lends its git settings.
+	Checkout string
+	// CheckpointRepo and SourceRepo tell a gateway which store is meant.
+	CheckpointRepo, SourceRepo string
+	// IsOrigin marks the checkout's origin, which is only a guess: nobody has named it.
+	IsOrigin bool
+	// IsCaptured marks the store that `capture` makes when none is named.
+	IsCaptured bool
+	// Err is why it cannot even be tried.
+	Err error
+}
+
+// Places lists where to look for the store, in order. There is at least one, unless there is an error.
+func (l *Location) Places(s *settings.Settings) ([]Place, error) {
+	switch {
+	case s.Demo:
+		return []Place{{Kind: InDemo, Name: "the demo store"}}, nil
+	case s.Store != "":
+		named := Named(s.Store, l.Checkout.Dir)
+		if named.Err != nil {
+			return nil, named.Err
+		}
+		return []Place{named}, nil
+	case l.Err != nil:
+		return nil, l.Err
+	}
+	var places []Place
+	if s.HasGateway() {
+		places = append(places, gateway(s.GatewayURL, l.CheckpointRepo, l.SourceRepo, l.Checkout.Dir))
+	}
+	places = append(places, l.gitRemote())
+	if dir, found := l.localStore(s.DataDir); found {
+		places = append(places, Place{Kind: InRepository, Name: dir, Address: dir, IsCaptured: true})
+	}
+	return places, nil
+}
+
+func gateway(url, checkpointRepo, sourceRepo, checkout string) Place {
+	name := checkpointRepo
+	if name == "" {
+		name = strings.TrimSuffix("the store of "+cmp.Or(sourceRepo, checkout), " of ")
+	}
+	return Place{Kind: AtGateway, Name: name, Address: url, Checkout: checkout, CheckpointRepo: checkpointRepo, SourceRepo: sourceRepo}
+}
+
+// GitHubURL is where git finds a repository that is known only by its name.
+func GitHubURL(repo string) string { return "https://github.com/" + repo + ".git" }
+
+func (l *Location) gitRemote() Place {
+	place, origin := Place{Kind: AtURL, Checkout: l.Checkout.Dir}, l.Checkout.OriginURL
+	switch {
+	case l.CheckpointRepo != "":
+		place.Name, place.Address = l.CheckpointRepo, GitHubURL(l.CheckpointRepo)
+	case origin == "":
+		place.Err = l.CheckoutErr
+	case strings.HasPrefix(origin, "-"):
+		place.Err = fmt.Errorf("the origin of %s has a URL that starts with a dash", l.Checkout.Dir)
+	default:
+		place.Name, place.Address, place.IsOrigin = cmp.Or(l.SourceRepo, gitinfo.Redact(origin)), origin, true
+	}
+	return place
+}
+
+// Named tells what --store names: a git URL, a repository on this machine, or a folder of files.
+func Named(store, checkout string) Place {
+	if !IsPath(store) {
+		return Place{Kind: AtURL, Name: gitinfo.Redact(store), Address: store, Checkout: checkout}
+	}
+	place := Place{Kind: InFolder, Name: store, Checkout: checkout}
+	if place.Address, place.Err = storeFolder(store); place.Err == nil && isRepositoryStore(place.Address) {
+		place.Kind = InRepository
+	}
+	return place
+}
+
+// IsPath takes a folder that exists for one, even if git would read its colon as a host's.
+func IsPath(store string) bool {
+	return exists(store) || gitinfo.IsLocalPath(store)
+}
+
+func storeFolder(store string) (dir string, err error) {
+	const next = "Give --store a folder with index.json, a git repository or a git URL."
+	switch info, err := os.Stat(store); {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fault.WithNext(fmt.Errorf("the store %s does not exist", store), next)
+	case err != nil:
+		return "", fault.WithNext(fmt.Errorf("cannot open the store: %w", err), next)
+	case !info.IsDir():
+		return "", fault.WithNext(fmt.Errorf("the store %s is a file", store), next)
+	}
+	return filepath.Abs(store)
+}
+
+// isRepositoryStore tells a repository, whose store is on a branch, from a folder whose files are the store.
+// A checkout of the store's own branch is both, and is read as the files that the user sees.
+func isRepositoryStore(dir string) bool {
+	hasIndex, hasFiles := StoreFilesIn(dir)
+	return isBareRepository(dir) || gitinfo.HasGitEntry(dir) && (!hasIndex || !hasFiles)
+}
+
+// StoreFilesIn tells which parts of a store a folder has.
+func StoreFilesIn(dir string) (index, checkpoints bool) {
+	return exists(dir, checkpoint.IndexPath), exists(dir, "checkpoints")
+}
+
+func isBareRepository(dir string) bool { return exists(dir, "HEAD") && exists(dir, "objects") }
+
+func exists(path ...string) bool {
+	_, err := os.Stat(filepath.Join(path...))
+	return err == nil
+}

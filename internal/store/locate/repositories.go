@@ -1,0 +1,119 @@
+package locate
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/yamlfile"
+	"egg-checkpoint/internal/settings"
+)
+
+// Repositories is egg's repositories.yaml. Most of that file is not ours to judge,
+// so a mistake in it counts only for the repository that it concerns.
+type Repositories struct {
+	// Path is "" if there is no such file.
+	Path    string
+	entries yamlfile.Section
+}
+
+// Repository is what repositories.yaml says about one source repository.
+type Repository struct {
+	Name string
+	// CheckpointRepo is "" if the store is on the repository's own branch.
+	CheckpointRepo string
+	TokenFile      string
+}
+
+// RepositoriesFile returns the first of the usual files that exists, or "".
+func RepositoriesFile() string {
+	candidates := []string{os.Getenv("EGG_REPO_CONFIG")}
+	if home := settings.Home(); home != "" {
+		candidates = append(candidates, filepath.Join(home, ".config/egg/repositories.yaml"), filepath.Join(home, "repos/egg/config/repositories.yaml"))
+	}
+	for _, path := range candidates {
+		if exists(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// ReadRepositories reads the file at path, which may be "".
+func ReadRepositories(path string) (*Repositories, error) {
+	r := &Repositories{Path: path}
+	if path == "" {
+		return r, nil
+	}
+	content, err := disk.ReadText(path)
+	var top yamlfile.Section
+	if err == nil {
+		top, err = yamlfile.Parse(content)
+	}
+	if err == nil {
+		r.entries, err = top.Section("repo_settings")
+	}
+	return r, r.blame(err)
+}
+
+func (r *Repositories) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.WithNext(fmt.Errorf("cannot use %s: %w", r.Path, err), "Correct that file, or name the store with --checkpoint-repo.")
+}
+
+// All lists the repositories whose entries can be read.
+func (r *Repositories) All() (all []Repository) {
+	for _, entry := range r.entries {
+		if repository, err := r.read(entry); err == nil {
+			all = append(all, repository)
+		}
+	}
+	return all
+}
+
+// Check reports the first entry that cannot be read.
+func (r *Repositories) Check() error {
+	for _, entry := range r.entries {
+		if _, err := r.read(entry); err != nil {
+			return r.blame(err)
+		}
+	}
+	return nil
+}
+
+// Find looks a repository up in any letter case.
+func (r *Repositories) Find(name string) (repository Repository, found bool, err error) {
+	for _, entry := range r.entries {
+		if strings.EqualFold(entry.Key, name) {
+			repository, err = r.read(entry)
+			return repository, true, r.blame(err)
+		}
+	}
+	return Repository{}, false, nil
+}
+
+func (r *Repositories) read(entry yamlfile.Entry) (repository Repository, err error) {
+	section, err := entry.Section()
+	if err != nil {
+		return Repository{}, err
+	}
+	if repository.Name = entry.Key; checkpoint.ValidateRepo(entry.Key) != nil {
+		return Repository{}, fmt.Errorf("line %d: %.80q is not owner/name", entry.Line, entry.Key)
+	}
+	if repository.CheckpointRepo, err = section.Text("checkpoint_repo"); err != nil {
+		return Repository{}, err
+	}
+	if err := checkpoint.ValidateRepo(repository.CheckpointRepo); err != nil && repository.CheckpointRepo != "" {
+		return Repository{}, fmt.Errorf("invalid checkpoint_repo for %s: %w", entry.Key, err)
+	}
+	if repository.TokenFile, err = section.Text("checkpoint_token_file"); repository.TokenFile != "" {
+		repository.TokenFile = settings.Beside(r.Path, repository.TokenFile)
+	}
+	return repository, err
+}

@@ -1,0 +1,166 @@
+// Package source reads a store from wherever it is kept: egg's gateway, git, or a folder.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+)
+
+// Source is one way to a store. It is safe for concurrent use.
+type Source interface {
+	// Info never touches the network.
+	Info() Info
+	// Head names the store's present state, in one round trip. It may return ErrNoStore.
+	Head(ctx context.Context) (string, error)
+	// List returns the store's content at head, or at a later state.
+	List(ctx context.Context, head string) (*Listing, error)
+	// Read passes each checkpoint to receive, one at a time, in any order.
+	// Offline, those that are not on this machine arrive with ErrNotCached.
+	Read(ctx context.Context, refs []Ref, offline bool, receive func(Item) error) error
+}
+
+// Pruner is a Source that keeps copies, and can drop those of checkpoints that left the store.
+type Pruner interface {
+	Prune(ctx context.Context) error
+}
+
+// Info describes a source.
+type Info struct {
+	// Store tells a reader what was searched. It has no credentials.
+	Store string
+	// Local marks a store on this machine, which is asked even offline.
+	Local bool
+}
+
+// Ref names one checkpoint's content: equal refs mean equal bytes.
+type Ref struct {
+	ID string
+	// Version is "" for a checkpoint that the index lists and the store lacks.
+	Version string
+	// Size is in bytes, or 0 where only a download would tell.
+	Size int64
+}
+
+// Item is a checkpoint's content, or the reason why this one could not be read.
+type Item struct {
+	Ref
+	Data []byte
+	Err  error
+	// Costly marks content that should be kept, because getting it again is slow.
+	Costly bool
+}
+
+// Entry is a checkpoint in the index.
+type Entry struct {
+	Summary checkpoint.Summary
+	Ref     Ref
+}
+
+// Listing is a store's content at one state.
+type Listing struct {
+	Head string
+	// Entries are in the order written.
+	Entries []Entry
+	// Unlisted are files that the index does not mention, or not readably.
+	Unlisted []Ref
+	Rejected []checkpoint.Rejected
+	// Rebuilt says why Entries came from the files instead of the index, if they did.
+	Rebuilt string
+}
+
+// Outcomes that callers tell apart.
+var (
+	ErrNoStore   = errors.New("there is no store")
+	ErrNotCached = errors.New("it is not in the cache")
+	errNoFile    = errors.New("the index lists it, but its file is missing")
+	ErrNoIndex   = errors.New("it is missing")
+)
+
+// Parse reads an item as the checkpoint that it claims to be.
+func (item Item) Parse() (*checkpoint.Checkpoint, error) {
+	if item.Err != nil {
+		return nil, item.Err
+	}
+	parsed, err := checkpoint.Parse(item.Data)
+	if err == nil && parsed.ID != item.ID {
+		return nil, fmt.Errorf("its file holds %s", parsed.ID)
+	}
+	return parsed, err
+}
+
+// Raw is a store's files and its index as they stand, before any judgement.
+type Raw struct {
+	Head  string
+	Files []Ref
+	Index []byte
+	// IndexErr is why there is no Index. It may be ErrNoIndex.
+	IndexErr error
+}
+
+// list joins a store's index with its files. Without a usable index, it reads every file.
+func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
+	head, files, indexErr := raw.Head, raw.Files, raw.IndexErr
+	var index checkpoint.Index
+	if indexErr == nil {
+		index, indexErr = checkpoint.ParseIndex(raw.Index)
+	}
+	if indexErr == nil && len(index.Summaries) == 0 && len(files)+len(index.Rejected) > 0 {
+		indexErr = errors.New("it has no readable summary")
+	}
+	switch {
+	case errors.Is(indexErr, checkpoint.ErrNewerFormat):
+		return nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, indexErr), "Use a version of egg-checkpoint made for that format.")
+	case errors.Is(indexErr, ErrNoIndex) && len(files) == 0:
+		return nil, ErrNoStore
+	case indexErr != nil:
+		return rebuild(ctx, from, head, files, indexErr)
+	}
+	listing := &Listing{Head: head, Rejected: index.Rejected, Entries: make([]Entry, len(index.Summaries))}
+	unclaimed := make(map[string]Ref, len(files))
+	for _, file := range files {
+		unclaimed[file.ID] = file
+	}
+	for i, summary := range index.Summaries {
+		ref := unclaimed[summary.ID]
+		ref.ID = summary.ID
+		listing.Entries[i] = Entry{summary, ref}
+		delete(unclaimed, summary.ID)
+	}
+	explained := map[string]bool{}
+	for _, rejected := range index.Rejected {
+		explained[rejected.Name] = true
+	}
+	for _, file := range files {
+		if _, unlisted := unclaimed[file.ID]; unlisted {
+			listing.Unlisted = append(listing.Unlisted, file)
+			if !explained[file.ID] {
+				listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: file.ID, Reason: "its file is not in the index"})
+			}
+		}
+	}
+	return listing, nil
+}
+
+func rebuild(ctx context.Context, from Source, head string, files []Ref, cause error) (*Listing, error) {
+	listing := &Listing{Head: head, Rebuilt: fmt.Sprintf("%s could not be used (%v)", checkpoint.IndexPath, cause)}
+	err := from.Read(ctx, files, false, func(item Item) error {
+		if parsed, err := item.Parse(); err != nil {
+			listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: item.ID, Reason: err.Error()})
+		} else {
+			listing.Entries = append(listing.Entries, Entry{parsed.Summarize(), item.Ref})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s, and reading the checkpoints instead failed: %w", listing.Rebuilt, err)
+	}
+	if len(listing.Entries) == 0 {
+		return nil, fault.WithNext(fmt.Errorf("%s, and there is no readable checkpoint to rebuild it from", listing.Rebuilt),
+			"Restore the store from an earlier commit or a backup.")
+	}
+	return listing, nil
+}

@@ -1,0 +1,114 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/hooks"
+	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/output"
+)
+
+// Captured lists the new checkpoints, and sums up the rest.
+func Captured(report *capture.Report, zone *time.Location) output.Document[*capture.Report] {
+	return output.Document[*capture.Report]{
+		Value: report,
+		Records: func() [][]string {
+			records := [][]string{{"outcome", "id", "session_id", "transcript", "reason"}}
+			for _, c := range report.Added {
+				records = append(records, []string{"added", c.ID, c.SessionID, string(c.Transcript), ""})
+			}
+			for _, s := range report.Skipped {
+				records = append(records, []string{"skipped", string(s.ID), string(s.Session), string(s.Transcript), s.Reason})
+			}
+			return records
+		},
+		Text: func(page *output.Page) {
+			capturedTable(page, report, zone)
+			capturedSummary(page, report)
+		},
+	}
+}
+
+func capturedTable(page *output.Page, report *capture.Report, zone *time.Location) {
+	// An import of hundreds would push its summary off the screen. A dry run is for the list.
+	const shown = 15
+	var rows [][]output.Span
+	for _, c := range report.Added {
+		if len(rows) == shown && !report.DryRun {
+			break
+		}
+		rows = append(rows, []output.Span{
+			id(page, c.ID), output.S(when(page, c.CreatedAt, zone)), output.S(work(&c.Header)), outcome(&c.Header),
+			output.S(human.Count(c.MessageCount)), output.S(rough(c.TotalTokens)), output.S(human.Count(c.Redactions)),
+		})
+	}
+	if len(rows) > 0 {
+		page.Table([]output.Column{
+			{Title: "ID"}, {Title: "CREATED"}, {Title: "WORK", Shrinks: true}, {Title: "OUTCOME"},
+			{Title: "MESSAGES", Right: true}, {Title: "TOKENS", Right: true}, {Title: "REDACTED", Right: true, Optional: true},
+		}, rows)
+		leftOut(page, len(report.Added)-len(rows))
+		page.Gap()
+	}
+}
+
+func capturedSummary(page *output.Page, report *capture.Report) {
+	verb := "Added"
+	if report.DryRun {
+		verb = "Would add"
+	}
+	page.Paragraph(fmt.Sprintf("%s %s%s.", verb, human.Plural(len(report.Added), "checkpoint"), labelled(" to ", string(report.Store))))
+	if len(report.Added) > 0 {
+		page.Paragraph(fmt.Sprintf("Redacted %s, and cut %s.", human.Plural(report.Redactions, "secret"), human.Plural(report.Cuts, "long text")))
+	}
+	for _, group := range groupBy(report.Skipped, func(s *capture.Skipped) string { return s.Reason }) {
+		if !group[0].Failed {
+			page.Paragraph(fmt.Sprintf("Skipped %s: %s.", human.Count(len(group)), group[0].Reason))
+		}
+	}
+}
+
+// Hooks says what happened to each hook.
+func Hooks(changes []hooks.Change) output.Document[[]hooks.Change] {
+	records := [][]string{{"hook", "outcome", "path", "why"}}
+	for _, change := range changes {
+		records = append(records, []string{change.Hook, change.Outcome, string(change.Path), string(change.Why)})
+	}
+	return output.Document[[]hooks.Change]{
+		Value:   changes,
+		Records: func() [][]string { return records },
+		Text: func(page *output.Page) {
+			for _, change := range changes {
+				page.Field(output.S(fmt.Sprintf("%-12s %-12s", change.Hook, change.Outcome)), dim(string(change.Path+change.Why)))
+			}
+		},
+	}
+}
+
+// Health lists a store's problems.
+func Health(health *publish.Health) output.Document[*publish.Health] {
+	return output.Document[*publish.Health]{
+		Value: health,
+		Records: func() [][]string {
+			records := [][]string{{"where", "problem", "repairable"}}
+			for _, problem := range health.Problems {
+				records = append(records, []string{problem.Where, problem.Message, strconv.FormatBool(problem.InIndex)})
+			}
+			return records
+		},
+		Text: func(page *output.Page) {
+			for _, problem := range health.Problems {
+				page.Field(output.In(output.Red, fmt.Sprintf("%-22s ", problem.Where)), output.S(problem.Message))
+			}
+			page.Gap()
+			page.Paragraph(fmt.Sprintf("Checked %s in %s: %s.", human.Plural(health.Checkpoints, "checkpoint"), health.Store, human.Plural(len(health.Problems), "problem")))
+			if health.Repaired {
+				page.Paragraph("Rebuilt the index.")
+			}
+		},
+	}
+}

@@ -1,0 +1,146 @@
+package text
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/snapshot"
+	"egg-checkpoint/output"
+)
+
+// Show tells what one checkpoint's agent was asked, how it ended, what it changed and what it cost.
+// spent is the run's total up to the checkpoint.
+func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zone *time.Location) output.Document[json.RawMessage] {
+	c := shown.Checkpoint
+	return output.Document[json.RawMessage]{
+		Value:   shown.JSON,
+		Records: func() [][]string { return summaryRecords([]query.Row{{Summary: c.Summarize()}}, "") },
+		Text: func(page *output.Page) {
+			showHeader(page, c, spent, zone)
+			messages := c.DistinctMessages()
+			showDigest(page, digest.Of(c, messages), digest.LastRequest(messages))
+			if len(snapshots) > 0 {
+				page.Heading("Snapshots on this machine")
+			}
+			for _, s := range snapshots {
+				page.Field(output.In(output.Cyan, "  "+s.ID+"  "), output.S(s.Target+", "+s.Reason))
+			}
+			if c.Transcript == nil {
+				page.Gap()
+				page.Line(dim("No transcript was recorded."))
+			}
+		},
+	}
+}
+
+func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zone *time.Location) {
+	field := func(label string, value output.Span) {
+		if value.Text != "" {
+			page.Field(dim(fmt.Sprintf("%-9s", label)), value)
+		}
+	}
+	page.Line(output.In(output.Bold, c.ID))
+	field("Agent", output.S(join(c.Role(), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
+	if c.Status != "" {
+		field("Ended", status(string(c.Status)))
+	} else if c.Trigger == checkpoint.TriggerCommit {
+		field("Ended", output.S("not yet, at this commit"))
+	}
+	field("Commit", output.S(string(c.CommitSHA)))
+	field("Work", output.S(join(labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()), labelled("PR ", c.PR.String()))))
+	field("Where", output.S(join(string(c.Repo), labelled("branch ", string(c.Branch)))))
+	field("Session", output.S(c.SessionID))
+	created := c.CreatedAt.In(zone)
+	at := created.Format("2006-01-02 15:04:05 MST")
+	if started := c.Session.StartedAt; started != 0 && started <= c.CreatedAt {
+		at += ", " + human.Age(created.Sub(started.In(zone))) + " into the run"
+	}
+	field("When", output.S(at))
+	if c.Usage == nil {
+		field("Cost", output.S("no usage was recorded"))
+		return
+	}
+	field("Cost", output.S(PricedAs(spent)+" for the run up to here"))
+	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
+}
+
+// PricedAs never passes a part off as the whole.
+func PricedAs(line cost.Line) string {
+	switch {
+	case len(line.Unpriced) == 0:
+		return Money(line.Cost)
+	case line.Cost == 0:
+		return "unpriced"
+	}
+	return Money(line.Cost) + "+"
+}
+
+func showDigest(page *output.Page, gist digest.Digest, lastRequest string) {
+	quotes := func(title string, texts ...string) {
+		if len(texts) > 0 && texts[0] != "" {
+			page.Heading(title)
+			for _, text := range texts {
+				page.Quote("  ", text)
+			}
+		}
+	}
+	quotes("Asked", gist.Task)
+	if lastRequest != gist.Task {
+		quotes("Last asked", lastRequest)
+	}
+	quotes("Last word", gist.LastWord)
+	quotes("The transcript was cut short", gist.Truncated)
+	quotes("Open errors", gist.Errors...)
+	if len(gist.Changed) > 0 {
+		const shown = 40
+		page.Heading("Changed " + human.Plural(len(gist.Changed), "file"))
+		for _, path := range gist.Changed[:min(len(gist.Changed), shown)] {
+			page.Field(output.S("  "), output.S(path))
+		}
+		leftOut(page, len(gist.Changed)-shown)
+	}
+	showFailures(page, gist.Failures)
+}
+
+func showFailures(page *output.Page, failures []digest.Failure) {
+	const shown = 10
+	if len(failures) == 0 {
+		return
+	}
+	page.Heading("Failed tool calls")
+	// What was never fixed matters most, so it must not be what is left out.
+	failures = slices.Concat(
+		slices.DeleteFunc(slices.Clone(failures), func(f digest.Failure) bool { return f.Fixed }),
+		slices.DeleteFunc(slices.Clone(failures), func(f digest.Failure) bool { return !f.Fixed }))
+	for _, failure := range failures[:min(len(failures), shown)] {
+		var notes []string
+		if failure.Count > 1 {
+			notes = append(notes, fmt.Sprintf("%d times", failure.Count))
+		}
+		if failure.Fixed {
+			notes = append(notes, "passed later")
+		}
+		if len(notes) > 0 {
+			failure.Subject += " (" + strings.Join(notes, ", ") + ")"
+		}
+		page.Field(output.In(output.Red, "  "+digest.Clip(failure.Tool, 30)+"  "), output.S(failure.Subject))
+		if failure.Result != "" {
+			page.Quote("    ", failure.Result)
+		}
+	}
+	leftOut(page, len(failures)-shown)
+}
+
+func leftOut(page *output.Page, count int) {
+	if count > 0 {
+		page.Line(dim(fmt.Sprintf("  and %d more (--json has them all)", count)))
+	}
+}

@@ -1,0 +1,86 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/output"
+)
+
+// Timeline draws each run as a bar on its pipeline's axis.
+func Timeline(runs []timeline.Run, zone *time.Location) output.Document[[]timeline.Run] {
+	return output.Document[[]timeline.Run]{
+		Value: runs,
+		Records: func() [][]string {
+			records := [][]string{{"session_id", "role", "pipeline_phase", "pipeline_id", "started_at", "ended_at", "duration_seconds", "session_status", "commit_count", "last_checkpoint_id"}}
+			for _, r := range runs {
+				records = append(records, []string{
+					r.Session, r.Role, string(r.Phase), string(r.Pipeline), r.Start.String(), r.End.String(),
+					strconv.FormatFloat(r.Seconds, 'f', -1, 64), string(r.Status), strconv.Itoa(len(r.Commits)), r.LastID,
+				})
+			}
+			return records
+		},
+		Text: func(page *output.Page) {
+			if len(runs) > 0 {
+				drawLanes(page, runs, zone)
+			}
+		},
+	}
+}
+
+// Period spells a lane's start and end, and the time between them.
+func Period(lane timeline.Lane, zone *time.Location) string {
+	start, end := lane.Start.In(zone), lane.End.In(zone)
+	endLayout := "15:04 MST"
+	if start.Format(time.DateOnly) != end.Format(time.DateOnly) {
+		endLayout = "2006-01-02 " + endLayout
+	}
+	return fmt.Sprintf("%s to %s, %s", start.Format("2006-01-02 15:04"), end.Format(endLayout), human.Age(end.Sub(start)))
+}
+
+// Took spells how long a run lasted.
+func Took(run *timeline.Run) string {
+	return human.Age(time.Duration(run.Seconds * float64(time.Second)))
+}
+
+func drawLanes(page *output.Page, runs []timeline.Run, zone *time.Location) {
+	roleWidth := 0
+	for _, run := range runs {
+		roleWidth = min(max(roleWidth, output.Width(output.Safe(run.Role))), 22)
+	}
+	const besideBar = len("  ") + len("  ") + len(" 12h00m  ckpt-01234567")
+	barWidth := min(max(cmp.Or(page.Width, 80)-roleWidth-besideBar, 10), 100)
+	for _, lane := range timeline.Lanes(runs) {
+		page.Heading(cmp.Or(string(lane.Pipeline), "(no pipeline)"), dim("  "+Period(lane, zone)))
+		for _, run := range lane.Runs {
+			role := output.Truncate(output.Safe(run.Role), roleWidth)
+			page.Line(output.S("  "+role+strings.Repeat(" ", roleWidth-output.Width(role)+2)),
+				output.In(status(string(run.Status)).Style, drawBar(lane, &run, barWidth)), output.S(fmt.Sprintf(" %6s  ", Took(&run))), id(page, run.LastID))
+		}
+	}
+	page.Gap()
+	page.Line(dim("● commit   ✗ failed   ! expired   > no end recorded"))
+}
+
+// drawBar puts the mark of a run's end just past its bar, where it hides no commit.
+func drawBar(lane timeline.Lane, run *timeline.Run, width int) string {
+	cells := []rune(strings.Repeat(" ", width))
+	cell := func(at checkpoint.Time) int { return min(max(int(lane.Position(at)*float64(width-1)), 0), width-2) }
+	for i := cell(run.Start); i <= cell(run.End); i++ {
+		cells[i] = '━'
+	}
+	for _, commit := range run.Commits {
+		cells[cell(commit.At)] = '●'
+	}
+	if mark, marked := map[checkpoint.Label]rune{checkpoint.StatusFailed: '✗', checkpoint.StatusExpired: '!', "": '>'}[run.Status]; marked {
+		cells[cell(run.End)+1] = mark
+	}
+	return string(cells)
+}

@@ -1,0 +1,57 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"egg-checkpoint/internal/analysis/brief"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/output"
+)
+
+// Transcript puts each entry under a line that says who spoke, and when.
+func Transcript(selected conversation.Page, zone *time.Location) output.Document[conversation.Page] {
+	return output.Document[conversation.Page]{
+		Value: selected,
+		Records: func() [][]string {
+			records := [][]string{{"number", "role", "timestamp", "tool", "subject", "failed", "text"}}
+			for _, e := range selected.Entries {
+				records = append(records, []string{strconv.Itoa(e.Number), e.Role, e.At.String(), e.Tool, e.Subject, strconv.FormatBool(e.Failed), e.Text})
+			}
+			return records
+		},
+		Text: func(page *output.Page) {
+			for _, entry := range selected.Entries {
+				transcriptEntry(page, entry, zone)
+			}
+		},
+	}
+}
+
+func transcriptEntry(page *output.Page, entry conversation.Entry, zone *time.Location) {
+	who, style := entry.Role, output.Bold
+	if entry.Role == conversation.Tool {
+		who, style = entry.Tool, output.Cyan
+	}
+	if entry.Failed {
+		who, style = who+" FAILED", output.Red
+	}
+	at := ""
+	if entry.At != 0 {
+		at = entry.At.In(zone).Format(time.TimeOnly) + " "
+	}
+	page.Field(output.In(style, fmt.Sprintf("%3d %s%s  ", entry.Number, at, output.Truncate(output.Safe(who), 40))), output.S(entry.Subject))
+	if entry.Text != "" {
+		page.Quote("    ", entry.Text)
+	}
+}
+
+// Brief is its Markdown as it stands, since wrapping it would break its bound.
+func Brief(b brief.Brief) output.Document[brief.Brief] {
+	return output.Document[brief.Brief]{
+		Value:   b,
+		Records: func() [][]string { return [][]string{{"markdown"}, {b.Markdown}} },
+		Text:    func(page *output.Page) { page.Unwrapped(b.Markdown) },
+	}
+}
