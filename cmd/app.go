@@ -103,7 +103,7 @@ func withProgress[T any](a *app, label string, work func(*access.Opener) (T, err
 	return work(opener)
 }
 
-var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"), "Mend what the warning names, or leave --strict out to see the rest.")
+var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"), "Fix what the warning names, or leave --strict out to see the rest.")
 
 // respond prints an answer, and then its warnings, where a terminal's reader will see them.
 func respond[T any](ctx context.Context, a *app, meta *query.Meta, document output.Document[T]) error {

@@ -207,9 +207,9 @@ func (s *Store) remove(prefix string) {
 
 var errInCatalog = errors.New("in the catalog")
 
-// Mend runs use, and again if it met a damaged file, after that has been removed.
+// RetryIfDamaged runs use, and again if it met a damaged file, after that has been removed.
 // use must get its own View each time.
-func (s *Store) Mend(use func() error) error {
+func (s *Store) RetryIfDamaged(use func() error) error {
 	// Once for the catalog, and once for the segments.
 	for range 2 {
 		err := use()

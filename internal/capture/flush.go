@@ -42,7 +42,7 @@ func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr err
 			err = os.Remove(path)
 		}
 		if err != nil {
-			firstErr = cmp.Or(firstErr, fault.WithNext(err, "Mend that and flush again, or remove %s to give up on it.", path))
+			firstErr = cmp.Or(firstErr, fault.WithNext(err, "Fix that and flush again, or remove %s to give up on it.", path))
 			report.Undelivered++
 		}
 	}

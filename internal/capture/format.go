@@ -14,8 +14,8 @@ type Format interface {
 	Name() string
 	// OfCheckout lists the transcripts of a checkout's sessions, most recently active first.
 	OfCheckout(top string) (transcripts iter.Seq[Transcript], searched string)
-	// Under lists the transcripts at a path, and the parts of sessions that Read should come to use.
-	Under(path string) (transcripts, parts []string, err error)
+	// TranscriptsAt lists the transcripts at a path, and the parts of sessions that Read should come to use.
+	TranscriptsAt(path string) (transcripts, parts []string, err error)
 	// Read passes what a transcript holds to its sessions.
 	Read(extent Extent, into *Reading) error
 	// Continues reports whether the conversation goes on past a length of its transcript.

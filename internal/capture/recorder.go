@@ -90,7 +90,7 @@ var ErrNoSession = errors.New("no session is going in this checkout")
 
 func (r *Recorder) find(request Request) (transcripts, parts []string, err error) {
 	for _, path := range request.Paths {
-		found, foundParts, err := r.Format.Under(path)
+		found, foundParts, err := r.Format.TranscriptsAt(path)
 		if err == nil && len(found)+len(foundParts) == 0 {
 			err = fmt.Errorf("%s holds no transcript", path)
 		}

@@ -91,7 +91,7 @@ func (m *Manager) resumeOn(ctx context.Context, held []string) error {
 		}
 		if err != nil {
 			return fault.WithNext(fmt.Errorf("an interrupted rollback of the %s is still unfinished: %w", j.Resources[0], err),
-				"Mend that and run any snapshot command, or remove %s to leave things as they are.", m.journalPath(j.Resources))
+				"Fix that and run any snapshot command, or remove %s to leave things as they are.", m.journalPath(j.Resources))
 		}
 	}
 	return nil

@@ -31,9 +31,9 @@ func (m *Manager) finishOrUndo(ctx context.Context, record *Record, j *journal) 
 	}
 	err = fmt.Errorf("cannot roll %s back to %s: %w", record.Target, record.ID, err)
 	if undoErr := m.undo(ctx, record, j); undoErr != nil {
-		return fault.WithNext(fmt.Errorf("%w; nor could that be undone: %w", err, undoErr), "Nothing is lost. Mend that, and the next snapshot command goes on from here.")
+		return fault.WithNext(fmt.Errorf("%w; nor could that be undone: %w", err, undoErr), "Nothing is lost. Fix that, and the next snapshot command goes on from here.")
 	}
-	return fault.WithNext(cmp.Or(err, m.close(j)), "The rollback was undone. Mend that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
+	return fault.WithNext(cmp.Or(err, m.close(j)), "The rollback was undone. Fix that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
 }
 
 // asideMark is in the name of a container that is on its way in or out.

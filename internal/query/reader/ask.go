@@ -96,14 +96,14 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 	if via.Gateway != nil {
 		defer r.rememberProtocol(via.Gateway)
 	}
-	// Mend may remove the catalog, so a recent view serves only the first try.
+	// RetryIfDamaged may remove the catalog, so a recent view serves only the first try.
 	recent := r.recentView(via)
 	if via.Gateway != nil && recent == nil && !via.fillsCache && !r.Settings.Offline && r.isOurServer(ctx, via.Gateway) {
 		if answer, err = question(api.Client{Gateway: via.Gateway}); !errors.Is(err, remote.ErrNotOurServer) {
 			return answer, err != nil, err
 		}
 	}
-	err = via.Store.Mend(func() error {
+	err = via.Store.RetryIfDamaged(func() error {
 		early := answerEarly(r, via, question)
 		view, err := r.view(ctx, via, recent)
 		recent = nil
@@ -194,7 +194,7 @@ func askCache[T query.Answer](r *Reader, failures []failure, question func(query
 	if r.Settings.Offline {
 		cause = errOffline.Error()
 	}
-	err = newest.Mend(func() error {
+	err = newest.RetryIfDamaged(func() error {
 		view, found := newest.Last()
 		if !found {
 			return allFailed(failures)

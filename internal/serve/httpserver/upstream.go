@@ -156,7 +156,7 @@ func ask[T query.Answer](ctx context.Context, x *exchange, u *upstream, large bo
 		}
 		return put(query.Engine{View: view, Repos: x.repos})
 	}
-	err = u.store.Mend(func() error {
+	err = u.store.RetryIfDamaged(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
 		case latest.err == nil:
 			answer, err = question(latest.view)

@@ -138,8 +138,8 @@ func isFileName(text string) bool {
 	return filepath.IsLocal(text) && filepath.Base(text) == text && text != "."
 }
 
-// Under implements capture.Format.
-func (*Format) Under(path string) (transcripts, parts []string, err error) {
+// TranscriptsAt implements capture.Format.
+func (*Format) TranscriptsAt(path string) (transcripts, parts []string, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -166,7 +166,7 @@ func (*Format) Under(path string) (transcripts, parts []string, err error) {
 }
 
 func partsUnder(dir string) []string {
-	_, parts, _ := (*Format)(nil).Under(dir)
+	_, parts, _ := (*Format)(nil).TranscriptsAt(dir)
 	return parts
 }
 
