@@ -47,8 +47,8 @@ type Client struct {
 	config Config
 	http   *resty.Client
 	store  url.Values
-	// protocol is one more than the last reply's, so that zero is "not heard yet".
-	protocol atomic.Int64
+	// server is what the latest reply said about its sender, or nil before the first one.
+	server atomic.Pointer[serverInfo]
 }
 
 // New checks the configuration. It sends nothing.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -77,6 +78,39 @@ func TestRepoPathIsSentOnlyFromTheAllowedRoots(t *testing.T) {
 	} {
 		if got := storeParameters(Config{RepoPath: path}).Has("repo_path"); got != want {
 			t.Errorf("%q: sent is %v", path, got)
+		}
+	}
+}
+
+func TestProtocolAndCapabilitiesAreThoseOfTheGatewaysLatestReply(t *testing.T) {
+	replies := []struct {
+		status           int
+		protocol, header string
+		wantProtocol     int
+		want             []string
+	}{
+		{http.StatusOK, "2", " list  cost ", 2, []string{"list", "cost"}},
+		{http.StatusBadGateway, "", "", 2, []string{"list", "cost"}},
+		{http.StatusInternalServerError, "3", "list", 3, []string{"list"}},
+		{http.StatusOK, "1", "", 1, nil},
+		{http.StatusNotFound, "", "", 0, nil},
+	}
+	var requests atomic.Int32
+	client := clientOf(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
+		reply := replies[requests.Add(1)-1]
+		w.Header().Set(ProtocolHeader, reply.protocol)
+		w.Header().Set(CapabilitiesHeader, reply.header)
+		w.WriteHeader(reply.status)
+	})
+	if _, heard := client.Protocol(); heard || client.Capabilities() != nil {
+		t.Error("the client knows a server that it has not asked")
+	}
+	for i, reply := range replies {
+		client.Probe(t.Context())
+		protocol, heard := client.Protocol()
+		got := client.Capabilities()
+		if !heard || protocol != reply.wantProtocol || !slices.Equal(got, reply.want) || (got == nil) != (reply.want == nil) {
+			t.Errorf("after reply %d: protocol %d, capabilities %#v", i, protocol, got)
 		}
 	}
 }

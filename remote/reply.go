@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-resty/resty/v2"
@@ -16,6 +17,30 @@ import (
 
 // ProtocolHeader is on every reply of `egg-checkpoint serve`, and on none of egg's gateway.
 const ProtocolHeader = "Egg-Checkpoint-Protocol"
+
+// CapabilitiesHeader lists what `egg-checkpoint serve` can answer, as words with spaces between them.
+// Egg's gateway and older releases of the server do not send it.
+const CapabilitiesHeader = "Egg-Checkpoint-Capabilities"
+
+// serverInfo is what the headers of one reply say about the server.
+type serverInfo struct {
+	protocol     int
+	capabilities []string
+}
+
+// recordServer keeps the protocol and capabilities of a reply.
+// It ignores a 5xx without a protocol, which may be a proxy's and so says nothing about the gateway.
+func (c *Client) recordServer(response *resty.Response) {
+	protocol, _ := strconv.ParseUint(response.Header().Get(ProtocolHeader), 10, 16)
+	if protocol == 0 && response.StatusCode() >= 500 {
+		return
+	}
+	info := &serverInfo{protocol: int(protocol)}
+	for _, line := range response.Header().Values(CapabilitiesHeader) {
+		info.capabilities = append(info.capabilities, strings.Fields(line)...)
+	}
+	c.server.Store(info)
+}
 
 // Error is a reply that refuses a request.
 type Error struct {
@@ -51,10 +76,7 @@ type reply struct {
 func (c *Client) unwrap(response *resty.Response) (*reply, error) {
 	var answer reply
 	err := checkpoint.Decode(response.Body(), &answer)
-	// A proxy's own error says nothing about the gateway behind it.
-	if protocol, _ := strconv.ParseUint(response.Header().Get(ProtocolHeader), 10, 16); protocol > 0 || response.StatusCode() < 500 {
-		c.protocol.Store(int64(protocol) + 1)
-	}
+	c.recordServer(response)
 	switch {
 	case response.IsSuccess() && err != nil:
 		return nil, fault.WithNext(fmt.Errorf("%w (%w)", ErrUnreadable, err), "Check GATEWAY_URL, and that NO_PROXY names the gateway.")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -83,8 +84,21 @@ func (c *Client) Probe(ctx context.Context) {
 
 // Protocol is the ProtocolHeader of the last reply: 0 for egg's gateway.
 func (c *Client) Protocol() (protocol int, heard bool) {
-	stored := int(c.protocol.Load())
-	return max(stored-1, 0), stored > 0
+	server := c.server.Load()
+	if server == nil {
+		return 0, false
+	}
+	return server.protocol, true
+}
+
+// Capabilities returns the words of the CapabilitiesHeader in the reply that Protocol describes.
+// It returns nil if that reply had none, or if nothing has been heard yet.
+func (c *Client) Capabilities() []string {
+	server := c.server.Load()
+	if server == nil {
+		return nil
+	}
+	return slices.Clone(server.capabilities)
 }
 
 // Ask returns the data of a route of `egg-checkpoint serve`. It refuses the reply of
