@@ -17,7 +17,11 @@ const MaxTextFile = 4 << 20
 // ErrTooLarge is wrapped by every refusal of input past a size limit.
 var ErrTooLarge = errors.New("too large")
 
-// TooLarge is the refusal of input of more than limit bytes.
+// ErrNotText is wrapped by every refusal of a file for its zero bytes.
+// The next step is part of the message, because callers attach steps of their own.
+var ErrNotText = errors.New("not text: it holds zero bytes, as UTF-16 without a byte-order mark does; save it as UTF-8")
+
+// TooLarge returns the error for input of more than limit bytes.
 func TooLarge(limit int) error {
 	return fmt.Errorf("%w: the limit is %d MB", ErrTooLarge, limit>>20)
 }
@@ -31,38 +35,27 @@ func ReadAtMost(r io.Reader, limit int) ([]byte, error) {
 	return content, err
 }
 
-// ReadText returns a file as UTF-8 with LF line ends, however an editor saved it.
+// ReadText returns a file as UTF-8 with LF line ends, however an editor saved it. It refuses a file with zero bytes.
 func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := ReadAtMost(file, MaxTextFile)
-	if errors.Is(err, ErrTooLarge) {
+	content, err := ReadAtMost(AsUTF8(file), MaxTextFile)
+	switch {
+	case errors.Is(err, ErrTooLarge):
 		return nil, fmt.Errorf("%s is %w", path, err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	}
-	if content, _, err = transform.Bytes(Decoder(content), content); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if bytes.IndexByte(content, 0) >= 0 {
-		return nil, fmt.Errorf("%s is not a text file in UTF-8 or UTF-16", path)
+	case bytes.IndexByte(content, 0) >= 0:
+		return nil, fmt.Errorf("%s is %w", path, ErrNotText)
 	}
 	content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(content, []byte("\r"), []byte("\n")), nil
 }
 
-// Decoder turns text that begins with start into UTF-8 without a byte-order mark.
-func Decoder(start []byte) transform.Transformer {
-	unmarked := transform.Transformer(transform.Nop)
-	switch {
-	case len(start) < 2:
-	case start[0] != 0 && start[1] == 0:
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
-	case start[0] == 0 && start[1] != 0:
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
-	}
-	return unicode.BOMOverride(unmarked)
+// AsUTF8 reads r in the encoding that its byte-order mark names, and drops the mark. Without one, the bytes pass unchanged.
+func AsUTF8(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

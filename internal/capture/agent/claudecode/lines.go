@@ -4,13 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/transform"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
@@ -18,6 +19,8 @@ import (
 
 // longestLine is four times the longest that has been reported.
 const longestLine = 64 << 20
+
+const readBuffer = 64 << 10
 
 // line is one entry of a transcript. The format is not documented, so every field is optional.
 type line struct {
@@ -159,10 +162,9 @@ func eachText(path string, length int64, visit func(text []byte) error) error {
 	if length > 0 {
 		bounded = io.LimitReader(file, length)
 	}
-	lines := bufio.NewReaderSize(bounded, 64<<10)
-	if start, _ := lines.Peek(4); bytes.IndexByte(start, 0) >= 0 || bytes.HasPrefix(start, []byte("\xff\xfe")) || bytes.HasPrefix(start, []byte("\xfe\xff")) {
-		lines = bufio.NewReader(transform.NewReader(lines, disk.Decoder(start)))
-	}
+	lines := bufio.NewReaderSize(disk.AsUTF8(bufio.NewReaderSize(bounded, readBuffer)), readBuffer)
+	// A crash can leave zero bytes in some lines, so a file is refused only if every line has them.
+	var hasContent, hasCleanLine bool
 	for text := []byte(nil); err == nil; {
 		if text, err = readLine(lines, text[:0]); err != nil && !errors.Is(err, io.EOF) {
 			return err
@@ -170,11 +172,16 @@ func eachText(path string, length int64, visit func(text []byte) error) error {
 		if len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
+		hasContent = hasContent || len(bytes.TrimLeft(text, "\x00")) > 0
+		hasCleanLine = hasCleanLine || bytes.IndexByte(text, 0) < 0
 		if err := visit(text); errors.Is(err, errStop) {
 			return nil
 		} else if err != nil {
 			return err
 		}
+	}
+	if hasContent && !hasCleanLine {
+		return fmt.Errorf("%s is %w", filepath.Base(path), disk.ErrNotText)
 	}
 	return nil
 }

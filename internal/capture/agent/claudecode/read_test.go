@@ -13,6 +13,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/testkit"
@@ -124,11 +125,31 @@ func TestAnyWayOfSavingGivesTheSameCheckpoint(t *testing.T) {
 		strings.ReplaceAll(plain, `"user"`, `"User"`),
 		"\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n\r\n"),
 		testkit.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plain)),
-		testkit.Must(unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().String(plain)),
+		testkit.Must(unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(plain)),
+		"\x00\x00\x00\x00\n" + plain + "\x00\x00",
 	} {
 		if got := only(t, saved); got.ID != want.ID || got.Transcript.Messages[0] != want.Transcript.Messages[0] {
 			t.Errorf("%.20q gives %+v", saved, got)
 		}
+	}
+}
+
+func TestUTF16WithoutAMarkIsRefusedByName(t *testing.T) {
+	plain := said("s", "1", "go") + answered("s", response("a", "m", 1))
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		unmarked := testkit.Must(unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(plain))
+		_, _, err := read(t, map[string]string{"s.jsonl": unmarked})
+		if !errors.Is(err, disk.ErrNotText) {
+			t.Errorf("a transcript gives %v", err)
+		}
+		_, _, err = read(t, map[string]string{"s.jsonl": plain, "s/subagents/agent-1.jsonl": unmarked})
+		if !errors.Is(err, disk.ErrNotText) {
+			t.Errorf("a subagent's file gives %v", err)
+		}
+	}
+	_, badLines, err := read(t, map[string]string{"s.jsonl": plain, "s/subagents/agent-1.jsonl": "\x00\x00\x00\x00"})
+	if err != nil || badLines != 1 {
+		t.Errorf("a subagent's file that a crash left blank gives %d bad lines, %v", badLines, err)
 	}
 }
 
