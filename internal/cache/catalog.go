@@ -89,13 +89,14 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(listing.Entries[b].Summary.CreatedAt, listing.Entries[a].Summary.CreatedAt), a-b)
 	})
-	rows, postings := writer.List(rowList), map[Term][]int{}
+	rows := writer.List(rowList)
+	var terms postings
 	for number, written := range order {
 		entry := &listing.Entries[written]
 		rows.Add(encodeRow(record[:0], &Row{entry.Summary, written, entry.Ref, keyOf(entry.Ref)}))
 		for _, term := range termsOf(&entry.Summary.Header) {
 			if term.value != "" {
-				postings[term] = append(postings[term], number)
+				terms.add(term, number)
 			}
 		}
 	}
@@ -105,7 +106,7 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 		row.ID = ref.ID
 		unlisted.Add(encodeRow(record[:0], &row))
 	}
-	encodePostings(writer.List(termList), postings)
+	terms.encode(writer.List(termList))
 	return writer.Finish()
 }
 

@@ -69,14 +69,35 @@ func (t Term) bucket(buckets int) int {
 	return int((xxhash.Sum64String(t.value) + uint64(t.field)) % uint64(buckets))
 }
 
-// encodePostings writes a hash table with a record for each bucket, so a look-up reads one page.
-func encodePostings(list *pagefile.ListWriter, postings map[Term][]int) {
-	buckets := make([]pagefile.Encoder, len(postings)/8+1)
+// postings collects the row numbers of each term. Terms keep the order in which they came,
+// so that the same listing always gives the same bytes.
+type postings struct {
+	places  map[Term]int
+	terms   []Term
+	numbers [][]int
+}
+
+func (p *postings) add(term Term, number int) {
+	if p.places == nil {
+		p.places = map[Term]int{}
+	}
+	place, known := p.places[term]
+	if !known {
+		place = len(p.terms)
+		p.places[term] = place
+		p.terms, p.numbers = append(p.terms, term), append(p.numbers, nil)
+	}
+	p.numbers[place] = append(p.numbers[place], number)
+}
+
+// encode writes a hash table with a record for each bucket, so a look-up reads one page.
+func (p *postings) encode(list *pagefile.ListWriter) {
+	buckets := make([]pagefile.Encoder, len(p.terms)/8+1)
 	var gaps pagefile.Encoder
-	for term, numbers := range postings {
+	for place, term := range p.terms {
 		gaps = gaps[:0]
 		previous := 0
-		for _, number := range numbers {
+		for _, number := range p.numbers[place] {
 			gaps.Count(number - previous)
 			previous = number
 		}
