@@ -42,7 +42,8 @@ func loadNewest(t *testing.T, from source.Source, folder string, count int) erro
 }
 
 func TestEachCheckpointIsReadOnceEvenAcrossAnInterruption(t *testing.T) {
-	from, folder := &counted{Folder: source.Folder{Files: testkit.Synthetic(t, synth.Store{Count: 40, Turns: 1, TextBytes: 20})}, allowed: 15}, t.TempDir()
+	files := testkit.Synthetic(t, synth.Store{Count: 40, Turns: 1, TextBytes: 20})
+	from, folder := &counted{Folder: source.Folder{Files: files}, allowed: 15}, t.TempDir()
 	if err := loadNewest(t, from, folder, 40); !errors.Is(err, errInterrupted) {
 		t.Fatalf("got %v", err)
 	}
@@ -65,7 +66,8 @@ func TestDetailsComeBackAsExtracted(t *testing.T) {
 	for i := range rows {
 		testkit.Check(t, view.Checkpoints(t.Context(), rows[i:i+1], func(stored Stored) error {
 			c := stored.Checkpoint
-			if difference := cmp.Diff(digest.Of(c, c.DistinctMessages()), testkit.Must(details.Digest(i)), cmpopts.EquateEmpty()); difference != "" {
+			want := digest.Of(c, c.DistinctMessages())
+			if difference := cmp.Diff(want, testkit.Must(details.Digest(i)), cmpopts.EquateEmpty()); difference != "" {
 				t.Error(difference)
 			}
 			if facts := testkit.Must(details.Facts(i)); rows[i].Summary != c.Summarize() || !cmp.Equal(facts.Usage, c.TokensByModel()) {
@@ -92,7 +94,7 @@ func FuzzRecords(f *testing.F) {
 		_, errs[2] = decodeTexts(record)
 		_, errs[3] = decodeDigest(record)
 		_, errs[4] = readCatalog(reader, "")
-		_, errs[5] = (&catalog{pack: reader}).all(rowList)
+		_, errs[5] = (&catalog{file: reader}).all(rowList)
 		_, errs[6] = lookUp(reader.List(termList), SessionTerm("s"))
 		found := testkit.Must(readSegment(reader, ""))
 		found.find(1)

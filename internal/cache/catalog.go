@@ -21,11 +21,12 @@ type Row struct {
 	key     uint64
 }
 
+// keyOf returns the key under which segments hold a checkpoint's extract. It changes with the checkpoint's content.
 func keyOf(ref source.Ref) uint64 { return xxhash.Sum64String(ref.ID + "@" + ref.Version) }
 
-// catalog is a pack of rows, newest first, with the row numbers of each term that a filter can ask for.
+// catalog is a page file of a store's rows, newest first. For each term that a filter can ask for, it lists the row numbers.
 type catalog struct {
-	pack *pagefile.Reader
+	file *pagefile.Reader
 	path string
 
 	head, store, rebuilt string
@@ -39,6 +40,7 @@ const (
 	termList     = "terms"
 )
 
+// inCatalog marks an error as the catalog's, which tells RetryIfDamaged what to remove.
 func inCatalog(err error) error {
 	if err == nil {
 		return nil
@@ -62,7 +64,7 @@ func readCatalog(reader *pagefile.Reader, path string) (*catalog, error) {
 		return nil, inCatalog(err)
 	}
 	about := pagefile.Decode(record)
-	c := &catalog{pack: reader, path: path, head: about.String(), store: about.String(), rebuilt: about.String()}
+	c := &catalog{file: reader, path: path, head: about.String(), store: about.String(), rebuilt: about.String()}
 	for range about.Items() {
 		c.rejected = append(c.rejected, checkpoint.Rejected{Name: about.String(), Reason: about.String()})
 	}
@@ -133,7 +135,8 @@ func decodeRow(cursor *pagefile.Cursor, number int, row *Row) error {
 	}
 	d := pagefile.Decode(record)
 	label := func() checkpoint.Label { return checkpoint.Label(d.String()) }
-	row.ID, row.Trigger, row.Status, row.SessionID, row.CommitSHA, row.Branch = d.String(), d.String(), label(), d.String(), label(), label()
+	row.ID, row.Trigger, row.Status = d.String(), d.String(), label()
+	row.SessionID, row.CommitSHA, row.Branch = d.String(), label(), label()
 	row.AgentType, row.Phase, row.Pipeline, row.Repo, row.ref.Version = d.String(), label(), label(), label(), d.String()
 	row.Issue, row.PR, row.CreatedAt = checkpoint.Number(d.Int()), checkpoint.Number(d.Int()), checkpoint.Time(d.Int())
 	row.MessageCount, row.ToolCallCount, row.TotalTokens, row.FileCount = d.Int(), d.Int(), d.Int(), d.Int()
@@ -142,8 +145,8 @@ func decodeRow(cursor *pagefile.Cursor, number int, row *Row) error {
 }
 
 func (c *catalog) all(list string) ([]Row, error) {
-	cursor := c.pack.List(list)
-	if int64(cursor.Len()) > c.pack.Size() {
+	cursor := c.file.List(list)
+	if int64(cursor.Len()) > c.file.Size() {
 		return nil, inCatalog(pagefile.ErrDamaged)
 	}
 	rows := make([]Row, cursor.Len())

@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
@@ -11,7 +10,7 @@ import (
 	"egg-checkpoint/internal/store/source"
 )
 
-// Details gives what each of some rows' checkpoints yields, by the row's place among them.
+// Details reads the extracts of the rows that were passed to Load. Its methods take a row's index in that slice.
 // It is not safe for concurrent use: Fork it instead.
 type Details struct {
 	segments []*segment
@@ -23,6 +22,7 @@ type Details struct {
 // place is where a row's extract is. Its segment counts from 1, so that zero is "nowhere".
 type place struct{ segment, index, group int32 }
 
+// locate finds each row's extract in the segments. missing has the indexes of the rows without one, in order.
 func locate(segments []*segment, rows []Row) (details *Details, missing []int) {
 	details = &Details{segments: segments, places: make([]place, len(rows))}
 	last := 0
@@ -30,7 +30,8 @@ func locate(segments []*segment, rows []Row) (details *Details, missing []int) {
 		// Neighbours in time were usually read together, so the search starts where the last one ended.
 		for tried := range segments {
 			at := (last + tried) % len(segments)
-			if entry, found := segments[at].find(rows[i].key); found {
+			entry, found := segments[at].find(rows[i].key)
+			if found {
 				details.places[i], last = place{int32(at + 1), int32(entry.index), int32(entry.group)}, at
 				break
 			}
@@ -47,14 +48,14 @@ func (d *Details) Fork() *Details {
 	return &Details{d.segments, d.places, d.problems, make([][partCount]*pagefile.Cursor, len(d.segments))}
 }
 
-// Problem is why a row's checkpoint could not be read. If it is not nil, the row has no details.
+// Problem returns the error that kept a row's checkpoint from being read, or nil. A row with a problem has no details.
 func (d *Details) Problem(row int) error { return d.problems[row] }
 
 func (d *Details) part(row, part int) ([]byte, error) {
 	at := d.places[row]
 	cursor := &d.cursors[at.segment-1][part]
 	if *cursor == nil {
-		*cursor = d.segments[at.segment-1].pack.List(partLists[part])
+		*cursor = d.segments[at.segment-1].file.List(partLists[part])
 	}
 	return (*cursor).Record(int(at.index))
 }
@@ -81,7 +82,8 @@ func (d *Details) Digest(row int) (digest.Digest, error) {
 	return decodePart(d, row, digestPart, decodeDigest)
 }
 
-// MayHave tells, for each row, whether its signature has all these bits. Rows with a Problem do not.
+// MayHave reports, for each row, whether its text may hold a phrase with these signature bits.
+// A search need not read the other rows. It is false for a row with a Problem.
 func (d *Details) MayHave(bits []int) ([]bool, error) {
 	groups, known := make([][]byte, len(d.segments)), make([]bool, len(d.segments))
 	may := make([]bool, len(d.places))
@@ -92,7 +94,8 @@ func (d *Details) MayHave(bits []int) ([]bool, error) {
 		}
 		if !known[s] {
 			var err error
-			if groups[s], err = d.segments[s].groupsWith(bits); err != nil {
+			groups[s], err = d.segments[s].groupsWith(bits)
+			if err != nil {
 				return nil, err
 			}
 			known[s] = true
@@ -100,6 +103,18 @@ func (d *Details) MayHave(bits []int) ([]bool, error) {
 		may[row] = int(at.group/8) >= len(groups[s]) || groups[s][at.group/8]&(1<<(at.group%8)) != 0
 	}
 	return may, nil
+}
+
+// keptJSON returns a row's whole checkpoint, or nil if the cache lacks it. Only those that are slow to get again are kept.
+func (d *Details) keptJSON(row int) ([]byte, error) {
+	if d.places[row].segment == 0 {
+		return nil, nil
+	}
+	packed, err := d.part(row, rawPart)
+	if err != nil || len(packed) == 0 {
+		return nil, err
+	}
+	return decompress(packed)
 }
 
 // Stored is a checkpoint as the store holds it, or the reason why it could not be read.
@@ -125,20 +140,18 @@ func (v *View) Checkpoints(ctx context.Context, rows []Row, receive func(Stored)
 		}
 		return receive(Stored{item.ID, checkpoint.TrimBOM(item.Data), parsed, problem})
 	}
-	details, missing := locate(v.store.knownSegments(), rows)
+	details, _ := locate(v.store.knownSegments(), rows)
 	var wanted []source.Ref
 	for i, row := range rows {
-		var data []byte
-		var err error
-		if _, isMissing := slices.BinarySearch(missing, i); !isMissing {
-			data, err = details.part(i, rawPart)
-		}
-		if len(data) == 0 {
-			wanted = append(wanted, row.ref)
-		} else if data, err = decompress(data); err == nil {
-			err = deliver(source.Item{Ref: row.ref, Data: data})
-		}
+		data, err := details.keptJSON(i)
 		if err != nil {
+			return err
+		}
+		if data == nil {
+			wanted = append(wanted, row.ref)
+			continue
+		}
+		if err := deliver(source.Item{Ref: row.ref, Data: data}); err != nil {
 			return err
 		}
 	}
@@ -147,7 +160,7 @@ func (v *View) Checkpoints(ctx context.Context, rows []Row, receive func(Stored)
 	}
 	err := errors.Join(v.store.source.Read(ctx, wanted, v.offline, deliver), sink.flush())
 	if sink.written {
-		v.store.tidy(ctx)
+		v.store.mergeUnlessBusy(ctx)
 	}
 	return err
 }

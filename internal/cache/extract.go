@@ -13,7 +13,7 @@ import (
 	"egg-checkpoint/internal/store/source"
 )
 
-// The parts of what a checkpoint yields. Each is a list of its own, so a query reads only what it needs.
+// The parts of an extract. Each is a list of its own in a segment, so a query reads only the parts that it needs.
 const (
 	factsPart = iota
 	filesPart
@@ -25,7 +25,7 @@ const (
 
 var partLists = [partCount]string{"facts", "files", "digests", "text", "raw"}
 
-// extract is what one checkpoint yields, encoded.
+// extract is all that the cache keeps of one checkpoint, encoded.
 type extract struct {
 	key       uint64
 	parts     [partCount][]byte
@@ -33,7 +33,7 @@ type extract struct {
 	textSize  int
 }
 
-// Facts are what cost and the finer roles need of a checkpoint.
+// Facts are a checkpoint's role, model, times and tokens: what costs and filters by role need beyond its summary.
 type Facts struct {
 	Role, Model        string
 	StartedAt, EndedAt checkpoint.Time
@@ -58,37 +58,37 @@ type Text struct{ Role, Text string }
 
 func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	x := &extract{key: keyOf(item.Ref)}
-	facts := Facts{Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt, Usage: c.TokensByModel()}
-	if c.Usage != nil {
-		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
-	}
-	x.parts[factsPart] = encodeFacts(facts)
-	var files, encodedTexts pagefile.Encoder
-	for _, file := range c.Files {
-		files.String(file.Path)
-		files.String(file.Operation)
-		files.String(c.RelativePath(file.Path))
-	}
-	x.parts[filesPart] = files
 	messages := c.DistinctMessages()
-	x.parts[digestPart] = encodeDigest(digest.Of(c, messages))
 	texts := make([]Text, len(messages))
 	for i, message := range messages {
 		texts[i] = Text{message.Role, message.Text()}
-		encodedTexts.String(message.Role)
-		encodedTexts.String(message.Text())
 	}
-	x.parts[textPart] = compress(encodedTexts)
-	x.sign(texts)
+	x.parts[factsPart] = encodeFacts(factsOf(c))
+	x.parts[filesPart] = encodeFiles(c)
+	x.parts[digestPart] = encodeDigest(digest.Of(c, messages))
+	x.parts[textPart] = encodeTexts(texts)
 	if item.Costly {
 		x.parts[rawPart] = compress(item.Data)
 	}
+	x.sign(texts)
 	return x
 }
 
-// signatures are used again, since one is larger than all else that a small checkpoint yields.
+func factsOf(c *checkpoint.Checkpoint) Facts {
+	facts := Facts{
+		Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt,
+		Usage: c.TokensByModel(),
+	}
+	if c.Usage != nil {
+		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
+	}
+	return facts
+}
+
+// signatures is a pool of spare signatures. At 8 KB, one is larger than the rest of a small checkpoint's extract.
 var signatures = sync.Pool{New: func() any { return new(phrase.Signature) }}
 
+// sign computes the extract's search signature from its messages.
 func (x *extract) sign(texts []Text) {
 	x.signature, _ = signatures.Get().(*phrase.Signature)
 	*x.signature = phrase.Signature{}
@@ -118,7 +118,10 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 
 func decodeFacts(record []byte) (Facts, error) {
 	d := pagefile.Decode(record)
-	facts := Facts{Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()), Undercounted: d.Bool()}
+	facts := Facts{
+		Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()),
+		Undercounted: d.Bool(),
+	}
 	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
 	return facts, d.Err()
 }
@@ -133,6 +136,15 @@ func decodeTokens(d *pagefile.Decoder) (parts []checkpoint.ModelTokens) {
 	return parts
 }
 
+func encodeFiles(c *checkpoint.Checkpoint) (e pagefile.Encoder) {
+	for _, file := range c.Files {
+		e.String(file.Path)
+		e.String(file.Operation)
+		e.String(c.RelativePath(file.Path))
+	}
+	return e
+}
+
 func decodeFiles(record []byte) ([]File, error) {
 	d, files := pagefile.Decode(record), []File{}
 	for d.More() {
@@ -141,8 +153,18 @@ func decodeFiles(record []byte) ([]File, error) {
 	return files, d.Err()
 }
 
+func encodeTexts(texts []Text) []byte {
+	var e pagefile.Encoder
+	for _, text := range texts {
+		e.String(text.Role)
+		e.String(text.Text)
+	}
+	return compress(e)
+}
+
 func decodeTexts(record []byte) (texts []Text, err error) {
-	if record, err = decompress(record); err != nil {
+	record, err = decompress(record)
+	if err != nil {
 		return nil, err
 	}
 	d := pagefile.Decode(record)
@@ -197,7 +219,8 @@ func decodeDigest(record []byte) (digest.Digest, error) {
 	}
 	for range d.Items() {
 		gist.Failures = append(gist.Failures, digest.Failure{
-			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(), At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
+			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(),
+			At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
 		})
 	}
 	for range d.Items() {
@@ -211,10 +234,11 @@ func decodeDigest(record []byte) (digest.Digest, error) {
 	return gist, d.Err()
 }
 
-// Neither constructor can fail with these fixed options. Pages have checksums, so frames need none.
+// The zstd encoder and decoder are made on first use, and cannot fail with these options. Pages have checksums, so frames need none.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
+		encoder, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderCRC(false), zstd.WithWindowSize(1<<20))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {

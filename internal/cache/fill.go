@@ -22,9 +22,9 @@ const (
 	// A question that lacks only a few checkpoints waits this long for another process, such as a sync, to finish.
 	fewCheckpoints = 256
 	briefWait      = time.Second
-	// saveEvery bounds the work that a kill can lose.
+	// saveEvery is how often a segment is written during a long read, so that a kill loses little work.
 	saveEvery = 5 * time.Second
-	// queued checkpoints keep the workers busy while the source is not.
+	// queued is how many checkpoints may wait for a worker, so that a pause in the source does not idle the workers.
 	queued = 32
 )
 
@@ -47,7 +47,9 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 	unlock, held := s.lock(waiting, "fill")
 	defer unlock()
 	segments := s.scanSegments()
-	if details, missing = locate(segments, rows); len(missing) == 0 {
+	// Another process may have read them while we waited.
+	details, missing = locate(segments, rows)
+	if len(missing) == 0 {
 		return details, nil
 	}
 	refs := make([]source.Ref, len(missing))
@@ -62,9 +64,11 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 	details, missing = locate(slices.Concat(segments, sink.made), rows)
 	details.problems = make(map[int]error, len(missing))
 	for _, row := range missing {
-		if details.problems[row] = problems[rows[row].ID]; details.problems[row] == nil {
+		problem := problems[rows[row].ID]
+		if problem == nil {
 			return nil, errors.New("the source did not return " + rows[row].ID)
 		}
+		details.problems[row] = problem
 	}
 	if held && sink.written {
 		s.mergeSmallSegments()
@@ -78,8 +82,8 @@ func (v *View) Unread(rows []Row) int {
 	return len(missing)
 }
 
-// fill reads and parses checkpoints on all cores. What was done is kept even after an error.
-// Unreadable ones are not remembered, since the cause may pass.
+// fill reads checkpoints, extracts them on all cores, and writes the extracts to sink, even those from before an error.
+// It returns the problems of unreadable checkpoints by id. They are not cached, since the cause may pass.
 func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink *segmentSink) (problems map[string]error, err error) {
 	problems = map[string]error{}
 	parsing, ctx := errgroup.WithContext(ctx)
@@ -87,8 +91,8 @@ func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink 
 	weight := func(item source.Item) int64 { return int64(min(len(item.Data), checkpoint.MaxCheckpointSize)) }
 	var mutex sync.Mutex
 	done := 0
-	s.report(0, len(refs))
-	defer s.report(len(refs), len(refs))
+	s.reportProgress(0, len(refs))
+	defer s.reportProgress(len(refs), len(refs))
 
 	take := func(item source.Item) error {
 		defer inMemory.Release(weight(item))
@@ -100,14 +104,14 @@ func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink 
 		mutex.Lock()
 		defer mutex.Unlock()
 		done++
-		s.report(done, len(refs))
+		s.reportProgress(done, len(refs))
 		if problem != nil {
 			problems[item.ID] = problem
 			return nil
 		}
 		return sink.add(x)
 	}
-	// The workers last, since a new goroutine spends much of a small checkpoint's time growing its stack.
+	// A fixed set of workers is used, since a new goroutine spends much of a small checkpoint's time growing its stack.
 	items := make(chan source.Item, queued)
 	for range runtime.GOMAXPROCS(0) {
 		parsing.Go(func() error {
@@ -129,13 +133,14 @@ func (s *Store) fill(ctx context.Context, refs []source.Ref, offline bool, sink 
 		return context.Cause(ctx)
 	})
 	close(items)
-	if err = errors.Join(parsing.Wait(), sink.flush()); readErr != nil {
-		err = readErr
+	err = errors.Join(parsing.Wait(), sink.flush())
+	if readErr != nil {
+		return problems, readErr
 	}
 	return problems, err
 }
 
-func (s *Store) report(done, total int) {
+func (s *Store) reportProgress(done, total int) {
 	if s.Progress != nil {
 		s.Progress(done, total)
 	}
@@ -148,7 +153,7 @@ type segmentSink struct {
 	started time.Time
 	made    []*segment
 	written bool
-	// lastSize lets the next segment be built without growing its buffer again and again.
+	// lastSize is the size of the previous segment, from which the next one's buffer is sized.
 	lastSize int
 }
 
@@ -156,7 +161,8 @@ func (k *segmentSink) add(x *extract) error {
 	if k.builder == nil {
 		k.builder, k.started = newSegmentBuilder(k.lastSize+k.lastSize/8), time.Now()
 	}
-	if k.builder.add(x); k.builder.full() || time.Since(k.started) > saveEvery {
+	k.builder.add(x)
+	if k.builder.full() || time.Since(k.started) > saveEvery {
 		return k.flush()
 	}
 	return nil
@@ -168,7 +174,7 @@ func (k *segmentSink) flush() error {
 	}
 	content := k.builder.finish()
 	k.builder, k.lastSize = nil, len(content)
-	reader, path, err := k.store.keep(segmentPrefix+rand.Text(), content)
+	reader, path, err := k.store.save(segmentPrefix+rand.Text(), content)
 	if err != nil {
 		return err
 	}
@@ -193,14 +199,15 @@ func (s *Store) knownSegments() []*segment {
 	return s.scanSegments()
 }
 
-// scanSegments notices what other processes have added and removed.
+// scanSegments lists the segments on disk again, to notice what other processes have added and removed. It deletes damaged ones.
 func (s *Store) scanSegments() []*segment {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	var segments []*segment
 	open := map[string]*segment{}
 	for _, known := range s.segments {
-		if open[known.path] = known; known.path == "" {
+		open[known.path] = known
+		if known.path == "" {
 			segments = append(segments, known)
 		}
 	}

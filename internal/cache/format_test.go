@@ -81,7 +81,8 @@ func TestTheVersionChangesWithTheFormat(t *testing.T) {
 		t.Errorf("The cache's encoding, or what is extracted into it, has changed, and its version is still %s. "+
 			"Users would get wrong answers from the files that they already have.\n"+
 			"Raise formatFolder in store.go, and add the new version to fingerprints in format_test.go with %q.\n"+
-			"Replace the fingerprint of %[1]s only if no release has that version, or if only the sample changed.", formatFolder, got)
+			"Replace the fingerprint of %[1]s only if no release has that version, or if only the sample changed.",
+			formatFolder, got)
 	}
 }
 

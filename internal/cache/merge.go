@@ -13,8 +13,8 @@ const segmentsPerTier = 8
 
 var tierEntries = []int{16, 128, maxSegmentEntries / 2}
 
-// tidy merges segments unless another process is at work on them.
-func (s *Store) tidy(ctx context.Context) {
+// mergeUnlessBusy merges segments unless another process is at work on them.
+func (s *Store) mergeUnlessBusy(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, briefWait/100)
 	defer cancel()
 	unlock, held := s.lock(ctx, "fill")
@@ -28,7 +28,7 @@ func (s *Store) mergeSmallSegments() {
 	smallest := 0
 	for _, largest := range tierEntries {
 		tier := slices.DeleteFunc(slices.Clone(s.scanSegments()), func(other *segment) bool {
-			return other.path == "" || other.len() < smallest || other.len() >= largest || other.pack.Size() > maxSegmentBytes/2
+			return other.path == "" || other.len() < smallest || other.len() >= largest || other.file.Size() > maxSegmentBytes/2
 		})
 		if len(tier) > segmentsPerTier {
 			s.rewrite(tier, func(uint64) bool { return true })
@@ -37,14 +37,16 @@ func (s *Store) mergeSmallSegments() {
 	}
 }
 
-// dropDeparted removes every trace of checkpoints that a force-push took away.
-// Answers do not depend on it, since no row leads to them any more.
-func (s *Store) dropDeparted(ctx context.Context, previous *catalog, listing *source.Listing) {
+// dropRemoved deletes the cached data of checkpoints that have left the store, as after a force-push that took out a secret.
+// Answers do not depend on it, since no row leads to that data any more.
+func (s *Store) dropRemoved(ctx context.Context, previous *catalog, listing *source.Listing) {
 	live := make(map[uint64]bool, len(listing.Entries))
 	for i := range listing.Entries {
 		live[keyOf(listing.Entries[i].Ref)] = true
 	}
-	if rows, err := previous.all(rowList); err == nil && !slices.ContainsFunc(rows, func(row Row) bool { return !live[row.key] }) {
+	rows, err := previous.all(rowList)
+	anyRemoved := slices.ContainsFunc(rows, func(row Row) bool { return !live[row.key] })
+	if err == nil && !anyRemoved {
 		return
 	}
 	unlock, _ := s.lock(ctx, "fill")
@@ -79,7 +81,8 @@ func (s *Store) rewrite(old []*segment, keep func(key uint64) bool) {
 				continue
 			}
 			details.places[0] = place{segment: 1, index: int32(entry.index)}
-			if x, err := reextract(details, entry.key); err == nil {
+			x, err := copyExtract(details, entry.key)
+			if err == nil {
 				copied[entry.key] = sink.add(x) == nil
 			}
 		}
@@ -91,11 +94,13 @@ func (s *Store) rewrite(old []*segment, keep func(key uint64) bool) {
 	s.scanSegments()
 }
 
-func reextract(single *Details, key uint64) (*extract, error) {
+// copyExtract reads back the extract of the only row of single. The signature is computed again, since segments store only groups'.
+func copyExtract(single *Details, key uint64) (*extract, error) {
 	x := &extract{key: key}
 	for part := range x.parts {
 		var err error
-		if x.parts[part], err = single.part(0, part); err != nil {
+		x.parts[part], err = single.part(0, part)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -12,13 +12,13 @@ import (
 	"egg-checkpoint/internal/base/disk"
 )
 
-// These two are all that we own in the cache folder, which the user may share with other things.
+// The folders that we make in the cache folder. Clear removes nothing else, since the user may keep other things there.
 const (
 	storesFolder   = "stores"
 	gatewaysFolder = "gateway-protocols"
 )
 
-// Folder names the folder for one way to one store. The words must hold no credentials.
+// Folder returns the path of a store's cache. identity names the store and how it is reached, and must hold no credentials.
 func Folder(root string, identity ...string) string {
 	return filepath.Join(root, storesFolder, disk.NameFor(identity...))
 }
@@ -48,7 +48,7 @@ func Survey(root string) ([]Usage, error) {
 	return slices.DeleteFunc(usages, Usage.isEmpty), err
 }
 
-// isEmpty is true of a folder that has only a writer's lock.
+// isEmpty reports whether the folder holds no data, as when it has only a writer's lock.
 func (u Usage) isEmpty() bool { return u.CacheBytes+u.MirrorBytes == 0 }
 
 func surveyFolders(root string) ([]Usage, error) {
@@ -58,7 +58,9 @@ func surveyFolders(root string) ([]Usage, error) {
 	}
 	var usages []Usage
 	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && len(name) == disk.NameLength && strings.Trim(name, "0123456789abcdef") == "" {
+		name := entry.Name()
+		madeByFolder := entry.IsDir() && len(name) == disk.NameLength && strings.Trim(name, "0123456789abcdef") == ""
+		if madeByFolder {
 			usages = append(usages, survey(filepath.Join(root, storesFolder, name)))
 		}
 	}

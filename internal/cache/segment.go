@@ -13,14 +13,14 @@ import (
 )
 
 const (
-	// A segment is built in memory, which these bound.
+	// These limit the size of a segment, which is built in memory.
 	maxSegmentEntries = 2048
 	maxSegmentBytes   = 24 << 20
 	// Checkpoints share a signature until it covers groupText bytes, so that small ones do not cost 8 KB each.
 	groupText = 12 << 10
-	// Under unindexedText bytes, reading a whole segment is as quick as consulting signatures.
+	// A segment with less text than unindexedText gets no signatures, since reading all of it is as quick.
 	unindexedText = 256 << 10
-	// slicesPerRecord keeps a page from holding thousands of tiny records.
+	// slicesPerRecord is how many slices share a record, so that a page does not hold thousands of tiny ones.
 	slicesPerRecord = 16
 
 	keyList   = "keys"
@@ -29,10 +29,10 @@ const (
 	keyEntrySize = 12
 )
 
-// segment is a pack of extracts. Its signatures are stored sideways, as one slice for
-// each bit, so that a search reads only the few slices of its needle.
+// segment is a page file of extracts. Its signatures are transposed: slice n holds bit n of every signature.
+// A search then reads only the slices of its phrase's few bits.
 type segment struct {
-	pack *pagefile.Reader
+	file *pagefile.Reader
 	// path is "" for a segment that lives in memory.
 	path string
 	keys []byte
@@ -52,7 +52,11 @@ func (s *segment) len() int { return len(s.keys) / keyEntrySize }
 
 func (s *segment) entry(i int) keyEntry {
 	encoded := s.keys[i*keyEntrySize:]
-	return keyEntry{binary.LittleEndian.Uint64(encoded), int(binary.LittleEndian.Uint16(encoded[8:])), int(binary.LittleEndian.Uint16(encoded[10:]))}
+	return keyEntry{
+		key:   binary.LittleEndian.Uint64(encoded),
+		index: int(binary.LittleEndian.Uint16(encoded[8:])),
+		group: int(binary.LittleEndian.Uint16(encoded[10:])),
+	}
 }
 
 func (s *segment) find(key uint64) (keyEntry, bool) {
@@ -64,9 +68,9 @@ func (s *segment) find(key uint64) (keyEntry, bool) {
 	return entry, entry.key == key
 }
 
-// groupsWith returns a bitmap of the signatures that have all the bits, or nil if any may.
+// groupsWith returns a bitmap of the groups whose signature has all the wanted bits. It is nil if no group can be ruled out.
 func (s *segment) groupsWith(wanted []int) ([]byte, error) {
-	cursor := s.pack.List(sliceList)
+	cursor := s.file.List(sliceList)
 	if cursor.Len() == 0 {
 		return nil, nil
 	}

@@ -1,4 +1,4 @@
-// Package cache keeps what a store's checkpoints yield, so that each is read once.
+// Package cache keeps the data that is extracted from a store's checkpoints, so that each checkpoint is parsed once.
 //
 // A catalog holds the summaries at one state of the store. Segments hold what was
 // extracted from checkpoints, keyed by their content, so they outlive any catalog.
@@ -19,7 +19,8 @@ import (
 	"egg-checkpoint/internal/store/source"
 )
 
-// formatFolder changes with the encoding, or with what is extracted. Versions never see each other's files.
+// formatFolder is the version of the cache's format, and the folder that holds its files, so that no release reads
+// another format. Raise it when the encoding changes, or what is extracted; a test fails until you do.
 const formatFolder = "v2"
 
 const (
@@ -30,7 +31,7 @@ const (
 // Store is the cache of one source. It is safe for concurrent use.
 type Store struct {
 	source source.Source
-	// Progress, if set, hears how many of the checkpoints that a question lacks have been read.
+	// Progress, if set, is called as the checkpoints that the cache lacks are read.
 	Progress func(done, total int)
 
 	mutex sync.Mutex
@@ -53,7 +54,7 @@ func New(from source.Source, folder string) *Store {
 // Info describes the source.
 func (s *Store) Info() source.Info { return s.source.Info() }
 
-// WriteError is why something had to be kept in memory only, if anything had.
+// WriteError returns the last error that kept a file off the disk, or nil. Such a file is used from memory.
 func (s *Store) WriteError() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -87,7 +88,8 @@ func (s *Store) Last() (view *View, found bool) {
 		if err != nil || view != nil && !info.ModTime().After(view.CheckedAt) {
 			continue
 		}
-		if opened, err := openCatalog(path); err == nil {
+		opened, err := openCatalog(path)
+		if err == nil {
 			view = &View{store: s, catalog: opened, CheckedAt: info.ModTime()}
 		}
 	}
@@ -97,13 +99,7 @@ func (s *Store) Last() (view *View, found bool) {
 // Refresh asks the source for the store's present state.
 func (s *Store) Refresh(ctx context.Context) (*View, error) {
 	asked := time.Now()
-	head, err := s.source.Head(ctx)
-	var current *catalog
-	if err == nil {
-		if current = s.catalogAt(head); current == nil {
-			current, err = s.buildCatalog(ctx, head)
-		}
-	}
+	current, err := s.currentCatalog(ctx)
 	if errors.Is(err, source.ErrNoStore) {
 		s.remove(catalogPrefix)
 		s.remove(segmentPrefix)
@@ -121,8 +117,20 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 	return &View{store: s, catalog: current, CheckedAt: asked}, nil
 }
 
+func (s *Store) currentCatalog(ctx context.Context) (*catalog, error) {
+	head, err := s.source.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if cached := s.catalogAt(head); cached != nil {
+		return cached, nil
+	}
+	return s.buildCatalog(ctx, head)
+}
+
 func catalogName(head string) string { return catalogPrefix + disk.NameFor(head) }
 
+// catalogAt returns the catalog of the store's state head, from memory or disk, or nil if there is none.
 func (s *Store) catalogAt(head string) *catalog {
 	s.mutex.Lock()
 	dir, known := s.dir, s.catalog
@@ -136,7 +144,8 @@ func (s *Store) catalogAt(head string) *catalog {
 	return known
 }
 
-// lock only saves processes from doing the same work twice, so failing to get it stops nothing.
+// lock waits for the named lock, and reports whether it got it. Callers go on without it,
+// because it only keeps processes from doing the same work twice.
 func (s *Store) lock(ctx context.Context, name string) (unlock func(), held bool) {
 	dir := s.folder()
 	if dir == "" {
@@ -161,7 +170,7 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 		return nil, err
 	}
 	previous, hadPrevious := s.Last()
-	reader, path, err := s.keep(catalogName(listing.Head), encodeCatalog(s.Info().Store, listing))
+	reader, path, err := s.save(catalogName(listing.Head), encodeCatalog(s.Info().Store, listing))
 	if err != nil {
 		return nil, err
 	}
@@ -171,20 +180,24 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 		}
 	}
 	if hadPrevious {
-		s.dropDeparted(ctx, previous.catalog, listing)
+		s.dropRemoved(ctx, previous.catalog, listing)
 	}
 	return readCatalog(reader, path)
 }
 
-// keep writes a pack to the cache. If the disk refuses, the pack is used from memory and path is "".
-func (s *Store) keep(name string, content []byte) (reader *pagefile.Reader, path string, err error) {
+// save writes a page file to the cache and opens it. If the disk refuses, the file is used from memory and path is "".
+func (s *Store) save(name string, content []byte) (reader *pagefile.Reader, path string, err error) {
 	if dir := s.folder(); dir != "" {
 		path = filepath.Join(dir, name)
-		if err = disk.Replace(path, content); err != nil {
+		err = disk.Replace(path, content)
+		if err != nil {
 			s.mutex.Lock()
 			s.writeErr = err
 			s.mutex.Unlock()
-		} else if reader, err = pagefile.Open(path); err == nil {
+		} else {
+			reader, err = pagefile.Open(path)
+		}
+		if err == nil {
 			return reader, path, nil
 		}
 	}
@@ -207,7 +220,7 @@ func (s *Store) remove(prefix string) {
 
 var errInCatalog = errors.New("in the catalog")
 
-// RetryIfDamaged runs use, and again if it met a damaged file, after that has been removed.
+// RetryIfDamaged runs use. If use meets a damaged file, the file is removed and use runs again.
 // use must get its own View each time.
 func (s *Store) RetryIfDamaged(use func() error) error {
 	// Once for the catalog, and once for the segments.
@@ -226,7 +239,7 @@ func (s *Store) RetryIfDamaged(use func() error) error {
 	if !errors.Is(err, pagefile.ErrDamaged) {
 		return err
 	}
-	// The damage cannot be removed, so the disk is of no use.
+	// The damaged files could not be removed, so the cache lives in memory from now on.
 	s.mutex.Lock()
 	s.dir, s.catalog, s.segments, s.writeErr = "", nil, nil, err
 	s.mutex.Unlock()

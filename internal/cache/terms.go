@@ -56,11 +56,12 @@ func termsOf(h *checkpoint.Header) [12]Term {
 	}
 }
 
-// FilterTerms returns what a filter asks of summaries, apart from the agent and the period.
+// FilterTerms returns the terms that a row must all have to match a filter. The agent and the period are left to the caller.
 func FilterTerms(f *checkpoint.Filter) []Term {
 	terms := termsOf(&checkpoint.Header{
 		SessionID: f.Session, Branch: checkpoint.Label(f.Branch), Trigger: f.Trigger, Status: checkpoint.Label(f.Status),
-		Phase: checkpoint.Label(f.Phase), Pipeline: checkpoint.Label(f.Pipeline), Repo: checkpoint.Label(f.Repo), Issue: f.Issue, PR: f.PR,
+		Phase: checkpoint.Label(f.Phase), Pipeline: checkpoint.Label(f.Pipeline), Repo: checkpoint.Label(f.Repo),
+		Issue: f.Issue, PR: f.PR,
 	})
 	return slices.DeleteFunc(terms[:], func(term Term) bool { return term.value == "" || term == RepoTerm("") })
 }
@@ -118,14 +119,16 @@ func lookUp(buckets *pagefile.Cursor, term Term) ([]int, error) {
 	}
 	bucket := pagefile.Decode(record)
 	for bucket.More() {
-		if found, encoded := (Term{byte(bucket.Count()), bucket.String()}), bucket.Bytes(); found == term {
-			return decodeGaps(encoded)
+		found := Term{byte(bucket.Count()), bucket.String()}
+		gaps := bucket.Bytes()
+		if found == term {
+			return decodeGaps(gaps)
 		}
 	}
 	return nil, inCatalog(bucket.Err())
 }
 
-// decodeGaps does without a pack.Decoder, since a common term has thousands and a server reads them for every request.
+// decodeGaps does without a page file.Decoder, since a common term has thousands and a server reads them for every request.
 func decodeGaps(encoded []byte) ([]int, error) {
 	numbers, number := make([]int, 0, len(encoded)), 0
 	for len(encoded) > 0 {

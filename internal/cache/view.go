@@ -15,7 +15,7 @@ type View struct {
 	// CheckedAt is when the source last said that this is the present state.
 	CheckedAt time.Time
 	offline   bool
-	// cachedOnly refuses even to read a checkpoint that the mirror has.
+	// cachedOnly is stricter than offline: not even a checkpoint that the git mirror has is read.
 	cachedOnly bool
 }
 
@@ -36,11 +36,11 @@ func (v *View) Offline() *View {
 	return &offline
 }
 
-// Store names the store for a reader.
+// Store returns the store's name, as people are shown it.
 func (v *View) Store() string { return v.store.Info().Store }
 
 // Len is the number of rows.
-func (v *View) Len() int { return v.catalog.pack.List(rowList).Len() }
+func (v *View) Len() int { return v.catalog.file.List(rowList).Len() }
 
 // Rejected lists the checkpoints that have no row, and why.
 func (v *View) Rejected() []checkpoint.Rejected { return v.catalog.rejected }
@@ -56,7 +56,7 @@ func (v *View) All() ([]Row, error) { return v.catalog.all(rowList) }
 
 // Rows returns the rows with these numbers. Ascending order is fastest.
 func (v *View) Rows(numbers []int) ([]Row, error) {
-	cursor, rows := v.catalog.pack.List(rowList), make([]Row, len(numbers))
+	cursor, rows := v.catalog.file.List(rowList), make([]Row, len(numbers))
 	for i, number := range numbers {
 		if err := decodeRow(cursor, number, &rows[i]); err != nil {
 			return nil, err
@@ -67,7 +67,7 @@ func (v *View) Rows(numbers []int) ([]Row, error) {
 
 // Find returns, in order, the numbers of the rows that have any of the terms.
 func (v *View) Find(terms ...Term) ([]int, error) {
-	buckets := v.catalog.pack.List(termList)
+	buckets := v.catalog.file.List(termList)
 	if len(terms) == 1 {
 		return lookUp(buckets, terms[0])
 	}
@@ -85,7 +85,7 @@ func (v *View) Find(terms ...Term) ([]int, error) {
 
 // Between returns the range of row numbers, without its end, that were created in a period. A zero bound is open.
 func (v *View) Between(since, until checkpoint.Time) (start, end int, err error) {
-	cursor := v.catalog.pack.List(rowList)
+	cursor := v.catalog.file.List(rowList)
 	firstBefore := func(instant checkpoint.Time) int {
 		return sort.Search(cursor.Len(), func(number int) bool {
 			var row Row

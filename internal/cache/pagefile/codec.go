@@ -48,7 +48,7 @@ func Decode(record []byte) *Decoder { return &Decoder{rest: record} }
 // More reports whether anything is left to read.
 func (d *Decoder) More() bool { return len(d.rest) > 0 }
 
-// Err reports whether every field so far was whole.
+// Err returns an error that wraps ErrDamaged if any field so far was malformed.
 func (d *Decoder) Err() error {
 	if d.failed {
 		return fmt.Errorf("%w: a record is malformed", ErrDamaged)

@@ -11,8 +11,8 @@ import (
 	"unsafe"
 )
 
-// Reader reads a pack. It is safe for concurrent use, and needs no closing:
-// its file is closed when it is collected, so a replaced pack stays readable while in use.
+// Reader reads a page file. It is safe for concurrent use, and needs no closing:
+// the garbage collector closes the file, so one that was replaced stays readable while in use.
 type Reader struct {
 	content io.ReaderAt
 	size    int64
@@ -29,7 +29,7 @@ type list struct {
 	pages []byte
 }
 
-// Open reads the directory of the pack at path.
+// Open reads the directory of the page file at path.
 func Open(path string) (*Reader, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -46,7 +46,7 @@ func Open(path string) (*Reader, error) {
 	return reader, err
 }
 
-// FromBytes reads a pack that is held in memory.
+// FromBytes reads a page file that is held in memory.
 func FromBytes(content []byte) (*Reader, error) {
 	return newReader(bytes.NewReader(content), int64(len(content)))
 }
@@ -54,11 +54,13 @@ func FromBytes(content []byte) (*Reader, error) {
 func newReader(content io.ReaderAt, size int64) (*Reader, error) {
 	reader := &Reader{content: content, size: size, lists: map[string]list{}}
 	var trailer [trailerSize]byte
-	if _, err := content.ReadAt(trailer[:], size-trailerSize); err != nil || binary.LittleEndian.Uint32(trailer[8:]) != magic {
+	_, err := content.ReadAt(trailer[:], size-trailerSize)
+	if err != nil || binary.LittleEndian.Uint32(trailer[8:]) != magic {
 		return nil, fmt.Errorf("%w: a file has no trailer", ErrDamaged)
 	}
 	length := int(binary.LittleEndian.Uint32(trailer[:]))
-	data, err := reader.read(page{offset: size - trailerSize - int64(length), size: length, checksum: binary.LittleEndian.Uint32(trailer[4:])})
+	directoryPage := page{offset: size - trailerSize - int64(length), size: length, checksum: binary.LittleEndian.Uint32(trailer[4:])}
+	data, err := reader.read(directoryPage)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func newReader(content io.ReaderAt, size int64) (*Reader, error) {
 	return reader, directory.Err()
 }
 
-// Size is the pack's size in bytes.
+// Size is the page file's size in bytes.
 func (r *Reader) Size() int64 { return r.size }
 
 func (r *Reader) read(p page) ([]byte, error) {
@@ -144,7 +146,8 @@ func (c *Cursor) turnTo(index int) error {
 	if after > 0 {
 		wanted := decodePage(pages, after-1)
 		var err error
-		if c.records, err = c.reader.records(wanted); err != nil {
+		c.records, err = c.reader.records(wanted)
+		if err != nil {
 			return err
 		}
 		c.first = wanted.firstRecord
@@ -155,5 +158,5 @@ func (c *Cursor) turnTo(index int) error {
 	return nil
 }
 
-// Text views bytes that never change as a string, sparing a copy of each field of each record.
+// Text returns the bytes as a string without copying them, so they must never change.
 func Text(immutable []byte) string { return unsafe.String(unsafe.SliceData(immutable), len(immutable)) }

@@ -10,7 +10,7 @@ import (
 	"hash/crc32"
 )
 
-// ErrDamaged is wrapped by every failure to read a pack.
+// ErrDamaged is wrapped by every failure to read a page file.
 var ErrDamaged = errors.New("the cache is damaged")
 
 const (
@@ -29,15 +29,15 @@ type page struct {
 	checksum    uint32
 }
 
-// Writer builds a pack in memory. The zero value is ready to use.
+// Writer builds a page file in memory. The zero value is ready to use.
 type Writer struct {
 	data  []byte
 	lists []*ListWriter
 }
 
-// ListWriter appends to one list of a pack.
+// ListWriter appends to one list of a page file.
 type ListWriter struct {
-	pack    *Writer
+	file    *Writer
 	name    string
 	count   int
 	pages   []page
@@ -57,7 +57,7 @@ func (w *Writer) Len() int { return len(w.data) }
 
 // List starts a list.
 func (w *Writer) List(name string) *ListWriter {
-	list := &ListWriter{pack: w, name: name}
+	list := &ListWriter{file: w, name: name}
 	w.lists = append(w.lists, list)
 	return list
 }
@@ -76,8 +76,8 @@ func (l *ListWriter) closePage() {
 	if l.records == 0 {
 		return
 	}
-	l.pages = append(l.pages, page{l.count - l.records, int64(len(l.pack.data)), len(l.open), checksum(l.open)})
-	l.pack.data = append(l.pack.data, l.open...)
+	l.pages = append(l.pages, page{l.count - l.records, int64(len(l.file.data)), len(l.open), checksum(l.open)})
+	l.file.data = append(l.file.data, l.open...)
 	l.open, l.records = l.open[:0], 0
 }
 
@@ -97,7 +97,7 @@ func (w *Writer) Finish() []byte {
 	return binary.LittleEndian.AppendUint32(data, magic)
 }
 
-// Pages have a fixed width, so that a reader can search them without decoding them all.
+// pageEntrySize is the size of a page's entry in the directory. It is fixed, so a reader can search entries without decoding all.
 const pageEntrySize = 20
 
 func encodePages(pages []page) []byte {

@@ -40,7 +40,7 @@ func checkIntactOrDamaged(t *testing.T, content []byte, records [][]byte) (notic
 func TestEveryChangedByteIsNoticed(t *testing.T) {
 	content, records := sample()
 	if checkIntactOrDamaged(t, content, records) {
-		t.Fatal("a whole pack is refused")
+		t.Fatal("a whole page file is refused")
 	}
 	for at := range content {
 		if at > 200 && at < len(content)-400 && at%101 != 0 {
