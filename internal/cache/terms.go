@@ -128,7 +128,8 @@ func lookUp(buckets *pagefile.Cursor, term Term) ([]int, error) {
 	return nil, inCatalog(bucket.Err())
 }
 
-// decodeGaps does without a page file.Decoder, since a common term has thousands and a server reads them for every request.
+// decodeGaps turns the gaps between row numbers back into the numbers. It is faster than a pagefile.Decoder,
+// which matters because a common term has thousands, and a server reads them for every request.
 func decodeGaps(encoded []byte) ([]int, error) {
 	numbers, number := make([]int, 0, len(encoded)), 0
 	for len(encoded) > 0 {
