@@ -2,13 +2,9 @@
 package filetree
 
 import (
-	"crypto/sha256"
-	"errors"
 	"io/fs"
 	"slices"
 	"strings"
-
-	"egg-checkpoint/internal/cache/pagefile"
 )
 
 // Entry is one thing in a folder. The folder itself has the path ".".
@@ -51,46 +47,6 @@ func (m Manifest) byPath() map[string]*Entry {
 		entries[m[i].Path] = &m[i]
 	}
 	return entries
-}
-
-// manifestVersion is part of a snapshot's format: what is written under it must always be read.
-const manifestVersion = 1
-
-func (m Manifest) encode() []byte {
-	e := make(pagefile.Encoder, 0, 100*len(m))
-	e.Count(manifestVersion)
-	for i := range m {
-		entry := &m[i]
-		e.String(entry.Path)
-		e.String(entry.Content)
-		e.String(entry.SameAs)
-		for _, number := range [...]int64{int64(entry.Mode), entry.Size, entry.Modified, int64(entry.Owner), int64(entry.Group), entry.changed, entry.inode} {
-			e.Int(number)
-		}
-	}
-	return e
-}
-
-var errManifest = errors.New("its list of files is damaged, or from a later version")
-
-func decodeManifest(data []byte) (Manifest, error) {
-	d, m := pagefile.Decode(data), make(Manifest, 0, len(data)/80)
-	if d.Count() != manifestVersion {
-		return nil, errManifest
-	}
-	for d.More() {
-		m = append(m, Entry{
-			Path: d.String(), Content: d.String(), SameAs: d.String(), Mode: fs.FileMode(d.Int()), Size: d.Int(), Modified: d.Int(),
-			Owner: int(d.Int()), Group: int(d.Int()), changed: d.Int(), inode: d.Int(),
-		})
-		if entry := &m[len(m)-1]; entry.Mode.IsRegular() && len(entry.Content) != sha256.Size {
-			return nil, errManifest
-		}
-	}
-	if d.Err() != nil {
-		return nil, errManifest
-	}
-	return m, nil
 }
 
 // Kinds of Change.

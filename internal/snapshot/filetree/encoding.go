@@ -1,0 +1,82 @@
+package filetree
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"io/fs"
+)
+
+// manifestVersion starts every stored manifest. Snapshots must last, so every later release has to read version 1:
+//
+//	manifest = uvarint version, then each entry
+//	entry    = text path, content and same-as; varint mode, size, modified, owner, group, changed and inode
+//	text     = uvarint length, then that many bytes
+const manifestVersion = 1
+
+var errManifest = errors.New("its list of files is damaged, or from a later version")
+
+func (m Manifest) encode() []byte {
+	data := binary.AppendUvarint(make([]byte, 0, 100*len(m)), manifestVersion)
+	for i := range m {
+		e := &m[i]
+		for _, text := range [...]string{e.Path, e.Content, e.SameAs} {
+			data = binary.AppendUvarint(data, uint64(len(text)))
+			data = append(data, text...)
+		}
+		for _, number := range [...]int64{int64(e.Mode), e.Size, e.Modified, int64(e.Owner), int64(e.Group), e.changed, e.inode} {
+			data = binary.AppendVarint(data, number)
+		}
+	}
+	return data
+}
+
+func decodeManifest(data []byte) (Manifest, error) {
+	version, width := binary.Uvarint(data)
+	if width <= 0 || version != manifestVersion {
+		return nil, errManifest
+	}
+	r := manifestReader{data: data, asString: string(data), at: width}
+	m := make(Manifest, 0, len(data)/80)
+	for r.at < len(data) {
+		entry := Entry{
+			Path: r.text(), Content: r.text(), SameAs: r.text(), Mode: fs.FileMode(r.number()), Size: r.number(), Modified: r.number(),
+			Owner: int(r.number()), Group: int(r.number()), changed: r.number(), inode: r.number(),
+		}
+		if r.malformed || entry.Mode.IsRegular() && len(entry.Content) != sha256.Size {
+			return nil, errManifest
+		}
+		m = append(m, entry)
+	}
+	return m, nil
+}
+
+// manifestReader reads the fields of a stored manifest in order. A bad field gives a zero value and sets malformed.
+type manifestReader struct {
+	data []byte
+	// asString is a copy of data. Texts are cut from it, which spares an allocation for each.
+	asString  string
+	at        int
+	malformed bool
+}
+
+func (r *manifestReader) number() int64 {
+	number, width := binary.Varint(r.data[r.at:])
+	if width <= 0 {
+		r.malformed = true
+		return 0
+	}
+	r.at += width
+	return number
+}
+
+func (r *manifestReader) text() string {
+	length, width := binary.Uvarint(r.data[r.at:])
+	start := r.at + width
+	if width <= 0 || length > uint64(len(r.data)-start) {
+		r.malformed = true
+		return ""
+	}
+	r.at = start + int(length)
+	return r.asString[start:r.at]
+}
