@@ -76,7 +76,7 @@ func declaredInterface() (lines []string) {
 func variablesRead(t *testing.T) (lines []string) {
 	named := regexp.MustCompile(`(?:Getenv\(|LookupEnv\(|userFolder\(|[vV]ariable = )"([A-Z_]+)"`)
 	testkit.Check(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
-		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "testkit") && !strings.Contains(path, "bench") {
+		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "testkit") {
 			for _, match := range named.FindAllStringSubmatch(string(testkit.Must(os.ReadFile(path))), -1) {
 				lines = append(lines, "variable "+match[1])
 			}
@@ -88,10 +88,11 @@ func variablesRead(t *testing.T) (lines []string) {
 
 // exportedNames lists what the top-level packages export, with methods and fields.
 func exportedNames(t *testing.T) (lines []string) {
-	for _, dir := range []string{"checkpoint", "cmd", "completions", "gitinfo", "output", "remote"} {
+	for _, dir := range publicPackages {
 		for _, path := range testkit.Must(filepath.Glob("../" + dir + "/*.go")) {
 			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-			if testkit.Check(t, err); !strings.HasSuffix(path, "_test.go") && ast.FileExports(file) {
+			testkit.Check(t, err)
+			if !strings.HasSuffix(path, "_test.go") && ast.FileExports(file) {
 				lines = append(lines, namesIn("go "+dir+".", file)...)
 			}
 		}
@@ -105,7 +106,8 @@ func namesIn(prefix string, file *ast.File) (lines []string) {
 		var names []*ast.Ident
 		switch node := node.(type) {
 		case *ast.FuncDecl:
-			if owner, names = "", []*ast.Ident{node.Name}; node.Recv != nil {
+			owner, names = "", []*ast.Ident{node.Name}
+			if node.Recv != nil {
 				owner = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "."
 			}
 		case *ast.TypeSpec:
@@ -137,11 +139,13 @@ func observedInterface(t *testing.T) (lines []string) {
 	testkit.WriteFile(t, "work/later", "")
 	for _, line := range []string{
 		"--demo list", "--demo browse --issue 42", "--demo context --files", "--demo search --text refused", "--demo transcript 1c081c6a",
-		"--demo cost", "--demo cost --budget 1 --by role,model,pipeline,issue,pr,repo,status,session,day,week,month", "--demo brief --issue 42",
+		"--demo cost", "--demo cost --budget 1 --by role,model,pipeline,issue,pr,repo,status,session,day,week,month",
+		"--demo brief --issue 42",
 		"--demo timeline", "--demo report -o r.html", "--demo doctor", "--demo show ffff", "--demo list --status done",
 		"capture s.jsonl --store s.git", "capture s.jsonl --store s.git", "capture flush", "capture uninstall --repo-path work",
 		"fsck --store odd", "sync --store s.git", "cache info", "cache clear",
-		"snapshot types", "snapshot create --dir work", "snapshot list", "snapshot diff ID", "snapshot restore ID --yes", "snapshot rm ID", "snapshot prune",
+		"snapshot types", "snapshot create --dir work", "snapshot list", "snapshot diff ID", "snapshot restore ID --yes",
+		"snapshot rm ID", "snapshot prune",
 	} {
 		var stdout bytes.Buffer
 		streams := &output.Streams{Out: &stdout, Err: io.Discard}
@@ -162,7 +166,8 @@ func toolResults(t *testing.T) (lines []string) {
 	serving.Go(func() {
 		run(t.Context(), &app{streams: &output.Streams{In: server, Out: server, Err: io.Discard}, now: time.Now}, words("--demo mcp"))
 	})
-	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: client, Writer: client}, nil))
+	agent := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+	session := testkit.Must(agent.Connect(t.Context(), &mcp.IOTransport{Reader: client, Writer: client}, nil))
 	defer session.Close()
 	for tool, arguments := range map[string]string{
 		"list": `{}`, "context": `{"files":true}`, "search": `{"text":"refused"}`, "cost": `{"budget":1}`,
