@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-resty/resty/v2"
 
@@ -15,7 +14,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 )
 
-// ProtocolHeader is on every reply of `egg-checkpoint serve`, and on none of egg's gateway.
+// ProtocolHeader gives the protocol's version. `egg-checkpoint serve` sends it with every reply, and egg's gateway never does.
 const ProtocolHeader = "Egg-Checkpoint-Protocol"
 
 // CapabilitiesHeader lists what `egg-checkpoint serve` can answer, as words with spaces between them.
@@ -48,8 +47,6 @@ type Error struct {
 	Message string
 	// Code is set by `egg-checkpoint serve`, to tell refusals with one status apart.
 	Code string
-
-	retryAfter time.Duration
 }
 
 func (e *Error) Error() string {
@@ -73,6 +70,7 @@ type reply struct {
 	Data    json.RawMessage `json:"data"`
 }
 
+// unwrap reads the envelope of a response, and turns a refusal into an *Error.
 func (c *Client) unwrap(response *resty.Response) (*reply, error) {
 	var answer reply
 	err := checkpoint.Decode(response.Body(), &answer)
@@ -83,7 +81,7 @@ func (c *Client) unwrap(response *resty.Response) (*reply, error) {
 	case response.IsSuccess() && answer.Success:
 		return &answer, nil
 	}
-	refusal := &Error{response.StatusCode(), c.clean(answer.Message), answer.Code, retryAfter(response.Header())}
+	refusal := &Error{Status: response.StatusCode(), Message: c.clean(answer.Message), Code: answer.Code}
 	if refusal.Status == http.StatusUnauthorized {
 		return nil, fault.WithNext(refusal, "Check EGG_SESSION_TOKEN: the session may have expired.")
 	}

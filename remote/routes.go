@@ -27,6 +27,7 @@ const (
 	// storeNotFound is what egg's gateway says, with success, when it could not read the store.
 	storeNotFound = "No checkpoints found"
 	secondLook    = 250 * time.Millisecond
+	probeTimeout  = 5 * time.Second
 )
 
 // Index returns every summary, newest first, as JSON that checkpoint.ParseIndex reads.
@@ -34,17 +35,17 @@ func (c *Client) Index(ctx context.Context) ([]byte, error) {
 	list := request{path: ListRoute, parameters: url.Values{"limit": {everything}}, maxReply: checkpoint.MaxIndexSize}
 	answer, err := c.send(ctx, list)
 	if err == nil && answer.Message == storeNotFound {
-		if err = pause(ctx, secondLook); err == nil {
-			answer, err = c.send(ctx, list)
-		}
+		answer, err = c.sendAfterPause(ctx, list)
 	}
 	switch {
 	case hasStatus(err, http.StatusNotFound):
-		return nil, fault.WithNext(fmt.Errorf("it has no checkpoint routes (%w)", err), "Run `egg-checkpoint serve` beside it, and point GATEWAY_URL there.")
+		return nil, fault.WithNext(fmt.Errorf("it has no checkpoint routes (%w)", err),
+			"Run `egg-checkpoint serve` beside it, and point GATEWAY_URL there.")
 	case err != nil:
 		return nil, err
 	case answer.Message == storeNotFound:
-		return nil, fault.WithNext(errors.New("it could not find or reach the store"), "Name the store with --checkpoint-repo, or check the gateway's repositories.yaml.")
+		return nil, fault.WithNext(errors.New("it could not find or reach the store"),
+			"Name the store with --checkpoint-repo, or check the gateway's repositories.yaml.")
 	}
 	return answer.Data, nil
 }
@@ -54,10 +55,7 @@ func (c *Client) Checkpoint(ctx context.Context, id string) ([]byte, error) {
 	single := request{path: ListRoute + "/" + url.PathEscape(id), maxReply: checkpoint.MaxCheckpointSize}
 	answer, err := c.send(ctx, single)
 	if hasStatus(err, http.StatusNotFound) {
-		// Under concurrent requests, egg's gateway misses data that exists.
-		if err = pause(ctx, secondLook); err == nil {
-			answer, err = c.send(ctx, single)
-		}
+		answer, err = c.sendAfterPause(ctx, single)
 	}
 	if hasStatus(err, http.StatusNotFound) {
 		return nil, ErrNotFound
@@ -73,16 +71,28 @@ func (c *Client) Checkpoint(ctx context.Context, id string) ([]byte, error) {
 	return data.Checkpoint, nil
 }
 
-// ErrNotOurServer is the outcome of asking egg's gateway what only `egg-checkpoint serve` understands.
-var ErrNotOurServer = errors.New("it is egg's gateway, not `egg-checkpoint serve`")
-
-// Probe asks the health route once, briefly, so that Protocol can tell.
-func (c *Client) Probe(ctx context.Context) {
-	// Only the reply's header matters, and the real request will meet any failure again.
-	_, _ = c.once(ctx, request{path: HealthRoute, maxReply: 1 << 20}, min(c.config.Timeout, 5*time.Second))
+// sendAfterPause repeats a request whose answer was "not found", which egg's gateway also says when it is merely busy.
+func (c *Client) sendAfterPause(ctx context.Context, r request) (*reply, error) {
+	select {
+	case <-time.After(secondLook):
+		return c.send(ctx, r)
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
 
-// Protocol is the ProtocolHeader of the last reply: 0 for egg's gateway.
+// ErrNotOurServer is returned when egg's gateway is asked something that only `egg-checkpoint serve` understands.
+var ErrNotOurServer = errors.New("it is egg's gateway, not `egg-checkpoint serve`")
+
+// Probe asks the health route once, with a short timeout, so that Protocol and Capabilities have a reply to describe.
+func (c *Client) Probe(ctx context.Context) {
+	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, noAnswerWithin(probeTimeout))
+	defer cancel()
+	// Only the reply's headers matter, and the real request will meet any failure again.
+	_, _ = c.send(ctx, request{path: HealthRoute, maxReply: 1 << 20, noRetry: true})
+}
+
+// Protocol returns the ProtocolHeader of the latest reply, which is 0 for egg's gateway. Before any reply, heard is false.
 func (c *Client) Protocol() (protocol int, heard bool) {
 	server := c.server.Load()
 	if server == nil {
@@ -107,6 +117,7 @@ func (c *Client) Ask(ctx context.Context, route string, parameters url.Values) (
 	return c.ofOurServer(c.send(ctx, request{path: route, parameters: parameters, maxReply: checkpoint.MaxIndexSize}))
 }
 
+// ofOurServer returns a reply's data, or ErrNotOurServer if it came from egg's gateway.
 func (c *Client) ofOurServer(answer *reply, err error) ([]byte, error) {
 	if protocol, heard := c.Protocol(); heard && protocol == 0 {
 		return nil, ErrNotOurServer
