@@ -17,7 +17,8 @@ func Home() string {
 	return home
 }
 
-// userFolder follows the XDG layout on every system, as egg's own files do.
+// userFolder returns our folder under an XDG variable, else under the home folder, else "".
+// The XDG layout is used on every system, because egg's own files use it.
 func userFolder(variable, underHome string) string {
 	if base := os.Getenv(variable); filepath.IsAbs(base) {
 		return filepath.Join(base, "egg-checkpoint")
@@ -36,13 +37,14 @@ func File() string {
 	return ""
 }
 
-// isUnreachable tells a home folder that cannot be entered from a file in it that cannot be read.
-func isUnreachable(path string) bool {
+// isVisible reports whether path can be seen at all. In a home folder that cannot be entered, it cannot,
+// and that means no settings rather than an error.
+func isVisible(path string) bool {
 	_, err := os.Lstat(path)
-	return err != nil
+	return err == nil
 }
 
-// ExpandHome replaces a leading ~, which no shell has done for a value in a file.
+// ExpandHome replaces a leading ~/ with the home folder, since no shell does that for a value in a file.
 func ExpandHome(path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok && Home() != "" {
 		return filepath.Join(Home(), rest)
@@ -52,7 +54,8 @@ func ExpandHome(path string) string {
 
 // Beside resolves a path that was written in a file: a relative one starts at that file's folder.
 func Beside(file, path string) string {
-	if path = ExpandHome(path); filepath.IsAbs(path) {
+	path = ExpandHome(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(file), path)
@@ -63,14 +66,16 @@ func setAbsolute(field *string, path string) (err error) {
 	return err
 }
 
-// DataFolder returns a folder for what must last, and refuses where there is none: a temporary one would lose it.
+// DataFolder creates and returns a folder inside the data folder.
+// It fails if there is no data folder, because a temporary one would lose what must last.
 func (s *Settings) DataFolder(name string) (string, error) {
 	const next = "Set HOME, or set EGG_CHECKPOINT_DATA_DIR to a folder that lasts."
 	if s.DataDir == "" {
 		return "", fault.WithNext(errors.New("there is no data folder"), next)
 	}
 	folder := filepath.Join(s.DataDir, name)
-	if err := os.MkdirAll(folder, disk.DirMode); err != nil {
+	err := os.MkdirAll(folder, disk.DirMode)
+	if err != nil {
 		return "", fault.WithNext(fmt.Errorf("cannot use the data folder: %w", err), next)
 	}
 	return folder, nil

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"time"
-	_ "time/tzdata" // Sandboxes have no zone files.
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
@@ -20,104 +19,110 @@ import (
 	"egg-checkpoint/output"
 )
 
-// layer is where a value came from. A higher one wins.
-type layer int
-
-const (
-	unset layer = iota
-	inFile
-	inEnvironment
-	inFlag
-)
-
-// Load reads and checks every setting.
+// Load reads and checks every setting. Viper picks each value: a flag, else the environment, else the settings file.
 func Load(flags *pflag.FlagSet) (*Settings, error) {
-	s := &Settings{
-		GatewayToken: strings.TrimSpace(os.Getenv("EGG_SESSION_TOKEN")), GatewayLimit: defaultGatewayLimit,
-		CacheDir: userFolder("XDG_CACHE_HOME", ".cache"), DataDir: userFolder("XDG_DATA_HOME", ".local/share"),
-		Background: true, Zone: time.Local, Format: output.Table,
+	values, err := gather(flags)
+	if err != nil {
+		return nil, err
 	}
-	layers := viper.New()
-	if err := readFile(layers); err != nil {
-		return nil, fault.WithNext(fmt.Errorf("cannot use the settings in %s: %w", File(), err), "Correct that file, or move it away.")
-	}
-	from := map[string]layer{}
+	s := defaults()
 	for _, setting := range All() {
-		flag := flags.Lookup(setting.Flag())
-		err := layers.BindEnv(setting.Key, setting.Env)
-		if flag != nil {
-			err = errors.Join(err, layers.BindPFlag(setting.Key, flag))
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !layers.IsSet(setting.Key) {
+		if !values.IsSet(setting.Key) {
 			continue
 		}
-		origin, name := setting.origin(flag)
-		if err := s.apply(setting, layers.GetString(setting.Key), name); err != nil {
-			return nil, err
-		}
-		if from[setting.Key] = origin; setting.Key == "checkpoint_repo" {
-			s.CheckpointRepoFrom = name
-		}
-	}
-	s.Demo, _ = flags.GetBool("demo")
-	if s.RepoPath, _ = flags.GetString("repo-path"); flags.Changed("repo-path") && s.RepoPath == "" {
-		return nil, fault.Usagef(`invalid --repo-path "": %w`, checkpoint.ErrEmptyValue)
-	}
-	return s, s.chooseStore(from["store"], from["checkpoint_repo"])
-}
-
-func (d Declared) origin(flag *pflag.Flag) (layer, string) {
-	switch {
-	case flag != nil && flag.Changed:
-		return inFlag, "--" + d.Flag()
-	case os.Getenv(d.Env) != "":
-		return inEnvironment, d.Env
-	}
-	return inFile, d.Key + " in " + File()
-}
-
-func (s *Settings) apply(setting Declared, value, name string) error {
-	err := checkpoint.ErrEmptyValue
-	if value = strings.TrimSpace(value); value != "" {
+		value := strings.TrimSpace(values.GetString(setting.Key))
 		if setting.isPath {
 			value = ExpandHome(value)
 		}
-		err = setting.set(s, value)
+		err := checkpoint.ErrEmptyValue
+		if value != "" {
+			err = setting.set(s, value)
+		}
+		if err != nil {
+			return nil, fault.Usagef("invalid %s %.80q: %w", setting.nameAsGiven(flags), gitinfo.Redact(value), err)
+		}
+		if setting.Env == checkpointRepoVariable {
+			s.CheckpointRepoFrom = setting.nameAsGiven(flags)
+		}
 	}
-	if err != nil {
-		return fault.Usagef("invalid %s %.80q: %w", name, gitinfo.Redact(value), err)
+	s.GatewayToken = strings.TrimSpace(os.Getenv("EGG_SESSION_TOKEN"))
+	s.Demo, _ = flags.GetBool("demo")
+	s.RepoPath, _ = flags.GetString("repo-path")
+	if flags.Changed("repo-path") && s.RepoPath == "" {
+		return nil, fault.Usagef(`invalid --repo-path "": %w`, checkpoint.ErrEmptyValue)
 	}
-	return nil
+	return s, s.chooseStore(flags)
 }
 
-// chooseStore lets the more deliberate of two ways to name the store win.
-func (s *Settings) chooseStore(store, checkpointRepo layer) error {
+func defaults() *Settings {
+	return &Settings{
+		GatewayLimit: defaultGatewayLimit,
+		CacheDir:     userFolder("XDG_CACHE_HOME", ".cache"),
+		DataDir:      userFolder("XDG_DATA_HOME", ".local/share"),
+		Background:   true,
+		Zone:         time.Local,
+		Format:       output.Table,
+	}
+}
+
+// gather gives viper the settings file, and each setting's variable and flag.
+func gather(flags *pflag.FlagSet) (*viper.Viper, error) {
+	inFile, err := readFile(File())
+	if err != nil {
+		return nil, fault.WithNext(fmt.Errorf("cannot use the settings in %s: %w", File(), err), "Correct that file, or move it away.")
+	}
+	values := viper.New()
+	err = values.MergeConfigMap(inFile)
+	for _, setting := range All() {
+		err = errors.Join(err, values.BindEnv(setting.Key, setting.Env))
+		if flag := flags.Lookup(setting.Flag()); flag != nil {
+			err = errors.Join(err, values.BindPFlag(setting.Key, flag))
+		}
+	}
+	return values, err
+}
+
+// nameAsGiven names a setting as the user gave it, so that a message points to the place to correct. Viper does not tell.
+func (d Declared) nameAsGiven(flags *pflag.FlagSet) string {
 	switch {
-	case store == inFlag && checkpointRepo == inFlag, s.Demo && max(store, checkpointRepo) == inFlag:
+	case flags.Changed(d.Flag()):
+		return "--" + d.Flag()
+	case os.Getenv(d.Env) != "":
+		return d.Env
+	}
+	return d.Key + " in " + File()
+}
+
+// chooseStore settles between store and checkpoint_repo, which both name the store.
+// Store wins, unless checkpoint_repo was given more deliberately. Two flags are a mistake.
+func (s *Settings) chooseStore(flags *pflag.FlagSet) error {
+	storeFlag, repoFlag := flags.Changed("store"), flags.Changed("checkpoint-repo")
+	if storeFlag && repoFlag || s.Demo && (storeFlag || repoFlag) {
 		return fault.Usagef("use only one of --demo, --store and --checkpoint-repo")
-	case checkpointRepo > store:
+	}
+	storeIsOnlyInFile := !storeFlag && os.Getenv(storeVariable) == ""
+	if repoFlag || storeIsOnlyInFile && os.Getenv(checkpointRepoVariable) != "" {
 		s.Store = ""
 	}
 	return nil
 }
 
-// readFile hands viper plain text: its own reading takes `timeout: 30` for 30 nanoseconds, and ignores a misspelt key.
-func readFile(layers *viper.Viper) error {
-	if File() == "" {
-		return nil
+// readFile returns the settings in a file as text, or none if there is no file.
+// Viper's own reader would take `timeout: 30` for 30 nanoseconds, and ignore a misspelt key.
+func readFile(path string) (map[string]any, error) {
+	if !isVisible(path) {
+		return nil, nil
 	}
-	content, err := disk.ReadText(File())
-	if errors.Is(err, fs.ErrNotExist) || isUnreachable(File()) {
-		return nil
+	content, err := disk.ReadText(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		// It is a link that leads nowhere.
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	file, err := yamlfile.Parse(content)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var keys []string
 	values := map[string]any{}
@@ -125,14 +130,15 @@ func readFile(layers *viper.Viper) error {
 		keys = append(keys, setting.Key)
 		value, err := file.Text(setting.Key)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if setting.isPath && value != "" && gitinfo.IsLocalPath(value) {
-			value = Beside(File(), value)
+		if value == "" {
+			continue
 		}
-		if value != "" {
-			values[setting.Key] = value
+		if setting.isPath && gitinfo.IsLocalPath(value) {
+			value = Beside(path, value)
 		}
+		values[setting.Key] = value
 	}
-	return errors.Join(file.Only(keys...), layers.MergeConfigMap(values))
+	return values, file.Only(keys...)
 }

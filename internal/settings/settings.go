@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-	_ "time/tzdata" // Sandboxes have no zone files.
 
 	"github.com/spf13/pflag"
 
@@ -54,19 +53,25 @@ type Declared struct {
 // Flag is the setting's name on the command line.
 func (d Declared) Flag() string { return strings.ReplaceAll(d.Key, "_", "-") }
 
-const defaultGatewayLimit = 200
+const (
+	defaultGatewayLimit    = 200
+	storeVariable          = "EGG_CHECKPOINT_STORE"
+	checkpointRepoVariable = "EGG_CHECKPOINT_REPO"
+)
 
 // All declares every setting. One without a Placeholder is a switch.
 func All() []Declared {
 	return []Declared{
-		{Key: "store", Env: "EGG_CHECKPOINT_STORE", Placeholder: "PATH|URL", isPath: true, Usage: "Use this folder, repository or git URL as the store",
+		{Key: "store", Env: storeVariable, Placeholder: "PATH|URL", isPath: true,
+			Usage: "Use this folder, repository or git URL as the store",
 			set: func(s *Settings, value string) error {
-				if s.Store = value; strings.HasPrefix(value, "-") {
+				s.Store = value
+				if strings.HasPrefix(value, "-") {
 					return errors.New("use a path or a git URL; write ./-name for a folder that starts with a dash")
 				}
 				return nil
 			}},
-		{Key: "checkpoint_repo", Env: "EGG_CHECKPOINT_REPO", Placeholder: "OWNER/NAME", Usage: "GitHub repository that holds the store",
+		{Key: "checkpoint_repo", Env: checkpointRepoVariable, Placeholder: "OWNER/NAME", Usage: "GitHub repository that holds the store",
 			set: func(s *Settings, value string) error { s.CheckpointRepo = value; return checkpoint.ValidateRepo(value) }},
 		{Key: "format", Env: "EGG_CHECKPOINT_FORMAT", Placeholder: "FORMAT", Usage: "Print as " + strings.Join(output.Formats(), ", "),
 			set: func(s *Settings, value string) (err error) {
@@ -81,7 +86,8 @@ func All() []Declared {
 			set: func(s *Settings, value string) error { return setDuration(&s.MaxAge, value) }},
 		{Key: "timeout", Env: "EGG_CHECKPOINT_TIMEOUT", Placeholder: "TIME", Usage: "Time allowed to each git call or request",
 			set: func(s *Settings, value string) error {
-				if err := setDuration(&s.Timeout, value); err != nil || s.Timeout > 0 {
+				err := setDuration(&s.Timeout, value)
+				if err != nil || s.Timeout > 0 {
 					return err
 				}
 				return errors.New("use a time above zero, such as 30s")
@@ -92,20 +98,24 @@ func All() []Declared {
 			set: func(s *Settings, value string) error { s.Prices = value; return nil }},
 		{Key: "verbose", Env: "EGG_CHECKPOINT_VERBOSE", Usage: "Log each git call and request, with its time",
 			set: func(s *Settings, value string) error { return setSwitch(&s.Verbose, value) }},
-		{Key: "gateway_url", Env: "GATEWAY_URL", Placeholder: "URL", NoFlag: true, Usage: "Gateway to ask first, if EGG_SESSION_TOKEN is set too",
-			set: func(s *Settings, value string) error { s.GatewayURL = value; return nil }},
+		{Key: "gateway_url", Env: "GATEWAY_URL", Placeholder: "URL", NoFlag: true,
+			Usage: "Gateway to ask first, if EGG_SESSION_TOKEN is set too",
+			set:   func(s *Settings, value string) error { s.GatewayURL = value; return nil }},
 		{Key: "gateway_limit", Env: "EGG_CHECKPOINT_GATEWAY_LIMIT", Placeholder: "NUMBER", NoFlag: true,
 			Usage: "Most single checkpoints that one question asks of egg's gateway (200; 0 is any number)",
 			set: func(s *Settings, value string) (err error) {
 				s.GatewayLimit, err = ParseCount(value)
 				return err
 			}},
-		{Key: "background", Env: "EGG_CHECKPOINT_BACKGROUND", NoFlag: true, Usage: "Let hooks deliver in the background (true); if false, only `capture flush` does",
-			set: func(s *Settings, value string) error { return setSwitch(&s.Background, value) }},
-		{Key: "cache_dir", Env: "EGG_CHECKPOINT_CACHE_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of the cache, which is disposable",
-			set: func(s *Settings, value string) error { return setAbsolute(&s.CacheDir, value) }},
-		{Key: "data_dir", Env: "EGG_CHECKPOINT_DATA_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true, Usage: "Folder of what must last: local stores, the spool and snapshots",
-			set: func(s *Settings, value string) error { return setAbsolute(&s.DataDir, value) }},
+		{Key: "background", Env: "EGG_CHECKPOINT_BACKGROUND", NoFlag: true,
+			Usage: "Let hooks deliver in the background (true); if false, only `capture flush` does",
+			set:   func(s *Settings, value string) error { return setSwitch(&s.Background, value) }},
+		{Key: "cache_dir", Env: "EGG_CHECKPOINT_CACHE_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true,
+			Usage: "Folder of the cache, which is disposable",
+			set:   func(s *Settings, value string) error { return setAbsolute(&s.CacheDir, value) }},
+		{Key: "data_dir", Env: "EGG_CHECKPOINT_DATA_DIR", Placeholder: "FOLDER", NoFlag: true, isPath: true,
+			Usage: "Folder of what must last: local stores, the spool and snapshots",
+			set:   func(s *Settings, value string) error { return setAbsolute(&s.DataDir, value) }},
 	}
 }
 
@@ -127,7 +137,7 @@ func AddFlags(flags *pflag.FlagSet) {
 // Text is a flag that keeps its value as typed, and has a placeholder of its own in help.
 type Text struct {
 	Value, Placeholder string
-	// Replaced says that it was given before, with another value.
+	// Replaced is true if the flag was given more than once, with different values.
 	Replaced bool
 }
 
@@ -135,7 +145,10 @@ func (t *Text) String() string { return t.Value }
 
 // Set implements pflag.Value.
 func (t *Text) Set(value string) error {
-	t.Value, t.Replaced = value, t.Replaced || t.Value != "" && t.Value != value
+	if t.Value != "" && t.Value != value {
+		t.Replaced = true
+	}
+	t.Value = value
 	return nil
 }
 

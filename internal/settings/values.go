@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	_ "time/tzdata" // Sandboxes have no zone files.
 
 	"egg-checkpoint/checkpoint"
 )
@@ -26,7 +27,7 @@ func setSwitch(field *bool, value string) (err error) {
 	return err
 }
 
-// setDuration takes a bare number for seconds.
+// setDuration reads a length of time such as 30s or 2h. A bare number means seconds.
 func setDuration(field *time.Duration, value string) (err error) {
 	if strings.Trim(value, "0123456789.") == "" {
 		value += "s"
@@ -35,7 +36,7 @@ func setDuration(field *time.Duration, value string) (err error) {
 	return err
 }
 
-// ParseCount reads a limit, an offset or the like.
+// ParseCount reads a whole number from 0 up, such as a limit or an offset.
 func ParseCount(value string) (int, error) {
 	count, err := strconv.Atoi(strings.TrimSpace(value))
 	if err != nil || count < 0 {
@@ -63,7 +64,7 @@ func ParseZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// ZoneName spells a zone for another machine. The system's own may have no name; it is
+// ZoneName returns a zone's name for ParseZone on another machine. The system's zone may have no name; it is
 // then given as today's offset, which is not exact where the clocks change.
 func ZoneName(zone *time.Location) (name string, exact bool) {
 	if zone.String() != "Local" {
