@@ -83,7 +83,7 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 		{"", "capture ../../wide.jsonl", "skipped 1 line"},
 		{"XDG_CONFIG_HOME=" + w.path("config"), "list", "the limit is 4 MB"},
 		{"EGG_REPO_CONFIG=/dev/zero", "list", "the limit is 4 MB"},
-		{"EGG_REPO_CONFIG=" + w.path("laughs.yaml"), "list", "too many entries"},
+		{"EGG_REPO_CONFIG=" + w.path("laughs.yaml"), "list", "excessive aliasing"},
 		{"", "--demo cost --prices /dev/zero", "the limit is 4 MB"},
 		{"", "serve --listen 127.0.0.1:0 --token-file /dev/zero", "the limit is 4 MB"},
 		{"", "capture install", "the limit is 4 MB"},

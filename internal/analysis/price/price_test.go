@@ -82,7 +82,7 @@ func TestMistakesInAPriceFileAreNamed(t *testing.T) {
 		"models:\n  x: {input: -1, output: 2}":                "input must be a number",
 		"models:\n  x: {input: 1, input: 2}":                  "input is given twice",
 		"models:\n  x: {input: 1,25, output: 2}":              `unknown key "25"`,
-		"models: &a\n  <<: *a":                                "too many entries",
+		"models: &a\n  <<: *a":                                "line 2: cannot merge with <<: anchor 'a' value contains itself",
 		"models:\n  claude-opus-4-0: {}\n  claude-opus-4: {}": "priced twice",
 	} {
 		if _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,12 +1,14 @@
-// Package yamlfile reads the YAML files that people write. Keys match in any
-// letter case, keep their dots, and every complaint names its line.
+// Package yamlfile reads the YAML files that people write. The YAML library parses them and resolves merges.
+// This package adds that our keys match in any letter case, values stay as typed, and every error names its line.
 package yamlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -27,18 +29,24 @@ type Entry struct {
 	value *yaml.Node
 }
 
-// Parse reads a file's top level. An empty file is an empty section.
+func newEntry(key string, line int, value *yaml.Node) Entry {
+	return Entry{Key: strings.TrimSpace(key), Line: line, value: cmp.Or(value.Alias, value)}
+}
+
+// Parse returns a file's top level. It refuses a second document with content, which would otherwise be ignored in silence.
 func Parse(content []byte) (Section, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	var top Section
 	for {
 		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
 			return top, nil
 		} else if err != nil {
 			return nil, explain(err, content)
 		}
-		section, err := Entry{"the file", document.Content[0].Line, document.Content[0]}.Section()
+		root := document.Content[0]
+		section, err := newEntry("the file", root.Line, root).Section()
 		switch {
 		case err != nil:
 			return nil, err
@@ -49,78 +57,68 @@ func Parse(content []byte) (Section, error) {
 	}
 }
 
+// explain rewords a syntax error. It points to a tab in the indentation, which the library's message does not mention.
 func explain(err error, content []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	number := 0
-	for line := range bytes.Lines(content) {
-		number++
-		if indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]; bytes.ContainsRune(indent, '\t') {
-			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%s)", number, message)
+	for i, line := range strings.Split(string(content), "\n") {
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%s)", i+1, message)
 		}
 	}
 	return fmt.Errorf("not valid YAML: %s", message)
 }
 
-func (e Entry) node() *yaml.Node {
-	if e.value.Kind == yaml.AliasNode {
-		return e.value.Alias
-	}
-	return e.value
-}
+func (e Entry) isNull() bool { return e.value.ShortTag() == "!!null" }
 
-func (e Entry) isNull() bool { return e.node().ShortTag() == "!!null" }
-
-// Section reads the value as a mapping. Null is an empty one.
+// Section reads the value as a mapping: its own keys in the order written, then those that `<<` merges in. Null is an empty one.
 func (e Entry) Section() (Section, error) {
-	budget := 100_000
-	return e.section(&budget)
-}
-
-// section spends from a budget, because merges can loop, or multiply without end.
-func (e Entry) section(budget *int) (Section, error) {
-	node := e.node()
 	if e.isNull() {
 		return nil, nil
 	}
-	if node.Kind != yaml.MappingNode {
+	if e.value.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("line %d: %s must hold `key: value` lines", e.Line, e.Key)
 	}
-	var own, merged Section
+	var section, merges Section
 	seen := map[string]bool{}
-	for pair := range slices.Chunk(node.Content, 2) {
-		entry := Entry{strings.TrimSpace(pair[0].Value), pair[0].Line, pair[1]}
-		if *budget--; *budget < 0 {
-			return nil, fmt.Errorf("line %d: %s has too many entries", e.Line, e.Key)
-		}
+	for pair := range slices.Chunk(e.value.Content, 2) {
+		entry := newEntry(pair[0].Value, pair[0].Line, pair[1])
 		switch {
 		case pair[0].ShortTag() == "!!merge":
-			more, err := entry.merged(budget)
-			if err != nil {
-				return nil, err
-			}
-			merged = append(merged, more...)
+			merges = append(merges, entry)
 		case seen[entry.Key]:
 			return nil, fmt.Errorf("line %d: %s is given twice", entry.Line, entry.Key)
 		default:
-			seen[entry.Key], own = true, append(own, entry)
+			seen[entry.Key] = true
+			section = append(section, entry)
 		}
 	}
-	return append(own, slices.DeleteFunc(merged, func(entry Entry) bool { return seen[entry.Key] })...), nil
-}
-
-func (e Entry) merged(budget *int) (all Section, err error) {
-	sources := []*yaml.Node{e.value}
-	if e.node().Kind == yaml.SequenceNode {
-		sources = e.node().Content
-	}
-	for _, source := range sources {
-		section, err := Entry{e.Key, e.Line, source}.section(budget)
+	for _, merge := range merges {
+		values, err := merge.mergedValues()
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, section...)
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if value := values[key]; !seen[key] {
+				seen[key] = true
+				section = append(section, newEntry(key, value.Line, &value))
+			}
+		}
 	}
-	return all, nil
+	return section, nil
+}
+
+// mergedValues has the library resolve one `<<` entry. The library also stops merges that loop or multiply without end.
+func (e Entry) mergedValues() (map[string]yaml.Node, error) {
+	if e.isNull() {
+		return nil, nil
+	}
+	merge := yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!merge", Value: "<<"}, e.value}}
+	var values map[string]yaml.Node
+	err := merge.Decode(&values)
+	if err != nil {
+		return nil, fmt.Errorf("line %d: cannot merge with <<: %.200s", e.Line, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	return values, nil
 }
 
 // Text reads the value as one piece of text. Null is "".
@@ -128,10 +126,10 @@ func (e Entry) Text() (string, error) {
 	switch {
 	case e.isNull():
 		return "", nil
-	case e.node().Kind != yaml.ScalarNode:
+	case e.value.Kind != yaml.ScalarNode:
 		return "", fmt.Errorf("line %d: %s must be a single value", e.Line, e.Key)
 	}
-	return strings.TrimSpace(e.node().Value), nil
+	return strings.TrimSpace(e.value.Value), nil
 }
 
 // Number reads the value as a finite number from zero up.
@@ -144,7 +142,7 @@ func (e Entry) Number() (float64, error) {
 	return number, nil
 }
 
-// Find returns the entry for a key of ours, which may be written with - for _.
+// Find returns the entry for a lower-case key. The file may spell it in any letter case, and with - for _.
 func (s Section) Find(key string) (Entry, bool) {
 	for _, entry := range s {
 		if checkpoint.Keyword(entry.Key) == key {
@@ -170,7 +168,7 @@ func (s Section) Text(key string) (string, error) {
 	return "", nil
 }
 
-// Only refuses any other key, since a misspelt one would otherwise be ignored in silence.
+// Only returns an error for the first key that is not among keys, since a misspelt one would otherwise be ignored in silence.
 func (s Section) Only(keys ...string) error {
 	for _, entry := range s {
 		if _, err := checkpoint.OneOf(entry.Key, keys); err != nil {
