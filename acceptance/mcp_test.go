@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/mcpserver"
 	"egg-checkpoint/internal/testkit"
@@ -19,7 +20,7 @@ type arguments = map[string]any
 type toolPage struct {
 	NextCursor  string `json:"next_cursor"`
 	Warnings    []query.Warning
-	Checkpoints []query.Row
+	Checkpoints []summary.Row
 	Entries     []struct{ Text string }
 	Breakdown   []struct {
 		Cost float64 `json:"cost_usd"`

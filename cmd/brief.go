@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/analysis/brief"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
@@ -52,17 +53,17 @@ func (o *briefOptions) run(ctx context.Context, a *app) error {
 	}
 	filter, err := o.filter(a)
 	if err == nil {
-		filter, err = brief.Subject(filter, a.environmentLabels)
+		filter, err = question.BriefSubject(filter, a.environmentLabels)
 	}
 	if err != nil {
 		return err
 	}
-	request := query.ListRequest{Filter: filter, Limit: o.limit, Include: brief.Include}
+	request := query.ListRequest{Filter: filter, Limit: o.limit, Include: query.Include{Run: true, Digest: true}}
 	list, err := read(a, func(r *reader.Reader) (*query.List, error) { return r.List(ctx, request) })
 	if err != nil {
 		return err
 	}
-	written, err := o.write(ctx, a, list, brief.Request{Filter: filter, For: checkpoint.Keyword(o.role)})
+	written, err := o.write(ctx, a, list, brief.Request{Incomplete: list.Incomplete(), Cut: list.More, Filter: filter, For: checkpoint.Keyword(o.role)})
 	if err == nil {
 		err = respond(ctx, a, &list.Meta, text.Brief(written))
 	}
@@ -76,7 +77,7 @@ func (o *briefOptions) run(ctx context.Context, a *app) error {
 func (o *briefOptions) write(ctx context.Context, a *app, list *query.List, request brief.Request) (brief.Brief, error) {
 	bound := brief.Bytes(o.maxTokens)
 	for request.MaxBytes = bound; request.MaxBytes > 0; {
-		written := brief.Write(list, request)
+		written := brief.Write(list.Rows, request)
 		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, text.Brief(written))
 		if err != nil || len(printed) <= bound {
 			return written, err

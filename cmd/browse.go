@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/ui/text"
@@ -21,7 +22,7 @@ func newBrowse(a *app) *cobra.Command {
 			if !selected.flags.Changed("issue") {
 				return fault.Usagef("browse needs --issue NUMBER")
 			}
-			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) text.Rows { return text.Browse(rows, a.settings.Zone) })
+			return selected.printList(ctx, a, query.ListRequest{}, func(rows []summary.Row) text.Rows { return text.Browse(rows, a.settings.Zone) })
 		}),
 	}
 	selected.addFlags(a, command, query.BrowseLimit)

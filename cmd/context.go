@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/ui/text"
 )
@@ -18,7 +19,7 @@ func newContext(a *app) *cobra.Command {
 		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
 		Args:    takes(),
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return selected.printList(ctx, a, request, func(rows []query.Row) text.Rows {
+			return selected.printList(ctx, a, request, func(rows []summary.Row) text.Rows {
 				return text.Context(rows, request.Include.Files, a.settings.Zone)
 			})
 		}),

@@ -34,8 +34,8 @@ egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 		Args: takes(),
 		RunE: a.action(func(ctx context.Context, _ []string) error { return options.run(ctx, a) }),
 	}
-	command.Flags().StringVar(&options.by, "by", "", "Group by this `LIST` (default phase,agent): "+strings.Join(query.Dimensions(), ", "))
-	completions.Values(command, "by", query.Dimensions())
+	command.Flags().StringVar(&options.by, "by", "", "Group by this `LIST` (default phase,agent): "+strings.Join(cost.Dimensions(), ", "))
+	completions.Values(command, "by", cost.Dimensions())
 	command.Flags().StringVar(&options.budget, "budget", "", "Exit 3 if the spend is over this many `USD`, and 1 if it is incomplete")
 	completions.Values(command, "budget", nil)
 	command.Flags().BoolVar(&options.request.SumSnapshots, "sum-snapshots", false, "Add up the running totals, as the Python tool did")
@@ -65,7 +65,7 @@ func (o *costOptions) run(ctx context.Context, a *app) (err error) {
 	if err != nil {
 		return err
 	}
-	report := cost.Price(spending, &o.request.Filter, prices)
+	report := spending.Price(&o.request.Filter, prices)
 	var verdict error
 	if o.flags.Changed("budget") {
 		if verdict = report.Judge(budget); report.IsOver() {

@@ -12,6 +12,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
@@ -85,7 +86,7 @@ func (s *selection) list(ctx context.Context, a *app, request *query.ListRequest
 }
 
 // printList is all that the commands that list checkpoints do, apart from their layout.
-func (s *selection) printList(ctx context.Context, a *app, request query.ListRequest, layout func([]query.Row) text.Rows) error {
+func (s *selection) printList(ctx context.Context, a *app, request query.ListRequest, layout func([]summary.Row) text.Rows) error {
 	list, err := s.list(ctx, a, &request)
 	if err != nil {
 		return err

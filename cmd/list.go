@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/ui/text"
 )
@@ -20,7 +21,7 @@ egg-checkpoint --demo list --status failed --jq '.[].id'
 egg-checkpoint --demo list --file billing/refund.go --since 2026-03-02`,
 		Args: takes(),
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return selected.printList(ctx, a, query.ListRequest{}, func(rows []query.Row) text.Rows { return text.List(rows, a.settings.Zone) })
+			return selected.printList(ctx, a, query.ListRequest{}, func(rows []summary.Row) text.Rows { return text.List(rows, a.settings.Zone) })
 		}),
 	}
 	selected.addFlags(a, command, query.ListLimit)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/ui/text"
@@ -30,7 +31,7 @@ egg-checkpoint --demo search --text lock --agent-type reviewer_code`,
 			if request.Text == "" {
 				return fault.Usagef("search needs --text TEXT, which must not be empty")
 			}
-			return selected.printList(ctx, a, request, func(rows []query.Row) text.Rows { return text.Search(rows, request.Text, a.settings.Zone) })
+			return selected.printList(ctx, a, request, func(rows []summary.Row) text.Rows { return text.Search(rows, request.Text, a.settings.Zone) })
 		}),
 	}
 	command.Flags().StringVar(&request.Text, "text", "", "The `TEXT` to find")

@@ -39,7 +39,7 @@ func runShow(ctx context.Context, a *app, argument string) error {
 			return err
 		}
 		spent = cost.Of(shown.Checkpoint.TokensByModel(), prices)
-		cost.WarnUnpriced(&shown.Meta, spent.Unpriced)
+		shown.WarnUnpriced(spent.Unpriced)
 		if shelf, exists := shelfOf(a.settings); exists {
 			snapshots = shelf.Of(shown.Checkpoint)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/store/source"
 )
@@ -72,7 +73,9 @@ func decodePart[T any](d *Details, row, part int, decode func([]byte) (T, error)
 func (d *Details) Facts(row int) (Facts, error) { return decodePart(d, row, factsPart, decodeFacts) }
 
 // Files returns the files that a row's agent had touched.
-func (d *Details) Files(row int) ([]File, error) { return decodePart(d, row, filesPart, decodeFiles) }
+func (d *Details) Files(row int) ([]summary.File, error) {
+	return decodePart(d, row, filesPart, decodeFiles)
+}
 
 // Texts returns a row's distinct messages.
 func (d *Details) Texts(row int) ([]Text, error) { return decodePart(d, row, textPart, decodeTexts) }

@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/store/source"
 )
@@ -43,14 +44,6 @@ type Facts struct {
 	WithCopies []checkpoint.ModelTokens
 	// Undercounted says that some of the run's tokens could not be read when it was captured.
 	Undercounted bool
-}
-
-// File is one use of a file.
-type File struct {
-	Path      string `json:"path"`
-	Operation string `json:"operation"`
-	// Relative is Path from the top of its repository, where that is known.
-	Relative string `json:"-"`
 }
 
 // Text is one distinct message.
@@ -145,10 +138,10 @@ func encodeFiles(c *checkpoint.Checkpoint) (e pagefile.Encoder) {
 	return e
 }
 
-func decodeFiles(record []byte) ([]File, error) {
-	d, files := pagefile.Decode(record), []File{}
+func decodeFiles(record []byte) ([]summary.File, error) {
+	d, files := pagefile.Decode(record), []summary.File{}
 	for d.More() {
-		files = append(files, File{d.String(), d.String(), d.String()})
+		files = append(files, summary.File{Path: d.String(), Operation: d.String(), Relative: d.String()})
 	}
 	return files, d.Err()
 }

@@ -9,19 +9,20 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/demo"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 )
 
 func TestEveryBoundHoldsAndFailuresGoLast(t *testing.T) {
 	view := testkit.Must(cache.New(source.Folder{Files: testkit.Must(demo.Files())}, "").Refresh(t.Context()))
-	list := testkit.Must(query.Engine{View: view}.List(t.Context(), query.ListRequest{Include: Include}))
+	list := testkit.Must(local.Answerer{View: view}.List(t.Context(), query.ListRequest{Include: query.Include{Run: true, Digest: true}}))
 	cited := regexp.MustCompile(`\(ckpt-[0-9a-f]{16}[^)]*\)\n$`)
 	for tokens := 10; tokens < 1800; tokens += 7 {
 		request := Request{Filter: checkpoint.Filter{Repo: "acme/shop"}, MaxBytes: Bytes(tokens)}
-		b := Write(list, request)
+		b := Write(list.Rows, request)
 		text := b.Markdown
-		if len(text) > Bytes(tokens) || strings.Contains(text, "Left out") != (b.Omitted > 0) || b != Write(list, request) {
+		if len(text) > Bytes(tokens) || strings.Contains(text, "Left out") != (b.Omitted > 0) || b != Write(list.Rows, request) {
 			t.Fatalf("%d tokens give %d bytes, omitting %d:\n%s", tokens, len(text), b.Omitted, text)
 		}
 		if strings.Contains(text, "Outcome: completed") && !strings.Contains(text, "need Postgres") || strings.Contains(text, "refiner") && !strings.Contains(text, "integrator") {

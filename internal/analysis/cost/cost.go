@@ -6,11 +6,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/price"
-	"egg-checkpoint/internal/query"
 )
 
 // Dollars keeps its precision until it is written, so that it is rounded only once.
@@ -76,8 +74,8 @@ type Line struct {
 	Keys []string `json:"-"`
 }
 
-// Price works out a report, and adds a warning to spending if some model has no price.
-func Price(spending *query.Spending, filter *checkpoint.Filter, prices *price.Table) *Report {
+// Price puts dollars on each group and on the total.
+func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Report {
 	report := &Report{
 		Pipeline: checkpoint.Label(filter.Pipeline), Issue: filter.Issue, PR: filter.PR, Checkpoints: spending.Checkpoints,
 		By: spending.By, PricesDate: prices.Date, Cut: spending.More, Breakdown: make([]Line, len(spending.Groups)),
@@ -106,16 +104,7 @@ func Price(spending *query.Spending, filter *checkpoint.Filter, prices *price.Ta
 		}
 		report.Breakdown[i] = line
 	}
-	WarnUnpriced(&spending.Meta, report.Unpriced)
-	report.Approximate, report.Incomplete = spending.Has(query.Approximate), spending.Incomplete()
 	return report
-}
-
-// WarnUnpriced says which models a sum leaves out, if any.
-func WarnUnpriced(meta *query.Meta, models []string) {
-	if len(models) > 0 {
-		meta.Warn(query.Unpriced, "the cost is incomplete: it leaves out unpriced models: %s; add their prices with --prices FILE", strings.Join(models, ", "))
-	}
 }
 
 // Of adds up and prices the tokens of some models.
@@ -125,7 +114,7 @@ func Of(models []checkpoint.ModelTokens, prices *price.Table) (line Line) {
 		if dollars, ok := prices.Cost(model); ok {
 			line.Cost += Dollars(dollars)
 		} else {
-			line.Unpriced = append(line.Unpriced, cmp.Or(model.Model, query.None))
+			line.Unpriced = append(line.Unpriced, cmp.Or(model.Model, None))
 		}
 	}
 	slices.Sort(line.Unpriced)

@@ -5,12 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/testkit"
 )
 
 func TestEveryDimensionIsAKeyOfALine(t *testing.T) {
-	for _, dimension := range query.Dimensions() {
+	for _, dimension := range Dimensions() {
 		var line Line
 		line.label(dimension, "7")
 		if printed := strings.ReplaceAll(string(testkit.Must(json.Marshal(line))), `"`, ""); !strings.HasPrefix(printed, "{"+dimension+":7,") {

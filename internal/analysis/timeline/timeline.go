@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/analysis/summary"
 )
 
 // Run is one life of one agent.
@@ -25,7 +25,7 @@ type Run struct {
 	// LastID is the run's newest checkpoint, which holds the most.
 	LastID string `json:"last_checkpoint_id"`
 	// Rows are its checkpoints, oldest first.
-	Rows []query.Row `json:"-"`
+	Rows []summary.Row `json:"-"`
 }
 
 // Commit is a commit that a run made.
@@ -36,13 +36,13 @@ type Commit struct {
 }
 
 // Runs takes rows that include their Run, newest first, and returns runs in the order that they started.
-func Runs(rows []query.Row) []Run {
+func Runs(rows []summary.Row) []Run {
 	rows = slices.Clone(rows)
 	// Ties in time are already in the order written.
-	slices.SortStableFunc(rows, func(a, b query.Row) int {
-		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), query.EndsLast(&a.Header, &b.Header))
+	slices.SortStableFunc(rows, func(a, b summary.Row) int {
+		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), summary.EndsLast(&a.Header, &b.Header))
 	})
-	runs, places := []Run{}, map[query.RunKey]int{}
+	runs, places := []Run{}, map[summary.RunKey]int{}
 	for _, row := range rows {
 		place, seen := places[row.RunKey()]
 		if !seen {
@@ -55,7 +55,7 @@ func Runs(rows []query.Row) []Run {
 	return runs
 }
 
-func (r *Run) add(row query.Row) {
+func (r *Run) add(row summary.Row) {
 	r.Agent, r.Phase, r.Pipeline = row.AgentType, cmp.Or(row.Phase, r.Phase), cmp.Or(row.Pipeline, r.Pipeline)
 	r.End, r.Status, r.LastID, r.Rows = row.CreatedAt, row.Status, row.ID, append(r.Rows, row)
 	if r.Role, r.Seconds = cmp.Or(r.Role, row.AgentType), float64(r.End-r.Start)/1e6; row.Run != nil && row.Run.Role != row.AgentType {

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
@@ -110,7 +111,7 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		var stands bool
 		answer, stands = early(view)
 		if unreachable = err != nil; !unreachable && !stands {
-			answer, err = question(query.Engine{View: view})
+			answer, err = question(local.Answerer{View: view})
 		}
 		return err
 	})
@@ -131,7 +132,7 @@ func answerEarly[T query.Answer](r *Reader, via route, question func(query.Answe
 	if via.way() == viaGit && !r.Settings.Offline && r.Settings.MaxAge == 0 {
 		working.Go(func() {
 			if last, found = via.Store.Last(); found {
-				answer, err = question(query.Engine{View: last.CachedOnly()})
+				answer, err = question(local.Answerer{View: last.CachedOnly()})
 			}
 		})
 	}
@@ -199,7 +200,7 @@ func askCache[T query.Answer](r *Reader, failures []failure, question func(query
 		if !found {
 			return allFailed(failures)
 		}
-		answer, err = query.FromCache(view, cause, func(view *cache.View) (T, error) { return question(query.Engine{View: view}) })
+		answer, err = local.FromCache(view, cause, func(view *cache.View) (T, error) { return question(local.Answerer{View: view}) })
 		return err
 	})
 	return answer, err

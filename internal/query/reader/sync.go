@@ -9,10 +9,11 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 )
 
 // Sync reads every checkpoint that the cache lacks.
-func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
+func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 	if r.Settings.Offline {
 		return nil, fault.Usagef("sync needs the network: leave --offline out")
 	}
@@ -25,12 +26,12 @@ func (r *Reader) Sync(ctx context.Context) (*query.Synced, error) {
 		return nil, err
 	}
 	routes[0].fillsCache = true
-	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*query.Synced, error) {
-		if engine, ok := a.(query.Engine); ok {
+	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*local.Synced, error) {
+		if engine, ok := a.(local.Answerer); ok {
 			return engine.Sync(ctx)
 		}
 		empty, err := a.List(ctx, query.ListRequest{})
-		return &query.Synced{Meta: empty.Meta}, err
+		return &local.Synced{Meta: empty.Meta}, err
 	})
 	if err != nil {
 		return nil, err

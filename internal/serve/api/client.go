@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
@@ -80,8 +81,8 @@ func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.S
 		return nil, err
 	}
 	spending := &data.Spending
-	misshapen := func(groups []query.Group, keys int) bool {
-		return slices.ContainsFunc(groups, func(group query.Group) bool { return len(group.Keys) != keys })
+	misshapen := func(groups []cost.Group, keys int) bool {
+		return slices.ContainsFunc(groups, func(group cost.Group) bool { return len(group.Keys) != keys })
 	}
 	if len(spending.By) == 0 || misshapen(spending.Groups, len(spending.By)) || misshapen(spending.ByStatus, 1) {
 		return nil, errNoAnswer

@@ -17,7 +17,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/jsonwalk"
 	"egg-checkpoint/internal/capture/redact"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/publish"
@@ -79,7 +79,7 @@ func readDelivery(x *exchange) (additions []publish.Addition, err error) {
 		if err != nil {
 			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
 		}
-		if !(query.Engine{Repos: x.repos}).Sees(addition.Summary.Repo) {
+		if !(local.Answerer{Repos: x.repos}).Sees(addition.Summary.Repo) {
 			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.grant.repositories, " or "))
 		}
 		additions = append(additions, addition)

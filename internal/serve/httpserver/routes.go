@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/output"
@@ -89,7 +88,7 @@ func (s *Server) cost(ctx context.Context, x *exchange, u *upstream) error {
 	// A model that has no price here may have one at the client, so its copy gets no such warning.
 	data := api.Cost{Spending: *spending, Stale: spending.Has(query.Stale)}
 	spending.Warnings = slices.Clone(spending.Warnings)
-	data.Report = *cost.Price(spending, &request.Filter, s.config.Prices)
+	data.Report = *spending.Price(&request.Filter, s.config.Prices)
 	data.Meta = spending.Meta
 	return answer(x, &data.Meta, data)
 }

@@ -17,6 +17,7 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
@@ -154,7 +155,7 @@ func ask[T query.Answer](ctx context.Context, x *exchange, u *upstream, large bo
 			}
 			defer leave()
 		}
-		return put(query.Engine{View: view, Repos: x.repos})
+		return put(local.Answerer{View: view, Repos: x.repos})
 	}
 	err = u.store.RetryIfDamaged(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
@@ -179,5 +180,5 @@ func askCache[T query.Answer](u *upstream, cause error, question func(*cache.Vie
 		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
 	}
 	u.server.metrics.servedStale()
-	return query.FromCache(view, fmt.Sprintf("the server cannot read %s: %v", u.name, cause), question)
+	return local.FromCache(view, fmt.Sprintf("the server cannot read %s: %v", u.name, cause), question)
 }

@@ -17,8 +17,10 @@ import (
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/serve/api"
 )
 
@@ -61,7 +63,7 @@ func listing(defaultLimit int) func(context.Context, *call) (*mcp.CallToolResult
 		if list.More && (reachesLimit || limit > 0 && c.cursor.Given+list.Total > limit) {
 			list.Warn(query.Note, "the list is cut at %d, and more checkpoints match; set limit to 0 for all", limit)
 		}
-		rows := items[query.Row]{all: list.Rows, parts: func(row query.Row) int { return len(row.Files) + len(row.Snippets) }, slice: sliceRow}
+		rows := items[summary.Row]{all: list.Rows, parts: func(row summary.Row) int { return len(row.Files) + len(row.Snippets) }, slice: sliceRow}
 		rows.next = func(whole, parts int) checkpoint.Label {
 			next := cursor{c.cursor.After, c.cursor.Given + whole, parts}
 			if whole == len(list.Rows) && (reachesLimit || !list.More) {
@@ -72,15 +74,15 @@ func listing(defaultLimit int) func(context.Context, *call) (*mcp.CallToolResult
 			return next.encode()
 		}
 		type result struct {
-			Rows []query.Row `json:"checkpoints"`
+			Rows []summary.Row `json:"checkpoints"`
 			tail
 		}
-		return page(rows, c.cursor, &list.Meta, func(shown []query.Row, end tail) result { return result{shown, end} })
+		return page(rows, c.cursor, &list.Meta, func(shown []summary.Row, end tail) result { return result{shown, end} })
 	}
 }
 
 // sliceRow cuts the one list that a row has: no tool asks for both.
-func sliceRow(row query.Row, from, to int) query.Row {
+func sliceRow(row summary.Row, from, to int) summary.Row {
 	if len(row.Snippets) > 0 {
 		row.Snippets = row.Snippets[from:to]
 	} else if len(row.Files) > 0 {
@@ -108,7 +110,7 @@ func runShow(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 	}
 	stored := shown.Checkpoint
 	gist, spent := digest.Of(stored, stored.DistinctMessages()), cost.Of(stored.TokensByModel(), prices)
-	cost.WarnUnpriced(&shown.Meta, spent.Unpriced)
+	shown.WarnUnpriced(spent.Unpriced)
 	if err := c.check(&shown.Meta); err != nil {
 		return nil, err
 	}
@@ -188,17 +190,17 @@ func runBrief(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 	if err = p.Err; err == nil && brief.CheckTokens(maxTokens) != nil {
 		err = api.Invalid("max_tokens", c.values.Get("max_tokens"), brief.CheckTokens(maxTokens))
 	} else if err == nil {
-		request.Filter, err = brief.Subject(request.Filter, c.Sandbox)
+		request.Filter, err = question.BriefSubject(request.Filter, c.Sandbox)
 	}
 	if err != nil {
 		return nil, err
 	}
-	request.Include = brief.Include
+	request.Include = query.Include{Run: true, Digest: true}
 	list, err := c.list(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	written := brief.Write(list, brief.Request{Filter: request.Filter, For: checkpoint.Keyword(role), MaxBytes: brief.Bytes(maxTokens)})
+	written := brief.Write(list.Rows, brief.Request{Incomplete: list.Incomplete(), Cut: list.More, Filter: request.Filter, For: checkpoint.Keyword(role), MaxBytes: brief.Bytes(maxTokens)})
 	type result struct {
 		brief.Brief
 		tail
@@ -223,7 +225,7 @@ func runCost(ctx context.Context, c *call) (*mcp.CallToolResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	report := cost.Price(spending, &request.Filter, prices)
+	report := spending.Price(&request.Filter, prices)
 	if spending.Matched == 0 {
 		spending.Warn(query.Note, "%s", spending.WhyEmpty(&request.Filter, ""))
 	}

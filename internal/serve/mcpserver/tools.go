@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/brief"
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/query"
 )
 
@@ -61,7 +62,7 @@ func tools() []tool {
 		{"context", "Who did what: summaries with their phase and agent, and optionally the files that each touched.",
 			filtered(query.ContextLimit, flag("files", "Include the files that each agent touched")), listing(query.ContextLimit)},
 		{"cost", "What agents really spent, in tokens and dollars. Here status is how the whole run ended.",
-			filtered(0, text("by", "Group by these, with commas between: "+strings.Join(query.Dimensions(), ", ")),
+			filtered(0, text("by", "Group by these, with commas between: "+strings.Join(cost.Dimensions(), ", ")),
 				argument{name: "budget", Type: "number", Description: "Dollars; the result then has over_budget"},
 				flag("sum_snapshots", "Add up the running totals, as the Python tool did")), runCost},
 	}

@@ -53,8 +53,8 @@ func Gather(ctx context.Context, from query.Answerer, filter checkpoint.Filter, 
 	}
 	facts := &Facts{List: list, filter: filter}
 	for _, dimension := range spending.By {
-		narrower := spending.Only(dimension)
-		facts.costs = append(facts.costs, cost.Price(narrower, &filter, prices))
+		narrower := query.Spending{Spend: spending.Only(dimension), Meta: spending.Meta}
+		facts.costs = append(facts.costs, narrower.Price(&filter, prices))
 		for _, warning := range narrower.Warnings {
 			if !list.Has(warning.Kind) {
 				list.Warnings = append(list.Warnings, warning)

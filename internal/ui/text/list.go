@@ -8,15 +8,15 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/output"
 )
 
 // Rows is a list of checkpoints, ready for any format.
-type Rows = output.Document[[]query.Row]
+type Rows = output.Document[[]summary.Row]
 
-func rowsDocument(rows []query.Row, extraColumn string, text func(*output.Page)) Rows {
+func rowsDocument(rows []summary.Row, extraColumn string, text func(*output.Page)) Rows {
 	return Rows{
 		Value:   rows,
 		Records: func() [][]string { return summaryRecords(rows, extraColumn) },
@@ -33,7 +33,7 @@ const (
 	snippetsColumn = "matching_snippets"
 )
 
-func summaryRecords(rows []query.Row, extraColumn string) [][]string {
+func summaryRecords(rows []summary.Row, extraColumn string) [][]string {
 	records := [][]string{{
 		"id", "trigger_type", "session_status", "session_id", "commit_sha", "issue_number", "pr_number", "branch", "agent_type",
 		"pipeline_phase", "pipeline_id", "repo", "created_at", "message_count", "tool_call_count", "total_tokens", "files_touched_count",
@@ -64,7 +64,7 @@ var listColumns = []output.Column{
 	{Title: "PR", Optional: true}, {Title: "TOKENS", Right: true, Optional: true},
 }
 
-func listCells(page *output.Page, rows []query.Row, zone *time.Location) [][]output.Span {
+func listCells(page *output.Page, rows []summary.Row, zone *time.Location) [][]output.Span {
 	cells := make([][]output.Span, len(rows))
 	for i := range rows {
 		r := &rows[i]
@@ -77,12 +77,12 @@ func listCells(page *output.Page, rows []query.Row, zone *time.Location) [][]out
 }
 
 // List is one table.
-func List(rows []query.Row, zone *time.Location) Rows {
+func List(rows []summary.Row, zone *time.Location) Rows {
 	return rowsDocument(rows, "", func(page *output.Page) { page.Table(listColumns, listCells(page, rows, zone)) })
 }
 
 // Search is the table of List, with each checkpoint's first matches under it.
-func Search(rows []query.Row, text string, zone *time.Location) Rows {
+func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 	const shown = 3
 	return rowsDocument(rows, snippetsColumn, func(page *output.Page) {
 		lines, needle := page.TableLines(0, listColumns, listCells(page, rows, zone)), phrase.NewNeedle(text)
@@ -119,7 +119,7 @@ func groupBy[T any](items []T, key func(*T) string) (groups [][]T) {
 }
 
 // groupedTable prints one aligned table, with whatever before and after add around each group.
-func groupedTable(page *output.Page, groups [][]query.Row, zone *time.Location, before, after func(group []query.Row)) {
+func groupedTable(page *output.Page, groups [][]summary.Row, zone *time.Location, before, after func(group []summary.Row)) {
 	columns := []output.Column{
 		{Title: "ID"}, {Title: "CREATED"}, {Title: "OUTCOME"}, {Title: "MESSAGES", Right: true}, {Title: "TOOLS", Right: true},
 		{Title: "FILES", Right: true, Optional: true}, {Title: "TOKENS", Right: true, Optional: true},
@@ -145,12 +145,12 @@ func groupedTable(page *output.Page, groups [][]query.Row, zone *time.Location, 
 }
 
 // Browse groups checkpoints by session.
-func Browse(rows []query.Row, zone *time.Location) Rows {
+func Browse(rows []summary.Row, zone *time.Location) Rows {
 	return rowsDocument(rows, "", func(page *output.Page) {
-		groupedTable(page, groupBy(rows, func(r *query.Row) string { return r.SessionID }), zone, func(session []query.Row) {
+		groupedTable(page, groupBy(rows, func(r *summary.Row) string { return r.SessionID }), zone, func(session []summary.Row) {
 			first := session[0]
 			page.Line(output.In(output.Bold, first.SessionID), dim("  "+join(first.AgentType, string(first.Phase), labelled("PR ", first.PR.String()))))
-		}, func([]query.Row) {})
+		}, func([]summary.Row) {})
 	})
 }
 
@@ -163,29 +163,29 @@ func PhaseOrder(phase checkpoint.Label) int {
 }
 
 // Context groups checkpoints by phase, then agent.
-func Context(rows []query.Row, withFiles bool, zone *time.Location) Rows {
+func Context(rows []summary.Row, withFiles bool, zone *time.Location) Rows {
 	extraColumn := ""
 	if withFiles {
 		extraColumn = filesColumn
 	}
 	return rowsDocument(rows, extraColumn, func(page *output.Page) {
-		groups := groupBy(rows, func(r *query.Row) string { return string(r.Phase) + "\x00" + r.AgentType })
-		slices.SortStableFunc(groups, func(a, b []query.Row) int {
+		groups := groupBy(rows, func(r *summary.Row) string { return string(r.Phase) + "\x00" + r.AgentType })
+		slices.SortStableFunc(groups, func(a, b []summary.Row) int {
 			return cmp.Or(PhaseOrder(a[0].Phase)-PhaseOrder(b[0].Phase), cmp.Compare(a[0].Phase, b[0].Phase), cmp.Compare(a[len(a)-1].CreatedAt, b[len(b)-1].CreatedAt))
 		})
 		var phase string
-		groupedTable(page, groups, zone, func(agent []query.Row) {
+		groupedTable(page, groups, zone, func(agent []summary.Row) {
 			if name := cmp.Or(string(agent[0].Phase), "(no phase)"); name != phase {
 				phase = name
 				page.Line(output.In(output.Bold, phase))
 			}
 			page.Line(output.S("  " + agent[0].AgentType))
-		}, func(agent []query.Row) { touchedFiles(page, agent) })
+		}, func(agent []summary.Row) { touchedFiles(page, agent) })
 	})
 }
 
 // touchedFiles lists each file once, since every checkpoint of a run repeats the earlier ones.
-func touchedFiles(page *output.Page, rows []query.Row) {
+func touchedFiles(page *output.Page, rows []summary.Row) {
 	paths := map[bool][]string{}
 	for _, row := range rows {
 		for _, file := range row.Files {

@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/snapshot"
@@ -22,7 +23,7 @@ func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zo
 	c := shown.Checkpoint
 	return output.Document[json.RawMessage]{
 		Value:   shown.JSON,
-		Records: func() [][]string { return summaryRecords([]query.Row{{Summary: c.Summarize()}}, "") },
+		Records: func() [][]string { return summaryRecords([]summary.Row{{Summary: c.Summarize()}}, "") },
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
 			messages := c.DistinctMessages()

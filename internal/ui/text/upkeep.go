@@ -7,7 +7,7 @@ import (
 
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/output"
 )
@@ -40,8 +40,8 @@ func Doctor(d *reader.Diagnosis) output.Document[*reader.Diagnosis] {
 }
 
 // Synced is one sentence.
-func Synced(s *query.Synced) output.Document[*query.Synced] {
-	return output.Document[*query.Synced]{
+func Synced(s *local.Synced) output.Document[*local.Synced] {
+	return output.Document[*local.Synced]{
 		Value: s,
 		Records: func() [][]string {
 			return [][]string{

@@ -1,4 +1,4 @@
-package query
+package local
 
 import (
 	"context"
@@ -9,17 +9,18 @@ import (
 
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
 )
 
 // scan reads candidates in waves until it has enough matches. Each wave is one download,
 // sized by the share that has matched so far.
-func (e Engine) scan(ctx context.Context, numbers []int, request *ListRequest, enough int, skipped *skips) (matches []match, err error) {
+func (a Answerer) scan(ctx context.Context, numbers []int, request *query.ListRequest, enough int, skipped *skips) (matches []match, err error) {
 	for read, size := 0, enough; read < len(numbers) && len(matches) < enough; {
-		rows, err := e.View.Rows(numbers[read:min(read+size, len(numbers))])
+		rows, err := a.View.Rows(numbers[read:min(read+size, len(numbers))])
 		if err != nil {
 			return nil, err
 		}
-		found, err := e.scanWave(ctx, rows, request, enough-len(matches), skipped)
+		found, err := a.scanWave(ctx, rows, request, enough-len(matches), skipped)
 		if err != nil {
 			return nil, err
 		}
@@ -31,8 +32,8 @@ func (e Engine) scan(ctx context.Context, numbers []int, request *ListRequest, e
 	return matches, nil
 }
 
-func (e Engine) scanWave(ctx context.Context, rows []cache.Row, request *ListRequest, enough int, skipped *skips) (matches []match, err error) {
-	details, err := e.View.Load(ctx, rows)
+func (a Answerer) scanWave(ctx context.Context, rows []cache.Row, request *query.ListRequest, enough int, skipped *skips) (matches []match, err error) {
+	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func (e Engine) scanWave(ctx context.Context, rows []cache.Row, request *ListReq
 }
 
 type matcher struct {
-	request *ListRequest
+	request *query.ListRequest
 	details *cache.Details
 	needle  *phrase.Needle
 }

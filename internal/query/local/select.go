@@ -1,20 +1,14 @@
-package query
+package local
 
 import (
 	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
 )
-
-func checkListedAgent(agent string) error {
-	if _, listed := checkpoint.StoredType(agent); agent != "" && !listed {
-		return fault.Usagef("invalid agent_type %.80q: use one of: %s", agent, strings.Join(checkpoint.Agents(), ", "))
-	}
-	return nil
-}
 
 // finerRole returns the role that the filter asks for, if summaries alone cannot tell it.
 func finerRole(filter *checkpoint.Filter) string {
@@ -25,30 +19,30 @@ func finerRole(filter *checkpoint.Filter) string {
 }
 
 // candidates returns the numbers of the rows whose summaries fit the filter, newest first.
-func (e Engine) candidates(filter *checkpoint.Filter) ([]int, error) {
+func (a Answerer) candidates(filter *checkpoint.Filter) ([]int, error) {
 	var sets [][]int
 	if filter.Agent != "" {
-		numbers, err := e.agentRows(filter)
+		numbers, err := a.agentRows(filter)
 		if err != nil {
 			return nil, err
 		}
 		sets = append(sets, numbers)
 	}
-	if len(e.Repos) > 0 {
-		numbers, err := e.visibleRows()
+	if len(a.Repos) > 0 {
+		numbers, err := a.visibleRows()
 		if err != nil {
 			return nil, err
 		}
 		sets = append(sets, numbers)
 	}
 	for _, term := range cache.FilterTerms(filter) {
-		numbers, err := e.View.Find(term)
+		numbers, err := a.View.Find(term)
 		if err != nil {
 			return nil, err
 		}
 		sets = append(sets, numbers)
 	}
-	start, end, err := e.View.Between(filter.Since, filter.Until)
+	start, end, err := a.View.Between(filter.Since, filter.Until)
 	if err != nil {
 		return nil, err
 	}
@@ -82,17 +76,17 @@ func intersect(numbers, others []int) []int {
 	return common
 }
 
-func (e Engine) visibleRows() ([]int, error) {
+func (a Answerer) visibleRows() ([]int, error) {
 	var terms []cache.Term
-	for _, repo := range e.Repos {
+	for _, repo := range a.Repos {
 		terms = append(terms, cache.RepoTerm(repo))
 	}
-	return e.View.Find(terms...)
+	return a.View.Find(terms...)
 }
 
 // Sees reports whether a repository's checkpoints are visible.
-func (e Engine) Sees(repo checkpoint.Label) bool {
-	return len(e.Repos) == 0 || slices.ContainsFunc(e.Repos, func(visible string) bool { return strings.EqualFold(visible, string(repo)) })
+func (a Answerer) Sees(repo checkpoint.Label) bool {
+	return len(a.Repos) == 0 || slices.ContainsFunc(a.Repos, func(visible string) bool { return strings.EqualFold(visible, string(repo)) })
 }
 
 func contains(sorted []int, number int) bool {
@@ -101,15 +95,15 @@ func contains(sorted []int, number int) bool {
 }
 
 // agentRows takes a type that is not in our list only if the store has it: otherwise it is a typing mistake.
-func (e Engine) agentRows(filter *checkpoint.Filter) ([]int, error) {
+func (a Answerer) agentRows(filter *checkpoint.Filter) ([]int, error) {
 	terms := []cache.Term{cache.AgentTerm(filter.Agent)}
 	if role := finerRole(filter); role != "" {
 		storedType, _ := checkpoint.StoredType(role)
 		terms = append(terms, cache.AgentTerm(storedType))
 	}
-	numbers, err := e.View.Find(terms...)
+	numbers, err := a.View.Find(terms...)
 	if err == nil && len(numbers) == 0 {
-		err = checkListedAgent(filter.Agent)
+		err = query.CheckListedAgent(filter.Agent)
 	}
 	return numbers, err
 }
@@ -130,5 +124,5 @@ func fitsDetails(filter *checkpoint.Filter, row *cache.Row, details *cache.Detai
 		return true, nil
 	}
 	files, err := details.Files(i)
-	return slices.ContainsFunc(files, func(file cache.File) bool { return filter.MatchesFile(file.Path, file.Relative, row.Repo) }), err
+	return slices.ContainsFunc(files, func(file summary.File) bool { return filter.MatchesFile(file.Path, file.Relative, row.Repo) }), err
 }

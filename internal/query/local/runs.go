@@ -1,10 +1,11 @@
-package query
+package local
 
 import (
 	"cmp"
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache"
 )
 
@@ -34,7 +35,7 @@ func settle(steps []*step) {
 	for _, session := range sessions {
 		slices.SortFunc(session, func(a, b *step) int {
 			return cmp.Or(cmp.Compare(a.facts.StartedAt, b.facts.StartedAt), cmp.Compare(a.row.CreatedAt, b.row.CreatedAt),
-				EndsLast(&a.row.Header, &b.row.Header), a.row.Written-b.row.Written)
+				summary.EndsLast(&a.row.Header, &b.row.Header), a.row.Written-b.row.Written)
 		})
 		var previousEnd checkpoint.Time
 		for len(session) > 0 {
@@ -47,9 +48,6 @@ func settle(steps []*step) {
 		}
 	}
 }
-
-// EndsLast orders two checkpoints of one instant: a commit recorded after its session's end must not undo that end.
-func EndsLast(a, b *checkpoint.Header) int { return min(len(a.Status), 1) - min(len(b.Status), 1) }
 
 // settleRun returns when the run's counted tokens end, or 0 if it has none.
 func settleRun(run []*step, previousEnd checkpoint.Time) (end checkpoint.Time) {

@@ -1,16 +1,17 @@
-package query
+package local
 
 import (
 	"context"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
 )
 
 // include adds what was asked for to the rows of an answer.
-func (e Engine) include(ctx context.Context, include Include, rows []cache.Row, into []Row, skipped *skips) error {
-	details, err := e.View.Load(ctx, rows)
+func (a Answerer) include(ctx context.Context, include query.Include, rows []cache.Row, into []summary.Row, skipped *skips) error {
+	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return err
 	}
@@ -18,10 +19,10 @@ func (e Engine) include(ctx context.Context, include Include, rows []cache.Row, 
 	skipped.anyRead = skipped.anyRead || len(rows) > 0
 	for i := range into {
 		if include.Files {
-			into[i].Files = []cache.File{}
+			into[i].Files = []summary.File{}
 		}
 		if skipped.readable(into[i].ID, details.Problem(i)) {
-			if err := into[i].add(include, details, i); err != nil {
+			if err := addDetails(&into[i], include, details, i); err != nil {
 				return err
 			}
 		}
@@ -29,10 +30,10 @@ func (e Engine) include(ctx context.Context, include Include, rows []cache.Row, 
 	if !include.Transcript {
 		return nil
 	}
-	return e.includeTranscripts(ctx, rows, into, skipped)
+	return a.includeTranscripts(ctx, rows, into, skipped)
 }
 
-func (r *Row) add(include Include, details *cache.Details, i int) (err error) {
+func addDetails(r *summary.Row, include query.Include, details *cache.Details, i int) (err error) {
 	if include.Files {
 		if r.Files, err = details.Files(i); err != nil {
 			return err
@@ -43,7 +44,7 @@ func (r *Row) add(include Include, details *cache.Details, i int) (err error) {
 		if err != nil {
 			return err
 		}
-		r.Run = (*Run)(&facts)
+		r.Run = (*summary.Run)(&facts)
 	}
 	if include.Digest {
 		gist, err := details.Digest(i)
@@ -53,29 +54,15 @@ func (r *Row) add(include Include, details *cache.Details, i int) (err error) {
 	return nil
 }
 
-// RunKey is equal for the checkpoints of one run.
-type RunKey struct {
-	Session   string
-	StartedAt checkpoint.Time
-}
-
-// RunKey needs the row's Run. Without it, the row is taken for a run of its own.
-func (r *Row) RunKey() RunKey {
-	if r.Run == nil {
-		return RunKey{r.SessionID, r.CreatedAt}
-	}
-	return RunKey{r.SessionID, r.Run.StartedAt}
-}
-
-func (e Engine) includeTranscripts(ctx context.Context, rows []cache.Row, into []Row, skipped *skips) error {
+func (a Answerer) includeTranscripts(ctx context.Context, rows []cache.Row, into []summary.Row, skipped *skips) error {
 	var newest []cache.Row
-	places, seen := map[string]*Row{}, map[RunKey]bool{}
+	places, seen := map[string]*summary.Row{}, map[summary.RunKey]bool{}
 	for i := range into {
 		if row := &into[i]; row.Run != nil && row.MessageCount+row.ToolCallCount > 0 && !seen[row.RunKey()] {
 			newest, places[row.ID], seen[row.RunKey()] = append(newest, rows[i]), row, true
 		}
 	}
-	return e.View.Checkpoints(ctx, newest, func(stored cache.Stored) error {
+	return a.View.Checkpoints(ctx, newest, func(stored cache.Stored) error {
 		if skipped.readable(stored.ID, stored.Problem) {
 			places[stored.ID].Transcript = conversation.Of(stored.Checkpoint)
 		}

@@ -1,4 +1,4 @@
-package query
+package local
 
 import (
 	"fmt"
@@ -13,7 +13,9 @@ import (
 	"pgregory.net/rapid"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/property"
@@ -22,15 +24,15 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(property.Run(m)) }
 
-func engineOn(t *testing.T, files fs.FS) Engine {
+func engineOn(t *testing.T, files fs.FS) Answerer {
 	t.Helper()
-	return Engine{View: testkit.Must(cache.New(source.Folder{Name: "test", Files: files}, t.TempDir()).Refresh(t.Context()))}
+	return Answerer{View: testkit.Must(cache.New(source.Folder{Name: "test", Files: files}, t.TempDir()).Refresh(t.Context()))}
 }
 
 // sample is large enough for its text to be indexed.
 var sample = synth.Store{Count: 250, Turns: 3, TextBytes: 300, Seed: 3}
 
-func total(spending *Spending) (tokens checkpoint.Tokens) {
+func total(spending *query.Spending) (tokens checkpoint.Tokens) {
 	for _, group := range spending.Groups {
 		tokens = tokens.Plus(sum(group.Models))
 	}
@@ -56,10 +58,10 @@ func TestCostsOfDisjointFiltersAddUpToWhatWasSpent(t *testing.T) {
 			}
 			filters = finer
 		}
-		by := rapid.SliceOfNDistinct(rapid.SampledFrom(Dimensions()), 0, 3, rapid.ID).Draw(t, "by")
+		by := rapid.SliceOfNDistinct(rapid.SampledFrom(cost.Dimensions()), 0, 3, rapid.ID).Draw(t, "by")
 		var added checkpoint.Tokens
 		for _, filter := range filters {
-			added = added.Plus(total(testkit.Must(engine.Spend(t.Context(), SpendRequest{Filter: filter, By: by}))))
+			added = added.Plus(total(testkit.Must(engine.Spend(t.Context(), query.SpendRequest{Filter: filter, By: by}))))
 		}
 		if added != spent {
 			t.Fatalf("the parts add up to %+v, and %+v was spent", added, spent)
@@ -90,8 +92,8 @@ func TestRuns(t *testing.T) {
 			checkpoints = append(checkpoints, fmt.Sprintf(
 				`{"id":"ckpt-0000000%d","created_at":"2026-03-02T09:0%d:00Z","session":{"started_at":"2026-03-02T09:0%d:00Z"},"token_usage":%s}`, i, s[0], s[1], usage))
 		}
-		spending := testkit.Must(engineOn(t, testkit.Store(t, checkpoints...)).Spend(t.Context(), SpendRequest{}))
-		if got := total(spending).Output; got != c.want || spending.Has(Approximate) != c.approximate || spending.Checkpoints != 2 {
+		spending := testkit.Must(engineOn(t, testkit.Store(t, checkpoints...)).Spend(t.Context(), query.SpendRequest{}))
+		if got := total(spending).Output; got != c.want || spending.Has(query.Approximate) != c.approximate || spending.Checkpoints != 2 {
 			t.Errorf("%s: %d tokens in %d checkpoints, with %v", name, got, spending.Checkpoints, spending.Warnings)
 		}
 	}
@@ -101,7 +103,7 @@ func TestGrowthIsFoundWhereSummariesShowNoTokens(t *testing.T) {
 	engine := engineOn(t, testkit.Store(t,
 		`{"id":"ckpt-00000001","trigger_type":"commit","token_usage":{"cache_read_tokens":5}}`,
 		`{"id":"ckpt-00000002","token_usage":{"cache_read_tokens":7}}`))
-	spending := testkit.Must(engine.Spend(t.Context(), SpendRequest{Filter: checkpoint.Filter{Trigger: checkpoint.TriggerSessionEnd}}))
+	spending := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{Filter: checkpoint.Filter{Trigger: checkpoint.TriggerSessionEnd}}))
 	if got := total(spending).CacheRead; got != 2 {
 		t.Errorf("got %d tokens, want 2", got)
 	}
@@ -111,7 +113,7 @@ func TestEachModelIsChargedItsOwnGrowth(t *testing.T) {
 	engine := engineOn(t, testkit.Store(t,
 		`{"id":"ckpt-00000001","trigger_type":"commit","session":{"model":"a"},"token_usage":{"output_tokens":5}}`,
 		`{"id":"ckpt-00000002","token_usage":{"output_tokens":17,"by_model":[{"model":"b","output_tokens":10},{"model":"a","output_tokens":7}]}}`))
-	groups := testkit.Must(engine.Spend(t.Context(), SpendRequest{By: []string{"model"}})).Groups
+	groups := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{By: []string{"model"}})).Groups
 	if len(groups) != 2 || sum(groups[0].Models).Output != 7 || sum(groups[1].Models).Output != 10 {
 		t.Errorf("got %+v", groups)
 	}
@@ -119,7 +121,7 @@ func TestEachModelIsChargedItsOwnGrowth(t *testing.T) {
 
 func TestDaysAreThoseOfTheZone(t *testing.T) {
 	engine := engineOn(t, testkit.Store(t, `{"id":"ckpt-00000001","created_at":"2027-01-01T02:00:00Z","token_usage":{"output_tokens":1}}`))
-	spending := testkit.Must(engine.Spend(t.Context(), SpendRequest{By: []string{"day", "week", "month"}, Zone: time.FixedZone("", -5*3600)}))
+	spending := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{By: []string{"day", "week", "month"}, Zone: time.FixedZone("", -5*3600)}))
 	if got, want := spending.Groups[0].Keys, []string{"2026-12-31", "2026-W53", "2026-12"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -129,7 +131,7 @@ func fold(text string) string {
 	return strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
 }
 
-func ids(list *List) (ids []string) {
+func ids(list *query.List) (ids []string) {
 	for _, row := range list.Rows {
 		ids = append(ids, row.ID)
 	}
@@ -141,7 +143,7 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 	slices.Reverse(records)
 	// Reading a few at a time makes many segments, which are then merged.
 	for i := range 24 {
-		testkit.Must(engine.List(t.Context(), ListRequest{Limit: i + 1, Include: Include{Files: true}}))
+		testkit.Must(engine.List(t.Context(), query.ListRequest{Limit: i + 1, Include: query.Include{Files: true}}))
 	}
 	testkit.Must(engine.Sync(t.Context()))
 	var texts []string
@@ -167,7 +169,7 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 		if more {
 			want = want[:limit]
 		}
-		if list := testkit.Must(engine.List(t.Context(), ListRequest{Text: needle, Limit: limit})); !slices.Equal(ids(list), want) || list.More != more {
+		if list := testkit.Must(engine.List(t.Context(), query.ListRequest{Text: needle, Limit: limit})); !slices.Equal(ids(list), want) || list.More != more {
 			t.Fatalf("%q finds %v (more: %v), want %v", needle, ids(list), list.More, want)
 		}
 	})
@@ -175,7 +177,7 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 
 func TestPagesMakeUpTheWholeList(t *testing.T) {
 	engine := engineOn(t, testkit.Synthetic(t, sample))
-	for _, request := range []ListRequest{{Filter: checkpoint.Filter{Agent: "coder"}}, {Text: "the", Filter: checkpoint.Filter{Agent: "reviewer_code"}}} {
+	for _, request := range []query.ListRequest{{Filter: checkpoint.Filter{Agent: "coder"}}, {Text: "the", Filter: checkpoint.Filter{Agent: "reviewer_code"}}} {
 		want := ids(testkit.Must(engine.List(t.Context(), request)))
 		var got []string
 		for more := true; more; request.After = got[len(got)-1] {

@@ -1,23 +1,27 @@
-package query
+package local
 
-import "context"
+import (
+	"context"
+
+	"egg-checkpoint/internal/query"
+)
 
 // Synced says what filling the cache did.
 type Synced struct {
 	Checkpoints int `json:"checkpoint_count"`
 	Added       int `json:"added_count"`
 	Skipped     int `json:"skipped_count"`
-	Meta
+	query.Meta
 }
 
 // Sync reads every checkpoint that was never read.
-func (e Engine) Sync(ctx context.Context) (*Synced, error) {
-	rows, err := e.View.All()
+func (a Answerer) Sync(ctx context.Context) (*Synced, error) {
+	rows, err := a.View.All()
 	if err != nil {
 		return nil, err
 	}
-	unread := e.View.Unread(rows)
-	details, err := e.View.Load(ctx, rows)
+	unread := a.View.Unread(rows)
+	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -25,5 +29,5 @@ func (e Engine) Sync(ctx context.Context) (*Synced, error) {
 	for i := range rows {
 		skipped.readable(rows[i].ID, details.Problem(i))
 	}
-	return &Synced{len(rows), unread - len(skipped.rejected), len(skipped.rejected) + len(e.View.Rejected()), e.meta(&skipped)}, nil
+	return &Synced{len(rows), unread - len(skipped.rejected), len(skipped.rejected) + len(a.View.Rejected()), a.meta(&skipped)}, nil
 }

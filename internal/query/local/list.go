@@ -1,0 +1,85 @@
+package local
+
+import (
+	"context"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
+)
+
+type match struct {
+	row      cache.Row
+	snippets []string
+}
+
+// List implements query.Answerer.
+func (a Answerer) List(ctx context.Context, request query.ListRequest) (*query.List, error) {
+	numbers, err := a.candidates(&request.Filter)
+	if err == nil && request.After != "" {
+		numbers, err = a.after(numbers, request.After)
+	}
+	if err != nil {
+		return nil, err
+	}
+	list, limit := &query.List{}, request.Limit
+	if limit == 0 || limit > len(numbers) {
+		limit = len(numbers)
+	}
+	var skipped skips
+	var rows []cache.Row
+	var matches []match
+	if request.Text == "" && !needsDetails(&request.Filter) {
+		list.More, list.Total = limit < len(numbers), len(numbers)
+		rows, err = a.View.Rows(numbers[:limit])
+	} else {
+		// One match past the limit tells whether the list is cut.
+		matches, err = a.scan(ctx, numbers, &request, limit+1, &skipped)
+		if list.More = len(matches) > limit; !list.More {
+			list.Total = len(matches)
+		}
+		for _, found := range matches[:min(len(matches), limit)] {
+			rows = append(rows, found.row)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	list.Rows = make([]summary.Row, len(rows))
+	for i := range rows {
+		if list.Rows[i].Summary = rows[i].Summary; matches != nil {
+			list.Rows[i].Snippets = matches[i].snippets
+		}
+	}
+	if request.Include != (query.Include{}) {
+		if err := a.include(ctx, request.Include, rows, list.Rows, &skipped); err != nil {
+			return nil, err
+		}
+	}
+	list.Meta = a.meta(&skipped)
+	return list, skipped.nothingKnown()
+}
+
+func (a Answerer) after(numbers []int, id string) ([]int, error) {
+	if !checkpoint.ValidID(id) {
+		return nil, fault.Usagef("invalid after %.80q: use the whole id of the last checkpoint that you were given", id)
+	}
+	reference, _ := checkpoint.ParseReference(id)
+	similar, err := a.View.Find(cache.IDTerm(reference.Digits))
+	if err != nil {
+		return nil, err
+	}
+	rows, err := a.View.Rows(similar)
+	if err != nil {
+		return nil, err
+	}
+	last := slices.IndexFunc(rows, func(row cache.Row) bool { return row.ID == id })
+	if last < 0 {
+		return nil, fault.Usagef("invalid after %q: it is not in the store, so start again from the first page", id)
+	}
+	start, _ := slices.BinarySearch(numbers, similar[last]+1)
+	return numbers[start:], nil
+}

@@ -1,0 +1,80 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Kinds of Warning.
+const (
+	Skipped     = "skipped"
+	Stale       = "stale"
+	Unpriced    = "unpriced"
+	Approximate = "approximate"
+	Note        = "note"
+)
+
+// Warning is something that the reader of an answer must know.
+type Warning struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	// Cause is the part of a Stale message that says why the store was not read.
+	Cause string `json:"-"`
+}
+
+// Meta comes with every answer.
+type Meta struct {
+	// Store names what was searched.
+	Store string `json:"store"`
+	// NoStore tells "there is no store" from "nothing matched".
+	NoStore  bool      `json:"no_store"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// Answer is any result that carries a Meta.
+type Answer interface{ About() *Meta }
+
+// About implements Answer.
+func (m *Meta) About() *Meta { return m }
+
+// Warn adds a warning.
+func (m *Meta) Warn(kind, format string, args ...any) {
+	m.Warnings = append(m.Warnings, Warning{Kind: kind, Message: fmt.Sprintf(format, args...)})
+}
+
+// Has reports whether there is a warning of a kind.
+func (m *Meta) Has(kind string) bool {
+	return slices.ContainsFunc(m.Warnings, func(w Warning) bool { return w.Kind == kind })
+}
+
+// Incomplete reports whether the true answer may hold more than this one.
+func (m *Meta) Incomplete() bool { return m.Has(Skipped) || m.Has(Stale) || m.Has(Unpriced) }
+
+// WhyEmpty explains an answer with nothing in it, and names what was searched.
+func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
+	asked := filter.String()
+	if text != "" {
+		asked = strings.TrimSpace(fmt.Sprintf("--text %.80q %s", text, asked))
+	}
+	switch {
+	case m.NoStore:
+		return fmt.Sprintf("No checkpoints: there is no store in %s.", m.Store)
+	case asked == "":
+		return fmt.Sprintf("No checkpoints in %s.", m.Store)
+	case text != "":
+		return fmt.Sprintf("No checkpoints match %s in %s. Only the conversation is searched: not tool calls, anchors or messages between agents.", asked, m.Store)
+	case filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
+		return fmt.Sprintf("No checkpoints match %s in %s. A path starts at the top of the repository; '**/%s' looks in every folder.", asked, m.Store, filter.File)
+	}
+	return fmt.Sprintf("No checkpoints match %s in %s.", asked, m.Store)
+}
+
+// WarnUnpriced says which models a sum leaves out, if any.
+func (m *Meta) WarnUnpriced(models []string) {
+	if len(models) > 0 {
+		m.Warn(Unpriced, "the cost is incomplete: it leaves out unpriced models: %s; add their prices with --prices FILE", strings.Join(models, ", "))
+	}
+}
