@@ -33,7 +33,8 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 		return Checkout{}, fmt.Errorf("finding the working directory: %w", err)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Checkout{}, fault.WithNext(fmt.Errorf("%s is not a folder, so it is %w", dir, ErrNotRepository), "Name a checkout with --repo-path.")
+		return Checkout{}, fault.WithNext(fmt.Errorf("%s is not a folder, so it is %w", dir, ErrNotRepository),
+			"Name a checkout with --repo-path.")
 	}
 	var checkout Checkout
 	checkout.Dir, _ = TopFolder(dir)
@@ -41,10 +42,11 @@ func (g Git) Open(ctx context.Context, dir string) (Checkout, error) {
 	switch {
 	case Said(err, "No such remote"):
 		return checkout, fault.WithNext(fmt.Errorf("the checkout %s %w", checkout.Dir, ErrNoOrigin),
-			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.\nTo record your own sessions here, run `egg-checkpoint capture`.")
+			"Add one with `git remote add origin URL`, or name the store with --checkpoint-repo or --store.\n"+
+				"To record your own sessions here, run `egg-checkpoint capture`.")
 	case Said(err, "dubious ownership", "unsafe repository"):
-		return Checkout{}, fault.WithNext(fmt.Errorf("the checkout %s belongs to another user, so git will not read it (dubious ownership)", checkout.Dir),
-			"If you trust it, run `git config --global --add safe.directory %s`.", checkout.Dir)
+		err = fmt.Errorf("the checkout %s belongs to another user, so git will not read it (dubious ownership)", checkout.Dir)
+		return Checkout{}, fault.WithNext(err, "If you trust it, run `git config --global --add safe.directory %s`.", checkout.Dir)
 	case Said(err, "not a git repository", "outside the allowed"):
 		return Checkout{}, fault.WithNext(fmt.Errorf("%s is %w", dir, ErrNotRepository),
 			"Run this in a checkout, or use --repo-path, --checkpoint-repo or --store. To look around first, try --demo.")

@@ -23,7 +23,7 @@ import (
 type Git struct {
 	// Timeout, if set, replaces the time allowed to each call.
 	Timeout time.Duration
-	// Trace hears of each finished call, without credentials.
+	// Trace, if set, is called after each call. It is given no credentials.
 	Trace func(call string, took time.Duration, err error)
 }
 
@@ -38,7 +38,7 @@ type Call struct {
 	// Dir is where git runs; "" is the working directory.
 	Dir  string
 	Args []string
-	// Config and Env travel in the environment, which unlike a command line is private.
+	// Config and Env are passed in git's environment, because other users can read a command line.
 	Config []Setting
 	Env    []string
 	Stdin  io.Reader
@@ -57,7 +57,7 @@ type Error struct {
 	Stderr string
 }
 
-// Error keeps the lines that give the cause and drops git's general advice.
+// Error returns the lines of git's message that give the cause, without its general advice.
 func (e *Error) Error() string {
 	var causes []string
 	for line := range strings.Lines(e.Stderr) {
@@ -152,7 +152,8 @@ func (g Git) stream(parent context.Context, call Call, read func(io.Reader) erro
 	case parent.Err() != nil:
 		return context.Cause(parent)
 	case timedOut || errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return fault.WithNext(fmt.Errorf("git %s: %w within %s", call.Args[0], ErrTimeout, limit), "Check the connection, or allow more time with --timeout.")
+		return fault.WithNext(fmt.Errorf("git %s: %w within %s", call.Args[0], ErrTimeout, limit),
+			"Check the connection, or allow more time with --timeout.")
 	case exited && ctx.Err() == nil:
 		return &Error{call.Args[0], exit.ExitCode(), Redact(string(stderr))}
 	case readErr != nil:
@@ -171,7 +172,7 @@ func (g Git) limit(call Call) time.Duration {
 	return lookTimeout
 }
 
-// repositoryVariables are set for git's hooks, and would beat the folder that we run git in.
+// repositoryVariables are removed from git's environment. Git sets them for hooks, and they would override Call.Dir.
 var repositoryVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_CONFIG",
@@ -188,7 +189,8 @@ func environment(call Call) []string {
 	if len(call.Config) > 0 {
 		count, _ := strconv.Atoi(os.Getenv("GIT_CONFIG_COUNT"))
 		for _, setting := range call.Config {
-			env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
+			env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting.Key))
+			env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting.Value))
 			count++
 		}
 		env = append(env, "GIT_CONFIG_COUNT="+strconv.Itoa(count))
@@ -196,7 +198,7 @@ func environment(call Call) []string {
 	return append(env, call.Env...)
 }
 
-// boundedBuffer keeps the start of what a remote may print without end.
+// boundedBuffer keeps the first 16 KiB written to it, because a remote may print without end.
 type boundedBuffer []byte
 
 func (b *boundedBuffer) Write(p []byte) (int, error) {

@@ -47,7 +47,8 @@ func TestParseRemote(t *testing.T) {
 func TestEveryFormOfARemoteGivesItsName(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		repo := rapid.StringMatching(`[A-Za-z0-9][\w.-]{0,12}/(\.?\w[\w.-]{0,12})`).Draw(t, "repo")
-		host := rapid.SampledFrom([]string{"https://h.example/", "http://u:secret@h:8080/", "ssh://git@h:22/", "git://h/", "git@h:", "h-alias:/"}).Draw(t, "host")
+		hosts := []string{"https://h.example/", "http://u:secret@h:8080/", "ssh://git@h:22/", "git://h/", "git@h:", "h-alias:/"}
+		host := rapid.SampledFrom(hosts).Draw(t, "host")
 		suffix := ".git"
 		if !strings.HasSuffix(repo, suffix) && rapid.Bool().Draw(t, "bare") {
 			suffix = ""

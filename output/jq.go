@@ -23,12 +23,13 @@ func ParseJQ(expression string) (*JQ, error) {
 	return &JQ{code}, err
 }
 
-// apply gives each result on a line: strings bare, as `jq -r` does, and the rest as compact JSON.
+// apply runs the expression and puts each result on a line: strings bare, as `jq -r` does, and the rest as compact JSON.
 func (q *JQ) apply(ctx context.Context, data []byte) ([]byte, error) {
 	var input any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
-	if err := decoder.Decode(&input); err != nil {
+	err := decoder.Decode(&input)
+	if err != nil {
 		return nil, err
 	}
 	var lines []byte

@@ -59,5 +59,5 @@ func elements(data []byte) ([]jsontext.Value, error) {
 	return items, err
 }
 
-// Decimal spells a number for a CSV cell.
+// Decimal writes a number as plain digits, for a CSV cell.
 func Decimal[N ~int | ~int64](n N) string { return strconv.FormatInt(int64(n), 10) }

@@ -59,7 +59,10 @@ func FuzzSafeText(f *testing.F) {
 		}
 		encoded, err := Marshal(text)
 		var decoded string
-		if err != nil || json.Unmarshal(encoded, &decoded) != nil || decoded != string([]rune(text)) || strings.ContainsFunc(string(encoded), unsafe) {
+		if err == nil {
+			err = json.Unmarshal(encoded, &decoded)
+		}
+		if err != nil || decoded != string([]rune(text)) || strings.ContainsFunc(string(encoded), unsafe) {
 			t.Fatalf("Marshal(%q) = %s, %v", text, encoded, err)
 		}
 	})

@@ -11,10 +11,10 @@ type Span struct {
 	Style Style
 }
 
-// S is a plain Span.
+// S returns a Span without a style.
 func S(text string) Span { return Span{Text: text} }
 
-// In is a Span in a style.
+// In returns a Span in a style.
 func In(style Style, text string) Span { return Span{text, style} }
 
 // Page builds text for people. Everything put on it passes through Safe.

@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// writePaged is Write, through the user's pager where a terminal cannot show it all.
-// Without a pager that starts, it just writes.
+// writePaged writes data through the user's pager if it is taller than the terminal.
+// It writes directly if the data fits, or if no pager starts.
 func (s *Streams) writePaged(data []byte) error {
 	setting, chosen := os.LookupEnv("PAGER")
 	if !chosen {
@@ -27,10 +27,12 @@ func (s *Streams) writePaged(data []byte) error {
 	pager.Stdin, pager.Stdout, pager.Stderr = bytes.NewReader(data), s.Out, s.Err
 	// R shows colour, and X leaves the text on the screen.
 	pager.Env = append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"))
-	if err := pager.Start(); err != nil {
+	err := pager.Start()
+	if err != nil {
 		return s.Write(data)
 	}
-	if err := pager.Wait(); err != nil {
+	err = pager.Wait()
+	if err != nil {
 		return errors.New("the pager failed (" + err.Error() + "); set PAGER to another, or to nothing")
 	}
 	return nil

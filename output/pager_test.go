@@ -12,10 +12,15 @@ func TestOnlyWhatOverflowsATerminalIsPaged(t *testing.T) {
 		pager  string
 		height int
 		want   string
-	}{{"tr a-z A-Z", 2, "A\nB\n"}, {"tr a-z A-Z", 3, "a\nb\n"}, {"tr a-z A-Z", 0, "a\nb\n"}, {"", 2, "a\nb\n"}, {"no-such-pager", 2, "a\nb\n"}} {
+	}{
+		{"tr a-z A-Z", 2, "A\nB\n"}, {"tr a-z A-Z", 3, "a\nb\n"}, {"tr a-z A-Z", 0, "a\nb\n"},
+		{"", 2, "a\nb\n"}, {"no-such-pager", 2, "a\nb\n"},
+	} {
 		t.Setenv("PAGER", c.pager)
 		var screen strings.Builder
-		if err := (&Streams{Out: &screen, OutTerminal: Terminal{Height: c.height}}).writePaged([]byte("a\nb\n")); err != nil || screen.String() != c.want {
+		streams := &Streams{Out: &screen, OutTerminal: Terminal{Height: c.height}}
+		err := streams.writePaged([]byte("a\nb\n"))
+		if err != nil || screen.String() != c.want {
 			t.Errorf("%+v gives %q, %v", c, screen.String(), err)
 		}
 	}

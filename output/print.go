@@ -39,7 +39,7 @@ type Printer struct {
 	Paged bool
 }
 
-// Print writes nothing until the whole document is ready, so an error never leaves half an answer.
+// Print renders a document and writes it. It writes nothing until all is ready, so an error never leaves half an answer.
 func Print[T any](ctx context.Context, p Printer, document Document[T]) error {
 	data, err := Render(ctx, p, document)
 	if err != nil {
@@ -51,12 +51,14 @@ func Print[T any](ctx context.Context, p Printer, document Document[T]) error {
 	return p.Streams.Write(data)
 }
 
-// Write sends a result to Out. A reader that stops early, as `head` does, is no error, and the exit code stays the command's own.
+// Write sends a result to Out. A reader that stops early, as `head` does, is no error,
+// so the exit code stays the command's own.
 func (s *Streams) Write(data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if _, err := s.Out.Write(data); err != nil && !errors.Is(err, syscall.EPIPE) {
+	_, err := s.Out.Write(data)
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("writing the result: %w", err)
 	}
 	return nil

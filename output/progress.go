@@ -59,14 +59,16 @@ func (p *Progress) line(elapsed time.Duration) string {
 	}
 	const width = 24
 	filled := width * min(p.done, p.total) / p.total
-	return fmt.Sprintf("%s  %s%s  %d/%d  %ds", p.label, strings.Repeat("█", filled), strings.Repeat("░", width-filled), p.done, p.total, int(elapsed.Seconds()))
+	bar := strings.Repeat("█", filled) + strings.Repeat("░", width-filled)
+	return fmt.Sprintf("%s  %s  %d/%d  %ds", p.label, bar, p.done, p.total, int(elapsed.Seconds()))
 }
 
 func (s *Streams) showProgress(line string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.clearProgress()
-	if s.progressLit = line != ""; s.progressLit {
+	s.progressLit = line != ""
+	if s.progressLit {
 		_, _ = io.WriteString(s.Err, Truncate(line, s.ErrTerminal.Width-1))
 	}
 }

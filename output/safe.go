@@ -48,7 +48,7 @@ func clean(text, lineEnd, tab string) string {
 	return cleaned.String()
 }
 
-// cells measures the same in every locale.
+// cells measures the width of characters, with the same result in every locale.
 var cells = &runewidth.Condition{StrictEmojiNeutral: true}
 
 // Width is how many columns safe text takes. Like tablewriter and most terminals, it counts each part of a joined emoji.
@@ -73,7 +73,8 @@ func Truncate(text string, width int) string {
 	}
 	used, fitsWithMark := 0, 0
 	for characters := graphemes.FromString(text); characters.Next(); {
-		if used += Width(characters.Value()); used > width {
+		used += Width(characters.Value())
+		if used > width {
 			return text[:fitsWithMark] + "…"
 		} else if used < width {
 			fitsWithMark = characters.End()
@@ -99,7 +100,9 @@ func Wrap(line string, width int) (lines []string) {
 				end, next = lastSpace, lastSpace+1
 			}
 			lines, start = append(lines, line[start:end]), next
-			if used = -size; start <= at {
+			// The space that ended the line is dropped, and so takes no room on the next.
+			used = -size
+			if start <= at {
 				used = Width(line[start:at])
 			}
 		}

@@ -51,7 +51,8 @@ func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLi
 	for r, row := range slices.Concat([][]Span{header}, rows) {
 		row = slices.Clone(row)
 		for c := range row {
-			if row[c].Text = Truncate(strings.TrimSpace(Safe(row[c].Text)), widestCell); row[c].Text == "" && r > 0 && columns[c].Title != "" {
+			row[c].Text = Truncate(strings.TrimSpace(Safe(row[c].Text)), widestCell)
+			if row[c].Text == "" && r > 0 && columns[c].Title != "" {
 				row[c] = In(Dim, "-")
 			}
 			widths[c] = max(widths[c], Width(row[c].Text))
@@ -68,7 +69,8 @@ func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLi
 	return lines
 }
 
-// withoutPadding also looks behind the reset that tablewriter puts after a coloured cell's padding, which would wrap a full line.
+// withoutPadding removes the spaces at the end of a line, which would wrap a full one.
+// It also looks behind the colour reset that tablewriter puts after a cell's padding.
 func withoutPadding(line string) string {
 	const reset = "\x1b[0m"
 	line = strings.TrimRight(line, " \n")
@@ -108,7 +110,7 @@ func fit(columns []Column, widths []int, room int) {
 	}
 }
 
-// render gives tablewriter cells that are already clean and short, with everything clever switched off.
+// render has tablewriter align the cells. They are already safe and short, so its own wrapping and formatting are off.
 func (p *Page) render(columns []Column, widths []int, grid [][]Span) string {
 	var alignment tw.Alignment
 	for c, column := range columns {

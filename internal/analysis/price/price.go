@@ -34,20 +34,24 @@ type Table struct {
 func Load(path string) (*Table, error) {
 	table := &Table{models: map[string]rates{}}
 	var err error
-	if table.Date, err = table.extend(shipped); err != nil || path == "" {
+	table.Date, err = table.extend(shipped)
+	if err != nil || path == "" {
 		return table, err
 	}
 	content, err := disk.ReadText(path)
 	if err != nil {
 		return nil, fault.WithNext(fmt.Errorf("cannot read the prices: %w", err), "Check --prices, or prices in the settings.")
 	}
-	if _, err := table.extend(content); err != nil {
+	_, err = table.extend(content)
+	if err != nil {
 		return nil, fault.WithNext(fmt.Errorf("cannot use the prices in %s: %w", path, err),
-			"Give dollars per million tokens, like this:\n  models:\n    my-model: {input: 3, output: 15, cache_write: 3.75, cache_read: 0.30}")
+			"Give dollars per million tokens, like this:\n"+
+				"  models:\n    my-model: {input: 3, output: 15, cache_write: 3.75, cache_read: 0.30}")
 	}
 	return table, nil
 }
 
+// extend adds the models of a price file to the table, and returns the file's date.
 func (t *Table) extend(content []byte) (date string, err error) {
 	top, err := yamlfile.Parse(content)
 	if err == nil {
@@ -70,13 +74,15 @@ func (t *Table) extend(content []byte) (date string, err error) {
 			return "", fmt.Errorf("line %d: %s is priced twice", model.Line, name)
 		}
 		seen[name] = true
-		if err := t.set(name, model); err != nil {
+		err := t.set(name, model)
+		if err != nil {
 			return "", err
 		}
 	}
 	return top.Text("date")
 }
 
+// set stores one model's rates. For a model that is already priced, the rates that are not given stay as they were.
 func (t *Table) set(name string, model yamlfile.Entry) error {
 	given, err := model.Section()
 	if err == nil {
@@ -88,7 +94,8 @@ func (t *Table) set(name string, model yamlfile.Entry) error {
 	merged, known := t.models[name]
 	for i, rateName := range rateNames {
 		if entry, found := given.Find(rateName); found {
-			if merged[i], err = entry.Number(); err != nil {
+			merged[i], err = entry.Number()
+			if err != nil {
 				return err
 			}
 		} else if !known {
@@ -102,7 +109,7 @@ func (t *Table) set(name string, model yamlfile.Entry) error {
 	return nil
 }
 
-// Cost prices one model's tokens. It is not ok if any of them has no known rate.
+// Cost returns the price of one model's tokens in dollars. ok is false if a kind of token that was used has no known rate.
 func (t *Table) Cost(usage checkpoint.ModelTokens) (dollars float64, ok bool) {
 	modelRates, known := t.models[usage.Model]
 	if !known {

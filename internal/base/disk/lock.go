@@ -19,7 +19,7 @@ func Lock(ctx context.Context, path string) (unlock func(), err error) {
 	return acquire(path, func(lock *flock.Flock) (bool, error) { return lock.TryLockContext(ctx, retry) })
 }
 
-// Share is Lock for any number of holders, who keep out only a holder of Lock.
+// Share waits for a shared lock. Any number may hold one at once, but not while anyone holds Lock.
 func Share(ctx context.Context, path string) (unlock func(), err error) {
 	return acquire(path, func(lock *flock.Flock) (bool, error) { return lock.TryRLockContext(ctx, retry) })
 }
@@ -27,7 +27,7 @@ func Share(ctx context.Context, path string) (unlock func(), err error) {
 // TryLock is Lock that does not wait. It returns ErrBusy instead.
 func TryLock(path string) (unlock func(), err error) { return acquire(path, (*flock.Flock).TryLock) }
 
-// ErrBusy says that a lock has a holder.
+// ErrBusy says that someone else holds the lock.
 var ErrBusy = errors.New("it is in use")
 
 const retry = 5 * time.Millisecond
@@ -44,7 +44,8 @@ func acquire(path string, take func(*flock.Flock) (bool, error)) (unlock func(),
 	default:
 		lock = flock.New(path, flock.SetFlag(os.O_RDONLY))
 	}
-	if taken, err := take(lock); !taken {
+	taken, err := take(lock)
+	if !taken {
 		return nil, fmt.Errorf("waiting for %s: %w", path, cmp.Or(err, ErrBusy))
 	}
 	return func() { _ = lock.Unlock() }, nil

@@ -16,7 +16,7 @@ func Within(path, folder string) bool {
 // NameLength is the length of every result of NameFor.
 const NameLength = 24
 
-// NameFor makes a file's name from any words. Spools and snapshots are found by it, so it must never change.
+// NameFor hashes any words into a file name. Spools and snapshots are found by it, so its results must never change.
 func NameFor(words ...string) string {
 	hash := sha256.Sum256([]byte(strings.Join(words, "\x00")))
 	return hex.EncodeToString(hash[:NameLength/2])

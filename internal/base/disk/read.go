@@ -26,7 +26,7 @@ func TooLarge(limit int) error {
 	return fmt.Errorf("%w: the limit is %d MB", ErrTooLarge, limit>>20)
 }
 
-// ReadAtMost reads all of r, or stops as soon as it has passed limit.
+// ReadAtMost reads all of r. It stops and returns ErrTooLarge as soon as it has read more than limit bytes.
 func ReadAtMost(r io.Reader, limit int) ([]byte, error) {
 	content, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if len(content) > limit {

@@ -1,5 +1,4 @@
-// Package disk is the one home of atomic writes, file locks, paths, and reading
-// the text files that people edit.
+// Package disk writes files atomically, locks them, compares paths, and reads the text files that people edit.
 package disk
 
 import (
@@ -11,7 +10,7 @@ import (
 	"time"
 )
 
-// Everything we keep is private to the user: it holds transcripts.
+// The modes of the folders and files that we create. They are private to the user, because they hold transcripts.
 const (
 	DirMode  = 0o700
 	FileMode = 0o600
@@ -26,10 +25,10 @@ const PartialPattern = partialPrefix + "*"
 // It does not wait for the disk, so it suits only what can be checked and rebuilt.
 func Replace(path string, content []byte) error { return write(path, content, FileMode, false) }
 
-// Keep is Replace for what must last: when it returns, the file survives a power cut.
+// Keep writes a file atomically and waits for the disk, so that the file survives a power cut.
 func Keep(path string, content []byte) error { return write(path, content, FileMode, true) }
 
-// Edit is Keep for a file of the user's: it follows a link, and keeps the mode unless the file is new.
+// Edit writes a file of the user's as Keep does. It follows a link and keeps the file's mode; a new file gets newMode.
 func Edit(path string, content []byte, newMode fs.FileMode) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
@@ -49,13 +48,15 @@ func write(path string, content []byte, mode fs.FileMode, durable bool) error {
 	if err != nil {
 		return err
 	}
-	if _, err = partial.Write(content); err == nil && mode != FileMode {
+	_, err = partial.Write(content)
+	if err == nil && mode != FileMode {
 		err = partial.Chmod(mode)
 	}
 	if err == nil && durable {
 		err = partial.Sync()
 	}
-	if err = cmp.Or(err, partial.Close()); err == nil {
+	err = cmp.Or(err, partial.Close())
+	if err == nil {
 		err = os.Rename(partial.Name(), path)
 	}
 	if err != nil {
@@ -66,7 +67,7 @@ func write(path string, content []byte, mode fs.FileMode, durable bool) error {
 	return err
 }
 
-// SyncFolder makes a folder's entries last, on the systems that allow it.
+// SyncFolder flushes a folder's entries to the disk, on the systems that allow it.
 func SyncFolder(dir string) {
 	if folder, err := os.Open(dir); err == nil {
 		defer folder.Close()

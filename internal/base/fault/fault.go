@@ -25,7 +25,7 @@ func Next(err error) string {
 	return a.next
 }
 
-// Sentence is err followed by its next step, for places that carry one string.
+// Sentence returns the message of err followed by its next step, for places that carry only one string.
 func Sentence(err error) string {
 	if next := Next(err); next != "" {
 		return err.Error() + ". " + next
@@ -37,7 +37,7 @@ type usage struct{ error }
 
 func (u usage) Unwrap() error { return u.error }
 
-// Usagef reports a mistake in the question, which no other source could answer either.
+// Usagef returns an error that marks a mistake in the question. Callers then try no other source, since none could answer it.
 func Usagef(format string, args ...any) error {
 	return usage{fmt.Errorf(format, args...)}
 }

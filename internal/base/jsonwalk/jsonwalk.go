@@ -10,7 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Strings rewrites every name and string of a JSON value. change gets a string with the name that it is under.
+// Strings passes every name and string of a JSON value through change, and returns the value with the results.
+// For a string, change also gets the latest name before it. For a name, it gets "" and the name.
 func Strings(value []byte, change func(name, text string) string) ([]byte, error) {
 	options := []jsontext.Options{jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)}
 	var result bytes.Buffer
@@ -24,8 +25,10 @@ func Strings(value []byte, change func(name, text string) string) ([]byte, error
 		}
 		if token.Kind() == '"' {
 			text := token.String()
-			if container, length := decoder.StackIndex(decoder.StackDepth()); container == '{' && length%2 == 1 {
-				if name, text = text, change("", text); text != name {
+			container, length := decoder.StackIndex(decoder.StackDepth())
+			if isName := container == '{' && length%2 == 1; isName {
+				name, text = text, change("", text)
+				if text != name {
 					// Two names may change to the same, and an object needs them distinct.
 					renamed++
 					text += "#" + strconv.Itoa(renamed)
@@ -35,7 +38,8 @@ func Strings(value []byte, change func(name, text string) string) ([]byte, error
 				token = jsontext.String(change(name, text))
 			}
 		}
-		if err := encoder.WriteToken(token); err != nil {
+		err = encoder.WriteToken(token)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -4,8 +4,8 @@ package process
 
 import "syscall"
 
-// dieWithParent has no portable form outside Linux; an orphan ends when its pipes close.
+// dieWithParent does nothing, because only Linux has a portable way. An orphan ends when its pipes close.
 func dieWithParent(*syscall.SysProcAttr) {}
 
-// KillMarked has no way to find processes here.
+// KillMarked does nothing, because this system has no /proc to find processes in.
 func KillMarked(string) {}

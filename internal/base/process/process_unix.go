@@ -30,8 +30,8 @@ func Confine(command *exec.Cmd) {
 	}
 }
 
-// Lead makes a child the leader of a group, so that what it starts can be stopped with it, and asks it politely first.
-// A child on our terminal must stay in our group, or it could not read there.
+// Lead puts a child in a process group of its own, which gets SIGTERM when the command is cancelled and SIGKILL from killRest.
+// A child on our terminal stays in our group, or it could not read there; then only the child gets the signals.
 func Lead(command *exec.Cmd, onTerminal bool) (killRest func()) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: !onTerminal}
 	dieWithParent(command.SysProcAttr)
@@ -45,7 +45,7 @@ func Lead(command *exec.Cmd, onTerminal bool) (killRest func()) {
 	return func() { _ = signal(syscall.SIGKILL) }
 }
 
-// ExitCode is the code that a shell would give: 128 and the signal, for a child that one ended.
+// ExitCode returns the code that a shell would give: 128 plus the signal's number, if a signal ended the child.
 func ExitCode(state *os.ProcessState) int {
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())

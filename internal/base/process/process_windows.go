@@ -18,11 +18,11 @@ func Confine(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
 
-// Lead cannot reach a child's own children here.
+// Lead does nothing on Windows, where it cannot reach a child's own children.
 func Lead(*exec.Cmd, bool) (killRest func()) { return func() {} }
 
 // ExitCode is the child's exit code.
 func ExitCode(state *os.ProcessState) int { return state.ExitCode() }
 
-// KillMarked has no way to find processes here.
+// KillMarked does nothing on Windows, where it cannot read the environment of other processes.
 func KillMarked(string) {}

@@ -11,7 +11,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 )
 
-// Keep writes a file that survives a power cut.
+// Keep writes value as JSON, in a way that survives a power cut.
 func Keep[T any](path string, value T) error {
 	content, err := json.Marshal(value)
 	if err != nil {
@@ -20,14 +20,15 @@ func Keep[T any](path string, value T) error {
 	return disk.Keep(path, append(content, '\n'))
 }
 
-// Read refuses a file of any other version.
+// Read decodes a JSON file. It refuses one that is damaged, or whose "version" is not the given one.
 func Read[T any](path string, into *T, version int) error {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	var stored struct{ Version int }
-	switch err = json.Unmarshal(content, &stored); {
+	err = json.Unmarshal(content, &stored)
+	switch {
 	case err != nil || stored.Version == 0:
 		err = errors.New("it is damaged")
 	case stored.Version != version:

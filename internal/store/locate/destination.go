@@ -11,8 +11,8 @@ import (
 	"egg-checkpoint/internal/settings"
 )
 
-// Choice is what the user had named when a checkpoint was noted. Whoever flushes it later
-// may have other settings, which must not send it somewhere else. It holds no token.
+// Choice records how the user had named the store when a checkpoint was spooled. It holds no token.
+// It is kept because the process that delivers the checkpoint later may have other settings.
 type Choice struct {
 	Folder           string `json:"folder"`
 	Store            string `json:"store"`
@@ -22,7 +22,8 @@ type Choice struct {
 	PipelineRepo     string `json:"pipeline_repo"`
 }
 
-// WithoutSecrets makes a URL fit to keep on disk. It leaves ssh addresses alone, whose user is needed and is no secret.
+// WithoutSecrets removes the credentials from an http or https URL, so that it can be kept on disk.
+// It leaves an ssh address alone, whose user is needed and is no secret.
 func WithoutSecrets(url string) string {
 	if strings.HasPrefix(strings.ToLower(url), "http") {
 		return gitinfo.Redact(url)
@@ -30,7 +31,7 @@ func WithoutSecrets(url string) string {
 	return url
 }
 
-// Choose runs no git, so that a hook can call it.
+// Choose records the current settings as a Choice for a folder. It runs no git, so that a hook can call it.
 func Choose(s *settings.Settings, folder string) (Choice, error) {
 	c := Choice{Folder: folder, Store: WithoutSecrets(s.Store), CheckpointRepo: s.CheckpointRepo, PipelineRepo: sandboxRepo()}
 	if s.HasGateway() {
@@ -52,11 +53,11 @@ type Destination struct {
 	Gateway        string `json:"gateway"`
 	CheckpointRepo string `json:"checkpoint_repo"`
 	SourceRepo     string `json:"source_repo"`
-	// Checkout lends its git settings while it exists.
+	// Checkout is the folder that git runs in, for its settings, as long as it exists.
 	Checkout string `json:"checkout"`
 }
 
-// Identity is equal for destinations that mean one store.
+// Identity returns a key that is the same for destinations that mean one store.
 func (d Destination) Identity() string {
 	switch {
 	case d.Store != "":
@@ -80,12 +81,13 @@ func (d Destination) UsesGateway() bool { return d.Store == "" && d.Gateway != "
 // IsLocal reports whether the store is on this machine.
 func (d Destination) IsLocal() bool { return d.Store != "" && IsPath(d.Store) }
 
-// GatewayPlace takes the gateway's URL from the settings, since the one that was kept has no credentials.
+// GatewayPlace returns the Place of the gateway at url. Callers take url from the settings, since d.Gateway has no credentials.
 func (d Destination) GatewayPlace(url string) Place {
 	return gateway(url, d.CheckpointRepo, d.SourceRepo, d.Checkout)
 }
 
-// GitPlace is the store itself. The settings give back the credentials of a URL that they name too.
+// GitPlace returns the Place of the store itself, without a gateway.
+// If the settings name the same URL, theirs is used, because it still has its credentials.
 func (d Destination) GitPlace(s *settings.Settings) Place {
 	address := cmp.Or(d.Store, GitHubURL(d.CheckpointRepo))
 	if WithoutSecrets(s.Store) == address {
@@ -97,10 +99,14 @@ func (d Destination) GitPlace(s *settings.Settings) Place {
 	return Named(address, d.Checkout)
 }
 
-// Destination never picks origin: a transcript is private, and nobody has named origin as its place.
+// Destination works out where checkpoints go: the named store, the one in repositories.yaml, the gateway's, or a local one.
+// It never picks origin: a transcript is private, and nobody has named origin as its place.
 func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string) (Destination, error) {
 	l := forWriting(ctx, git, c.Folder, c.PipelineRepo)
-	d := Destination{Store: c.Store, Gateway: c.Gateway, CheckpointRepo: c.CheckpointRepo, SourceRepo: l.SourceRepo, Checkout: l.Checkout.Dir}
+	d := Destination{
+		Store: c.Store, Gateway: c.Gateway, CheckpointRepo: c.CheckpointRepo,
+		SourceRepo: l.SourceRepo, Checkout: l.Checkout.Dir,
+	}
 	if d.Store != "" || d.CheckpointRepo != "" {
 		return d, nil
 	}
@@ -110,17 +116,20 @@ func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string
 	if l.Err == nil {
 		l.readRepositories(c.RepositoriesFile)
 	}
-	if d.CheckpointRepo = l.CheckpointRepo; d.Gateway == "" && d.CheckpointRepo == "" {
+	d.CheckpointRepo = l.CheckpointRepo
+	if d.Gateway == "" && d.CheckpointRepo == "" {
 		d.Store, _ = l.localStore(dataDir)
 	}
 	return d, l.Err
 }
 
-// forWriting names the repository of a folder. Its Err says that git could not tell, where a guess might pick the wrong store.
+// forWriting finds the checkout and the source repository of a folder.
+// It sets Err if git could not read the checkout, because a guess might pick the wrong store.
 func forWriting(ctx context.Context, git gitinfo.Git, folder, pipelineRepo string) *Location {
 	l := &Location{Folder: folder}
 	l.Checkout, l.CheckoutErr = git.Open(ctx, folder)
-	if l.nameSource(ctx, git, pipelineRepo, true); l.SourceRepo == "" && !HasNoRemote(l.CheckoutErr) {
+	l.nameSource(ctx, git, pipelineRepo, true)
+	if l.SourceRepo == "" && !HasNoRemote(l.CheckoutErr) {
 		l.Err = l.CheckoutErr
 	}
 	return l

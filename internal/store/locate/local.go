@@ -13,7 +13,8 @@ import (
 // localStoresFolder holds, in the data folder, the stores that `capture` makes when none is named.
 const localStoresFolder = "stores"
 
-// MainCheckout leads from a linked worktree, which may soon be removed, to the checkout that it belongs to.
+// MainCheckout returns the checkout that a linked worktree belongs to, or top if it is not one.
+// A worktree may soon be removed, so nothing lasting should be named after it.
 func MainCheckout(top string) string {
 	link, _ := os.ReadFile(filepath.Join(top, ".git"))
 	gitDir := filepath.ToSlash(strings.TrimSpace(strings.TrimPrefix(string(link), "gitdir:")))
@@ -23,8 +24,8 @@ func MainCheckout(top string) string {
 	return top
 }
 
-// localStore names the store of this repository on this machine. It goes by owner/name, so that
-// every clone shares it, and else by folder. One made before there was an origin stays in use.
+// localStore returns the path of this repository's store on this machine, and whether it exists.
+// The path goes by owner/name, so that every clone shares it, and else by folder. One made before there was an origin stays in use.
 func (l *Location) localStore(dataDir string) (dir string, found bool) {
 	folder := MainCheckout(l.Folder)
 	hash := sha256.Sum256([]byte(folder))

@@ -1,5 +1,4 @@
-// Package locate is the one home of choosing a store: which checkout this is,
-// where to look when reading, and where a capture goes.
+// Package locate chooses a store: it finds the checkout, where to look when reading, and where a capture goes.
 package locate
 
 import (
@@ -15,7 +14,8 @@ import (
 	"egg-checkpoint/internal/settings"
 )
 
-// Location is what the first three steps found. Each From says where a value came from.
+// Location is what Find learned: the checkout, its source repository, and the repository that holds the store.
+// Each field that ends in From says where a value came from.
 type Location struct {
 	// Folder is the checkout's top, or else the folder that was looked at.
 	Folder       string
@@ -32,14 +32,15 @@ type Location struct {
 	Err error
 }
 
-// Find asks git for origin once, and reads repositories.yaml only if nothing else names the store.
-// Unless thorough, it leaves out the calls to git that cannot change which store is read.
+// Find works out the checkout, its source repository and the store's repository. It reads repositories.yaml only if
+// nothing else names the store. Unless thorough, it leaves out the calls to git that cannot change which store is read.
 func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough bool) *Location {
 	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
 	var dir string
 	dir, l.CheckoutFrom = checkoutFolder(s)
 	top, inCheckout := gitinfo.TopFolder(dir)
-	l.Folder, thorough = top, thorough || s.HasGateway() || !s.NamesStore() && hasLocalStores(s.DataDir)
+	l.Folder = top
+	thorough = thorough || s.HasGateway() || !s.NamesStore() && hasLocalStores(s.DataDir)
 	if s.NamesStore() || l.CheckpointRepo != "" && !thorough && s.RepoPath == "" {
 		// Git still runs in the checkout, since a sandbox's works nowhere else.
 		if inCheckout {
@@ -50,7 +51,8 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	if l.CheckpointRepo == "" {
 		l.RepositoriesFile = RepositoriesFile()
 	}
-	if l.Checkout, l.CheckoutErr = git.Open(ctx, dir); s.RepoPath != "" && l.Checkout.Dir == "" {
+	l.Checkout, l.CheckoutErr = git.Open(ctx, dir)
+	if s.RepoPath != "" && l.Checkout.Dir == "" {
 		l.RepositoriesFile, l.Err = "", l.CheckoutErr
 		return l
 	}
@@ -65,11 +67,12 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	return l
 }
 
-// HasNoRemote tells a folder that has no origin from one that git could not read.
+// HasNoRemote reports whether err means that a folder has no origin, and not that git could not read it.
 func HasNoRemote(err error) bool {
 	return errors.Is(err, gitinfo.ErrNoOrigin) || errors.Is(err, gitinfo.ErrNotRepository)
 }
 
+// nameSource sets SourceRepo from origin's URL, or to pipelineRepo if there is no origin.
 func (l *Location) nameSource(ctx context.Context, git gitinfo.Git, pipelineRepo string, tryStoredURL bool) {
 	l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"
 	if l.Checkout.OriginURL == "" {
@@ -135,7 +138,8 @@ func checkoutFolder(s *settings.Settings) (dir, from string) {
 	return ".", "the working directory"
 }
 
-// checkoutUnder picks from a parent of checkouts only where there can be no doubt.
+// checkoutUnder returns the child of parent that is the sandbox's repository. Outside a sandbox, it returns
+// the only checkout among the children. Where there is any doubt, it returns "".
 func checkoutUnder(parent string) string {
 	if repo := sandboxRepo(); repo != "" {
 		if dir := filepath.Join(parent, path.Base(repo)); gitinfo.HasGitEntry(dir) {

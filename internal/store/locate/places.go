@@ -32,7 +32,7 @@ type Place struct {
 	Kind Kind
 	// Name is for people. Address is a URL, which may hold credentials, or an absolute path.
 	Name, Address string
-	// Checkout, if any, lends its git settings.
+	// Checkout, if any, is the folder that git runs in, so that its git settings apply.
 	Checkout string
 	// CheckpointRepo and SourceRepo tell a gateway which store is meant.
 	CheckpointRepo, SourceRepo string
@@ -95,26 +95,29 @@ func (l *Location) gitRemote() Place {
 	return place
 }
 
-// Named tells what --store names: a git URL, a repository on this machine, or a folder of files.
+// Named returns the Place for a value of --store: a git URL, a repository on this machine, or a folder of files.
 func Named(store, checkout string) Place {
 	if !IsPath(store) {
 		return Place{Kind: AtURL, Name: gitinfo.Redact(store), Address: store, Checkout: checkout}
 	}
 	place := Place{Kind: InFolder, Name: store, Checkout: checkout}
-	if place.Address, place.Err = storeFolder(store); place.Err == nil && isRepositoryStore(place.Address) {
+	place.Address, place.Err = storeFolder(store)
+	if place.Err == nil && isRepositoryStore(place.Address) {
 		place.Kind = InRepository
 	}
 	return place
 }
 
-// IsPath takes a folder that exists for one, even if git would read its colon as a host's.
+// IsPath reports whether a store's address is a path and not a URL.
+// A folder that exists is a path, even if git would take its colon for the end of a host's name.
 func IsPath(store string) bool {
 	return exists(store) || gitinfo.IsLocalPath(store)
 }
 
 func storeFolder(store string) (dir string, err error) {
 	const next = "Give --store a folder with index.json, a git repository or a git URL."
-	switch info, err := os.Stat(store); {
+	info, err := os.Stat(store)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.WithNext(fmt.Errorf("the store %s does not exist", store), next)
 	case err != nil:
@@ -125,14 +128,14 @@ func storeFolder(store string) (dir string, err error) {
 	return filepath.Abs(store)
 }
 
-// isRepositoryStore tells a repository, whose store is on a branch, from a folder whose files are the store.
+// isRepositoryStore reports whether dir is a repository, whose store is on a branch, and not a folder whose files are the store.
 // A checkout of the store's own branch is both, and is read as the files that the user sees.
 func isRepositoryStore(dir string) bool {
 	hasIndex, hasFiles := StoreFilesIn(dir)
 	return isBareRepository(dir) || gitinfo.HasGitEntry(dir) && (!hasIndex || !hasFiles)
 }
 
-// StoreFilesIn tells which parts of a store a folder has.
+// StoreFilesIn reports whether a folder has a store's index, and its folder of checkpoints.
 func StoreFilesIn(dir string) (index, checkpoints bool) {
 	return exists(dir, checkpoint.IndexPath), exists(dir, "checkpoints")
 }

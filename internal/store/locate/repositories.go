@@ -33,7 +33,8 @@ type Repository struct {
 func RepositoriesFile() string {
 	candidates := []string{os.Getenv("EGG_REPO_CONFIG")}
 	if home := settings.Home(); home != "" {
-		candidates = append(candidates, filepath.Join(home, ".config/egg/repositories.yaml"), filepath.Join(home, "repos/egg/config/repositories.yaml"))
+		candidates = append(candidates,
+			filepath.Join(home, ".config/egg/repositories.yaml"), filepath.Join(home, "repos/egg/config/repositories.yaml"))
 	}
 	for _, path := range candidates {
 		if exists(path) {
@@ -57,10 +58,11 @@ func ReadRepositories(path string) (*Repositories, error) {
 	if err == nil {
 		r.entries, err = top.Section("repo_settings")
 	}
-	return r, r.blame(err)
+	return r, r.withPath(err)
 }
 
-func (r *Repositories) blame(err error) error {
+// withPath adds the file's path and a next step to an error, which may be nil.
+func (r *Repositories) withPath(err error) error {
 	if err == nil {
 		return nil
 	}
@@ -81,7 +83,7 @@ func (r *Repositories) All() (all []Repository) {
 func (r *Repositories) Check() error {
 	for _, entry := range r.entries {
 		if _, err := r.read(entry); err != nil {
-			return r.blame(err)
+			return r.withPath(err)
 		}
 	}
 	return nil
@@ -92,7 +94,7 @@ func (r *Repositories) Find(name string) (repository Repository, found bool, err
 	for _, entry := range r.entries {
 		if strings.EqualFold(entry.Key, name) {
 			repository, err = r.read(entry)
-			return repository, true, r.blame(err)
+			return repository, true, r.withPath(err)
 		}
 	}
 	return Repository{}, false, nil
@@ -103,16 +105,19 @@ func (r *Repositories) read(entry yamlfile.Entry) (repository Repository, err er
 	if err != nil {
 		return Repository{}, err
 	}
-	if repository.Name = entry.Key; checkpoint.ValidateRepo(entry.Key) != nil {
+	repository.Name = entry.Key
+	if checkpoint.ValidateRepo(entry.Key) != nil {
 		return Repository{}, fmt.Errorf("line %d: %.80q is not owner/name", entry.Line, entry.Key)
 	}
-	if repository.CheckpointRepo, err = section.Text("checkpoint_repo"); err != nil {
+	repository.CheckpointRepo, err = section.Text("checkpoint_repo")
+	if err != nil {
 		return Repository{}, err
 	}
 	if err := checkpoint.ValidateRepo(repository.CheckpointRepo); err != nil && repository.CheckpointRepo != "" {
 		return Repository{}, fmt.Errorf("invalid checkpoint_repo for %s: %w", entry.Key, err)
 	}
-	if repository.TokenFile, err = section.Text("checkpoint_token_file"); repository.TokenFile != "" {
+	repository.TokenFile, err = section.Text("checkpoint_token_file")
+	if repository.TokenFile != "" {
 		repository.TokenFile = settings.Beside(r.Path, repository.TokenFile)
 	}
 	return repository, err

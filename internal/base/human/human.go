@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Count puts commas between thousands.
+// Count writes a number with commas between thousands.
 func Count[N ~int | ~int64](n N) string {
 	digits := strconv.FormatInt(int64(n), 10)
 	for at := len(digits) - 3; at > 0 && digits[at-1] != '-'; at -= 3 {
@@ -16,7 +16,7 @@ func Count[N ~int | ~int64](n N) string {
 	return digits
 }
 
-// Plural counts things whose plural ends in s.
+// Plural writes a count and its noun, which gets an s unless the count is 1.
 func Plural(count int, thing string) string {
 	if count == 1 {
 		return "1 " + thing
@@ -24,9 +24,10 @@ func Plural(count int, thing string) string {
 	return Count(count) + " " + thing + "s"
 }
 
-// Age spells a length of time in its one or two largest units.
+// Age writes a length of time in its one or two largest units, such as 3h05m.
 func Age(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", int(d.Seconds()))
 	case d < time.Hour:
@@ -37,7 +38,7 @@ func Age(d time.Duration) string {
 	return fmt.Sprintf("%dd", int(d.Hours()/24))
 }
 
-// Size spells bytes.
+// Size writes a number of bytes in decimal units, such as 1.5 MB.
 func Size(bytes int64) string {
 	switch {
 	case bytes >= 1e9:
