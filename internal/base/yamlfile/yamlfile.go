@@ -57,12 +57,15 @@ func Parse(content []byte) (Section, error) {
 	}
 }
 
-// explain rewords a syntax error. It points to a tab in the indentation, which the library's message does not mention.
+// explain rewords a syntax error. It points to the invisible causes that the library's message does not mention.
 func explain(err error, content []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	for i, line := range strings.Split(string(content), "\n") {
 		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%s)", i+1, message)
+		}
+		if strings.Contains(line, ":\u00a0") {
+			return fmt.Errorf("line %d has a no-break space after its colon, and YAML needs a plain one (%s)", i+1, message)
 		}
 	}
 	return fmt.Errorf("not valid YAML: %s", message)
