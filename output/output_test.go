@@ -44,6 +44,14 @@ func TestAJoinedEmojiIsNeverSplit(t *testing.T) {
 	}
 }
 
+func TestWrapFillsEachLine(t *testing.T) {
+	for line, want := range map[string]string{"abcde ab cd e": "abcde|ab cd|e", "abcdefg hi": "abcde|fg hi", "決済が完了": "決済|が完|了"} {
+		if got := strings.Join(Wrap(line, 5), "|"); got != want {
+			t.Errorf("%q gives %q, want %q", line, got, want)
+		}
+	}
+}
+
 func FuzzSafeText(f *testing.F) {
 	f.Add("a\x1b[2J\r\n\t\u202e\u009b\xff 決済 👩‍👩‍👧 \U000e0041 and some more words", uint8(7))
 	f.Fuzz(func(t *testing.T, text string, narrow uint8) {

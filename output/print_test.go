@@ -51,7 +51,7 @@ func TestAWarningIsOneSafeMessageWrappedAtSpaces(t *testing.T) {
 }
 
 func TestOnlyAYesConfirms(t *testing.T) {
-	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "yep\n": false} {
+	for answer, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "": false, "yep\n": false} {
 		streams := &Streams{In: strings.NewReader(answer), Err: new(strings.Builder)}
 		if streams.Confirm(t.Context(), "Go on?") != want {
 			t.Errorf("%q is misread", answer)

@@ -25,9 +25,13 @@ func clientOf(t *testing.T, config Config, handler http.HandlerFunc) *Client {
 func TestARedirectNeverTakesTheTokenElsewhere(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
 	defer elsewhere.Close()
-	client := clientOf(t, Config{}, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere.URL, http.StatusFound) })
-	if _, err := client.Index(t.Context()); !errors.Is(err, errRedirect) {
-		t.Errorf("got %v", err)
+	var requests atomic.Int32
+	client := clientOf(t, Config{}, func(w http.ResponseWriter, r *http.Request) {
+		requests.Add(1)
+		http.Redirect(w, r, elsewhere.URL, http.StatusFound)
+	})
+	if _, err := client.Index(t.Context()); !errors.Is(err, errRedirect) || requests.Load() != 1 {
+		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
 }
 

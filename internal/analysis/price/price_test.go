@@ -42,6 +42,7 @@ func TestCost(t *testing.T) {
 		{"claude-opus-4-7", checkpoint.Tokens{Input: 121_397, Output: 24_224, CacheRead: 7_536_056, CacheWrite: 167_387}, 6.02678175},
 		{"claude-opus-4-7", checkpoint.Tokens{Input: 2_824, Output: 50_663, CacheRead: 6_064_378, CacheWrite: 103_127}, 4.95742775},
 		{"claude-haiku-4-5", checkpoint.Tokens{CacheWrite: 3e6, CacheWrite1h: 1e6}, 2*1.25 + 2},
+		{"claude-haiku-4-5-20251001", checkpoint.Tokens{Output: 1e6}, 5},
 		{"<synthetic>", checkpoint.Tokens{}, 0},
 	} {
 		if got, ok := table.Cost(checkpoint.ModelTokens{Model: c.model, Tokens: c.tokens}); !ok || math.Abs(got-c.want) > 1e-9 {
@@ -69,6 +70,14 @@ func TestARateThatWasNotGivenIsNotZero(t *testing.T) {
 	}
 	if _, ok := table.Cost(checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{CacheRead: 1}}); ok {
 		t.Error("cache reads are priced")
+	}
+}
+
+func TestAFileChangesOnlyTheRatesThatItGives(t *testing.T) {
+	table := testkit.Must(load(t, "models: {claude-haiku-4-5: {output: 100}}"))
+	usage := checkpoint.ModelTokens{Model: "claude-haiku-4-5", Tokens: checkpoint.Tokens{Input: 1e6, Output: 1e6}}
+	if dollars, ok := table.Cost(usage); !ok || dollars != 101 {
+		t.Errorf("got %v, %v", dollars, ok)
 	}
 }
 
