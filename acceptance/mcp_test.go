@@ -144,3 +144,24 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestMCPKnowsWhatTheCommandLineKnows(t *testing.T) {
+	w := newWorld(t)
+	checkout := w.path("checkout")
+	testkit.WriteFile(t, checkout+"/file", "")
+	testkit.Git(t, checkout, "init", "--quiet")
+	testkit.Git(t, checkout, "commit", "--quiet", "--allow-empty", "--message", "Start")
+	stored := fmt.Sprintf(`{"id":"ckpt-aaaa0001","commit_sha":%q,"files_touched":[{"path":"a.go","operation":"edit"}]}`, testkit.Git(t, checkout, "rev-parse", "HEAD"))
+	testkit.WriteFolder(t, w.path("store"), testkit.Store(t, stored))
+	command := w.command("--store", w.path("store"), "--repo-path", checkout, "mcp")
+	command.Env = append(command.Env, "TZ=:/usr/share/zoneinfo/Asia/Tokyo")
+	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil))
+	defer session.Close()
+	a := agent{t, session}
+	if changed := a.pages("show", arguments{"id": "HEAD"})[0].Changed; !slices.Equal(changed, []string{"a.go"}) {
+		t.Errorf("HEAD changed %v", changed)
+	}
+	if rows := a.pages("list", arguments{"since": "2026-03-02"})[0].Checkpoints; len(rows) != 1 {
+		t.Errorf("with a zone given as a path, the list is %v", rows)
+	}
+}

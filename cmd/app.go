@@ -2,7 +2,6 @@ package cmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/access"
@@ -101,24 +99,4 @@ func withProgress[T any](a *app, label string, work func(*access.Opener) (T, err
 	defer progress.Stop()
 	opener.Progress = progress.Set
 	return work(opener)
-}
-
-var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"), "Fix what the warning names, or leave --strict out to see the rest.")
-
-// respond prints an answer, and then its warnings, where a terminal's reader will see them.
-func respond[T any](ctx context.Context, a *app, meta *query.Meta, document output.Document[T]) error {
-	var err error
-	if a.settings.Strict && meta.Incomplete() {
-		err = errStrict
-	} else {
-		err = output.Print(ctx, a.printer, document)
-	}
-	a.warn(meta)
-	return err
-}
-
-func (a *app) warn(meta *query.Meta) {
-	for _, warning := range meta.Warnings {
-		a.streams.Warnf("%s", warning.Message)
-	}
 }

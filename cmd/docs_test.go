@@ -13,6 +13,7 @@ import (
 
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/openapi"
 )
 
 var manPages = flag.String("manpages", "", "write the man pages to this folder")
@@ -101,4 +102,8 @@ func TestTheManualNamesOnlyRealCommandsFlagsAndPages(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheOpenAPIFileIsCurrent(t *testing.T) {
+	checkGenerated(t, "../docs/openapi.yaml", testkit.Must(openapi.Document()))
 }

@@ -5,25 +5,54 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
 )
 
 func newList(a *app) *cobra.Command {
-	var selected selection
-	command := &cobra.Command{
-		Use:   "list",
-		Short: "List checkpoints, newest first",
-		Long:  "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\nsession ended, else the commit. TOKENS is the run's input and output so far.",
+	return commandOf(a, question.List, cobra.Command{
+		Long: "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\n" +
+			"session ended, else the commit. TOKENS is the run's input and output so far.",
 		Example: `egg-checkpoint --demo list --agent-type checker
 egg-checkpoint --demo list --status failed --jq '.[].id'
 egg-checkpoint --demo list --file billing/refund.go --since 2026-03-02`,
-		Args: takes(),
-		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return selected.printList(ctx, a, query.ListRequest{}, func(rows []summary.Row) text.Rows { return text.List(rows, a.settings.Zone) })
-		}),
-	}
-	selected.addFlags(a, command, query.ListLimit)
-	return command
+	}, func(ctx context.Context, _ *question.ListRequest, list *query.List) error {
+		return respond(ctx, a, &list.Meta, text.List(list.Rows, a.settings.Zone))
+	})
+}
+
+// newBrowse is the question of context, about one issue and laid out by session.
+func newBrowse(a *app) *cobra.Command {
+	browse := question.List
+	browse.Name, browse.Summary, browse.Detail = "browse --issue NUMBER", "List an issue's checkpoints by session", ""
+	browse.Defaults = func() *question.ListRequest { return &question.Context.Defaults().ListRequest }
+	return commandOf(a, browse, cobra.Command{
+		Example: "egg-checkpoint --demo browse --issue 42",
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			if !command.Flags().Changed("issue") {
+				return fault.Usagef("browse needs --issue NUMBER")
+			}
+			return nil
+		},
+	}, func(ctx context.Context, _ *question.ListRequest, list *query.List) error {
+		return respond(ctx, a, &list.Meta, text.Browse(list.Rows, a.settings.Zone))
+	})
+}
+
+func newContext(a *app) *cobra.Command {
+	return commandOf(a, question.Context, cobra.Command{
+		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
+	}, func(ctx context.Context, request *question.ContextRequest, list *query.List) error {
+		return respond(ctx, a, &list.Meta, text.Context(list.Rows, request.Files, a.settings.Zone))
+	})
+}
+
+func newTimeline(a *app) *cobra.Command {
+	return commandOf(a, question.Timeline, cobra.Command{
+		Example: "egg-checkpoint --demo timeline --pipeline issue-42",
+	}, func(ctx context.Context, _ *query.Selection, answer *question.Runs) error {
+		return respond(ctx, a, &answer.Meta, text.Timeline(answer.Runs, a.settings.Zone))
+	})
 }

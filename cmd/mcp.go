@@ -5,8 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/serve/mcpserver"
 )
 
@@ -19,11 +18,11 @@ func newMCP(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			open := func() (query.Answerer, func()) {
-				r := reader.New(a.newOpener())
-				return r, r.Close
+			open := func() (*question.Env, func()) {
+				opener := a.newOpener()
+				return a.envOf(opener), opener.Close
 			}
-			config := mcpserver.Config{Version: currentVersion(), Settings: a.settings, Open: open, Sandbox: a.environmentLabels}
+			config := mcpserver.Config{Version: currentVersion(), Strict: a.settings.Strict, Open: open}
 			return mcpserver.Serve(ctx, config, a.streams.In, a.streams.Out)
 		}),
 	}

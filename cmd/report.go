@@ -8,69 +8,46 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/report"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
-type reportOptions struct {
-	selection
-	path string
-}
-
 func newReport(a *app) *cobra.Command {
-	var options reportOptions
-	command := &cobra.Command{
-		Use:     "report -o FILE",
-		Short:   "Write one HTML page with timeline, cost, failures and transcripts",
-		Long:    "The page needs no network. It holds whole transcripts, so share it with care.",
+	var path string
+	command := commandOf(a, question.Report, cobra.Command{
 		Example: "egg-checkpoint --demo report --pipeline issue-42 -o issue-42.html",
-		Args:    takes(),
-		RunE:    a.action(func(ctx context.Context, _ []string) error { return options.run(ctx, a) }),
-	}
-	command.Flags().StringVarP(&options.path, "output", "o", "", "The `FILE` to write, or - for standard output")
-	options.addFlags(a, command, 500)
+		PreRunE: func(*cobra.Command, []string) error {
+			if path == "" {
+				return fault.Usagef("report needs -o FILE.html")
+			}
+			return nil
+		},
+	}, func(ctx context.Context, selection *query.Selection, overview *question.Overview) error {
+		page, err := report.Render(overview, selection.Filter, a.now().In(a.settings.Zone))
+		if err != nil {
+			return err
+		}
+		return a.deliver(&overview.Meta, func() error { return writeReport(ctx, a, path, page, len(overview.Rows)) })
+	})
+	command.Use += " -o FILE"
+	command.Flags().StringVarP(&path, "output", "o", "", "The `FILE` to write, or - for standard output")
 	return command
 }
 
-func (o *reportOptions) run(ctx context.Context, a *app) error {
-	if o.path == "" {
-		return fault.Usagef("report needs -o FILE.html")
+func writeReport(ctx context.Context, a *app, path string, page []byte, checkpoints int) error {
+	if path == "-" {
+		return a.streams.Write(page)
 	}
-	filter, err := o.filter(a)
+	err := writeResult(path, page)
 	if err != nil {
 		return err
 	}
-	prices, err := price.Load(a.settings.Prices)
-	if err != nil {
-		return err
-	}
-	facts, err := read(a, func(r *reader.Reader) (*report.Facts, error) { return report.Gather(ctx, r, filter, o.limit, prices) })
-	if err != nil {
-		return err
-	}
-	page, err := facts.Render(a.now().In(a.settings.Zone))
-	switch {
-	case err != nil:
-		return err
-	case a.settings.Strict && facts.List.Incomplete():
-		err = errStrict
-	case o.path == "-":
-		err = a.streams.Write(page)
-	default:
-		if err = writeResult(o.path, page); err == nil {
-			err = output.Print(ctx, a.printer, text.Written(o.path, len(page), len(facts.List.Rows)))
-		}
-	}
-	if a.warn(&facts.List.Meta); err == nil {
-		a.noteExtent(facts.List, &query.ListRequest{Filter: filter})
-	}
-	return err
+	return output.Print(ctx, a.printer, text.Written(path, len(page), checkpoints))
 }
 
 // writeResult replaces a file whole, so that a failure leaves the old one. A device or a pipe is written in place.

@@ -5,44 +5,45 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newShow(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "show ID|SHA",
-		Short: "Show one checkpoint: its task, outcome, files, failures and cost",
-		Long:  "The start of an id or SHA is enough, and so is a name such as HEAD.\n--json prints the checkpoint as stored.",
+	return commandOf(a, question.Show, cobra.Command{
+		Long: "--json prints the checkpoint as stored.",
 		Example: `egg-checkpoint --demo show ckpt-1c081c6a
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
-		Args:              takes(referenceArgument),
-		ValidArgsFunction: completions.Checkpoints(a.known),
-		RunE:              a.action(func(ctx context.Context, args []string) error { return runShow(ctx, a, args[0]) }),
-	}
-}
-
-func runShow(ctx context.Context, a *app, argument string) error {
-	shown, err := a.findCheckpoint(ctx, argument)
-	if err != nil {
-		return err
-	}
-	var spent cost.Line
-	var snapshots []snapshot.Snapshot
-	if a.printer.Format == output.Table {
-		prices, err := price.Load(a.settings.Prices)
+	}, func(ctx context.Context, _ *question.ShowRequest, shown *question.Shown) error {
+		if a.printer.Format != output.Table {
+			return respond(ctx, a, &shown.Meta, text.Show(&shown.Shown, cost.Line{}, nil, a.settings.Zone))
+		}
+		spent, err := shown.Price(&question.Env{Prices: a.prices})
 		if err != nil {
 			return err
 		}
-		spent = cost.Of(shown.Checkpoint.TokensByModel(), prices)
-		shown.WarnUnpriced(spent.Unpriced)
+		var snapshots []snapshot.Snapshot
 		if shelf, exists := shelfOf(a.settings); exists {
 			snapshots = shelf.Of(shown.Checkpoint)
 		}
-	}
-	return respond(ctx, a, &shown.Meta, text.Show(shown, spent, snapshots, a.settings.Zone))
+		return respond(ctx, a, &shown.Meta, text.Show(&shown.Shown, spent, snapshots, a.settings.Zone))
+	})
+}
+
+func newTranscript(a *app) *cobra.Command {
+	return commandOf(a, question.Transcript, cobra.Command{
+		Long: "In a terminal, a long conversation opens in $PAGER.",
+		Example: `egg-checkpoint --demo transcript ckpt-1c081c6a --errors
+egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
+	}, func(ctx context.Context, _ *question.TranscriptRequest, answer *question.Conversation) error {
+		a.printer.Paged = a.printer.Format == output.Table
+		if a.printer.Format == output.NDJSON {
+			return respond(ctx, a, &answer.Meta, output.Document[[]conversation.Entry]{Value: answer.Entries})
+		}
+		return respond(ctx, a, &answer.Meta, text.Transcript(answer.Page, a.settings.Zone))
+	})
 }

@@ -1,39 +1,58 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/query/param"
 )
 
-// The limits that apply when none is given, as the Python tool had them.
-const (
-	ListLimit    = 50
-	SearchLimit  = 20
-	ContextLimit = 100
-	BrowseLimit  = 100
-)
+// Selection is the checkpoints that a request is about.
+type Selection struct {
+	Filter checkpoint.Filter
+	// Limit keeps the newest that match; 0 is all.
+	Limit int
+}
+
+// Params declares the limit and the filters.
+func (s *Selection) Params() []param.Param {
+	return append([]param.Param{param.Count(&s.Limit, "limit", "Keep the newest N checkpoints; 0 is all")}, param.Filter(&s.Filter)...)
+}
 
 // ListRequest asks for summaries, newest first.
 type ListRequest struct {
-	Filter checkpoint.Filter
+	Selection
 	// Text, if set, keeps the checkpoints that have it in a message.
 	Text string
-	// Limit applies last; 0 is everything.
-	Limit int
 	// After continues a list after the checkpoint with this id, however many were added since.
-	After   string
-	Include Include
+	After string
+	// Include lists what each row should have besides its summary.
+	Include []string
 }
 
-// Include asks for more than a summary.
-type Include struct {
-	Files, Run, Digest bool
-	// Transcript implies Run, and is given only for each run's newest checkpoint that has one: it holds the earlier ones.
-	Transcript bool
+// What a ListRequest can include.
+const (
+	WithFiles  = "files"
+	WithRun    = "run"
+	WithDigest = "digest"
+	// WithTranscript implies WithRun. Only each run's newest checkpoint that has a transcript gives it, since it holds the earlier ones.
+	WithTranscript = "transcript"
+)
+
+// Params declares the request.
+func (r *ListRequest) Params() []param.Param {
+	return append(r.Selection.Params(),
+		param.Text(&r.Text, "text", "TEXT", "Keep the checkpoints with this text in a message").ForRoute(),
+		param.Text(&r.After, "after", "ID", "The last id of the previous page").ForRoute(),
+		param.AnyOf(&r.Include, "include", "Add these to each row", []string{WithFiles, WithRun, WithDigest, WithTranscript}).ForRoute(),
+	)
 }
+
+// Includes reports whether the rows should have something.
+func (r *ListRequest) Includes(what string) bool { return slices.Contains(r.Include, what) }
 
 // List is the answer to a ListRequest.
 type List struct {

@@ -32,6 +32,8 @@ type Meta struct {
 	// NoStore tells "there is no store" from "nothing matched".
 	NoStore  bool      `json:"no_store"`
 	Warnings []Warning `json:"warnings"`
+	// Notes tell the asker why an answer is empty, or how to get the rest of it.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Answer is any result that carries a Meta.

@@ -8,7 +8,8 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// Answerer is whatever can answer whole questions: an Engine here, or our server elsewhere.
+// Answerer looks things up in one store: from the cache on this machine, or by asking our server.
+// The suite in querytest holds every implementation to the same answers.
 type Answerer interface {
 	List(ctx context.Context, request ListRequest) (*List, error)
 	Show(ctx context.Context, reference checkpoint.Reference) (*Shown, error)

@@ -27,10 +27,7 @@ type Shown struct {
 // scripts read that outcome as "no such checkpoint", whatever they passed.
 func ParseReference(text string) (checkpoint.Reference, error) {
 	reference, err := checkpoint.ParseReference(text)
-	switch {
-	case text == "":
-		return reference, fault.Usagef("the id is empty: %w", err)
-	case err != nil:
+	if err != nil {
 		return reference, fault.WithNext(fmt.Errorf("%w %.80q", ErrNotFound, text), "Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
 	}
 	return reference, nil

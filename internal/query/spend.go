@@ -2,21 +2,19 @@ package query
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/query/param"
 )
 
 // SpendRequest asks for the tokens that were really used. Pricing them is left to the asker.
 type SpendRequest struct {
-	// Filter.Status is that of the whole run: a failed run's commits are part of what it cost.
-	Filter checkpoint.Filter
-	// Limit keeps the newest matching checkpoints; 0 is all.
-	Limit int
-	// By lists Dimensions to group by; none is phase and agent.
+	// Selection's Status is that of the whole run: a failed run's commits are part of what it cost.
+	Selection
+	// By lists cost.Dimensions to group by; none is phase and agent.
 	By []string
 	// Zone is where days, weeks and months begin; nil is UTC.
 	Zone *time.Location
@@ -24,13 +22,21 @@ type SpendRequest struct {
 	SumSnapshots bool
 }
 
+// Params declares the request, apart from its zone, which each front has already.
+func (r *SpendRequest) Params() []param.Param {
+	return append([]param.Param{
+		param.AnyOf(&r.By, "by", "Group by these (default phase,agent)", cost.Dimensions()),
+		param.Switch(&r.SumSnapshots, "sum_snapshots", "Add up the running totals, as the Python tool did"),
+	}, r.Selection.Params()...)
+}
+
 // ByCalendar reports whether the groups depend on the zone.
-func (r SpendRequest) ByCalendar() bool {
+func (r *SpendRequest) ByCalendar() bool {
 	return slices.ContainsFunc(r.By, func(name string) bool { return name == "day" || name == "week" || name == "month" })
 }
 
 // Dimensions is By, or the default grouping.
-func (r SpendRequest) Dimensions() []string {
+func (r *SpendRequest) Dimensions() []string {
 	if len(r.By) == 0 {
 		return []string{"phase", "agent"}
 	}
@@ -49,18 +55,4 @@ func (s *Spending) Price(filter *checkpoint.Filter, prices *price.Table) *cost.R
 	s.WarnUnpriced(report.Unpriced)
 	report.Approximate, report.Incomplete = s.Has(Approximate), s.Incomplete()
 	return report
-}
-
-// ParseDimensions reads a list of dimensions with commas between them.
-func ParseDimensions(list string) (by []string, err error) {
-	for word := range strings.SplitSeq(list, ",") {
-		name, err := checkpoint.OneOf(word, cost.Dimensions())
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(by, name) {
-			by = append(by, name)
-		}
-	}
-	return by, nil
 }

@@ -16,7 +16,7 @@ import (
 
 func TestEveryBoundHoldsAndFailuresGoLast(t *testing.T) {
 	view := testkit.Must(cache.New(source.Folder{Files: testkit.Must(demo.Files())}, "").Refresh(t.Context()))
-	list := testkit.Must(local.Answerer{View: view}.List(t.Context(), query.ListRequest{Include: query.Include{Run: true, Digest: true}}))
+	list := testkit.Must(local.Answerer{View: view}.List(t.Context(), query.ListRequest{Include: []string{query.WithRun, query.WithDigest}}))
 	cited := regexp.MustCompile(`\(ckpt-[0-9a-f]{16}[^)]*\)\n$`)
 	for tokens := 10; tokens < 1800; tokens += 7 {
 		request := Request{Filter: checkpoint.Filter{Repo: "acme/shop"}, MaxBytes: Bytes(tokens)}

@@ -10,7 +10,7 @@ import (
 )
 
 // include adds what was asked for to the rows of an answer.
-func (a Answerer) include(ctx context.Context, include query.Include, rows []cache.Row, into []summary.Row, skipped *skips) error {
+func (a Answerer) include(ctx context.Context, request *query.ListRequest, rows []cache.Row, into []summary.Row, skipped *skips) error {
 	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return err
@@ -18,35 +18,35 @@ func (a Answerer) include(ctx context.Context, include query.Include, rows []cac
 	// The summaries are an answer in themselves, so unreadable details make it incomplete, not unknown.
 	skipped.anyRead = skipped.anyRead || len(rows) > 0
 	for i := range into {
-		if include.Files {
+		if request.Includes(query.WithFiles) {
 			into[i].Files = []summary.File{}
 		}
 		if skipped.readable(into[i].ID, details.Problem(i)) {
-			if err := addDetails(&into[i], include, details, i); err != nil {
+			if err := addDetails(&into[i], request, details, i); err != nil {
 				return err
 			}
 		}
 	}
-	if !include.Transcript {
+	if !request.Includes(query.WithTranscript) {
 		return nil
 	}
 	return a.includeTranscripts(ctx, rows, into, skipped)
 }
 
-func addDetails(r *summary.Row, include query.Include, details *cache.Details, i int) (err error) {
-	if include.Files {
+func addDetails(r *summary.Row, request *query.ListRequest, details *cache.Details, i int) (err error) {
+	if request.Includes(query.WithFiles) {
 		if r.Files, err = details.Files(i); err != nil {
 			return err
 		}
 	}
-	if include.Run || include.Transcript {
+	if request.Includes(query.WithRun) || request.Includes(query.WithTranscript) {
 		facts, err := details.Facts(i)
 		if err != nil {
 			return err
 		}
 		r.Run = (*summary.Run)(&facts)
 	}
-	if include.Digest {
+	if request.Includes(query.WithDigest) {
 		gist, err := details.Digest(i)
 		r.Digest = &gist
 		return err

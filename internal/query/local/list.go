@@ -54,8 +54,8 @@ func (a Answerer) List(ctx context.Context, request query.ListRequest) (*query.L
 			list.Rows[i].Snippets = matches[i].snippets
 		}
 	}
-	if request.Include != (query.Include{}) {
-		if err := a.include(ctx, request.Include, rows, list.Rows, &skipped); err != nil {
+	if len(request.Include) > 0 {
+		if err := a.include(ctx, &request, rows, list.Rows, &skipped); err != nil {
 			return nil, err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/querytest"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/property"
@@ -24,7 +25,7 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(property.Run(m)) }
 
-func engineOn(t *testing.T, files fs.FS) Answerer {
+func answererOn(t *testing.T, files fs.FS) Answerer {
 	t.Helper()
 	return Answerer{View: testkit.Must(cache.New(source.Folder{Name: "test", Files: files}, t.TempDir()).Refresh(t.Context()))}
 }
@@ -40,7 +41,7 @@ func total(spending *query.Spending) (tokens checkpoint.Tokens) {
 }
 
 func TestCostsOfDisjointFiltersAddUpToWhatWasSpent(t *testing.T) {
-	engine, records := engineOn(t, testkit.Synthetic(t, sample)), slices.Collect(sample.Records())
+	answerer, records := answererOn(t, testkit.Synthetic(t, sample)), slices.Collect(sample.Records())
 	var spent checkpoint.Tokens
 	for _, record := range records {
 		spent = spent.Plus(record.Spent)
@@ -61,7 +62,7 @@ func TestCostsOfDisjointFiltersAddUpToWhatWasSpent(t *testing.T) {
 		by := rapid.SliceOfNDistinct(rapid.SampledFrom(cost.Dimensions()), 0, 3, rapid.ID).Draw(t, "by")
 		var added checkpoint.Tokens
 		for _, filter := range filters {
-			added = added.Plus(total(testkit.Must(engine.Spend(t.Context(), query.SpendRequest{Filter: filter, By: by}))))
+			added = added.Plus(total(testkit.Must(answerer.Spend(t.Context(), query.SpendRequest{Selection: query.Selection{Filter: filter}, By: by}))))
 		}
 		if added != spent {
 			t.Fatalf("the parts add up to %+v, and %+v was spent", added, spent)
@@ -92,7 +93,7 @@ func TestRuns(t *testing.T) {
 			checkpoints = append(checkpoints, fmt.Sprintf(
 				`{"id":"ckpt-0000000%d","created_at":"2026-03-02T09:0%d:00Z","session":{"started_at":"2026-03-02T09:0%d:00Z"},"token_usage":%s}`, i, s[0], s[1], usage))
 		}
-		spending := testkit.Must(engineOn(t, testkit.Store(t, checkpoints...)).Spend(t.Context(), query.SpendRequest{}))
+		spending := testkit.Must(answererOn(t, testkit.Store(t, checkpoints...)).Spend(t.Context(), query.SpendRequest{}))
 		if got := total(spending).Output; got != c.want || spending.Has(query.Approximate) != c.approximate || spending.Checkpoints != 2 {
 			t.Errorf("%s: %d tokens in %d checkpoints, with %v", name, got, spending.Checkpoints, spending.Warnings)
 		}
@@ -100,28 +101,28 @@ func TestRuns(t *testing.T) {
 }
 
 func TestGrowthIsFoundWhereSummariesShowNoTokens(t *testing.T) {
-	engine := engineOn(t, testkit.Store(t,
+	answerer := answererOn(t, testkit.Store(t,
 		`{"id":"ckpt-00000001","trigger_type":"commit","token_usage":{"cache_read_tokens":5}}`,
 		`{"id":"ckpt-00000002","token_usage":{"cache_read_tokens":7}}`))
-	spending := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{Filter: checkpoint.Filter{Trigger: checkpoint.TriggerSessionEnd}}))
+	spending := testkit.Must(answerer.Spend(t.Context(), query.SpendRequest{Selection: query.Selection{Filter: checkpoint.Filter{Trigger: checkpoint.TriggerSessionEnd}}}))
 	if got := total(spending).CacheRead; got != 2 {
 		t.Errorf("got %d tokens, want 2", got)
 	}
 }
 
 func TestEachModelIsChargedItsOwnGrowth(t *testing.T) {
-	engine := engineOn(t, testkit.Store(t,
+	answerer := answererOn(t, testkit.Store(t,
 		`{"id":"ckpt-00000001","trigger_type":"commit","session":{"model":"a"},"token_usage":{"output_tokens":5}}`,
 		`{"id":"ckpt-00000002","token_usage":{"output_tokens":17,"by_model":[{"model":"b","output_tokens":10},{"model":"a","output_tokens":7}]}}`))
-	groups := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{By: []string{"model"}})).Groups
+	groups := testkit.Must(answerer.Spend(t.Context(), query.SpendRequest{By: []string{"model"}})).Groups
 	if len(groups) != 2 || sum(groups[0].Models).Output != 7 || sum(groups[1].Models).Output != 10 {
 		t.Errorf("got %+v", groups)
 	}
 }
 
 func TestDaysAreThoseOfTheZone(t *testing.T) {
-	engine := engineOn(t, testkit.Store(t, `{"id":"ckpt-00000001","created_at":"2027-01-01T02:00:00Z","token_usage":{"output_tokens":1}}`))
-	spending := testkit.Must(engine.Spend(t.Context(), query.SpendRequest{By: []string{"day", "week", "month"}, Zone: time.FixedZone("", -5*3600)}))
+	answerer := answererOn(t, testkit.Store(t, `{"id":"ckpt-00000001","created_at":"2027-01-01T02:00:00Z","token_usage":{"output_tokens":1}}`))
+	spending := testkit.Must(answerer.Spend(t.Context(), query.SpendRequest{By: []string{"day", "week", "month"}, Zone: time.FixedZone("", -5*3600)}))
 	if got, want := spending.Groups[0].Keys, []string{"2026-12-31", "2026-W53", "2026-12"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -139,13 +140,13 @@ func ids(list *query.List) (ids []string) {
 }
 
 func TestSearchFindsWhatAScanFinds(t *testing.T) {
-	engine, records := engineOn(t, testkit.Synthetic(t, sample)), slices.Collect(sample.Records())
+	answerer, records := answererOn(t, testkit.Synthetic(t, sample)), slices.Collect(sample.Records())
 	slices.Reverse(records)
 	// Reading a few at a time makes many segments, which are then merged.
 	for i := range 24 {
-		testkit.Must(engine.List(t.Context(), query.ListRequest{Limit: i + 1, Include: query.Include{Files: true}}))
+		testkit.Must(answerer.List(t.Context(), query.ListRequest{Selection: query.Selection{Limit: i + 1}, Include: []string{query.WithFiles}}))
 	}
-	testkit.Must(engine.Sync(t.Context()))
+	testkit.Must(answerer.Sync(t.Context()))
 	var texts []string
 	folded := make([][]string, len(records))
 	for i, record := range records {
@@ -169,24 +170,28 @@ func TestSearchFindsWhatAScanFinds(t *testing.T) {
 		if more {
 			want = want[:limit]
 		}
-		if list := testkit.Must(engine.List(t.Context(), query.ListRequest{Text: needle, Limit: limit})); !slices.Equal(ids(list), want) || list.More != more {
+		if list := testkit.Must(answerer.List(t.Context(), query.ListRequest{Text: needle, Selection: query.Selection{Limit: limit}})); !slices.Equal(ids(list), want) || list.More != more {
 			t.Fatalf("%q finds %v (more: %v), want %v", needle, ids(list), list.More, want)
 		}
 	})
 }
 
 func TestPagesMakeUpTheWholeList(t *testing.T) {
-	engine := engineOn(t, testkit.Synthetic(t, sample))
-	for _, request := range []query.ListRequest{{Filter: checkpoint.Filter{Agent: "coder"}}, {Text: "the", Filter: checkpoint.Filter{Agent: "reviewer_code"}}} {
-		want := ids(testkit.Must(engine.List(t.Context(), request)))
+	answerer := answererOn(t, testkit.Synthetic(t, sample))
+	for _, request := range []query.ListRequest{{Selection: query.Selection{Filter: checkpoint.Filter{Agent: "coder"}}}, {Text: "the", Selection: query.Selection{Filter: checkpoint.Filter{Agent: "reviewer_code"}}}} {
+		want := ids(testkit.Must(answerer.List(t.Context(), request)))
 		var got []string
 		for more := true; more; request.After = got[len(got)-1] {
 			request.Limit = 4
-			page := testkit.Must(engine.List(t.Context(), request))
+			page := testkit.Must(answerer.List(t.Context(), request))
 			got, more = append(got, ids(page)...), page.More
 		}
 		if len(want) < 9 || !slices.Equal(got, want) {
 			t.Errorf("the pages hold %v, want %v", got, want)
 		}
 	}
+}
+
+func TestTheSuite(t *testing.T) {
+	querytest.Run(t, func(t *testing.T, store fs.FS) query.Answerer { return answererOn(t, store) })
 }

@@ -1,20 +1,85 @@
 package question
 
 import (
+	"context"
+	"strings"
+	"time"
+
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/brief"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
 )
 
-// BriefSubject completes an empty filter with the sandbox's own pipeline, or else its issue.
-func BriefSubject(filter checkpoint.Filter, labels func() checkpoint.Filter) (checkpoint.Filter, error) {
-	if filter != (checkpoint.Filter{}) {
-		return filter, nil
+// BriefRequest is the request of Brief.
+type BriefRequest struct {
+	query.Selection
+	For       string
+	MaxTokens int
+}
+
+// Params implements Request.
+func (r *BriefRequest) Params() []param.Param {
+	maxTokens := param.Count(&r.MaxTokens, "max_tokens", "Give at most N tokens, of 4 characters")
+	readCount := maxTokens.Set
+	maxTokens.Set = func(value string, now time.Time) error {
+		if err := readCount(value, now); err != nil {
+			return err
+		}
+		return brief.CheckTokens(r.MaxTokens)
 	}
-	switch sandbox := labels(); {
-	case sandbox.Pipeline != "":
-		return checkpoint.Filter{Pipeline: sandbox.Pipeline}, nil
-	case sandbox.Issue != 0:
-		return checkpoint.Filter{Issue: sandbox.Issue}, nil
+	role := param.Text(&r.For, "for", "ROLE", "Put first what was addressed to this role")
+	return append([]param.Param{role, maxTokens}, r.Selection.Params()...)
+}
+
+// Handoff is the answer of Brief.
+type Handoff struct {
+	brief.Brief
+	query.Meta
+
+	rows    []summary.Row
+	request brief.Request
+}
+
+// Within writes the same handoff again, in at most so many bytes of Markdown.
+func (h *Handoff) Within(maxBytes int) brief.Brief {
+	request := h.request
+	request.MaxBytes = maxBytes
+	return brief.Write(h.rows, request)
+}
+
+// Brief writes a handoff.
+var Brief = Declaration[*BriefRequest, *Handoff]{
+	Description: Description{
+		Name: "brief", Route: "/api/v1/brief", Paged: []string{"markdown"},
+		Summary: "Write a handoff for the next agent, in Markdown",
+		Detail: "It quotes what was asked, decided, changed and left failing, and calls no model.\n" +
+			"Without a filter, it is about the sandbox's own pipeline.",
+	},
+	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: brief.DefaultTokens} },
+	Answer:   answerBrief,
+}
+
+func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, error) {
+	var everything checkpoint.Filter
+	if r.Filter == everything && env.Machine != nil {
+		r.Filter = env.Machine.CurrentWork(ctx)
 	}
-	return filter, fault.Usagef("a brief needs --pipeline, --issue or another filter, as EGG_PIPELINE_ID is not set")
+	if r.Filter == everything {
+		return nil, fault.Usagef("a brief needs --pipeline, --issue or another filter, as EGG_PIPELINE_ID is not set")
+	}
+	found, err := list(ctx, env, query.ListRequest{Selection: r.Selection, Include: []string{query.WithRun, query.WithDigest}})
+	if err != nil {
+		return nil, err
+	}
+	role := checkpoint.Keyword(r.For)
+	if _, listed := checkpoint.StoredType(role); !listed && role != "" {
+		found.Warn(query.Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
+	}
+	handoff := &Handoff{Meta: found.Meta, rows: found.Rows}
+	handoff.request = brief.Request{Filter: r.Filter, For: role, Incomplete: found.Incomplete(), Cut: found.More}
+	handoff.Brief = handoff.Within(brief.Bytes(r.MaxTokens))
+	return handoff, nil
 }

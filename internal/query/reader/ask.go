@@ -95,12 +95,13 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		return answer, false, via.Err
 	}
 	if via.Gateway != nil {
-		defer r.rememberProtocol(via.Gateway)
+		defer r.rememberServer(via.Gateway)
 	}
 	// RetryIfDamaged may remove the catalog, so a recent view serves only the first try.
 	recent := r.recentView(via)
-	if via.Gateway != nil && recent == nil && !via.fillsCache && !r.Settings.Offline && r.isOurServer(ctx, via.Gateway) {
-		if answer, err = question(api.Client{Gateway: via.Gateway}); !errors.Is(err, remote.ErrNotOurServer) {
+	if via.Gateway != nil && recent == nil && !via.fillsCache && !r.Settings.Offline {
+		answer, err = question(r.serverAt(ctx, via.Gateway))
+		if !errors.Is(err, remote.ErrNotOurServer) && !errors.Is(err, api.ErrUnsupported) {
 			return answer, err != nil, err
 		}
 	}

@@ -150,7 +150,9 @@ func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []rout
 }
 
 func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route) {
-	list, _, err := askFresh(ctx, r, via, func(a query.Answerer) (*query.List, error) { return a.List(ctx, query.ListRequest{Limit: 1}) })
+	list, _, err := askFresh(ctx, r, via, func(a query.Answerer) (*query.List, error) {
+		return a.List(ctx, query.ListRequest{Selection: query.Selection{Limit: 1}})
+	})
 	severity := StepFailed
 	if d.OK {
 		severity = StepSkipped

@@ -3,42 +3,58 @@ package reader
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/remote"
 )
 
-func (r *Reader) protocolFile() string {
+// What a gateway said about itself is remembered in the cache: its protocol, then its capabilities.
+// A wrong memory costs a request, and never changes an answer, since every reply says both again.
+
+func (r *Reader) serverFile() string {
 	if root, _ := r.CacheRoot(); root != "" {
 		return cache.GatewayFile(root, gitinfo.Redact(r.Settings.GatewayURL))
 	}
 	return ""
 }
 
-func (r *Reader) rememberedProtocol() (protocol int, known bool) {
-	content, _ := os.ReadFile(r.protocolFile())
-	protocol, err := strconv.Atoi(string(content))
-	return protocol, err == nil
+func (r *Reader) rememberedServer() []string {
+	content, _ := os.ReadFile(r.serverFile())
+	return strings.Fields(string(content))
 }
 
-// isOurServer probes a gateway that it has never met. A wrong memory costs a request, and never
-// changes an answer: every reply tells which kind of gateway sent it.
-func (r *Reader) isOurServer(ctx context.Context, gateway *remote.Client) bool {
-	protocol, known := r.rememberedProtocol()
-	if !known {
-		gateway.Probe(ctx)
-		protocol, _ = gateway.Protocol()
-	}
-	return protocol >= api.Version
-}
-
-func (r *Reader) rememberProtocol(gateway *remote.Client) {
+// heardServer returns nil if the gateway has not replied yet.
+func heardServer(gateway *remote.Client) []string {
 	protocol, heard := gateway.Protocol()
-	if remembered, known := r.rememberedProtocol(); heard && (!known || remembered != protocol) && r.protocolFile() != "" {
-		_ = disk.Replace(r.protocolFile(), []byte(strconv.Itoa(protocol)))
+	if !heard {
+		return nil
+	}
+	return append([]string{strconv.Itoa(protocol)}, gateway.Capabilities()...)
+}
+
+// serverAt returns an answerer that asks the gateway. It probes one that it has never met.
+func (r *Reader) serverAt(ctx context.Context, gateway *remote.Client) query.Answerer {
+	said := r.rememberedServer()
+	if len(said) == 0 {
+		gateway.Probe(ctx)
+		said = heardServer(gateway)
+	}
+	if len(said) == 0 || said[0] == "0" {
+		return query.Relay(func(context.Context, query.Lookup) (query.Answer, error) { return nil, remote.ErrNotOurServer })
+	}
+	return api.Client{Gateway: gateway, Capabilities: said[1:]}
+}
+
+func (r *Reader) rememberServer(gateway *remote.Client) {
+	said := heardServer(gateway)
+	if said != nil && !slices.Equal(said, r.rememberedServer()) && r.serverFile() != "" {
+		_ = disk.Replace(r.serverFile(), []byte(strings.Join(said, " ")))
 	}
 }

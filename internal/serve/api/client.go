@@ -11,13 +11,19 @@ import (
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
 )
 
-// Client is a query.Answerer that has our server answer each question in one request.
-type Client struct{ Gateway *remote.Client }
+// Client is a query.Answerer that has our server answer each lookup in one request.
+type Client struct {
+	Gateway *remote.Client
+	// Capabilities are those that the server was last known to have.
+	Capabilities []string
+}
 
 // relayed is the server's own wording of an outcome that we know.
 type relayed struct {
@@ -28,8 +34,16 @@ type relayed struct {
 func (r relayed) Error() string { return r.message }
 func (r relayed) Unwrap() error { return r.outcome }
 
-func get[T any](ctx context.Context, c Client, route string, values url.Values) (*T, error) {
+// get asks a route, if the server has the capabilities that are needed.
+// They are checked again in the reply, since another server may have taken the place of the one that we knew.
+func get[T any](ctx context.Context, c Client, route string, values url.Values, needed []string) (*T, error) {
+	if len(beyond(c.Capabilities, needed)) > 0 {
+		return nil, ErrUnsupported
+	}
 	data, err := c.Gateway.Ask(ctx, route, values)
+	if _, heard := c.Gateway.Protocol(); heard && len(beyond(c.Gateway.Capabilities(), needed)) > 0 {
+		return nil, ErrUnsupported
+	}
 	if refusal, ok := errors.AsType[*remote.Error](err); ok {
 		switch refusal.Code {
 		case CodeInvalid:
@@ -54,7 +68,7 @@ var errNoAnswer = fmt.Errorf("%w (it holds no answer)", remote.ErrUnreadable)
 
 // List implements query.Answerer.
 func (c Client) List(ctx context.Context, request query.ListRequest) (*query.List, error) {
-	list, err := get[query.List](ctx, c, remote.ListRoute, listValues(request))
+	list, err := get[query.List](ctx, c, remote.ListRoute, param.Encode(request.Params()), needs(question.List.Name, request.Params()))
 	if err == nil && list.Rows == nil {
 		return nil, errNoAnswer
 	}
@@ -63,7 +77,7 @@ func (c Client) List(ctx context.Context, request query.ListRequest) (*query.Lis
 
 // Show implements query.Answerer.
 func (c Client) Show(ctx context.Context, reference checkpoint.Reference) (*query.Shown, error) {
-	shown, err := get[query.Shown](ctx, c, remote.ListRoute+"/"+reference.String(), nil)
+	shown, err := get[query.Shown](ctx, c, remote.ListRoute+"/"+reference.String(), nil, nil)
 	if err == nil {
 		shown.Checkpoint, err = checkpoint.Parse(shown.JSON)
 	}
@@ -72,11 +86,12 @@ func (c Client) Show(ctx context.Context, reference checkpoint.Reference) (*quer
 
 // Spend implements query.Answerer.
 func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.Spending, error) {
-	zone, exact := "", true
+	values, zone, exact := param.Encode(request.Params()), "", true
 	if request.ByCalendar() && request.Zone != nil {
 		zone, exact = settings.ZoneName(request.Zone)
+		values.Set("tz", zone)
 	}
-	data, err := get[Cost](ctx, c, remote.CostRoute, spendValues(request, zone))
+	data, err := get[question.Spent](ctx, c, remote.CostRoute, values, needs(question.Cost.Name, request.Params()))
 	if err != nil {
 		return nil, err
 	}

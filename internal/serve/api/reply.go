@@ -2,10 +2,14 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/output"
 )
 
 // Envelope wraps every reply but that of the health route. A refusal has a Code and no Data.
@@ -32,33 +36,30 @@ const (
 	CodeUnavailable  = "unavailable"
 )
 
-// Marks let a script test an answer without reading its warnings.
-type Marks struct {
-	Stale      bool `json:"stale"`
-	Incomplete bool `json:"incomplete"`
+// Health is the reply of the health route.
+type Health struct {
+	Status       string   `json:"status"`
+	Service      string   `json:"service"`
+	Protocol     int      `json:"protocol"`
+	Capabilities []string `json:"capabilities"`
 }
 
-// MarksOf sums up an answer's warnings.
-func MarksOf(meta *query.Meta) Marks { return Marks{meta.Has(query.Stale), meta.Incomplete()} }
+// Data is the JSON of an answer.
+type Data = jsontext.Value
 
-// List is the data of the list route.
-type List struct {
-	query.List
-	Marks
-}
-
-// Shown is the data of a single checkpoint's route.
-type Shown struct {
-	query.Shown
-	Marks
-}
-
-// Cost is the data of the cost route: a report at the server's prices, and the tokens for a client to price itself.
-type Cost struct {
-	cost.Report
-	query.Meta
-	Stale    bool           `json:"stale"`
-	Spending query.Spending `json:"spending"`
+// Marked returns an answer's JSON with the keys stale and incomplete, which let a script test it without reading its warnings.
+func Marked(answer query.Answer) (Data, error) {
+	data, err := output.Marshal(answer)
+	if err != nil {
+		return nil, err
+	}
+	meta := answer.About()
+	data = fmt.Appendf(data[:len(data)-1], `,"stale":%t`, meta.Has(query.Stale))
+	// A report of cost has this key already.
+	if _, isCost := answer.(*question.Spent); !isCost {
+		data = fmt.Appendf(data, `,"incomplete":%t`, meta.Incomplete())
+	}
+	return append(data, '}'), nil
 }
 
 // MaxDelivery bounds the body of a delivery.

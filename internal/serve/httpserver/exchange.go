@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"egg-checkpoint/internal/base/fault"
@@ -78,9 +79,11 @@ func reply[T any](x *exchange, status int, envelope api.Envelope[T]) error {
 
 // observed gives every reply the same headers, its errors the same shape, and a line in the log.
 func (s *Server) observed(r route) http.HandlerFunc {
+	capabilities := strings.Join(api.Capabilities(), " ")
 	return func(writer http.ResponseWriter, request *http.Request) {
 		started, x := time.Now(), &exchange{writer: writer, request: request, status: http.StatusOK}
 		writer.Header().Set(remote.ProtocolHeader, strconv.Itoa(api.Version))
+		writer.Header().Set(remote.CapabilitiesHeader, capabilities)
 		writer.Header().Set("Cache-Control", "no-store")
 		writer.Header().Set("X-Content-Type-Options", "nosniff")
 		s.metrics.inFlight.Add(1)

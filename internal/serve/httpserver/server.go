@@ -97,7 +97,7 @@ func New(config Config) (*Server, error) {
 
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, r := range routes {
+	for _, r := range allRoutes() {
 		mux.Handle(r.pattern, s.observed(r))
 	}
 	mux.Handle("/", s.observed(route{"other", func(_ *Server, x *exchange) error {

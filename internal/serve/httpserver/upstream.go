@@ -145,24 +145,39 @@ func (u *upstream) expire() {
 	u.expired = time.Now()
 }
 
-// ask waits for room for a large question only once upstream has been heard, so that waiting on it holds none.
-func ask[T query.Answer](ctx context.Context, x *exchange, u *upstream, large bool, put func(query.Answerer) (T, error)) (answer T, err error) {
-	question := func(view *cache.View) (answer T, err error) {
-		if large {
+// answerer answers from the store as it is now, and sees only some repositories, or all if none is given.
+func (u *upstream) answerer(repos []string) query.Relay {
+	return func(ctx context.Context, lookup query.Lookup) (query.Answer, error) { return u.ask(ctx, repos, lookup) }
+}
+
+// enter waits for a place in a room of limited size.
+func enter(ctx context.Context, room chan struct{}) (leave func(), err error) {
+	select {
+	case room <- struct{}{}:
+		return func() { <-room }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// ask waits for room for a large lookup only once upstream has been heard, so that waiting on it holds none.
+func (u *upstream) ask(ctx context.Context, repos []string, lookup query.Lookup) (answer query.Answer, err error) {
+	question := func(view *cache.View) (answer query.Answer, err error) {
+		if !lookup.Small {
 			leave, err := enter(ctx, u.large)
 			if err != nil {
 				return answer, err
 			}
 			defer leave()
 		}
-		return put(local.Answerer{View: view, Repos: x.repos})
+		return lookup.Put(local.Answerer{View: view, Repos: repos})
 	}
 	err = u.store.RetryIfDamaged(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
 		case latest.err == nil:
 			answer, err = question(latest.view)
 		case errors.Is(latest.err, source.ErrNoStore):
-			answer, err = put(query.NoStore{Name: u.store.Info().Store})
+			answer, err = lookup.Put(query.NoStore{Name: u.store.Info().Store})
 		default:
 			answer, err = askCache(u, latest.err, question)
 		}

@@ -1,16 +1,11 @@
 package mcpserver
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"sort"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/jsonwalk"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/output"
@@ -22,81 +17,52 @@ const MaxResult = 24_000
 // envelopeRoom is left for what the protocol wraps around a result.
 const envelopeRoom = 500
 
-// cursor is where a page starts. It is opaque to the agent.
-type cursor struct {
-	// After is the last whole checkpoint given, which holds while others are added. Given counts them, for the limit.
-	After string `json:"a,omitzero"`
-	Given int    `json:"g,omitzero"`
-	// Part is how much of the next item has been given.
-	Part int `json:"p,omitzero"`
-}
-
-func (c cursor) encode() checkpoint.Label {
-	data, _ := output.Marshal(c)
-	return checkpoint.Label(base64.RawURLEncoding.EncodeToString(data))
-}
-
-func parseCursor(text string) (c cursor, _ error) {
-	data, err := base64.RawURLEncoding.DecodeString(text)
-	if text != "" && (err != nil || checkpoint.Decode(data, &c) != nil || min(c.Given, c.Part) < 0) {
-		return c, fault.Usagef("invalid cursor: pass next_cursor back as it is, with the same other arguments")
+// page returns the largest part of an answer that fits in a result. The lists under the paged keys count as one,
+// and an item too long for a result is given in parts.
+func page(answer query.Answer, paged []string, at place) ([]byte, error) {
+	// An agent never sees stderr, so the notes travel with the warnings.
+	meta := answer.About()
+	for _, note := range meta.Notes {
+		meta.Warn(query.Note, "%s", note)
 	}
-	return c, nil
-}
-
-// tail ends every result. An agent never sees stderr, so warnings travel here.
-type tail struct {
-	NextCursor checkpoint.Label `json:"next_cursor"`
-	query.Meta
-}
-
-// items is a list too long for one result. An item too long for one is given in parts.
-type items[I any] struct {
-	all   []I
-	parts func(I) int
-	slice func(item I, from, to int) I
-	// next is the cursor after so many whole items and so many parts of the following one, or "" at the end.
-	next func(whole, parts int) checkpoint.Label
-}
-
-// byPosition pages a list that does not change between calls.
-func byPosition[I any](all []I, start cursor) items[I] {
-	all = all[min(start.Given, len(all)):]
-	return items[I]{all: all, next: func(whole, parts int) checkpoint.Label {
-		if whole == len(all) {
-			return ""
+	meta.Notes = nil
+	data, err := output.Marshal(answer)
+	if err != nil {
+		return nil, err
+	}
+	whole := parseObject(data)
+	items := whole.items(paged)
+	items = items[min(at.skip, len(items)):]
+	render := func(shown []item, next cursor, last bool) []byte {
+		result := whole.with(paged, shown)
+		if last {
+			return result.add("next_cursor", nil).encode()
 		}
-		return cursor{Given: start.Given + whole, Part: parts}.encode()
-	}}
-}
-
-// page returns the largest result that fits.
-func page[I, R any](list items[I], start cursor, meta *query.Meta, build func([]I, tail) R) (*mcp.CallToolResult, error) {
-	all, parts := list.all, 0
-	if list.parts != nil && len(all) > 0 {
-		parts = list.parts(all[0])
-		start.Part = min(start.Part, parts)
-		all = append([]I{list.slice(all[0], start.Part, parts)}, all[1:]...)
+		return result.add("next_cursor", new(next.String())).encode()
 	}
-	encode := func(shown []I, next checkpoint.Label) []byte {
-		// Our own types always marshal.
-		data, _ := output.Marshal(build(shown, tail{next, *meta}))
-		return data
+	if len(items) == 0 {
+		return clipped(render(nil, cursor{}, true))
 	}
-	ofWhole := func(count int) []byte { return encode(all[:count], list.next(count, 0)) }
+	first := items[0].split()
+	from := min(at.start.Part, first.len())
+	if from > 0 {
+		items[0] = first.slice(from, first.len())
+	}
+	ofWhole := func(count int) []byte {
+		return render(items[:count], at.after(count, 0), count == len(items) && !at.goesOn)
+	}
 	ofParts := func(count int) []byte {
-		return encode([]I{list.slice(all[0], 0, count)}, list.next(0, start.Part+count))
+		return render([]item{first.slice(from, from+count)}, at.after(0, from+count), false)
 	}
-	// No item takes under 20 characters, which bounds the search.
-	whole := sort.Search(min(len(all), MaxResult/20), func(count int) bool { return !fits(ofWhole(count + 1)) })
-	if left := parts - start.Part; whole == 0 && left > 1 {
-		return clipped(ofParts(max(sort.Search(min(left-1, MaxResult), func(count int) bool { return !fits(ofParts(count + 1)) }), 1)))
+	count := mostThatFit(len(items), ofWhole)
+	if left := first.len() - from; count == 0 && left > 1 {
+		return clipped(ofParts(max(mostThatFit(left-1, ofParts), 1)))
 	}
-	return clipped(ofWhole(min(max(whole, 1), len(all))))
+	return clipped(ofWhole(max(count, 1)))
 }
 
-func resultOf(data []byte) *mcp.CallToolResult {
-	return &mcp.CallToolResult{StructuredContent: json.RawMessage(data), Content: []mcp.Content{&mcp.TextContent{Text: string(data)}}}
+func mostThatFit(count int, render func(count int) []byte) int {
+	return sort.Search(min(count, MaxResult), func(fewer int) bool { return !fits(render(fewer + 1)) })
 }
 
 func fits(data []byte) bool {
@@ -108,7 +74,7 @@ func fits(data []byte) bool {
 }
 
 // clipped is the last resort, for a single label that is longer than a page. The cut is marked.
-func clipped(data []byte) (result *mcp.CallToolResult, err error) {
+func clipped(data []byte) (_ []byte, err error) {
 	for limit := 2000; !fits(data); limit /= 2 {
 		if limit < 25 {
 			return nil, errors.New("the result is too large even when cut; ask for less")
@@ -123,5 +89,5 @@ func clipped(data []byte) (result *mcp.CallToolResult, err error) {
 			return nil, err
 		}
 	}
-	return resultOf(data), nil
+	return data, nil
 }

@@ -1,69 +1,70 @@
 package mcpserver
 
 import (
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
-	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/brief"
-	"egg-checkpoint/internal/analysis/conversation"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/query"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/internal/query/question"
 )
 
-func text(name, description string) argument {
-	return argument{name: name, Type: "string", Description: description}
+// outputSchema is what every result has.
+const outputSchema = `{"type":"object","required":["next_cursor","store","warnings"],"properties":{
+"next_cursor":{"type":["string","null"],"description":"Pass it as cursor for the rest; null at the end"},
+"store":{"type":"string"},
+"warnings":{"type":"array","items":{"type":"object","properties":{"kind":{"type":"string"},"message":{"type":"string"}}}}}}`
+
+type inputSchema struct {
+	Type       string              `json:"type"`
+	Properties map[string]property `json:"properties"`
+	Required   []string            `json:"required,omitempty"`
+	Additional bool                `json:"additionalProperties"`
 }
 
-func count(name, description string) argument {
-	return argument{name: name, Type: "integer", Description: description}
+type property struct {
+	Type        param.Type `json:"type"`
+	Description string     `json:"description"`
+	Enum        []string   `json:"enum,omitempty"`
 }
 
-func flag(name, description string) argument {
-	return argument{name: name, Type: "boolean", Description: description}
-}
-
-func required(a argument) argument { a.required = true; return a }
-
-func common(own ...argument) []argument {
-	return append(own, flag("strict", "Fail rather than give an incomplete answer"), text("cursor", "The next_cursor of the previous page"))
-}
-
-// filtered adds the filters, from the declarations that the flags come from.
-func filtered(defaultLimit int, own ...argument) []argument {
-	for _, option := range checkpoint.Options() {
-		a := argument{name: option.Parameter(), Type: "string", Description: option.Usage, Enum: option.Values}
-		if option.Numeric {
-			a.Type = "integer"
+func toolOf(q question.Question) *mcp.Tool {
+	schema := inputSchema{Type: "object", Properties: map[string]property{}}
+	for _, p := range argumentsOf(q) {
+		schema.Properties[p.Name] = property{Type: p.Type, Description: p.Usage, Enum: p.Values}
+		if p.Several {
+			schema.Properties[p.Name] = property{Type: p.Type, Description: p.Help() + ", with commas between"}
 		}
-		own = append(own, a)
+		if p.Required {
+			schema.Required = append(schema.Required, p.Name)
+		}
 	}
-	return common(slices.Concat(own, []argument{
-		text("tz", "Time zone of dates, such as UTC"),
-		count("limit", fmt.Sprintf("Keep the newest N checkpoints; 0 is all (default %d)", defaultLimit)),
-	})...)
+	about := q.Describe()
+	return &mcp.Tool{
+		Name: about.Name, Description: strings.Join(strings.Fields(about.Summary+". "+about.Detail), " "),
+		InputSchema: schema, OutputSchema: json.RawMessage(outputSchema),
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: new(false)},
+	}
 }
 
-func tools() []tool {
-	id := required(text("id", "A checkpoint id, a commit SHA, or the start of either"))
-	return []tool{
-		{"brief", "A Markdown handoff: what each agent was asked, decided, changed and left failing. Without a filter, it is about your own pipeline.",
-			filtered(0, text("for", "Put first what was addressed to this role"),
-				count("max_tokens", fmt.Sprintf("Bound on the Markdown, at 4 characters a token (default %d)", brief.DefaultTokens))), runBrief},
-		{"list", "Summaries of checkpoints, newest first.", filtered(query.ListLimit), listing(query.ListLimit)},
-		{"show", "One checkpoint: its task, last word, changed files, failed tool calls and cost.", common(id), runShow},
-		{"transcript", "A checkpoint's conversation, with tool calls and their results. A long entry goes on in the next page, under the same number.",
-			common(id, argument{name: "role", Type: "string", Description: "Only this role", Enum: conversation.Roles()},
-				text("grep", "Only entries with this text or regular expression"), flag("errors", "Only the tool calls that failed"),
-				count("tail", "Only the last N of those"), count("offset", "Skip the first N of those"), count("limit", "At most N; 0 is all")), runTranscript},
-		{"search", "Checkpoints with some text in a message, in any letter case, with snippets.",
-			filtered(query.SearchLimit, required(text("text", "The text to find; not a pattern"))), listing(query.SearchLimit)},
-		{"context", "Who did what: summaries with their phase and agent, and optionally the files that each touched.",
-			filtered(query.ContextLimit, flag("files", "Include the files that each agent touched")), listing(query.ContextLimit)},
-		{"cost", "What agents really spent, in tokens and dollars. Here status is how the whole run ended.",
-			filtered(0, text("by", "Group by these, with commas between: "+strings.Join(cost.Dimensions(), ", ")),
-				argument{name: "budget", Type: "number", Description: "Dollars; the result then has over_budget"},
-				flag("sum_snapshots", "Add up the running totals, as the Python tool did")), runCost},
+// argumentsOf lists all that a tool takes: the question's parameters, the zone of any dates, and its own options.
+func argumentsOf(q question.Question) []param.Param {
+	params := slices.DeleteFunc(q.NewRequest().Params(), func(p param.Param) bool { return p.RouteOnly })
+	if slices.ContainsFunc(params, func(p param.Param) bool { return p.Filter != nil }) {
+		params = append(params, param.Zone(new(time.UTC)))
 	}
+	return append(params, new(options).params()...)
+}
+
+// Interface lists each tool with each of its arguments.
+func Interface() (names []string) {
+	for _, q := range question.All() {
+		for _, p := range argumentsOf(q) {
+			names = append(names, q.Describe().Name+" "+p.Name)
+		}
+	}
+	return names
 }

@@ -4,7 +4,6 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -17,10 +16,10 @@ import (
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/analysis/timeline"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
@@ -34,38 +33,8 @@ var (
 	pageJS string
 )
 
-// Facts are what a page shows. List carries the warnings of both questions.
-type Facts struct {
-	List   *query.List
-	filter checkpoint.Filter
-	costs  []*cost.Report
-}
-
-// Gather asks for the checkpoints and for their spend.
-func Gather(ctx context.Context, from query.Answerer, filter checkpoint.Filter, limit int, prices *price.Table) (*Facts, error) {
-	list, err := from.List(ctx, query.ListRequest{Filter: filter, Limit: limit, Include: query.Include{Digest: true, Transcript: true}})
-	if err != nil {
-		return nil, err
-	}
-	spending, err := from.Spend(ctx, query.SpendRequest{Filter: filter, Limit: limit, By: []string{"phase", "role", "model"}})
-	if err != nil {
-		return nil, err
-	}
-	facts := &Facts{List: list, filter: filter}
-	for _, dimension := range spending.By {
-		narrower := query.Spending{Spend: spending.Only(dimension), Meta: spending.Meta}
-		facts.costs = append(facts.costs, narrower.Price(&filter, prices))
-		for _, warning := range narrower.Warnings {
-			if !list.Has(warning.Kind) {
-				list.Warnings = append(list.Warnings, warning)
-			}
-		}
-	}
-	return facts, nil
-}
-
 type page struct {
-	*Facts
+	List         *query.List
 	Title, Made  string
 	Zone         *time.Location
 	Costs        []*cost.Report
@@ -89,15 +58,15 @@ type failedRun struct {
 }
 
 // Render returns the page. All stored text is escaped, and the page's policy lets no other script run and nothing load.
-func (f *Facts) Render(now time.Time) ([]byte, error) {
+func Render(overview *question.Overview, filter checkpoint.Filter, now time.Time) ([]byte, error) {
 	scriptDigest := sha256.Sum256([]byte(pageJS))
 	p := page{
-		Facts: f, Title: cmp.Or(f.filter.String(), "All checkpoints"), Made: now.Format("2006-01-02 15:04 MST"), Zone: now.Location(), Costs: f.costs,
-		Runs: timeline.Runs(f.List.Rows), Transcripts: map[string][]conversation.Entry{}, Anchors: map[string]string{},
+		List: overview.List, Title: cmp.Or(filter.String(), "All checkpoints"), Made: now.Format("2006-01-02 15:04 MST"), Zone: now.Location(), Costs: overview.Costs,
+		Runs: timeline.Runs(overview.Rows), Transcripts: map[string][]conversation.Entry{}, Anchors: map[string]string{},
 		Style: template.CSS(pageCSS), Script: template.JS(pageJS), ScriptDigest: base64.StdEncoding.EncodeToString(scriptDigest[:]),
 	}
-	if f.filter == (checkpoint.Filter{Pipeline: f.filter.Pipeline}) && f.filter.Pipeline != "" {
-		p.Title = f.filter.Pipeline
+	if filter == (checkpoint.Filter{Pipeline: filter.Pipeline}) && filter.Pipeline != "" {
+		p.Title = filter.Pipeline
 	}
 	p.Lanes, p.Shared = timeline.Lanes(p.Runs), timeline.SharedFiles(p.Runs)
 	for i, unfixed := range timeline.Unfixed(p.Runs) {

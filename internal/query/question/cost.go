@@ -1,0 +1,112 @@
+package question
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/remote"
+)
+
+// CostRequest is the request of Cost.
+type CostRequest struct {
+	query.SpendRequest
+	Budget *cost.Dollars
+}
+
+// Params implements Request.
+func (r *CostRequest) Params() []param.Param {
+	budget := param.Param{
+		Name: "budget", Placeholder: "USD", Type: param.Number,
+		Usage: "Judge the spend against this many dollars; an incomplete total cannot pass",
+		Set: func(value string, _ time.Time) error {
+			amount, err := cost.ParseBudget(value)
+			r.Budget = &amount
+			return err
+		},
+		Get: func() string {
+			if r.Budget == nil {
+				return ""
+			}
+			return strconv.FormatFloat(float64(*r.Budget), 'f', -1, 64)
+		},
+	}
+	return slices.Insert(r.SpendRequest.Params(), 1, budget)
+}
+
+// Priced is spend in dollars.
+type Priced struct {
+	cost.Report
+	query.Meta
+}
+
+// Spent is the answer of Cost: a report at the answerer's prices, and the tokens for a client to price itself.
+type Spent struct {
+	Priced
+	Spending query.Spending `json:"spending"`
+
+	unjudged error
+}
+
+// Condense implements Condensed.
+func (s *Spent) Condense(*Env) (query.Answer, error) { return &s.Priced, nil }
+
+// Failure implements Judged.
+func (s *Spent) Failure() error { return s.unjudged }
+
+// Cost adds up and prices spend.
+var Cost = Declaration[*CostRequest, *Spent]{
+	Description: Description{
+		Name: "cost", Route: remote.CostRoute, Paged: []string{"breakdown"},
+		Summary: "Add up what agents spent",
+		Detail: "Each token counts once, however many checkpoints its run has. Here status is\n" +
+			"how the whole run ended, so a failed run's commits count as failed.",
+	},
+	Defaults: func() *CostRequest { return &CostRequest{} },
+	Answer:   answerCost,
+}
+
+func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
+	prices, err := env.Prices()
+	if err != nil {
+		return nil, err
+	}
+	r.Zone = env.Now.Location()
+	spending, err := env.Store.Spend(ctx, r.SpendRequest)
+	if err != nil {
+		return nil, err
+	}
+	// The tokens are copied before they are priced: a model that has no price here may have one at the client.
+	spent := &Spent{Spending: *spending}
+	spending.Warnings = slices.Clone(spending.Warnings)
+	spent.Report = *spending.Price(&r.Filter, prices)
+	spent.Meta = spending.Meta
+	spent.Notes = costNotes(spending, r)
+	if r.Budget == nil {
+		return spent, nil
+	}
+	if err := spent.Judge(*r.Budget); err != nil {
+		spent.unjudged = fault.WithNext(err, "Ask again without the budget to see what is missing.")
+	}
+	return spent, nil
+}
+
+func costNotes(spending *query.Spending, r *CostRequest) (notes []string) {
+	switch {
+	case spending.Matched == 0:
+		notes = append(notes, spending.WhyEmpty(&r.Filter, ""))
+	case spending.Checkpoints == 0:
+		notes = append(notes, fmt.Sprintf("No usage is recorded in the %s found in %s.", human.Plural(spending.Matched, "checkpoint"), spending.Store))
+	}
+	if spending.More {
+		notes = append(notes, fmt.Sprintf("Counting only the newest %s; more match. Use --limit 0 for all.", human.Plural(r.Limit, "checkpoint")))
+	}
+	return notes
+}

@@ -1,0 +1,121 @@
+// Package question declares each thing that can be asked, once. A declaration gives the command's flags,
+// the route with its OpenAPI entry, and the MCP tool with its schema, so the three fronts cannot differ.
+package question
+
+import (
+	"context"
+	"net/url"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
+)
+
+// All lists the questions, in the order that an agent should consider them.
+func All() []Question {
+	return []Question{Brief, List, Show, Transcript, Search, Context, Cost, Timeline}
+}
+
+// Description is what the fronts need to know to offer a question.
+type Description struct {
+	// Name is that of the command and of the tool.
+	Name string
+	// Summary is one line without a full stop. Detail adds what every asker should know.
+	Summary, Detail string
+	// Route is the path of its GET route.
+	Route string
+	// Paged names the keys of the answer whose lists a tool gives in pages.
+	Paged []string
+}
+
+// Request is a question's input.
+type Request interface {
+	// Params declares the request's fields, bound to this request.
+	Params() []param.Param
+}
+
+// Declaration is one question, with the types of its request and its answer.
+type Declaration[R Request, A query.Answer] struct {
+	Description
+	// Defaults returns a new request, as it is when nothing is given.
+	Defaults func() R
+	Answer   func(context.Context, *Env, R) (A, error)
+}
+
+// Question is a Declaration of any types, for the fronts that treat all alike.
+type Question interface {
+	Describe() Description
+	NewRequest() Request
+	// Ask takes a request that NewRequest made.
+	Ask(context.Context, *Env, Request) (query.Answer, error)
+	// NoAnswer returns a nil answer, for its type.
+	NoAnswer() query.Answer
+}
+
+// Describe implements Question.
+func (d Declaration[R, A]) Describe() Description { return d.Description }
+
+// NewRequest implements Question.
+func (d Declaration[R, A]) NewRequest() Request { return d.Defaults() }
+
+// Ask implements Question.
+func (d Declaration[R, A]) Ask(ctx context.Context, env *Env, request Request) (query.Answer, error) {
+	return d.Answer(ctx, env, request.(R))
+}
+
+// NoAnswer implements Question.
+func (Declaration[R, A]) NoAnswer() query.Answer {
+	var none A
+	return none
+}
+
+// Env is what a question is answered with.
+type Env struct {
+	Store query.Answerer
+	// Now is in the asker's time zone.
+	Now    time.Time
+	Prices func() (*price.Table, error)
+	// Machine is nil on a server, which knows nothing of where its client works.
+	Machine Machine
+}
+
+// Machine is what the asker's own machine knows besides the store.
+type Machine interface {
+	// Commit returns the SHA that git gives a name, such as HEAD.
+	Commit(ctx context.Context, name string) (string, error)
+	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.
+	CurrentWork(ctx context.Context) checkpoint.Filter
+	// HasUndelivered reports whether checkpoints wait in the spool.
+	HasUndelivered() bool
+	// AwaitDelivery waits for a delivery that is under way, and reports whether the store is worth asking again.
+	AwaitDelivery(ctx context.Context) bool
+}
+
+// Read fills a request from named values, which may also name the time zone.
+func (env *Env) Read(request Request, values url.Values) error {
+	zone := env.Now.Location()
+	err := param.Read([]param.Param{param.Zone(&zone)}, values, env.Now)
+	if err != nil {
+		return err
+	}
+	env.Now = env.Now.In(zone)
+	return param.Read(request.Params(), values, env.Now)
+}
+
+// Condensed is an answer with a shorter form for an agent, which pays for every word.
+type Condensed interface {
+	Condense(env *Env) (query.Answer, error)
+}
+
+// Judged is an answer that may be a failure even though it can be shown.
+type Judged interface {
+	// Failure is nil unless the answer cannot give the verdict that was asked for.
+	Failure() error
+}
+
+// Listing is a request for a list that a tool can fetch page by page.
+type Listing interface {
+	Listed() *query.ListRequest
+}

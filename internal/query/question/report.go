@@ -1,0 +1,52 @@
+package question
+
+import (
+	"context"
+
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/query"
+)
+
+// Overview is the answer of Report. List carries the warnings of both lookups.
+type Overview struct {
+	*query.List
+	// Costs has the same spend in several groupings.
+	Costs []*cost.Report
+}
+
+// Report gathers all that the HTML page shows. It is not among All, since only the command line writes files.
+var Report = Declaration[*query.Selection, *Overview]{
+	Description: Description{
+		Name:    "report",
+		Summary: "Write one HTML page with timeline, cost, failures and transcripts",
+		Detail:  "The page needs no network. It holds whole transcripts, so share it with care.",
+	},
+	Defaults: func() *query.Selection { return &query.Selection{Limit: 500} },
+	Answer:   answerReport,
+}
+
+func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*Overview, error) {
+	prices, err := env.Prices()
+	if err != nil {
+		return nil, err
+	}
+	found, err := list(ctx, env, query.ListRequest{Selection: *selection, Include: []string{query.WithDigest, query.WithTranscript}})
+	if err != nil {
+		return nil, err
+	}
+	spending, err := env.Store.Spend(ctx, query.SpendRequest{Selection: *selection, By: []string{"phase", "role", "model"}})
+	if err != nil {
+		return nil, err
+	}
+	overview := &Overview{List: found}
+	for _, dimension := range spending.By {
+		narrower := query.Spending{Spend: spending.Only(dimension), Meta: spending.Meta}
+		overview.Costs = append(overview.Costs, narrower.Price(&selection.Filter, prices))
+		for _, warning := range narrower.Warnings {
+			if !found.Has(warning.Kind) {
+				found.Warnings = append(found.Warnings, warning)
+			}
+		}
+	}
+	return overview, nil
+}
