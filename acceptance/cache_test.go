@@ -24,22 +24,35 @@ var questions = [][]string{
 	{"context", "--agent-type", "reviewer_code", "--files", "--json"},
 }
 
+// The store of the cache's tests, and its answers, are made once.
+var (
+	syntheticMade    sync.Once
+	syntheticAnswers []string
+	syntheticHub     = sharedHub{name: "synthetic.git"}
+)
+
 // cachedWorld returns a world with a store on the hub, and the true answers to the questions.
 func cachedWorld(t *testing.T) (w *world, answers []string) {
 	t.Helper()
 	t.Parallel()
 	w = newWorld(t)
-	testkit.WriteFolder(t, w.path("store"), testkit.Synthetic(t, synth.Store{Count: 120, Turns: 3, TextBytes: 600, Seed: 7}))
-	testkit.Publish(t, w.path("hub/acme/checkpoints.git"), w.path("store"))
-	for _, question := range questions {
-		answer := w.ok(append(question, "--store", w.path("store"))...)
-		if !strings.Contains(answer, "coder") && !strings.Contains(answer, "ckpt-") {
-			t.Fatalf("%v finds nothing, so it would prove nothing", question)
+	store := filepath.Join(sharedDir, "synthetic")
+	syntheticMade.Do(func() {
+		testkit.WriteFolder(t, store, testkit.Synthetic(t, synth.Store{Count: 120, Turns: 3, TextBytes: 600, Seed: 7}))
+		for _, question := range questions {
+			answer := w.ok(append(question, "--store", store)...)
+			if !strings.Contains(answer, "coder") && !strings.Contains(answer, "ckpt-") {
+				t.Fatalf("%v finds nothing, so it would prove nothing", question)
+			}
+			syntheticAnswers = append(syntheticAnswers, answer)
 		}
-		answers = append(answers, answer)
+	})
+	if len(syntheticAnswers) != len(questions) {
+		t.Fatal("another test failed to make the shared store")
 	}
-	w.setenv("EGG_CHECKPOINT_REPO=acme/checkpoints", "EGG_CHECKPOINT_CACHE_DIR="+w.path("cache"))
-	return w, answers
+	syntheticHub.publishTo(w, store)
+	w.setenv("EGG_CHECKPOINT_CACHE_DIR=" + w.path("cache"))
+	return w, syntheticAnswers
 }
 
 func (w *world) checkAnswers(after string, answers []string) {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,12 +21,15 @@ import (
 )
 
 // capped makes the system end a program that takes more than 1 GB of memory, or 30 seconds of the processor.
-const capped = `ulimit -d 1000000 && ulimit -t 30 && exec "$0" "$@"`
+// The test binary may use the C library, whose stacks for threads count too, so they are kept small.
+const capped = `ulimit -d "${CAP_KB:-1000000}" && ulimit -s 512 && ulimit -t 30 && exec "$0" "$@"`
 
 // endless is input that never stops.
 type endless struct{}
 
-func (endless) Read(p []byte) (int, error) { return copy(p, bytes.Repeat([]byte("x"), len(p))), nil }
+var filler = bytes.Repeat([]byte("x"), 64<<10)
+
+func (endless) Read(p []byte) (int, error) { return copy(p, filler), nil }
 
 // writeHuge writes a file that goes on with zeros, which take no room on the disk.
 func writeHuge(t *testing.T, path, start string, size int64) {
@@ -34,9 +38,13 @@ func writeHuge(t *testing.T, path, start string, size int64) {
 	testkit.Check(t, os.Truncate(path, size))
 }
 
-// plainProgram is built without the race detector, whose own memory would not fit under the cap.
+// plainProgram returns a program without the race detector, whose own memory would not fit under the cap.
+// It is built only if the tests have the detector.
 func plainProgram(t *testing.T) string {
 	t.Helper()
+	if info, _ := debug.ReadBuildInfo(); !slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return "egg-checkpoint"
+	}
 	program := filepath.Join(t.TempDir(), "egg-checkpoint")
 	build := exec.CommandContext(t.Context(), needs(t, "go"), "build", "-race=false", "-trimpath", "-o", program, "..")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
@@ -63,7 +71,8 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 	testkit.WriteFile(t, w.path("wide-index", checkpoint.IndexPath), wide)
 	writeHuge(t, w.path("config/egg-checkpoint/config.yaml"), "strict: true", huge)
 	writeHuge(t, w.path("repos/shop/.claude/settings.local.json"), "{", huge)
-	writeHuge(t, w.path("long.jsonl"), `{"type":"user","timestamp":"2026-03-02T09:00:00Z","message":{"content":"hi"}}`+"\n", 2<<30)
+	// Its second line is longer than the cap.
+	writeHuge(t, w.path("long.jsonl"), `{"type":"user","timestamp":"2026-03-02T09:00:00Z","message":{"content":"hi"}}`+"\n", 1<<30)
 	laughs := "a0: &a0 {x: 1}\n"
 	for i := 1; i < 40; i++ {
 		laughs += fmt.Sprintf("a%d: &a%[1]d {<<: [*a%d, *a%[2]d]}\n", i, i-1)
@@ -78,7 +87,8 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 		{"", "show " + id + " --store ../../wide", "more than 1000000 entries"},
 		{"", "list --store ../../large-index", "the limit is 256 MB"},
 		{"", "list --store ../../wide-index", "more than 1000000 entries"},
-		{"GATEWAY_URL=" + gateway.URL + " EGG_SESSION_TOKEN=token", "list", "the limit is 256 MB"},
+		// Resty grows its buffer in steps, and the cap counts the abandoned ones, which come to about 1 GB.
+		{"GATEWAY_URL=" + gateway.URL + " EGG_SESSION_TOKEN=token CAP_KB=1500000", "list", "the limit is 256 MB"},
 		{"", "capture ../../long.jsonl", "skipped 1 line"},
 		{"", "capture ../../wide.jsonl", "skipped 1 line"},
 		{"XDG_CONFIG_HOME=" + w.path("config"), "list", "the limit is 4 MB"},

@@ -65,6 +65,7 @@ func (a agent) failure(tool string, given arguments) string {
 }
 
 func TestMCPToolsAgreeWithTheCommandsThroughEverySource(t *testing.T) {
+	t.Parallel()
 	for name, setUp := range ways {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -33,13 +33,13 @@ var ways = map[string]func(*world){
 	},
 }
 
-func publishSample(w *world) {
-	testkit.Publish(w.t, w.path("hub/acme/checkpoints.git"), testkit.Data("store"))
-	w.setenv("EGG_CHECKPOINT_REPO=acme/checkpoints")
-}
+var sampleHub = sharedHub{name: "sample.git"}
+
+func publishSample(w *world) { sampleHub.publishTo(w, testkit.Data("store")) }
 
 // The recorded answers are the Python tool's, corrected where it was wrong. Keys may be added to them.
 func TestRecordedAnswersThroughEverySourceColdAndWarm(t *testing.T) {
+	t.Parallel()
 	for name, setUp := range ways {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

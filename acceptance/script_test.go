@@ -1,4 +1,3 @@
-// Package acceptance tests the program from outside, as a process.
 package acceptance
 
 import (
@@ -13,17 +12,13 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"egg-checkpoint/cmd"
 	"egg-checkpoint/internal/testkit"
 )
-
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"egg-checkpoint": func() { os.Exit(cmd.Main()) }})
-}
 
 // TestScripts runs testdata/script. Each script starts in $WORK, with a checkout of acme/shop
 // in repos/shop, and with https://github.com/ leading to the folder hub.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
@@ -63,7 +58,8 @@ func makeWorld(t testkit.T, root string) []string {
 	testkit.WriteFile(t, filepath.Join(home, ".gitconfig"), "[url \"file://"+root+"/hub/\"]\ninsteadOf = https://github.com/\n")
 	testkit.Git(t, root, "init", "--quiet", "--initial-branch=main", checkout)
 	testkit.Git(t, checkout, "remote", "add", "origin", "git@github.com:acme/shop.git")
-	return append(testkit.Environment(home), "GIT_CEILING_DIRECTORIES="+filepath.Dir(root))
+	// No test cuts the power, so git need not wait for the disk.
+	return append(testkit.Environment(home), "GIT_CEILING_DIRECTORIES="+filepath.Dir(root), "GIT_TEST_FSYNC=0")
 }
 
 // exits CODE ARGS... runs egg-checkpoint, and checks its exit code.

@@ -10,6 +10,7 @@ import (
 
 // Each script asks a real shell to complete a line, the way that pressing Tab does.
 func TestShellsCompleteValuesAndIDs(t *testing.T) {
+	t.Parallel()
 	const bashCompletion = "/usr/share/bash-completion/bash_completion"
 	for shell, arguments := range map[string][]string{
 		"bash": {"-c", `source ` + bashCompletion + `; source <(egg-checkpoint completion bash)

@@ -23,6 +23,8 @@ func (p place) set(t *testing.T, files fstest.MapFS) {
 	t.Helper()
 	testkit.WriteFolder(t, p.files, files)
 	testkit.Publish(t, p.hub, p.files)
+	// Git sends packed objects as they are, and would compress loose ones again for every fetch.
+	testkit.Git(t, p.hub, "repack", "--quiet", "-d")
 }
 
 func (p place) remote() *gitobjects.Remote {
@@ -50,11 +52,13 @@ var sources = map[string]func(*testing.T, place) Source{
 
 func forEachSource(t *testing.T, files fstest.MapFS, test func(*testing.T, Source, place)) {
 	t.Helper()
+	// The sources share one store, so a test that changes it must set it first.
+	store := t.TempDir()
+	p := place{files: filepath.Join(store, "files"), hub: filepath.Join(store, "hub.git")}
+	p.set(t, files)
 	for name, open := range sources {
 		t.Run(name, func(t *testing.T) {
-			root := testkit.Isolate(t)
-			p := place{root, filepath.Join(root, "files"), filepath.Join(root, "hub.git")}
-			p.set(t, files)
+			p.root = testkit.Isolate(t)
 			test(t, open(t, p), p)
 		})
 	}
@@ -114,7 +118,9 @@ func TestEverySourceKeepsTiesInOrderAndSurvivesLineEnds(t *testing.T) {
 }
 
 func TestEverySourcesHeadMovesOnlyWithTheStore(t *testing.T) {
-	forEachSource(t, testkit.Store(t, `{"id":"ckpt-aaaa0001"}`), func(t *testing.T, from Source, p place) {
+	first := testkit.Store(t, `{"id":"ckpt-aaaa0001"}`)
+	forEachSource(t, first, func(t *testing.T, from Source, p place) {
+		p.set(t, first)
 		before := list(t, from)
 		if head := testkit.Must(from.Head(t.Context())); head != before.Head {
 			t.Errorf("the head moved by itself, from %s to %s", before.Head, head)
