@@ -31,7 +31,7 @@ egg-checkpoint snapshot create --dir .`,
 	return needsSubcommand(command)
 }
 
-// snapshotAction opens the snapshots, and first ends any work that a killed command left.
+// snapshotAction wraps a command that needs the snapshots. It first finishes any rollback that a killed command left.
 func (a *app) snapshotAction(run func(ctx context.Context, m *snapshot.Manager, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
 		dryRun, _ := command.Flags().GetBool("dry-run")
@@ -58,7 +58,10 @@ func (a *app) openSnapshots() (*snapshot.Manager, error) {
 	}
 	m, err := snapshot.Open(dir)
 	work := a.environmentLabels()
-	m.Labels = snapshot.Labels{Pipeline: checkpoint.Label(work.Pipeline), Issue: work.Issue, Phase: checkpoint.Label(work.Phase), Role: checkpoint.Label(work.Agent)}
+	m.Labels = snapshot.Labels{
+		Pipeline: checkpoint.Label(work.Pipeline), Issue: work.Issue,
+		Phase: checkpoint.Label(work.Phase), Role: checkpoint.Label(work.Agent),
+	}
 	m.Note, m.Warn = a.streams.Notef, a.streams.Warnf
 	return m, err
 }

@@ -35,7 +35,8 @@ func (o *targetOptions) addFlags(command *cobra.Command) {
 
 func (o *targetOptions) target(ctx context.Context, m *snapshot.Manager) (_ *snapshot.Target, err error) {
 	if asked := o.strategy; o.flags.Changed("strategy") {
-		if o.strategy, err = checkpoint.OneOf(asked, snapshot.Strategies()); err != nil {
+		o.strategy, err = checkpoint.OneOf(asked, snapshot.Strategies())
+		if err != nil {
 			return nil, invalidFlag("strategy", asked, err)
 		}
 	}
@@ -63,10 +64,11 @@ func (o *targetOptions) target(ctx context.Context, m *snapshot.Manager) (_ *sna
 func newSnapshotCreate(a *app) *cobra.Command {
 	var options targetOptions
 	command := &cobra.Command{
-		Use:     "create",
-		Short:   "Take a snapshot",
-		Example: "egg-checkpoint snapshot create --dir . --jq .id\negg-checkpoint snapshot create --container agent --checkpoint ckpt-1c081c6a",
-		Args:    takes(),
+		Use:   "create",
+		Short: "Take a snapshot",
+		Example: "egg-checkpoint snapshot create --dir . --jq .id\n" +
+			"egg-checkpoint snapshot create --container agent --checkpoint ckpt-1c081c6a",
+		Args: takes(),
 		RunE: a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, _ []string) error {
 			target, err := options.target(ctx, m)
 			if err != nil {
@@ -74,7 +76,8 @@ func newSnapshotCreate(a *app) *cobra.Command {
 			}
 			progress := a.streams.StartProgress("Saving")
 			record, err := m.Create(ctx, target, options.strategy)
-			if progress.Stop(); err != nil {
+			progress.Stop()
+			if err != nil {
 				return err
 			}
 			return output.Print(ctx, a.printer, text.SnapshotCreated(record.Snapshot))
@@ -87,9 +90,10 @@ func newSnapshotCreate(a *app) *cobra.Command {
 func newSnapshotRun(a *app) *cobra.Command {
 	var options targetOptions
 	command := &cobra.Command{
-		Use:     "run [flags] -- COMMAND...",
-		Short:   "Run a command, and roll back if it fails",
-		Long:    "The command runs in the container, or else in the folder. Its exit code is ours.\nIf no snapshot can be taken, it does not run.",
+		Use:   "run [flags] -- COMMAND...",
+		Short: "Run a command, and roll back if it fails",
+		Long: "The command runs in the container, or else in the folder. Its exit code is ours.\n" +
+			"If no snapshot can be taken, it does not run.",
 		Example: "egg-checkpoint snapshot run --dir . -- make generate",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
@@ -103,7 +107,8 @@ func newSnapshotRun(a *app) *cobra.Command {
 				return err
 			}
 			s := a.streams
-			code, err := m.Run(ctx, target, options.strategy, snapshot.Command{Args: args, In: s.In, Out: s.Out, Errors: s.Err, OnTerminal: s.InIsTerminal})
+			protected := snapshot.Command{Args: args, In: s.In, Out: s.Out, Errors: s.Err, OnTerminal: s.InIsTerminal}
+			code, err := m.Run(ctx, target, options.strategy, protected)
 			if code != 0 {
 				return exitError{code, err}
 			}

@@ -24,7 +24,8 @@ func newSnapshotRemove(a *app) *cobra.Command {
 		RunE: a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, ids []string) (err error) {
 			records := make([]*snapshot.Record, len(ids))
 			for i, id := range ids {
-				if records[i], err = m.Find(id); err != nil {
+				records[i], err = m.Find(id)
+				if err != nil {
 					return err
 				}
 			}
@@ -55,7 +56,8 @@ func newSnapshotPrune(a *app) *cobra.Command {
 	command.RunE = a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, _ []string) (err error) {
 		var age time.Duration
 		if flags.Changed("older-than") {
-			if age, err = checkpoint.ParseAge(olderThan); err != nil {
+			age, err = checkpoint.ParseAge(olderThan)
+			if err != nil {
 				return invalidFlag("older-than", olderThan, err)
 			} else if !flags.Changed("keep") {
 				keep = 0
@@ -63,7 +65,7 @@ func newSnapshotPrune(a *app) *cobra.Command {
 		}
 		// Remove says so if a record cannot be read.
 		records, _ := m.Records()
-		// What this very command rescued from a killed one may be the only copy.
+		// Ages count from before Recover ran, since a snapshot that it has just taken may be the only copy of someone's work.
 		expired := snapshot.Expired(records, keep, started.Add(-age))
 		if !dryRun {
 			return removeSnapshots(ctx, a, m, expired)

@@ -20,31 +20,32 @@ import (
 	"egg-checkpoint/internal/snapshot/filetree"
 )
 
-// Manager does one command's work on snapshots.
+// Manager takes, restores and removes snapshots, for one command.
 type Manager struct {
 	Shelf
 	Labels Labels
-	// Note tells the user what is going on, and Warn what is not as they may expect.
+	// Note prints progress for the user, and Warn prints a warning.
 	Note, Warn func(format string, args ...any)
 
-	dataDir string
-	objects filetree.Objects
-	engine  *container.Engine
-	// careful spends the time to check that content saved earlier is still there, before a command relies on it.
-	careful bool
+	dataDir    string
+	objects    filetree.Objects
+	containers *container.Client
+	// checkContent makes a snapshot check that content saved earlier is still there. It is slower, so only Run sets it.
+	checkContent bool
 }
 
-// Open uses the snapshots in dir, which is Folder in the data folder.
+// Open returns a manager of the snapshots in dir, which is Folder inside the data folder.
 func Open(dir string) (*Manager, error) {
 	dir, err := filepath.EvalSymlinks(dir)
-	return &Manager{Shelf: Shelf{dir}, dataDir: filepath.Dir(dir), objects: filetree.Objects{Dir: filepath.Join(dir, "objects")}}, err
+	objects := filetree.Objects{Dir: filepath.Join(dir, "objects")}
+	return &Manager{Shelf: Shelf{dir}, dataDir: filepath.Dir(dir), objects: objects}, err
 }
 
-func (m *Manager) connect(ctx context.Context) (_ *container.Engine, err error) {
-	if m.engine == nil {
-		m.engine, err = container.Connect(ctx)
+func (m *Manager) connect(ctx context.Context) (_ *container.Client, err error) {
+	if m.containers == nil {
+		m.containers, err = container.Connect(ctx)
 	}
-	return m.engine, err
+	return m.containers, err
 }
 
 func (m *Manager) lockPath(name string) string { return filepath.Join(m.Dir, "locks", name) }
@@ -52,7 +53,7 @@ func (m *Manager) lockPath(name string) string { return filepath.Join(m.Dir, "lo
 // heldVariable tells a command under `snapshot run` which locks its parent holds, since waiting for those would never end.
 const heldVariable = "EGG_CHECKPOINT_SNAPSHOT_HELD"
 
-// lock takes each resource for this command alone. Without wait, it returns disk.ErrBusy rather than wait for another.
+// lock takes the exclusive lock of each resource. If another command has one, it waits, or without wait returns disk.ErrBusy.
 func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlock func(), err error) {
 	var unlocks []func()
 	unlock = func() {
@@ -64,7 +65,8 @@ func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlo
 		one, err := disk.TryLock(m.lockPath(disk.NameFor(resource)))
 		if errors.Is(err, disk.ErrBusy) && wait {
 			if strings.Contains(os.Getenv(heldVariable), disk.NameFor(resource)) {
-				err = fault.WithNext(fmt.Errorf("this runs under a `snapshot run` of the same %s", resource), "Run it before or after that.")
+				err = fault.WithNext(fmt.Errorf("this runs under a `snapshot run` of the same %s", resource),
+					"Run it before or after that.")
 			} else {
 				m.Note("Waiting for another command on the %s.", resource)
 				one, err = disk.Lock(ctx, m.lockPath(disk.NameFor(resource)))
@@ -79,9 +81,10 @@ func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlo
 	return unlock, nil
 }
 
-// claim locks resources, and first ends whatever a killed command left half done on them.
+// claim locks resources, and then finishes any rollback that a killed command left on them.
 func (m *Manager) claim(ctx context.Context, resources []string) (unlock func(), err error) {
-	if unlock, err = m.lock(ctx, resources, true); err != nil {
+	unlock, err = m.lock(ctx, resources, true)
+	if err != nil {
 		return nil, err
 	}
 	if err := m.resumeOn(ctx, resources); err != nil {
@@ -95,12 +98,14 @@ func (t *Target) record() *Record {
 	return &Record{Version: formatVersion, Snapshot: Snapshot{Type: t.Type, Target: t.Name, Folder: checkpoint.Label(t.Folder)}}
 }
 
-// claimTarget looks at a container again, since the command that we waited for may have replaced it.
+// claimTarget claims a target's resources. It inspects a container again, since a command that we waited for may have replaced it.
 func (m *Manager) claimTarget(ctx context.Context, target *Target) (unlock func(), err error) {
-	if unlock, err = m.claim(ctx, target.record().resources()); err != nil || target.container == nil {
+	unlock, err = m.claim(ctx, target.record().resources())
+	if err != nil || target.container == nil {
 		return unlock, err
 	}
-	if target.container, err = m.engine.Inspect(ctx, target.Name); err != nil {
+	target.container, err = m.containers.Inspect(ctx, target.Name)
+	if err != nil {
 		unlock()
 		return nil, err
 	}
@@ -114,10 +119,10 @@ func (m *Manager) Create(ctx context.Context, target *Target, asked string) (*Re
 		return nil, err
 	}
 	defer unlock()
-	return m.takeAndTell(ctx, target, asked, "created")
+	return m.takeAndWarn(ctx, target, asked, "created")
 }
 
-func (m *Manager) takeAndTell(ctx context.Context, target *Target, asked, reason string) (*Record, error) {
+func (m *Manager) takeAndWarn(ctx context.Context, target *Target, asked, reason string) (*Record, error) {
 	record, err := m.take(ctx, target, asked, reason)
 	if err != nil {
 		return nil, err
@@ -135,21 +140,25 @@ func (m *Manager) warnNotCovered(what []string) {
 	}
 }
 
-// take needs the target's locks. The record is written last, so a snapshot that is listed is whole.
+// take saves a target, whose locks the caller holds. The record is written last, so a snapshot that is listed is whole.
 func (m *Manager) take(ctx context.Context, target *Target, asked, reason string) (_ *Record, err error) {
 	record := target.record()
-	if record.Strategy, err = chooseStrategy(target.Type, asked); err != nil {
+	record.Strategy, err = chooseStrategy(target.Type, asked)
+	if err != nil {
 		return nil, err
 	}
-	// Sweeping waits for this, or it would take our new content for unused.
+	// This lock keeps Remove from sweeping, which would take our new content for unused.
 	unlock, err := disk.Share(ctx, m.lockPath("shelf"))
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
 	random := sha256.Sum256([]byte(rand.Text()))
-	record.ID, record.CreatedAt, record.Reason, record.Labels = fmt.Sprintf("%s%x", idPrefix, random[:6]), checkpoint.At(time.Now()), reason, m.Labels
-	if err = strategies[record.Strategy](m, ctx, target, record); err == nil {
+	record.ID = fmt.Sprintf("%s%x", idPrefix, random[:6])
+	record.CreatedAt, record.Reason, record.Labels = checkpoint.At(time.Now()), reason, m.Labels
+	save := strategies[record.Strategy]
+	err = save(m, ctx, target, record)
+	if err == nil {
 		err = versioned.Keep(m.path("records", record.ID), record)
 	}
 	if err != nil {
@@ -159,14 +168,14 @@ func (m *Manager) take(ctx context.Context, target *Target, asked, reason string
 	return record, nil
 }
 
-// folder comes with its newest snapshot, so that unchanged files need not be read.
+// folder describes a folder to save or restore. It includes the folder's newest manifest, so that unchanged files are not read.
 func (m *Manager) folder(path string) filetree.Folder {
 	folder := filetree.Folder{Path: path, Except: m.dataDir}
 	records, _ := m.Records()
 	if i := slices.IndexFunc(records, func(r *Record) bool { return string(r.Folder) == path && r.Manifest != "" }); i >= 0 {
 		// Without it, every file is read.
 		folder.Known, _ = m.objects.Manifest(records[i].Manifest)
-		if m.careful {
+		if m.checkContent {
 			folder.Known = m.objects.Present(folder.Known)
 		}
 		folder.KnownAt = records[i].CreatedAt.In(time.UTC)
@@ -185,7 +194,8 @@ func (m *Manager) saveFolder(ctx context.Context, target *Target, record *Record
 		}
 	}
 	if info, err := os.Lstat(filepath.Join(target.Folder, ".git")); err == nil && !info.IsDir() {
-		record.NotCovered = append(record.NotCovered, "git's commits and index, which this worktree or submodule keeps outside the folder")
+		record.NotCovered = append(record.NotCovered,
+			"git's commits and index, which this worktree or submodule keeps outside the folder")
 	}
 	if disk.Within(m.dataDir, target.Folder) {
 		record.NotCovered = append(record.NotCovered, m.dataDir+" (the data folder)")
@@ -200,18 +210,19 @@ type looseImage struct {
 	Image   string `json:"image"`
 }
 
+// markLoose notes a record's image for sweepImages, which removes it if the record does not exist by then.
 func (m *Manager) markLoose(record *Record) error {
 	return versioned.Keep(m.path("images", record.ID), looseImage{formatVersion, record.Host, string(record.Image)})
 }
 
-// saveContainer copies the workspace too, which a commit alone leaves out.
+// saveContainer commits a container to an image. It also copies a dev container's workspace, which a commit leaves out.
 func (m *Manager) saveContainer(ctx context.Context, target *Target, record *Record) error {
 	// The host in the name is this machine, so that no push could send it anywhere.
 	record.Image = checkpoint.Label("localhost/egg-checkpoint-snapshot:" + record.ID)
-	record.Host, record.Container, record.NotCovered = m.engine.Host(), target.container.Raw, target.notCovered()
+	record.Host, record.Container, record.NotCovered = m.containers.Host(), target.container.Raw, target.notCovered()
 	err := m.markLoose(record)
 	if err == nil {
-		err = m.engine.Commit(ctx, target.container.ID, string(record.Image))
+		err = m.containers.Commit(ctx, target.container.ID, string(record.Image))
 	}
 	if err != nil || target.Folder == "" {
 		return err

@@ -25,7 +25,7 @@ import (
 //	locks/
 const Folder = "snapshots"
 
-// formatVersion is in every file there but the objects.
+// formatVersion is written into every file in Folder, apart from the objects.
 const formatVersion = 1
 
 // Snapshot is what users see of a record.
@@ -63,7 +63,7 @@ type Record struct {
 	Container json.RawMessage `json:"container,omitempty"`
 }
 
-// resources names what a snapshot's work must have to itself, in the order to lock them.
+// resources names the container and the folder that work on this snapshot must lock, in the order to lock them.
 func (r *Record) resources() []string {
 	var resources []string
 	if r.Type != Directory {
@@ -75,7 +75,7 @@ func (r *Record) resources() []string {
 	return resources
 }
 
-// Shelf holds the records. Reading it needs no lock, since each appears whole.
+// Shelf reads the records of the snapshots in a folder. It needs no lock, since each record is written atomically.
 type Shelf struct{ Dir string }
 
 func (s Shelf) path(kind, name string) string { return filepath.Join(s.Dir, kind, name+".json") }
@@ -98,7 +98,8 @@ func (s Shelf) read(id string) (*Record, error) {
 // Records lists the snapshots, newest first, and the first reason why any cannot be read.
 func (s Shelf) Records() (records []*Record, unreadable error) {
 	for _, id := range s.names("records") {
-		if record, err := s.read(id); err == nil {
+		record, err := s.read(id)
+		if err == nil {
 			records = append(records, record)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			unreadable = cmp.Or(unreadable, err)
@@ -110,7 +111,7 @@ func (s Shelf) Records() (records []*Record, unreadable error) {
 
 const idPrefix = "snap-"
 
-// Find takes an id, or the start of one.
+// Find returns the snapshot with an id, or with the only id that starts with text.
 func (s Shelf) Find(text string) (*Record, error) {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), idPrefix)
 	matches := slices.DeleteFunc(s.names("records"), func(id string) bool { return !strings.HasPrefix(id, idPrefix+digits) })
@@ -132,7 +133,8 @@ func (s Shelf) Of(c *checkpoint.Checkpoint) (snapshots []Snapshot) {
 		reference, err := checkpoint.ParseReference(string(record.Checkpoint))
 		named := err == nil && (reference.MatchesID(c.ID) || reference.MatchesCommit(c.CommitSHA))
 		sameWork := record.Pipeline != "" && record.Pipeline == c.Pipeline && (record.Role == "" || string(record.Role) == c.Role())
-		if named || record.Checkpoint == "" && sameWork && c.Session.StartedAt <= record.CreatedAt && record.CreatedAt <= c.CreatedAt {
+		duringRun := c.Session.StartedAt <= record.CreatedAt && record.CreatedAt <= c.CreatedAt
+		if named || record.Checkpoint == "" && sameWork && duringRun {
 			snapshots = append(snapshots, record.Snapshot)
 		}
 	}

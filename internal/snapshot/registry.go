@@ -30,14 +30,14 @@ type Type struct {
 	Strategy string           `json:"strategy"`
 }
 
-// registry is the one place that says which strategy a type has. An empty one is its parent's.
+// registry declares each type's strategy. A type without one has that of the type it inherits from.
 var registry = []Type{
 	{Name: Container, Strategy: Commit},
 	{Name: Devcontainer, Inherits: Container},
 	{Name: Directory, Strategy: Copy},
 }
 
-// strategies fill in a new record. They know nothing of types, so they can have no default of their own.
+// strategies has the function that saves a target and fills in its record, for each strategy.
 var strategies = map[string]func(*Manager, context.Context, *Target, *Record) error{
 	Commit: (*Manager).saveContainer,
 	Copy:   (*Manager).saveFolder,

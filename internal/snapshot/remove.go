@@ -19,12 +19,13 @@ type Removed struct {
 	DryRun bool     `json:"dry_run"`
 }
 
-// Expired picks, of each target's snapshots, those past the newest keep that were also taken before a time.
+// Expired returns the snapshots to prune: those taken before a time, apart from the newest keep of each target.
 func Expired(newestFirst []*Record, keep int, before time.Time) (expired []*Record) {
 	seen, newest := map[string]int{}, checkpoint.At(before)
 	for _, record := range newestFirst {
 		target := strings.Join(record.resources(), "\x00")
-		if seen[target]++; seen[target] > keep && record.CreatedAt < newest {
+		seen[target]++
+		if seen[target] > keep && record.CreatedAt < newest {
 			expired = append(expired, record)
 		}
 	}
@@ -34,7 +35,7 @@ func Expired(newestFirst []*Record, keep int, before time.Time) (expired []*Reco
 // Remove deletes snapshots, and then all content and images that no snapshot needs.
 func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Removed, err error) {
 	for _, record := range records {
-		if err := m.forget(ctx, record); err != nil {
+		if err := m.removeRecord(ctx, record); err != nil {
 			return removed, err
 		}
 		removed.IDs = append(removed.IDs, record.ID)
@@ -61,8 +62,8 @@ func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Remove
 	return removed, nil
 }
 
-// forget waits for the target, so that no snapshot goes while a rollback needs it.
-func (m *Manager) forget(ctx context.Context, record *Record) error {
+// removeRecord deletes a snapshot's record. It takes the target's locks, so that no snapshot goes while a rollback needs it.
+func (m *Manager) removeRecord(ctx context.Context, record *Record) error {
 	unlock, err := m.lock(ctx, record.resources(), true)
 	if err != nil {
 		return err
@@ -74,16 +75,20 @@ func (m *Manager) forget(ctx context.Context, record *Record) error {
 			return fmt.Errorf("an unfinished rollback still needs %s", record.ID)
 		}
 	}
-	// On a full disk there is no room for the mark, and freeing some matters more than one image.
-	if record.Image != "" && m.markLoose(record) != nil {
-		m.Warn("remove the image %s yourself", record.Image)
+	if record.Image != "" {
+		// On a full disk there is no room for the mark, and freeing some matters more than one image.
+		if err := m.markLoose(record); err != nil {
+			m.Warn("remove the image %s yourself", record.Image)
+		}
 	}
-	if err := os.Remove(m.path("records", record.ID)); !os.IsNotExist(err) {
+	err = os.Remove(m.path("records", record.ID))
+	if !os.IsNotExist(err) {
 		return err
 	}
 	return nil
 }
 
+// sweepImages removes each marked image that has no record. One that cannot be removed keeps its mark.
 func (m *Manager) sweepImages(ctx context.Context) {
 	for _, id := range m.names("images") {
 		var loose looseImage
@@ -100,15 +105,15 @@ func (m *Manager) sweepImages(ctx context.Context) {
 }
 
 func (m *Manager) removeImage(ctx context.Context, id string, loose looseImage) error {
-	e, err := m.connect(ctx)
+	containers, err := m.connect(ctx)
 	if err != nil {
 		return err
-	} else if e.Host() != loose.Host {
+	} else if containers.Host() != loose.Host {
 		return fmt.Errorf("it is at %s", loose.Host)
 	}
 	// A diff that was killed leaves its scratch container.
-	if err := e.Remove(ctx, scratchName(id)); err != nil {
+	if err := containers.Remove(ctx, scratchName(id)); err != nil {
 		return err
 	}
-	return e.RemoveImage(ctx, loose.Image)
+	return containers.RemoveImage(ctx, loose.Image)
 }

@@ -33,20 +33,22 @@ func (r *Record) checkSaved() error {
 	return nil
 }
 
-// present returns a snapshot's target as it is now. Its container is nil if that is gone.
-func (m *Manager) present(ctx context.Context, record *Record) (*Target, error) {
+// currentTarget returns a snapshot's target as it is now. Its container is nil if that is gone.
+func (m *Manager) currentTarget(ctx context.Context, record *Record) (*Target, error) {
 	target := &Target{Type: record.Type, Name: record.Target, Folder: string(record.Folder)}
 	if record.Image == "" {
 		return target, record.checkSaved()
 	}
-	e, err := m.connect(ctx)
+	containers, err := m.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := e.CheckImage(ctx, string(record.Image)); err != nil {
-		return nil, fault.WithNext(fmt.Errorf("the image of %s is not at %s: %w", record.ID, e.Host(), err), "It was taken with DOCKER_HOST=%s.", record.Host)
+	if err := containers.CheckImage(ctx, string(record.Image)); err != nil {
+		return nil, fault.WithNext(fmt.Errorf("the image of %s is not at %s: %w", record.ID, containers.Host(), err),
+			"It was taken with DOCKER_HOST=%s.", record.Host)
 	}
-	if target.container, err = e.Inspect(ctx, record.Target); errors.Is(err, container.ErrNoContainer) || err == nil && target.container.Name != record.Target {
+	target.container, err = containers.Inspect(ctx, record.Target)
+	if errors.Is(err, container.ErrNotFound) || err == nil && target.container.Name != record.Target {
 		target.container, err = nil, nil
 	}
 	return target, err
@@ -59,7 +61,7 @@ func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
 		return nil, err
 	}
 	defer unlock()
-	target, err := m.present(ctx, record)
+	target, err := m.currentTarget(ctx, record)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +89,7 @@ func (m *Manager) changes(ctx context.Context, record *Record, target *Target) (
 	} else if target.container == nil {
 		return append(changes, Change{filetree.Change{Kind: filetree.Deleted, Path: "/"}, InContainer}), nil
 	}
-	inContainer, err := m.engine.ChangesSince(ctx, target.container, string(record.Image), scratchName(record.ID))
+	inContainer, err := m.containers.ChangesSince(ctx, target.container, string(record.Image), scratchName(record.ID))
 	for _, change := range inContainer {
 		changes = append(changes, Change{change, InContainer})
 	}
@@ -101,7 +103,8 @@ func (m *Manager) warnAbout(record *Record, target *Target) {
 	if saved, err := container.Parse(record.Container); err == nil && target.container != nil {
 		notCovered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(notCovered, target.notCovered()))))
 		if changed := saved.Differences(target.container); len(changed) > 0 {
-			m.Warn("the container's settings have changed since %s, and a restore keeps the present ones: %s", record.ID, strings.Join(changed, ", "))
+			m.Warn("the container's settings have changed since %s, and a restore keeps the present ones: %s",
+				record.ID, strings.Join(changed, ", "))
 		}
 	}
 	m.warnNotCovered(notCovered)
@@ -116,14 +119,14 @@ type Restored struct {
 	Changes []Change         `json:"changes"`
 }
 
-// Restore rolls a target back, if confirm, which is told what will change, returns no error.
+// Restore rolls a target back to a snapshot. It first passes the changes to confirm, and stops if that returns an error.
 func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Change) error) (*Restored, error) {
 	unlock, err := m.claim(ctx, record.resources())
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	target, err := m.present(ctx, record)
+	target, err := m.currentTarget(ctx, record)
 	if err != nil {
 		return nil, err
 	}
@@ -139,10 +142,11 @@ func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Ch
 	if err != nil {
 		return nil, fault.WithNext(err, "Nothing was changed. If the disk is full, `egg-checkpoint snapshot prune` may help.")
 	}
-	return &Restored{record.ID, record.Target, checkpoint.Label(undo), changes}, m.rollBack(ctx, record, target, undo)
+	err = m.rollBack(ctx, record, target, undo)
+	return &Restored{record.ID, record.Target, checkpoint.Label(undo), changes}, err
 }
 
-// savePresent saves as much as there is: of a container that is gone, only its workspace.
+// savePresent takes a snapshot of a target as it is now. Of a container that is gone, it saves only the workspace, if there is one.
 func (m *Manager) savePresent(ctx context.Context, target *Target, reason string) (id string, err error) {
 	if target.Type != Directory && target.container == nil {
 		if target.Folder == "" {

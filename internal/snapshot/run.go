@@ -41,8 +41,8 @@ func (m *Manager) Run(ctx context.Context, target *Target, asked string, command
 	if target.container != nil && (!target.container.State.Running || target.container.State.Paused) {
 		return 0, fault.WithNext(fmt.Errorf("the container %s is not running", target.Name), "Start it first.")
 	}
-	m.careful = true
-	record, err := m.takeAndTell(ctx, target, asked, "before a command")
+	m.checkContent = true
+	record, err := m.takeAndWarn(ctx, target, asked, "before a command")
 	if err != nil {
 		return 0, fault.WithNext(err, "The command was not run.")
 	}
@@ -50,20 +50,22 @@ func (m *Manager) Run(ctx context.Context, target *Target, asked string, command
 		return m.execute(ctx, target, record, command)
 	}
 	j := &journal{Version: formatVersion, Resources: record.resources(), Snapshot: record.ID, Running: true}
-	if err := m.write(j); err != nil {
+	if err := m.writeJournal(j); err != nil {
 		return 0, fault.WithNext(err, "The command was not run.")
 	}
-	if code, err = m.execute(ctx, target, record, command); code == 0 {
+	code, err = m.execute(ctx, target, record, command)
+	if code == 0 {
 		m.Note("Kept the changes. `egg-checkpoint snapshot restore %s` takes them back.", record.ID)
-		return 0, m.close(j)
-	} else if err != nil && ctx.Err() == nil {
+		return 0, m.removeJournal(j)
+	}
+	if err != nil && ctx.Err() == nil {
 		m.Warn("%v", err)
 	}
 	return code, m.rollBackRun(context.WithoutCancel(ctx), record, code)
 }
 
 func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) error {
-	target, err := m.present(ctx, record)
+	target, err := m.currentTarget(ctx, record)
 	if err != nil {
 		return fault.WithNext(fmt.Errorf("NOT rolled back: %w", err), "The next snapshot command rolls it back.")
 	}
@@ -85,10 +87,10 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 	return nil
 }
 
-// execute never returns code 0 with an error.
+// execute runs the command in the target's container, or else in its folder. With an error, the code is never 0.
 func (m *Manager) execute(ctx context.Context, target *Target, record *Record, command Command) (code int, err error) {
 	if target.container != nil {
-		code, err = m.engine.Run(ctx, target.container.ID, container.Command{
+		code, err = m.containers.Run(ctx, target.container.ID, container.Command{
 			Args: command.Args, User: target.remoteUser(), Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
 		})
 	} else {
@@ -112,9 +114,11 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 	if here, err := realFolder("."); err != nil || !disk.Within(here, target.Folder) {
 		child.Dir = target.Folder
 	}
-	child.Env = append(child.Environ(), heldVariable+"="+os.Getenv(heldVariable)+disk.NameFor(target.record().resources()[0]), runMark(record))
+	held := os.Getenv(heldVariable) + disk.NameFor(target.record().resources()[0])
+	child.Env = append(child.Environ(), heldVariable+"="+held, runMark(record))
 	killRest := process.Lead(child, command.OnTerminal)
-	if err := child.Run(); child.ProcessState == nil {
+	err := child.Run()
+	if child.ProcessState == nil {
 		return 0, err
 	}
 	code := process.ExitCode(child.ProcessState)
@@ -126,5 +130,5 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 	return code, nil
 }
 
-// runMark is in the environment of all that a protected command starts.
+// runMark returns the environment entry that marks every process of a protected command, so that they can be found and ended.
 func runMark(record *Record) string { return "EGG_CHECKPOINT_SNAPSHOT=" + record.ID }

@@ -31,7 +31,7 @@ type Target struct {
 	// Folder is what gets copied: the folder itself, or a dev container's workspace.
 	Folder string
 	// container is nil for a folder, and for a container that no longer exists.
-	container *container.Container
+	container *container.Info
 	// workDir is the workspace as the container sees it.
 	workDir string
 }
@@ -59,24 +59,27 @@ func (m *Manager) FindFolder(dir string) (*Target, error) {
 	return &Target{Type: Directory, Name: dir, Folder: dir}, err
 }
 
-// FindContainer returns a container as a target. A dev container is one however it is named, so its workspace is never left out by accident.
+// FindContainer returns a container as a target. A dev container is recognised by its label,
+// so that its workspace is saved even when it is asked for by name.
 func (m *Manager) FindContainer(ctx context.Context, name string) (*Target, error) {
-	e, err := m.connect(ctx)
+	containers, err := m.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c, err := e.Inspect(ctx, name)
+	c, err := containers.Inspect(ctx, name)
 	if err != nil {
 		return nil, fault.WithNext(err, "Check the name with `docker ps --all`, and DOCKER_HOST.")
 	}
 	target := &Target{Type: Container, Name: c.Name, container: c}
-	if local, err := realFolder(c.Config.Labels[localFolderLabel]); err == nil && c.Config.Labels[localFolderLabel] != "" && e.IsLocal() {
+	labelled := c.Config.Labels[localFolderLabel]
+	if local, err := realFolder(labelled); err == nil && labelled != "" && containers.IsLocal() {
 		target.findWorkspace(local)
 	}
 	return target, nil
 }
 
-// findWorkspace copies no more than the checkout, even where a whole home folder is mounted.
+// findWorkspace makes the target a dev container, if one of its mounts holds the folder local.
+// The workspace is at most the checkout, even where a whole home folder is mounted.
 func (t *Target) findWorkspace(local string) {
 	top, _ := gitinfo.TopFolder(local)
 	nearest := ""
@@ -107,30 +110,34 @@ func (m *Manager) FindDevcontainer(ctx context.Context, dir string) (*Target, er
 	if err != nil {
 		return nil, err
 	}
-	e, err := m.connect(ctx)
+	containers, err := m.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	typed, _ := filepath.Abs(dir)
-	names, err := e.WithLabel(ctx, localFolderLabel, typed)
+	names, err := containers.NamesWithLabel(ctx, localFolderLabel, typed)
 	if err == nil && len(names) == 0 {
-		names, err = e.WithLabel(ctx, localFolderLabel, resolved)
+		names, err = containers.NamesWithLabel(ctx, localFolderLabel, resolved)
 	}
 	// A restore that is under way has two for a moment.
 	for i := range names {
 		names[i], _, _ = strings.Cut(names[i], asideMark)
 	}
-	switch names = slices.Compact(slices.Sorted(slices.Values(names))); {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	switch {
 	case err != nil:
 		return nil, err
 	case len(names) == 0:
-		return nil, fault.WithNext(fmt.Errorf("no container has the label %s=%s", localFolderLabel, typed), "Start the dev container, or save only the folder with --dir.")
+		return nil, fault.WithNext(fmt.Errorf("no container has the label %s=%s", localFolderLabel, typed),
+			"Start the dev container, or save only the folder with --dir.")
 	case len(names) > 1:
-		return nil, fault.WithNext(fmt.Errorf("%s has several dev containers: %s", typed, strings.Join(names, ", ")), "Choose one with --container.")
+		return nil, fault.WithNext(fmt.Errorf("%s has several dev containers: %s", typed, strings.Join(names, ", ")),
+			"Choose one with --container.")
 	}
 	target, err := m.FindContainer(ctx, names[0])
 	if err == nil && target.Type != Devcontainer {
-		err = fault.WithNext(fmt.Errorf("the workspace of %s is not a folder on this machine, so it cannot be saved", names[0]), "Use --container %s to save the container without it.", names[0])
+		err = fault.WithNext(fmt.Errorf("the workspace of %s is not a folder on this machine, so it cannot be saved", names[0]),
+			"Use --container %s to save the container without it.", names[0])
 	}
 	return target, err
 }
@@ -140,15 +147,16 @@ func (t *Target) notCovered() (mounts []string) {
 	for _, mount := range t.container.Mounts {
 		source := hostFolder(mount)
 		switch {
-		case !mount.RW || mount.Type == "tmpfs" && slices.Contains(t.container.Temporary(), mount.Destination):
+		case !mount.RW || mount.Type == "tmpfs" && slices.Contains(t.container.TmpfsMounts(), mount.Destination):
 		case source != "" && t.Folder != "" && disk.Within(source, t.Folder):
 		case source != "" && t.Folder != "" && disk.Within(t.Folder, source):
 			mounts = append(mounts, fmt.Sprintf("%s (bind of %s), apart from the workspace", mount.Destination, mount.Source))
 		default:
-			mounts = append(mounts, fmt.Sprintf("%s (%s)", mount.Destination, strings.TrimSpace(mount.Type+" "+cmp.Or(mount.Name, mount.Source))))
+			kind := strings.TrimSpace(mount.Type + " " + cmp.Or(mount.Name, mount.Source))
+			mounts = append(mounts, fmt.Sprintf("%s (%s)", mount.Destination, kind))
 		}
 	}
-	for _, destination := range t.container.Temporary() {
+	for _, destination := range t.container.TmpfsMounts() {
 		mounts = append(mounts, destination+" (tmpfs, which a restore empties)")
 	}
 	slices.Sort(mounts)

@@ -13,7 +13,7 @@ import (
 )
 
 // standIn answers as Docker does at API 1.41, in the ways that podman does not. It is for what the acceptance tests cannot reach.
-func standIn(t *testing.T, routes map[string]http.HandlerFunc) *Engine {
+func standIn(t *testing.T, routes map[string]http.HandlerFunc) *Client {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/_ping", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", "1.41") })
 	for pattern, handle := range routes {
@@ -31,7 +31,7 @@ func TestAContainerOnSeveralNetworksIsCreatedOnOneAndConnectedToTheRest(t *testi
 		NetworkingConfig struct{ EndpointsConfig json.RawMessage }
 	}
 	var connected []string
-	e := standIn(t, map[string]http.HandlerFunc{
+	cl := standIn(t, map[string]http.HandlerFunc{
 		"POST /containers/create": func(w http.ResponseWriter, r *http.Request) {
 			_ = json.NewDecoder(r.Body).Decode(&created)
 			_, _ = io.WriteString(w, `{"Id":"new"}`)
@@ -47,8 +47,9 @@ func TestAContainerOnSeveralNetworksIsCreatedOnOneAndConnectedToTheRest(t *testi
 		"GET /containers/new/json": func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"Id":"new"}`) },
 	})
 	like := testkit.Must(Parse([]byte(`{"Id":"0123456789abcdef","HostConfig":{"NetworkMode":"front"},"NetworkSettings":{"Networks":{
-		"back":{"NetworkID":"front0","IPAMConfig":{"IPv4Address":"192.0.2.7"}},"front":{"Aliases":["web","0123456789ab"],"IPAddress":"198.51.100.2"}}}}`)))
-	testkit.Must(e.Recreate(t.Context(), like, "image", "name"))
+		"back":{"NetworkID":"front0","IPAMConfig":{"IPv4Address":"192.0.2.7"}},
+"front":{"Aliases":["web","0123456789ab"],"IPAddress":"198.51.100.2"}}}}`)))
+	testkit.Must(cl.Recreate(t.Context(), like, "image", "name"))
 	if got := string(created.NetworkingConfig.EndpointsConfig); got != `{"front":{"Aliases":["web"]}}` {
 		t.Errorf("it is created on %s", got)
 	}
@@ -59,7 +60,7 @@ func TestAContainerOnSeveralNetworksIsCreatedOnOneAndConnectedToTheRest(t *testi
 
 func TestRemovingWaitsForARemovalThatIsUnderWay(t *testing.T) {
 	var refusals atomic.Int64
-	e := standIn(t, map[string]http.HandlerFunc{
+	cl := standIn(t, map[string]http.HandlerFunc{
 		"DELETE /containers/old": func(w http.ResponseWriter, _ *http.Request) {
 			refusals.Add(1)
 			http.Error(w, "removal is already in progress", http.StatusConflict)
@@ -72,7 +73,7 @@ func TestRemovingWaitsForARemovalThatIsUnderWay(t *testing.T) {
 			}
 		},
 	})
-	if err := e.Remove(t.Context(), "old"); err != nil || refusals.Load() != 3 {
+	if err := cl.Remove(t.Context(), "old"); err != nil || refusals.Load() != 3 {
 		t.Errorf("after %d refusals: %v", refusals.Load(), err)
 	}
 }

@@ -9,13 +9,16 @@ import (
 
 // confining lists the host settings that bound what a container can reach or use.
 var confining = []string{
-	"NetworkMode", "PortBindings", "PublishAllPorts", "Privileged", "CapAdd", "CapDrop", "SecurityOpt", "ReadonlyRootfs", "MaskedPaths", "ReadonlyPaths",
-	"Devices", "DeviceRequests", "DeviceCgroupRules", "PidMode", "IpcMode", "UTSMode", "UsernsMode", "CgroupnsMode", "GroupAdd", "Sysctls", "Runtime",
-	"Memory", "MemorySwap", "MemoryReservation", "NanoCpus", "CpuQuota", "CpuPeriod", "CpuShares", "CpusetCpus", "PidsLimit", "Ulimits", "ShmSize",
+	"NetworkMode", "PortBindings", "PublishAllPorts",
+	"Privileged", "CapAdd", "CapDrop", "SecurityOpt", "ReadonlyRootfs", "MaskedPaths", "ReadonlyPaths",
+	"Devices", "DeviceRequests", "DeviceCgroupRules",
+	"PidMode", "IpcMode", "UTSMode", "UsernsMode", "CgroupnsMode", "GroupAdd", "Sysctls", "Runtime",
+	"Memory", "MemorySwap", "MemoryReservation", "NanoCpus", "CpuQuota", "CpuPeriod", "CpuShares", "CpusetCpus",
+	"PidsLimit", "Ulimits", "ShmSize",
 }
 
 // Differences names the confining settings in which other is not like c. Labels may have been added to other.
-func (c *Container) Differences(other *Container) (names []string) {
+func (c *Info) Differences(other *Info) (names []string) {
 	ours, theirs := c.settings(), other.settings()
 	for _, key := range confining {
 		if canonical(ours.HostConfig[key]) != canonical(theirs.HostConfig[key]) {
@@ -29,7 +32,7 @@ func (c *Container) Differences(other *Container) (names []string) {
 	for name, same := range map[string]bool{
 		"User":     canonical(ours.Config["User"]) == canonical(theirs.Config["User"]),
 		"Mounts":   canonical(encode(c.Mounts)) == canonical(encode(other.Mounts)),
-		"Tmpfs":    slices.Equal(c.Temporary(), other.Temporary()),
+		"Tmpfs":    slices.Equal(c.TmpfsMounts(), other.TmpfsMounts()),
 		"Networks": slices.Equal(c.networks(), other.networks()),
 		"Labels":   sameLabels,
 	} {
@@ -41,7 +44,7 @@ func (c *Container) Differences(other *Container) (names []string) {
 	return names
 }
 
-// canonical spells a setting so that order does not count, and all the ways of saying nothing are the same.
+// canonical turns a setting into text for comparing. Order does not count, and null, "", 0, false and [] are all the same.
 func canonical(value json.RawMessage) string {
 	var list []json.RawMessage
 	var fields object

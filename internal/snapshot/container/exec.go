@@ -17,15 +17,15 @@ type Command struct {
 	Out, Errors io.Writer
 }
 
-// Run returns the command's exit code. If ctx ends first, the command goes on: the API cannot signal it.
-func (e *Engine) Run(ctx context.Context, container string, command Command) (code int, err error) {
-	created, err := e.api.ExecCreate(ctx, container, client.ExecCreateOptions{
+// Run runs a command in a container, and returns its exit code. If ctx ends first, the command goes on: the API cannot signal it.
+func (cl *Client) Run(ctx context.Context, container string, command Command) (code int, err error) {
+	created, err := cl.api.ExecCreate(ctx, container, client.ExecCreateOptions{
 		Cmd: command.Args, User: command.User, WorkingDir: command.Dir, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	})
 	if err != nil {
 		return 0, err
 	}
-	streams, err := e.api.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
+	streams, err := cl.api.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
 	if err != nil {
 		return 0, err
 	}
@@ -36,9 +36,9 @@ func (e *Engine) Run(ctx context.Context, container string, command Command) (co
 		_ = streams.CloseWrite()
 	}()
 	// However the output ends, only the engine's word says how the command did.
-	_, _ = stdcopy.StdCopy(unfailing{command.Out}, unfailing{command.Errors}, streams.Reader)
+	_, _ = stdcopy.StdCopy(errorDroppingWriter{command.Out}, errorDroppingWriter{command.Errors}, streams.Reader)
 	for wait := time.Millisecond; ctx.Err() == nil; wait = min(2*wait, 200*time.Millisecond) {
-		state, err := e.api.ExecInspect(ctx, created.ID, client.ExecInspectOptions{})
+		state, err := cl.api.ExecInspect(ctx, created.ID, client.ExecInspectOptions{})
 		if err != nil || !state.Running {
 			return state.ExitCode, err
 		}
@@ -47,10 +47,10 @@ func (e *Engine) Run(ctx context.Context, container string, command Command) (co
 	return 0, context.Cause(ctx)
 }
 
-// unfailing keeps draining a command's output after our own reader has gone, or the command would block.
-type unfailing struct{ io.Writer }
+// errorDroppingWriter ignores write errors. A command's output must be drained even after our own reader has gone, or it would block.
+type errorDroppingWriter struct{ io.Writer }
 
-func (u unfailing) Write(p []byte) (int, error) {
-	_, _ = u.Writer.Write(p)
+func (w errorDroppingWriter) Write(p []byte) (int, error) {
+	_, _ = w.Writer.Write(p)
 	return len(p), nil
 }

@@ -17,45 +17,52 @@ import (
 	"egg-checkpoint/internal/snapshot/filetree"
 )
 
-// madeByEngine are set up anew for each container that starts.
-var madeByEngine = []string{"/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/mtab", "/.dockerenv", "/run/.containerenv", "/run/secrets", "/dev", "/proc", "/sys"}
+// madeByEngine are the paths that the engine sets up anew for each container, and so are no change.
+var madeByEngine = []string{
+	"/etc/hosts", "/etc/hostname", "/etc/resolv.conf", "/etc/mtab", "/.dockerenv", "/run/.containerenv", "/run/secrets",
+	"/dev", "/proc", "/sys",
+}
 
 // ChangesSince compares a container's filesystem with an image. The engine's own diff is against
 // the image that the container started from, so both are exported, through a scratch container that never runs.
-func (e *Engine) ChangesSince(ctx context.Context, c *Container, image, scratchName string) ([]filetree.Change, error) {
+func (cl *Client) ChangesSince(ctx context.Context, c *Info, image, scratchName string) ([]filetree.Change, error) {
 	// The image has the container's labels, by which the scratch one would be mistaken for it.
 	blank := map[string]string{}
 	for key := range c.Config.Labels {
 		blank[key] = ""
 	}
-	if err := e.Remove(ctx, scratchName); err != nil {
+	if err := cl.Remove(ctx, scratchName); err != nil {
 		return nil, err
 	}
-	body := object{"Image": encode(image), "Labels": encode(blank), "Cmd": encode([]string{"never-run"}), "HostConfig": encode(object{"NetworkMode": encode("none")})}
-	scratch, err := e.post(ctx, "/containers/create", url.Values{"name": {scratchName}}, encode(body))
+	body := object{
+		"Image": encode(image), "Labels": encode(blank), "Cmd": encode([]string{"never-run"}),
+		"HostConfig": encode(object{"NetworkMode": encode("none")}),
+	}
+	scratch, err := cl.post(ctx, "/containers/create", url.Values{"name": {scratchName}}, encode(body))
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
-		_, _ = e.api.ContainerRemove(context.WithoutCancel(ctx), scratch, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+		_, _ = cl.api.ContainerRemove(context.WithoutCancel(ctx), scratch, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
 	}()
-	ignored := slices.Concat(madeByEngine, c.Temporary())
+	ignored := slices.Concat(madeByEngine, c.TmpfsMounts())
 	for _, mount := range c.Mounts {
 		ignored = append(ignored, mount.Destination)
 	}
-	before, err := e.files(ctx, scratch, ignored)
+	before, err := cl.files(ctx, scratch, ignored)
 	if err != nil {
 		return nil, err
 	}
-	after, err := e.files(ctx, c.ID, ignored)
+	after, err := cl.files(ctx, c.ID, ignored)
 	// A folder that only leads to an ignored path was made for it.
 	return slices.DeleteFunc(filetree.Diff(before, after), func(change filetree.Change) bool {
-		return change.Kind != filetree.Modified && slices.ContainsFunc(ignored, func(other string) bool { return strings.HasPrefix(other, change.Path+"/") })
+		leadsToIgnored := slices.ContainsFunc(ignored, func(other string) bool { return strings.HasPrefix(other, change.Path+"/") })
+		return change.Kind != filetree.Modified && leadsToIgnored
 	}), err
 }
 
-func (e *Engine) files(ctx context.Context, id string, ignored []string) (m filetree.Manifest, err error) {
-	export, err := e.api.ContainerExport(ctx, id, client.ContainerExportOptions{})
+func (cl *Client) files(ctx context.Context, id string, ignored []string) (m filetree.Manifest, err error) {
+	export, err := cl.api.ContainerExport(ctx, id, client.ContainerExportOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +81,10 @@ func (e *Engine) files(ctx context.Context, id string, ignored []string) (m file
 		}
 		name := path.Clean("/" + header.Name)
 		if name != "/" && !slices.ContainsFunc(ignored, func(other string) bool { return strings.HasPrefix(name+"/", other+"/") }) {
-			m = append(m, filetree.Entry{Path: name, Mode: header.FileInfo().Mode(), Owner: header.Uid, Group: header.Gid, Content: string(digest.Sum(nil)) + header.Linkname})
+			m = append(m, filetree.Entry{
+				Path: name, Mode: header.FileInfo().Mode(), Owner: header.Uid, Group: header.Gid,
+				Content: string(digest.Sum(nil)) + header.Linkname,
+			})
 		}
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/moby/moby/client"
 )
 
-// object is JSON whose unknown fields must survive.
+// object is a JSON object whose values stay raw, so that fields that we do not know survive.
 type object = map[string]json.RawMessage
 
-// Container is what inspecting one tells.
-type Container struct {
+// Info is a container's state and settings, as the engine reports them.
+type Info struct {
 	ID, Name string
 	State    struct{ Running, Paused bool }
 	Config   struct {
@@ -39,10 +39,10 @@ type Mount struct {
 }
 
 // Inspect finds a container by its name or id.
-func (e *Engine) Inspect(ctx context.Context, name string) (*Container, error) {
-	result, err := e.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
+func (cl *Client) Inspect(ctx context.Context, name string) (*Info, error) {
+	result, err := cl.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
 	if errdefs.IsNotFound(err) {
-		return nil, fmt.Errorf("%w %s at %s", ErrNoContainer, name, e.Host())
+		return nil, fmt.Errorf("%w %s at %s", ErrNotFound, name, cl.Host())
 	} else if err != nil && len(result.Raw) == 0 {
 		// With a reply in hand, it does not matter that the client's own types cannot hold podman's.
 		return nil, err
@@ -50,9 +50,9 @@ func (e *Engine) Inspect(ctx context.Context, name string) (*Container, error) {
 	return Parse(result.Raw)
 }
 
-// Parse reads a Container's Raw.
-func Parse(raw json.RawMessage) (*Container, error) {
-	c := &Container{Raw: raw}
+// Parse reads the engine's reply to an inspection, such as an Info's Raw.
+func Parse(raw json.RawMessage) (*Info, error) {
+	c := &Info{Raw: raw}
 	if err := json.Unmarshal(raw, c); err != nil {
 		return nil, fmt.Errorf("cannot read the container's settings: %w", err)
 	}
@@ -62,15 +62,15 @@ func Parse(raw json.RawMessage) (*Container, error) {
 
 type rawSettings struct{ Config, HostConfig object }
 
-func (c *Container) settings() rawSettings {
+func (c *Info) settings() rawSettings {
 	settings := rawSettings{object{}, object{}}
 	// Parse has read the same JSON.
 	_ = json.Unmarshal(c.Raw, &settings)
 	return settings
 }
 
-// Temporary lists the container's tmpfs mounts, which Docker leaves out of Mounts.
-func (c *Container) Temporary() (destinations []string) {
+// TmpfsMounts lists the destinations of the container's tmpfs mounts, which Docker leaves out of Mounts.
+func (c *Info) TmpfsMounts() (destinations []string) {
 	var mounts map[string]string
 	_ = json.Unmarshal(c.settings().HostConfig["Tmpfs"], &mounts)
 	return slices.Sorted(maps.Keys(mounts))

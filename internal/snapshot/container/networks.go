@@ -12,12 +12,14 @@ import (
 	"github.com/moby/moby/client"
 )
 
-func (c *Container) networks() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.NetworkSettings.Networks)), func(name string) bool { return name == "none" || name == "host" })
+func (c *Info) networks() []string {
+	names := slices.Sorted(maps.Keys(c.NetworkSettings.Networks))
+	return slices.DeleteFunc(names, func(name string) bool { return name == "none" || name == "host" })
 }
 
-// endpoints sets apart the network that the container was created on: before API 1.44, a new one can be given only that.
-func (c *Container) endpoints() (first, others map[string]object) {
+// endpoints returns the settings of the network that the container was created on, and those of its other networks.
+// Before API 1.44, a new container can be given only one.
+func (c *Info) endpoints() (first, others map[string]object) {
 	first, others = map[string]object{}, map[string]object{}
 	names, mode := c.networks(), c.HostConfig.NetworkMode
 	main := slices.IndexFunc(names, func(name string) bool { return name == mode || name == "bridge" && mode == "default" })
@@ -36,8 +38,8 @@ func (c *Container) endpoints() (first, others map[string]object) {
 	return first, others
 }
 
-// endpoint keeps what was asked of a network, and not what the engine handed out.
-func (c *Container) endpoint(name string) object {
+// endpoint returns the settings that were asked of a network, without those that the engine handed out, such as an address.
+func (c *Info) endpoint(name string) object {
 	asked := maps.Clone(c.NetworkSettings.Networks[name])
 	maps.DeleteFunc(asked, func(key string, _ json.RawMessage) bool {
 		return !slices.Contains([]string{"IPAMConfig", "Links", "Aliases", "DriverOpts", "GwPriority"}, key)
@@ -50,12 +52,12 @@ func (c *Container) endpoint(name string) object {
 	return asked
 }
 
-func (e *Engine) connect(ctx context.Context, id string, endpoints map[string]object) error {
+func (cl *Client) joinNetworks(ctx context.Context, id string, endpoints map[string]object) error {
 	for _, name := range slices.Sorted(maps.Keys(endpoints)) {
 		var asked network.EndpointSettings
 		err := json.Unmarshal(encode(endpoints[name]), &asked)
 		if err == nil {
-			_, err = e.api.NetworkConnect(ctx, name, client.NetworkConnectOptions{Container: id, EndpointConfig: &asked})
+			_, err = cl.api.NetworkConnect(ctx, name, client.NetworkConnectOptions{Container: id, EndpointConfig: &asked})
 		}
 		if err != nil {
 			return fmt.Errorf("connecting to the network %s: %w", name, err)

@@ -16,33 +16,33 @@ func encode[T any](value T) json.RawMessage {
 
 // Recreate makes a stopped container with all the settings of another, and a different image.
 // The settings go as raw JSON, since the client's types would drop those that they do not know.
-func (e *Engine) Recreate(ctx context.Context, like *Container, image, name string) (*Container, error) {
+func (cl *Client) Recreate(ctx context.Context, like *Info, image, name string) (*Info, error) {
 	settings := like.settings()
 	body := settings.Config
 	body["Image"] = encode(image)
-	// Docker refuses these where they are another's.
+	// Docker refuses these settings for a container that shares another's network, or the host's name.
 	if strings.HasPrefix(like.HostConfig.NetworkMode, "container:") {
 		delete(body, "Hostname")
 		delete(body, "ExposedPorts")
 	} else if like.HostConfig.UTSMode == "host" {
 		delete(body, "Hostname")
 	}
-	respellUlimits(settings.HostConfig)
+	renameUlimits(settings.HostConfig)
 	keepVolumes(settings.HostConfig, like.Mounts)
 	first, others := like.endpoints()
 	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(first)})
-	id, err := e.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
+	id, err := cl.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
 	if err == nil {
-		err = e.connect(ctx, id, others)
+		err = cl.joinNetworks(ctx, id, others)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return e.Inspect(ctx, id)
+	return cl.Inspect(ctx, id)
 }
 
-// respellUlimits turns podman's RLIMIT_NOFILE, which it does not take back, into nofile.
-func respellUlimits(host object) {
+// renameUlimits turns podman's RLIMIT_NOFILE, which it does not take back, into nofile.
+func renameUlimits(host object) {
 	var limits []struct {
 		Name       string
 		Soft, Hard json.Number
@@ -67,7 +67,8 @@ func keepVolumes(host object, mounts []Mount) {
 		}) {
 			continue
 		}
-		if i := slices.IndexFunc(specs, func(spec object) bool { return canonical(spec["Target"]) == canonical(encode(mount.Destination)) }); i >= 0 {
+		isThisMount := func(spec object) bool { return canonical(spec["Target"]) == canonical(encode(mount.Destination)) }
+		if i := slices.IndexFunc(specs, isThisMount); i >= 0 {
 			specs[i]["Source"] = encode(mount.Name)
 			host["Mounts"] = encode(specs)
 			continue

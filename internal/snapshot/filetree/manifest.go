@@ -20,7 +20,7 @@ type Entry struct {
 	// SameAs is the first path of this file, if it has several hard links in the folder.
 	SameAs string
 
-	// These tell that a file is unchanged without reading it: no program can set them back.
+	// These show that a file is unchanged without reading it, since no program can set them back.
 	changed, inode, device int64
 	links                  int64
 }
@@ -35,9 +35,10 @@ func (e *Entry) Special() bool {
 	return e.kind()&^(fs.ModeDir|fs.ModeSymlink|fs.ModeNamedPipe) != 0
 }
 
-// sameState ignores a folder's time, which follows from its content.
+// sameState reports whether two entries have the same mode, owner, content and links. Times count only for files.
 func (e *Entry) sameState(other *Entry) bool {
-	return e.Mode == other.Mode && e.Owner == other.Owner && e.Group == other.Group && e.Content == other.Content && e.SameAs == other.SameAs &&
+	return e.Mode == other.Mode && e.Owner == other.Owner && e.Group == other.Group &&
+		e.Content == other.Content && e.SameAs == other.SameAs &&
 		(!e.Mode.IsRegular() || e.Modified == other.Modified)
 }
 

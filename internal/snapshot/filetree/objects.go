@@ -20,14 +20,14 @@ import (
 // Objects is a folder of contents, each named by its SHA-256. A manifest is one of them.
 type Objects struct{ Dir string }
 
-// path takes a raw hash.
+// path returns the file of the object with a hash, which is given as raw bytes.
 func (o Objects) path(hash string) string {
 	name := hex.EncodeToString([]byte(hash))
 	return filepath.Join(o.Dir, name[:2], name[2:])
 }
 
-// batch stages new objects, and names them only once they are on the disk:
-// a name is trusted for ever after, so it must never outlive its content.
+// batch adds objects. It writes them under temporary names, and gives them their own once they are on the disk:
+// an object is trusted by its name, so a power cut must not leave a name without its content.
 type batch struct {
 	objects Objects
 
@@ -39,7 +39,8 @@ type batch struct {
 func (b *batch) newFile() (file *os.File, err error) {
 	b.mutex.Lock()
 	if b.staging == "" {
-		if err = os.MkdirAll(b.objects.Dir, disk.DirMode); err == nil {
+		err = os.MkdirAll(b.objects.Dir, disk.DirMode)
+		if err == nil {
 			b.staging, err = os.MkdirTemp(b.objects.Dir, disk.PartialPattern)
 		}
 	}
@@ -53,7 +54,7 @@ func (b *batch) newFile() (file *os.File, err error) {
 
 var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
 
-// hashOf copies content to also, which may be io.Discard, on the way.
+// hashOf returns the raw SHA-256 and the size of content, and copies it to also on the way.
 func hashOf(content io.Reader, also io.Writer) (hash string, size int64, err error) {
 	buffer, _ := buffers.Get().(*[128 << 10]byte)
 	defer buffers.Put(buffer)
@@ -71,9 +72,11 @@ func (b *batch) has(hash string, size int64) bool {
 	return staged || err == nil && info.Size() == size
 }
 
-// add reads new content twice, so that known content is never written. It is hashed again as it is copied, in case it changed between.
+// add stages content unless it is stored already, and returns its hash. New content is read twice, so that known
+// content is never written. It is hashed again as it is copied, in case it changed in between.
 func (b *batch) add(content io.ReadSeeker) (hash string, size int64, err error) {
-	if hash, size, err = hashOf(content, io.Discard); err != nil || b.has(hash, size) {
+	hash, size, err = hashOf(content, io.Discard)
+	if err != nil || b.has(hash, size) {
 		return hash, size, err
 	}
 	if _, err = content.Seek(0, io.SeekStart); err != nil {
@@ -84,7 +87,8 @@ func (b *batch) add(content io.ReadSeeker) (hash string, size int64, err error) 
 		return "", 0, err
 	}
 	hash, size, err = hashOf(content, file)
-	if err = cmp.Or(err, syncFile(file), file.Close()); err != nil {
+	err = cmp.Or(err, syncFile(file), file.Close())
+	if err != nil {
 		return "", 0, err
 	}
 	b.mutex.Lock()
@@ -102,7 +106,10 @@ func (b *batch) commit() error {
 	}
 	for hash, staged := range b.staged {
 		path := b.objects.path(hash)
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), disk.DirMode), os.Rename(staged, path)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
+			return err
+		}
+		if err := os.Rename(staged, path); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func (o Objects) Verify(wanted, present Manifest) error {
 // Restore makes the folder what wanted says. Running it again finishes one that was cut short.
 // Every step goes through an os.Root, so no link, old or planted, leads outside.
 func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) error {
-	if err := checkWayTo(filepath.Dir(folder.Path)); err != nil {
+	if err := refuseLinksAbove(filepath.Dir(folder.Path)); err != nil {
 		return err
 	}
 	present, err := Look(ctx, folder)
@@ -42,7 +42,7 @@ func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) er
 	if err == nil && len(present) == 0 {
 		err = remake(folder.Path)
 	} else if err == nil {
-		_, _ = lend(folder.Path, &present[0], 0o700)
+		_, _ = grantAccess(folder.Path, &present[0], 0o700)
 	}
 	if err != nil {
 		return err
@@ -62,8 +62,8 @@ func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) er
 	return syncFilesystem(folder.Path)
 }
 
-// checkWayTo refuses a path on which any folder, even above one that is gone, has become a link.
-func checkWayTo(dir string) error {
+// refuseLinksAbove refuses a path on which any folder, even above one that is gone, has become a link.
+func refuseLinksAbove(dir string) error {
 	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if info, err := os.Lstat(dir); err == nil && info.Mode().Type() == fs.ModeSymlink {
 			return fmt.Errorf("%s has become a link, which a restore must not follow", dir)
@@ -72,7 +72,7 @@ func checkWayTo(dir string) error {
 	return nil
 }
 
-// remake brings back a folder that is gone. A file in its place is in no snapshot, so it is moved aside.
+// remake creates a folder that is gone. A file in its place is in no snapshot, so it is moved aside and not removed.
 func remake(dir string) (err error) {
 	if info, statErr := os.Lstat(dir); statErr == nil && info.Mode().IsRegular() {
 		err = os.Rename(dir, dir+".before-restore-"+rand.Text()[:6])
@@ -92,7 +92,7 @@ type restorer struct {
 	rewritten map[string]bool
 }
 
-// clear removes what should not be there, or not as that kind of thing. It goes first, which frees space.
+// clear removes each entry that is not wanted, or is wanted as another kind. It runs before fill, to free space.
 func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except string) error {
 	for i := range present {
 		if dir := &present[i]; dir.Mode.IsDir() && dir.Mode&0o700 != 0o700 {
@@ -115,6 +115,7 @@ func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except stri
 	return nil
 }
 
+// fill creates or replaces each entry that is missing or differs.
 func (r *restorer) fill(wanted Manifest) error {
 	for i := range wanted {
 		entry, now := &wanted[i], r.present[wanted[i].Path]
@@ -152,10 +153,11 @@ func (r *restorer) setFolder(dir *Entry) error {
 		_ = r.root.Chtimes(dir.Path, time.Time{}, time.Unix(0, dir.Modified))
 		return nil
 	}
-	return r.setFacts(dir.Path, dir)
+	return r.setMetadata(dir.Path, dir)
 }
 
-// replace never writes into a file that is there: it may be a hard link to one outside.
+// replace creates an entry under a temporary name, and renames it into place.
+// It never writes into a file that is there, which may be a hard link to one outside.
 func (r *restorer) replace(entry *Entry) (err error) {
 	partial := filepath.Join(filepath.Dir(entry.Path), ".egg-restore-"+rand.Text()[:10])
 	switch {
@@ -169,7 +171,7 @@ func (r *restorer) replace(entry *Entry) (err error) {
 		err = r.writeFile(partial, entry)
 	}
 	if err == nil && entry.SameAs == "" {
-		err = r.setFacts(partial, entry)
+		err = r.setMetadata(partial, entry)
 	}
 	if err == nil {
 		err = r.root.Rename(partial, entry.Path)
@@ -190,10 +192,12 @@ func (r *restorer) writeFile(path string, entry *Entry) error {
 	return cmp.Or(r.objects.copyOut(entry, file), syncFile(file), file.Close())
 }
 
-// setFacts restores the owner only where we are allowed to. A file that is then ours must not run as us for others.
-func (r *restorer) setFacts(path string, entry *Entry) error {
+// setMetadata sets an entry's owner, time and mode. Where we may not set a file's owner, it loses its setuid and setgid bits,
+// so that nobody can run it as us.
+func (r *restorer) setMetadata(path string, entry *Entry) error {
 	mode := entry.Mode
-	if err := setOwner(r.root, path, entry); errors.Is(err, fs.ErrPermission) && mode.IsRegular() {
+	err := setOwner(r.root, path, entry)
+	if errors.Is(err, fs.ErrPermission) && mode.IsRegular() {
 		mode &^= fs.ModeSetuid | fs.ModeSetgid
 	}
 	if entry.kind() == fs.ModeSymlink {

@@ -33,7 +33,8 @@ type Folder struct {
 func (o Objects) Save(ctx context.Context, folder Folder) (m Manifest, name string, err error) {
 	b := &batch{objects: o, staged: map[string]string{}}
 	defer func() { _ = os.RemoveAll(b.staging) }()
-	if m, err = scan(ctx, folder, b.add); err != nil {
+	m, err = scan(ctx, folder, b.add)
+	if err != nil {
 		return nil, "", err
 	}
 	hash, _, err := b.add(bytes.NewReader(m.encode()))
@@ -81,7 +82,8 @@ func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (strin
 
 func (s *scanner) gather(m Manifest, dir string) Manifest {
 	for _, entry := range s.found[dir] {
-		if m = append(m, entry); entry.Mode.IsDir() {
+		m = append(m, entry)
+		if entry.Mode.IsDir() {
 			m = s.gather(m, entry.Path)
 		}
 	}
@@ -103,7 +105,7 @@ func (m Manifest) noteHardLinks() {
 
 func describe(path string, info fs.FileInfo) Entry {
 	entry := Entry{Path: path, Mode: info.Mode(), Modified: info.ModTime().UnixNano()}
-	addSystemFacts(&entry, info)
+	addSystemMetadata(&entry, info)
 	if entry.Mode.IsRegular() {
 		entry.Size = info.Size()
 	}
@@ -114,18 +116,19 @@ func (s *scanner) absolute(path string) string {
 	return filepath.Join(s.Path, filepath.FromSlash(path))
 }
 
-// lend gives the owner access that a mode denies even to it, until the function that it returns is called.
-func lend(path string, entry *Entry, access fs.FileMode) (giveBack func(), lent bool) {
+// grantAccess adds the owner's permissions in access to a path that lacks them, until revoke is called.
+func grantAccess(path string, entry *Entry, access fs.FileMode) (revoke func(), granted bool) {
 	if entry.Mode&access == access || os.Geteuid() == 0 || os.Chmod(path, entry.Mode|access) != nil {
 		return func() {}, false
 	}
 	return func() { _ = os.Chmod(path, entry.Mode) }, true
 }
 
-// readFolder works alone below a folder whose access is borrowed, so that it knows when to give it back.
+// readFolder lists a folder and all below it, in parallel unless alone is set.
+// Below a folder that needed grantAccess it works alone, so that it knows when to revoke that.
 func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error {
-	giveBack, lent := lend(s.absolute(dir.Path), dir, 0o500)
-	defer giveBack()
+	revoke, granted := grantAccess(s.absolute(dir.Path), dir, 0o500)
+	defer revoke()
 	entries, err := s.list(ctx, dir.Path)
 	if err != nil {
 		return err
@@ -133,18 +136,26 @@ func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error 
 	s.mutex.Lock()
 	s.found[dir.Path] = entries
 	s.mutex.Unlock()
-	alone = alone || lent
+	alone = alone || granted
 	for i := range entries {
-		if child := &entries[i]; child.Mode.IsDir() && (alone || !s.workers.TryGo(func() error { return s.readFolder(ctx, child, false) })) {
-			if err := s.readFolder(ctx, child, alone); err != nil {
-				return err
+		child := &entries[i]
+		if !child.Mode.IsDir() {
+			continue
+		}
+		if !alone {
+			handedOff := s.workers.TryGo(func() error { return s.readFolder(ctx, child, false) })
+			if handedOff {
+				continue
 			}
+		}
+		if err := s.readFolder(ctx, child, alone); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// list passes over what vanishes as it goes, since the folder may be in use.
+// list returns a folder's entries with their content, by name. It skips any that vanish meanwhile, since the folder may be in use.
 func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
 	folder, err := os.OpenFile(s.absolute(dir), os.O_RDONLY|noFollow, 0)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -164,7 +175,8 @@ func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
 		if info.IsDir() && s.absolute(entry.Path) == s.Except {
 			continue
 		}
-		if err := s.readContent(ctx, &entry); err == nil {
+		err := s.readContent(ctx, &entry)
+		if err == nil {
 			entries = append(entries, entry)
 		} else if !errors.Is(err, errVanished) {
 			return nil, err
@@ -178,7 +190,8 @@ var errVanished = errors.New("it is gone")
 func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
 	switch known := s.known[entry.Path]; {
 	case entry.kind() == fs.ModeSymlink:
-		if entry.Content, err = os.Readlink(s.absolute(entry.Path)); errors.Is(err, fs.ErrNotExist) {
+		entry.Content, err = os.Readlink(s.absolute(entry.Path))
+		if errors.Is(err, fs.ErrNotExist) {
 			return errVanished
 		}
 		return err
@@ -190,9 +203,9 @@ func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	giveBack, _ := lend(s.absolute(entry.Path), entry, 0o400)
+	revoke, _ := grantAccess(s.absolute(entry.Path), entry, 0o400)
 	file, err := os.OpenFile(s.absolute(entry.Path), os.O_RDONLY|noFollow, 0)
-	giveBack()
+	revoke()
 	if errors.Is(err, fs.ErrNotExist) {
 		return errVanished
 	} else if err != nil {
@@ -203,7 +216,8 @@ func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
 	return err
 }
 
-// isUnchanged distrusts a file that changed just before it was last read: it could have changed again within one tick of the clock.
+// isUnchanged reports whether a file's metadata shows that it is as it was last read. It is false for a file
+// that had changed just before that, since it could have changed again within one tick of the clock.
 func (s *scanner) isUnchanged(known, now *Entry) bool {
 	tick := 20 * time.Millisecond
 	if known.changed%1e9 == 0 {

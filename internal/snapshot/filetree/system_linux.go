@@ -9,7 +9,7 @@ import (
 
 func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
 
-// syncFile leaves the waiting to syncFilesystem, which does it once for thousands of files.
+// syncFile does nothing on Linux, where one syncFilesystem covers thousands of files.
 func syncFile(*os.File) error { return nil }
 
 func syncFilesystem(dir string) error {

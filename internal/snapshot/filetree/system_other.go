@@ -10,8 +10,8 @@ import (
 
 const noFollow = 0
 
-// addSystemFacts has none to add, so every file is read for every snapshot.
-func addSystemFacts(*Entry, fs.FileInfo) {}
+// addSystemMetadata does nothing on this system, so every file is read for every snapshot.
+func addSystemMetadata(*Entry, fs.FileInfo) {}
 
 func setOwner(*os.Root, string, *Entry) error { return nil }
 

@@ -9,10 +9,10 @@ import (
 	"syscall"
 )
 
-// noFollow also keeps a pipe that took a file's place from blocking us.
+// noFollow opens a file without following a link, and without blocking on a pipe that took the file's place.
 const noFollow = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
 
-func addSystemFacts(entry *Entry, info fs.FileInfo) {
+func addSystemMetadata(entry *Entry, info fs.FileInfo) {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		entry.Owner, entry.Group = int(stat.Uid), int(stat.Gid)
 		entry.changed, entry.inode, entry.device, entry.links = changeTime(stat), int64(stat.Ino), int64(stat.Dev), int64(stat.Nlink)
@@ -23,7 +23,7 @@ func setOwner(root *os.Root, path string, entry *Entry) error {
 	return root.Lchown(path, entry.Owner, entry.Group)
 }
 
-// makePipe has no form inside a root, so the folder is opened through the root first, which refuses a way out.
+// makePipe creates a named pipe. os.Root cannot, so the folder is first opened through the root, which refuses a path that leads outside.
 func makePipe(root *os.Root, path string) error {
 	dir, err := root.OpenRoot(filepath.Dir(path))
 	if err != nil {

@@ -58,7 +58,8 @@ line"; echo in >locked/f; chmod 555 locked
 
 func TestAFolderComesBackExactlyAndNothingOutsideIsTouched(t *testing.T) {
 	for _, damage := range []string{
-		"cd work; echo changed >a; rm -r .git empty pipe; chmod 600 run; mkdir -p later/still; echo x >later/still/y; chmod 000 later/still; chmod 700 .",
+		"cd work; echo changed >a; rm -r .git empty pipe; chmod 600 run; " +
+			"mkdir -p later/still; echo x >later/still/y; chmod 000 later/still; chmod 700 .",
 		"cd work; rm -r sub; ln -s ../outside sub; rm out same; mkdir out; ln -s ../outside/file same; rm dangling; ln -s other dangling",
 		"cd work; rm run; ln ../outside/file run; rm a; mkdir a; chmod 755 locked; rm locked/f; chmod 555 locked",
 		"chmod -R u+w work; rm -r work",
@@ -71,7 +72,8 @@ func TestAFolderComesBackExactlyAndNothingOutsideIsTouched(t *testing.T) {
 		sh(t, root, damage)
 		saved := testkit.Must(objects.Manifest(name))
 		testkit.Check(t, objects.Restore(t.Context(), folder, saved))
-		if difference := cmp.Diff(want, state(t, folder.Path)) + cmp.Diff(outside, state(t, filepath.Join(root, "outside"))); difference != "" {
+		difference := cmp.Diff(want, state(t, folder.Path)) + cmp.Diff(outside, state(t, filepath.Join(root, "outside")))
+		if difference != "" {
 			t.Errorf("after %q:\n%s", damage, difference)
 		}
 		sh(t, folder.Path, "test a -ef hard; ! test a -ef same")
@@ -103,7 +105,8 @@ func TestDamagedContentStopsARestoreBeforeItChangesAnything(t *testing.T) {
 	testkit.WriteFile(t, objects.path(saved.byPath()["sub/deep/b"].Content), "owt\n")
 	sh(t, root, "rm -r work/sub; echo later >work/later")
 	before := state(t, folder.Path)
-	if err := objects.Restore(t.Context(), folder, saved); err == nil || !strings.Contains(err.Error(), "damaged") || !cmp.Equal(before, state(t, folder.Path)) {
+	err = objects.Restore(t.Context(), folder, saved)
+	if err == nil || !strings.Contains(err.Error(), "damaged") || !cmp.Equal(before, state(t, folder.Path)) {
 		t.Errorf("got %v", err)
 	}
 }
