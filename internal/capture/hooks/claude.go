@@ -44,7 +44,7 @@ type Change struct {
 	Why checkpoint.Label `json:"why"`
 }
 
-// Command is the shell line for an event. It succeeds whatever happens, even once the program is gone.
+// Command returns the shell line for an event's hook. The line succeeds whatever happens, even once the program is gone.
 func Command(program, event string, flags []string) string {
 	words := slices.Concat([]string{filepath.ToSlash(program), "capture", "hook", event}, flags)
 	for i, word := range words {
@@ -94,7 +94,8 @@ func SetClaude(top, command string) (Change, error) {
 	default:
 		change.Outcome = Removed
 	}
-	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && strings.Join(strings.Fields(string(after)), "") == "{}" {
+	nothingLeft := strings.Join(strings.Fields(string(after)), "") == "{}"
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && nothingLeft {
 		err := os.Remove(path)
 		// The folder goes only if it is empty.
 		_ = os.Remove(filepath.Dir(path))
@@ -103,7 +104,7 @@ func SetClaude(top, command string) (Change, error) {
 	return change, disk.Edit(path, after, disk.FileMode)
 }
 
-// withHook returns nil if the file is already as it should be.
+// withHook returns the settings with command as our only hook, or with none of ours for "". It returns nil if nothing changes.
 func withHook(content []byte, command string) ([]byte, error) {
 	file, err := hujson.Parse(content)
 	if err != nil {
@@ -133,7 +134,7 @@ func withHook(content []byte, command string) ([]byte, error) {
 	return file.Pack(), err
 }
 
-// findOurs returns where our hooks are, and whether they are just what command calls for.
+// findOurs returns the JSON pointers of our hooks, and whether the file already has just the one that command calls for.
 func findOurs(settings claudeSettings, command string) (pointers []string, current bool) {
 	current = command == ""
 	if settings.Hooks == nil {
@@ -188,7 +189,8 @@ func addOurs(file *hujson.Value, settings claudeSettings, command string) error 
 func removeEmpty(file *hujson.Value, pointers ...string) error {
 	for _, pointer := range pointers {
 		value := file.Find(pointer).Clone()
-		if value.Minimize(); len(value.Pack()) > len("{}") {
+		value.Minimize()
+		if len(value.Pack()) > len("{}") {
 			return nil
 		}
 		if err := file.Patch(fmt.Appendf(nil, `[{"op":"remove","path":%q}]`, pointer)); err != nil {

@@ -8,7 +8,8 @@ import (
 
 func FuzzClaudeSettings(f *testing.F) {
 	f.Add(`{}`)
-	f.Add(`{"model":"x","hooks":{"Stop":[],"SessionEnd":[{"matcher":"clear","hooks":[{"command":"old capture hook session-end"},{"command":"theirs"}]}]}}`)
+	f.Add(`{"model":"x","hooks":{"Stop":[],"SessionEnd":[
+{"matcher":"clear","hooks":[{"command":"old capture hook session-end"},{"command":"theirs"}]}]}}`)
 	f.Add(`{"hooks":{"SessionEnd":null}}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		settings := []byte(content)

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// ourLine ends the one line that we add.
+	// ourLine is the comment that ends the one line that we add, by which we find it again.
 	ourLine = " # added by `egg-checkpoint capture install`\n"
 	shebang = "#!/bin/sh\n"
 	// A hook that we cannot add a line to is moved aside under this suffix, and run after ours.
@@ -41,7 +41,8 @@ func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, 
 		return change, err
 	}
 	before := string(content)
-	others := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(before)), func(line string) bool { return strings.HasSuffix(line, ourLine) }), "")
+	isOurs := func(line string) bool { return strings.HasSuffix(line, ourLine) }
+	others := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(before)), isOurs), "")
 	switch {
 	case command != "" && !strings.Contains(before, "\n"+command+ourLine):
 		change.Outcome = Installed
@@ -53,11 +54,13 @@ func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, 
 	return change, nil
 }
 
+// hookPath returns the checkout's post-commit hook, or else why it must not be changed.
 func hookPath(ctx context.Context, git gitinfo.Git, top string) (hook, why string) {
 	if err := git.CheckVersion(ctx); err != nil {
 		return "", err.Error()
 	}
-	folders, err := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "hooks"}})
+	args := []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "hooks"}
+	folders, err := git.Line(ctx, gitinfo.Call{Dir: top, Args: args})
 	gitDir, hooks, _ := strings.Cut(folders, "\n")
 	if err != nil || hooks == "" {
 		return "", "git does not allow hooks here, as in a sandbox"
@@ -72,7 +75,7 @@ func hookPath(ctx context.Context, git gitinfo.Git, top string) (hook, why strin
 	return hook, ""
 }
 
-// install puts our line first, where no `exit` or `exec` of the user's can come before it.
+// install writes the hook with our line and the others. Ours comes first, where no `exit` or `exec` of the user's can skip it.
 func install(hook, others, command string) error {
 	if others == "" {
 		_ = os.Remove(hook)
@@ -114,7 +117,8 @@ func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Chan
 	for _, change := range changes {
 		if change.Outcome == Installed && disk.Within(string(change.Path), top) {
 			inside, _ := filepath.Rel(top, string(change.Path))
-			if status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}}); status != "" {
+			status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}})
+			if status != "" {
 				paths = append(paths, inside)
 			}
 		}

@@ -23,7 +23,7 @@ type Opener struct {
 	Settings  *settings.Settings
 	Git       gitinfo.Git
 	UserAgent string
-	// Progress hears how much of a long piece of work is done.
+	// Progress is called as a long piece of work goes on.
 	Progress func(done, total int)
 
 	mutex        sync.Mutex
@@ -46,10 +46,14 @@ func (o *Opener) temporary() (dir string, err error) {
 	return o.temporaryDir, err
 }
 
-// CacheRoot falls back on a temporary folder, and then on "", which keeps the cache in memory.
+// CacheRoot returns the cache folder, and whether it outlasts this command. If the user's cannot be made,
+// it returns a temporary one, and failing that "", which keeps the cache in memory.
 func (o *Opener) CacheRoot() (root string, lasts bool) {
-	if root = o.Settings.CacheDir; root != "" && os.MkdirAll(root, disk.DirMode) == nil {
-		return root, true
+	if root = o.Settings.CacheDir; root != "" {
+		err := os.MkdirAll(root, disk.DirMode)
+		if err == nil {
+			return root, true
+		}
 	}
 	root, _ = o.temporary()
 	return root, false
@@ -62,8 +66,9 @@ func (o *Opener) cacheFolder(identity ...string) string {
 	return ""
 }
 
-// ErrNoFolder refuses work that needs files.
-var ErrNoFolder = fault.WithNext(errors.New("there is no folder that can be written, not even a temporary one"), "Set EGG_CHECKPOINT_CACHE_DIR.")
+// ErrNoFolder is the error of work that needs files, such as a git mirror, where none can be written.
+var ErrNoFolder = fault.WithNext(errors.New("there is no folder that can be written, not even a temporary one"),
+	"Set EGG_CHECKPOINT_CACHE_DIR.")
 
 // Connect returns a client of the gateway at a place.
 func (o *Opener) Connect(place locate.Place) (*remote.Client, error) {
@@ -77,7 +82,7 @@ func (o *Opener) remote(place locate.Place) *gitobjects.Remote {
 	return &gitobjects.Remote{Git: o.Git, URL: place.Address, Checkout: place.Checkout, IsOrigin: place.IsOrigin}
 }
 
-// identity is what a place is known by in the cache. It holds no credentials.
+// identity returns the name of a place in the cache: its address, made absolute and without credentials.
 func identity(place locate.Place) string {
 	address := gitinfo.Redact(place.Address)
 	if gitinfo.IsLocalPath(address) && !filepath.IsAbs(address) {

@@ -20,7 +20,7 @@ type Readable struct {
 	Gateway *remote.Client
 }
 
-// Readable touches no network.
+// Readable opens a place for questions, through its cache. It does not touch the network.
 func (o *Opener) Readable(place locate.Place) (opened Readable, err error) {
 	if place.Err != nil {
 		return opened, place.Err
@@ -33,7 +33,8 @@ func (o *Opener) Readable(place locate.Place) (opened Readable, err error) {
 		from = &source.Gateway{Name: place.Name, Client: opened.Gateway, Budget: o.Settings.GatewayLimit}
 		folder = o.cacheFolder("gateway", identity(place), strings.ToLower(place.Name))
 	case locate.AtURL:
-		if folder = o.cacheFolder("git", identity(place)); folder == "" {
+		folder = o.cacheFolder("git", identity(place))
+		if folder == "" {
 			err = ErrNoFolder
 		}
 		from = source.Git{Name: place.Name, Objects: o.mirrored(place, folder)}

@@ -18,12 +18,14 @@ func (o *Opener) Writable(ctx context.Context, place locate.Place) (*publish.Sto
 	}
 	if place.Kind == locate.InFolder {
 		if hasIndex, hasFiles := locate.StoreFilesIn(place.Address); !hasIndex && !hasFiles {
-			return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", place.Name), "Give --store one of those, or a path that does not exist yet.")
+			return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", place.Name),
+				"Give --store one of those, or a path that does not exist yet.")
 		}
 		return publish.ToFolder(place.Address), nil
 	}
 	if place.Kind == locate.InRepository && (gitobjects.Local{Git: o.Git, Dir: place.Address}).OnlyTracks(ctx) {
-		return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", place.Name), "Give --store the origin's URL.")
+		return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", place.Name),
+			"Give --store the origin's URL.")
 	}
 	work := o.cacheFolder("write", identity(place))
 	if work == "" {
@@ -42,11 +44,13 @@ func (o *Opener) Check(ctx context.Context, repair bool) (health *publish.Health
 		if place.Kind == locate.AtGateway {
 			continue
 		}
-		if health, err = o.check(ctx, place, repair); !locate.HasNoRemote(err) && (err != nil || !health.NoStore) {
+		health, err = o.check(ctx, place, repair)
+		if !locate.HasNoRemote(err) && (err != nil || !health.NoStore) {
 			break
 		}
 		if places[0].Kind == locate.AtGateway {
-			return nil, fault.WithNext(errors.New("only the gateway knows the store, and fsck cannot work through it"), "Run it where git can read the store, with --checkpoint-repo or --store.")
+			return nil, fault.WithNext(errors.New("only the gateway knows the store, and fsck cannot work through it"),
+				"Run it where git can read the store, with --checkpoint-repo or --store.")
 		}
 	}
 	return health, err

@@ -15,7 +15,7 @@ import (
 
 var errCorrupt = errors.New("git returned a damaged object")
 
-// receiverError carries a failure of the caller's own through code that retries ours.
+// receiverError wraps an error of the caller's receive function, so that it is not retried as if git had failed.
 type receiverError struct{ error }
 
 func (e receiverError) Unwrap() error { return e.error }
@@ -34,7 +34,9 @@ func oidLines(blobs []Blob) io.Reader {
 }
 
 // readBatch reads blobs in one call, and returns those that it did not pass on, even after an error.
-func readBatch(ctx context.Context, git gitinfo.Git, call gitinfo.Call, request Request, receive func(Content) error) (unread []Blob, err error) {
+func readBatch(
+	ctx context.Context, git gitinfo.Git, call gitinfo.Call, request Request, receive func(Content) error,
+) (unread []Blob, err error) {
 	call.Args, call.Stdin, call.Bulk = []string{"cat-file", "--batch", "--buffer"}, oidLines(request.Blobs), true
 	rest := request.Blobs
 	err = git.Stream(ctx, call, func(stdout io.Reader) error {

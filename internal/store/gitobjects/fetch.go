@@ -10,8 +10,8 @@ import (
 	"egg-checkpoint/gitinfo"
 )
 
-// quiet switches off everything that git might do besides the transfer that we ask for.
-func quiet() []gitinfo.Setting {
+// onlyTransfer returns the settings that switch off all that git might do besides the transfer that we ask for.
+func onlyTransfer() []gitinfo.Setting {
 	return []gitinfo.Setting{
 		{Key: "gc.auto", Value: "0"},
 		{Key: "maintenance.auto", Value: "false"},
@@ -21,7 +21,7 @@ func quiet() []gitinfo.Setting {
 	}
 }
 
-// blobless makes remoteName a partial-clone remote for one call, without writing that down.
+// blobless returns the settings that make remoteName a partial-clone remote for one call.
 func blobless() []gitinfo.Setting {
 	return []gitinfo.Setting{
 		{Key: "remote." + remoteName + ".promisor", Value: "true"},
@@ -29,57 +29,59 @@ func blobless() []gitinfo.Setting {
 	}
 }
 
-func (p *private) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
-	transport, err := p.remote.transport(ctx, p.call())
+func (m *mirror) fetch(ctx context.Context, stdin io.Reader, args ...string) error {
+	transport, err := m.remote.transport(ctx, m.call())
 	if err != nil {
 		return err
 	}
-	call := p.call(append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}, args...)...)
-	call.Stdin, call.Config = stdin, slices.Concat(transport, quiet())
-	if !p.whole.Load() {
+	options := []string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no"}
+	call := m.call(append(options, args...)...)
+	call.Stdin, call.Config = stdin, slices.Concat(transport, onlyTransfer())
+	if !m.unfiltered.Load() {
 		call.Config = append(call.Config, blobless()...)
 	}
-	_, err = p.remote.Git.Output(ctx, call)
+	_, err = m.remote.Git.Output(ctx, call)
 	return err
 }
 
-func (p *private) fetchBranch(ctx context.Context) error {
+func (m *mirror) fetchBranch(ctx context.Context) error {
 	const refspec = "+" + BranchRef + ":" + BranchRef
-	err := p.fetch(ctx, nil, "--depth=1", remoteName, refspec)
+	err := m.fetch(ctx, nil, "--depth=1", remoteName, refspec)
 	if gitinfo.Said(err, "does not support shallow") {
-		return p.fetch(ctx, nil, remoteName, refspec)
+		return m.fetch(ctx, nil, remoteName, refspec)
 	}
 	return err
 }
 
 // download fetches the blobs that the mirror lacks.
-func (p *private) download(ctx context.Context, blobs []Blob) error {
-	return p.write(ctx, blobs[0].OID, func() error {
-		err := p.fetchBlobs(ctx, blobs)
-		if gitinfo.Said(err, "unadvertised object", "not our ref") && !p.whole.Swap(true) {
-			return p.startOver(ctx, blobs[0].OID, func() error { return p.fetchBranch(ctx) })
+func (m *mirror) download(ctx context.Context, blobs []Blob) error {
+	return m.write(ctx, blobs[0].OID, func() error {
+		err := m.fetchBlobs(ctx, blobs)
+		if gitinfo.Said(err, "unadvertised object", "not our ref") && !m.unfiltered.Swap(true) {
+			return m.startOver(ctx, blobs[0].OID, func() error { return m.fetchBranch(ctx) })
 		}
 		return err
 	})
 }
 
-func (p *private) fetchBlobs(ctx context.Context, blobs []Blob) error {
-	if packCount(p.folder()) == 0 {
-		if err := p.fetchBranch(ctx); err != nil {
+func (m *mirror) fetchBlobs(ctx context.Context, blobs []Blob) error {
+	if packCount(m.folder()) == 0 {
+		if err := m.fetchBranch(ctx); err != nil {
 			return err
 		}
 	}
 	// Another process may have fetched them while we waited for the lock.
-	missing, err := p.missing(ctx, blobs)
+	missing, err := m.missing(ctx, blobs)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	// An empty repository has no commit to offer, which would tell the server that we have its
-	// blobs, and no damaged pack of the same name, which git would keep in place of the new one.
-	incoming := &private{remote: p.remote, dir: filepath.Join(p.folder(), "incoming.git")}
+	// The blobs are fetched into an empty repository. The mirror would offer its commit, from which the server would conclude
+	// that we have the blobs. It may also hold a damaged pack of the same name, which git would keep in place of the new one.
+	incoming := &mirror{remote: m.remote, dir: filepath.Join(m.folder(), "incoming.git")}
 	defer func() { _ = os.RemoveAll(incoming.dir) }()
-	if err = os.RemoveAll(incoming.dir); err == nil {
-		err = initBare(ctx, p.remote.Git, incoming.dir, blobs[0].OID)
+	err = os.RemoveAll(incoming.dir)
+	if err == nil {
+		err = initBare(ctx, m.remote.Git, incoming.dir, blobs[0].OID)
 	}
 	if err == nil {
 		err = incoming.fetch(ctx, oidLines(missing), "--stdin", remoteName)
@@ -87,5 +89,5 @@ func (p *private) fetchBlobs(ctx context.Context, blobs []Blob) error {
 	if err != nil {
 		return err
 	}
-	return movePacks(incoming.dir, p.folder())
+	return movePacks(incoming.dir, m.folder())
 }

@@ -16,7 +16,7 @@ type Local struct {
 	Dir string
 }
 
-// call allows no transport, or reading a partial clone would download into it.
+// call prepares a git command in the repository. It allows no transport, or reading a partial clone would download into it.
 func (l Local) call(args ...string) gitinfo.Call {
 	call := gitinfo.Call{Dir: l.Dir, Args: args, Env: []string{"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1"}}
 	if !gitinfo.HasGitEntry(l.Dir) {
@@ -26,7 +26,7 @@ func (l Local) call(args ...string) gitinfo.Call {
 	return call
 }
 
-// Tip falls back on origin's branch, which is all that a fresh clone has.
+// Tip returns the commit of the store's branch, or else that of origin's, which is all that a fresh clone has.
 func (l Local) Tip(ctx context.Context) (string, error) {
 	tip, _, err := l.branch(ctx)
 	return tip, err
@@ -42,7 +42,8 @@ func (l Local) branch(ctx context.Context) (tip, ref string, err error) {
 	const cloned = "refs/remotes/origin/" + checkpoint.Branch
 	refs, err := l.Git.Line(ctx, l.call("for-each-ref", "--format=%(objectname) %(refname)", BranchRef, cloned))
 	for line := range strings.SplitSeq(refs, "\n") {
-		if tip, ref, _ = strings.Cut(line, " "); ref == BranchRef || ref == cloned {
+		tip, ref, _ = strings.Cut(line, " ")
+		if ref == BranchRef || ref == cloned {
 			return tip, ref, err
 		}
 	}

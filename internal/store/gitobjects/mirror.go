@@ -26,94 +26,95 @@ const (
 // fewBlobs is where asking git about each blob stops being quick: it looks at every pack again for each that it lacks.
 const fewBlobs = 200
 
-// private is a bare, depth-1, blobless mirror. At rest it has no remote, so reading
+// mirror is our own bare, depth-1, blobless copy of a repository. At rest it has no remote, so reading
 // never downloads by itself. Readers take no lock; whatever writes holds one.
-type private struct {
+type mirror struct {
 	remote *Remote
 
 	mutex sync.Mutex
 	dir   string
-	// whole is set once the server has refused to send single blobs.
-	whole atomic.Bool
+	// unfiltered is set once the server has refused to send single blobs. Fetches then bring the whole commit.
+	unfiltered atomic.Bool
 }
 
-func (p *private) folder() string {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return p.dir
+func (m *mirror) folder() string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.dir
 }
 
-// call names the repository outright: if it is damaged, git must not find one above it instead.
-func (p *private) call(args ...string) gitinfo.Call {
-	return gitinfo.Call{Args: args, Bulk: true, Env: []string{"GIT_DIR=" + p.folder(), "GIT_NO_LAZY_FETCH=1"}}
+// call prepares a git command in the mirror. It sets GIT_DIR, so that git does not look in the folders above a damaged mirror.
+func (m *mirror) call(args ...string) gitinfo.Call {
+	return gitinfo.Call{Args: args, Bulk: true, Env: []string{"GIT_DIR=" + m.folder(), "GIT_NO_LAZY_FETCH=1"}}
 }
 
 // Tree implements backend.
-func (p *private) Tree(ctx context.Context, tip string) (tree Tree, err error) {
-	err = p.write(ctx, tip, func() error {
-		if err := p.fetchBranch(ctx); err != nil {
+func (m *mirror) Tree(ctx context.Context, tip string) (tree Tree, err error) {
+	err = m.write(ctx, tip, func() error {
+		if err := m.fetchBranch(ctx); err != nil {
 			return err
 		}
-		commit, err := p.remote.Git.Line(ctx, p.call("rev-parse", "--verify", BranchRef))
+		commit, err := m.remote.Git.Line(ctx, m.call("rev-parse", "--verify", BranchRef))
 		if err == nil {
-			tree, err = listTree(ctx, p.remote.Git, p.call(), commit, false)
+			tree, err = listTree(ctx, m.remote.Git, m.call(), commit, false)
 		}
 		return err
 	})
 	return tree, err
 }
 
-// write runs a change under the lock. If a mirror that was already there makes it fail,
-// or the cache's disk does, it runs once more on a new mirror.
-func (p *private) write(ctx context.Context, anyOID string, change func() error) error {
-	err := p.attempt(ctx, anyOID, change)
-	if !mayBeOurs(ctx, err) || p.remote.SpareDir == nil || p.folder() != p.remote.Dir {
+// write runs a change under the mirror's lock. If it fails in a way that may be the mirror's fault, it runs again
+// on a new mirror, and then on one in the spare folder.
+func (m *mirror) write(ctx context.Context, anyOID string, change func() error) error {
+	err := m.attempt(ctx, anyOID, change)
+	if !newMirrorMayHelp(ctx, err) || m.remote.SpareDir == nil || m.folder() != m.remote.Dir {
 		return err
 	}
-	spare, spareErr := p.remote.SpareDir()
+	spare, spareErr := m.remote.SpareDir()
 	if spareErr != nil {
 		return err
 	}
-	p.mutex.Lock()
-	p.dir = spare
-	p.mutex.Unlock()
-	return p.attempt(ctx, anyOID, change)
+	m.mutex.Lock()
+	m.dir = spare
+	m.mutex.Unlock()
+	return m.attempt(ctx, anyOID, change)
 }
 
-func (p *private) attempt(ctx context.Context, anyOID string, change func() error) error {
-	dir := p.folder()
+func (m *mirror) attempt(ctx context.Context, anyOID string, change func() error) error {
+	dir := m.folder()
 	unlock, err := disk.Lock(ctx, dir+".lock")
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if !p.hasReadableTip(ctx) {
-		return p.startOver(ctx, anyOID, change)
+	if !m.hasReadableTip(ctx) {
+		return m.startOver(ctx, anyOID, change)
 	}
 	removeLeftovers(dir)
 	if packCount(dir) > maxPacks {
 		// A failure costs only space, and the change below will meet any real damage.
-		_ = p.compact(ctx)
+		_ = m.compact(ctx)
 	}
-	if err = change(); !mayBeOurs(ctx, err) {
+	err = change()
+	if !newMirrorMayHelp(ctx, err) {
 		return err
 	}
-	return p.startOver(ctx, anyOID, change)
+	return m.startOver(ctx, anyOID, change)
 }
 
-// hasReadableTip is asked before any fetch. One that cannot read our own commit starts another
-// to get it, and in a git without GIT_NO_LAZY_FETCH, that one does the same, without end.
-func (p *private) hasReadableTip(ctx context.Context) bool {
-	if _, err := os.Stat(filepath.Join(p.folder(), "HEAD")); err != nil {
+// hasReadableTip reports whether git can read the mirror's commit. It must be asked before any fetch: a fetch that cannot
+// read it starts another to get it, and in a git without GIT_NO_LAZY_FETCH, that one does the same, without end.
+func (m *mirror) hasReadableTip(ctx context.Context) bool {
+	if _, err := os.Stat(filepath.Join(m.folder(), "HEAD")); err != nil {
 		return false
 	}
-	_, err := p.remote.Git.Output(ctx, p.call("rev-parse", "--verify", "--quiet", BranchRef+"^{tree}"))
+	_, err := m.remote.Git.Output(ctx, m.call("rev-parse", "--verify", "--quiet", BranchRef+"^{tree}"))
 	return err == nil
 }
 
-// startOver keeps the old mirror until the new one works: offline, it is still worth having.
-func (p *private) startOver(ctx context.Context, anyOID string, change func() error) error {
-	dir := p.folder()
+// startOver runs a change on a new, empty mirror. If that fails, the old one is put back, since it is still of use offline.
+func (m *mirror) startOver(ctx context.Context, anyOID string, change func() error) error {
+	dir := m.folder()
 	previous := dir + ".previous"
 	if err := os.RemoveAll(previous); err != nil {
 		return err
@@ -121,7 +122,7 @@ func (p *private) startOver(ctx context.Context, anyOID string, change func() er
 	if err := os.Rename(dir, previous); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	err := initBare(ctx, p.remote.Git, dir, anyOID)
+	err := initBare(ctx, m.remote.Git, dir, anyOID)
 	if err == nil {
 		err = change()
 	}
@@ -143,24 +144,27 @@ func initBare(ctx context.Context, git gitinfo.Git, dir, anyOID string) error {
 	if len(anyOID) == 64 {
 		format = "sha256"
 	}
-	_, err := git.Output(ctx, gitinfo.Call{Dir: dir, Args: []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format}})
+	args := []string{"init", "--quiet", "--bare", "--template=", "--object-format=" + format}
+	_, err := git.Output(ctx, gitinfo.Call{Dir: dir, Args: args})
 	return err
 }
 
-// mayBeOurs reports whether another mirror could fare better. Git does not always say that a disk is full.
-func mayBeOurs(ctx context.Context, err error) bool {
+// newMirrorMayHelp reports whether an error may come from the mirror or its disk.
+// Git does not always say that a disk is full, so this goes by ruling out the other causes.
+func newMirrorMayHelp(ctx context.Context, err error) bool {
 	return err != nil && ctx.Err() == nil && !isReceiverError(err) && !errors.Is(err, gitinfo.ErrTimeout) &&
 		!gitinfo.Said(err, "unable to access", "Could not read from remote", "Authentication failed", "could not read Username")
 }
 
 // Read implements backend.
-func (p *private) Read(ctx context.Context, request Request, receive func(Content) error) error {
+func (m *mirror) Read(ctx context.Context, request Request, receive func(Content) error) error {
 	readRest := func() (err error) {
-		request.Blobs, err = readBatch(ctx, p.remote.Git, p.call(), request, receive)
+		request.Blobs, err = readBatch(ctx, m.remote.Git, m.call(), request, receive)
 		return err
 	}
 	if request.Offline || len(request.Blobs) <= fewBlobs {
-		if err := readRest(); isReceiverError(err) || ctx.Err() != nil || len(request.Blobs) == 0 {
+		err := readRest()
+		if isReceiverError(err) || ctx.Err() != nil || len(request.Blobs) == 0 {
 			return err
 		}
 	}
@@ -168,12 +172,13 @@ func (p *private) Read(ctx context.Context, request Request, receive func(Conten
 		return reportAbsent(request.Blobs, receive)
 	}
 	var err error
-	if request.Blobs, err = p.downloadAndRead(ctx, request, receive); err != nil || len(request.Blobs) == 0 {
+	request.Blobs, err = m.downloadAndRead(ctx, request, receive)
+	if err != nil || len(request.Blobs) == 0 {
 		return err
 	}
 	// The mirror is damaged, or was replaced under us. With the lock held, a failure means damage.
-	return p.write(ctx, request.Blobs[0].OID, func() error {
-		err := p.fetchBlobs(ctx, request.Blobs)
+	return m.write(ctx, request.Blobs[0].OID, func() error {
+		err := m.fetchBlobs(ctx, request.Blobs)
 		if err == nil {
 			err = readRest()
 		}
@@ -184,14 +189,14 @@ func (p *private) Read(ctx context.Context, request Request, receive func(Conten
 	})
 }
 
-// downloadAndRead returns the blobs that arrived, and still could not be read.
-func (p *private) downloadAndRead(ctx context.Context, request Request, receive func(Content) error) (unread []Blob, err error) {
+// downloadAndRead fetches blobs in batches, and reads each batch while the next arrives. It returns those that it could not read.
+func (m *mirror) downloadAndRead(ctx context.Context, request Request, receive func(Content) error) (unread []Blob, err error) {
 	downloaded := make(chan []Blob, mostFetches)
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error {
 		defer close(downloaded)
 		for batch := range slices.Chunk(request.Blobs, max(smallestFetch, len(request.Blobs)/mostFetches+1)) {
-			if err := p.download(ctx, batch); err != nil {
+			if err := m.download(ctx, batch); err != nil {
 				return err
 			}
 			downloaded <- batch
@@ -200,7 +205,7 @@ func (p *private) downloadAndRead(ctx context.Context, request Request, receive 
 	})
 	work.Go(func() error {
 		for batch := range downloaded {
-			skipped, err := readBatch(ctx, p.remote.Git, p.call(), Request{Blobs: batch, MaxSize: request.MaxSize}, receive)
+			skipped, err := readBatch(ctx, m.remote.Git, m.call(), Request{Blobs: batch, MaxSize: request.MaxSize}, receive)
 			if isReceiverError(err) || ctx.Err() != nil {
 				return err
 			}

@@ -68,7 +68,7 @@ type Content struct {
 // ErrAbsent is the Err of a blob that an offline request would have had to download.
 var ErrAbsent = errors.New("not downloaded")
 
-// listTree asks for sizes only on request, because in a blobless mirror they take a download each.
+// listTree lists the files of a commit. Sizes are optional, because in a blobless mirror each takes a download.
 func listTree(ctx context.Context, git gitinfo.Git, call gitinfo.Call, commit string, withSizes bool) (Tree, error) {
 	call.Args, call.Bulk = []string{"ls-tree", "-r", "--full-tree", commit}, true
 	if withSizes {

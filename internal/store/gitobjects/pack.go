@@ -11,8 +11,9 @@ import (
 	"github.com/klauspost/compress/zlib"
 )
 
-// addBlobs hands git a finished pack, because git's own compression is much slower than ours.
-func (p *private) addBlobs(ctx context.Context, anyOID string, files []NewFile) (oids []string, err error) {
+// addBlobs stores files in the mirror, and returns their object names.
+// It hands git a finished pack, because git's own compression is much slower than ours.
+func (m *mirror) addBlobs(ctx context.Context, anyOID string, files []NewFile) (oids []string, err error) {
 	stream, feed := io.Pipe()
 	written := make(chan error, 1)
 	go func() {
@@ -21,9 +22,9 @@ func (p *private) addBlobs(ctx context.Context, anyOID string, files []NewFile) 
 		written <- err
 		feed.CloseWithError(err)
 	}()
-	call := p.call("index-pack", "--stdin")
+	call := m.call("index-pack", "--stdin")
 	call.Stdin = stream
-	_, err = p.remote.Git.Output(ctx, call)
+	_, err = m.remote.Git.Output(ctx, call)
 	_ = stream.Close()
 	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
 		return nil, writeErr
@@ -56,7 +57,7 @@ func packBlob(compressor *zlib.Writer, anyOID string, file NewFile) packedBlob {
 	return packedBlob{blobName(anyOID, content), entry.Bytes(), err}
 }
 
-// writePack compresses a few files ahead, so that git is never kept waiting, nor we by git.
+// writePack writes files as a git pack, and returns their object names. It compresses a few files ahead, while git reads.
 func writePack(to io.Writer, anyOID string, files []NewFile) (oids []string, err error) {
 	packed, stop := make(chan packedBlob, 4), make(chan struct{})
 	defer close(stop)
@@ -75,7 +76,8 @@ func writePack(to io.Writer, anyOID string, files []NewFile) (oids []string, err
 	_, err = stream.Write(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(files))))
 	for err == nil && len(oids) < len(files) {
 		blob := <-packed
-		if oids, err = append(oids, blob.oid), blob.err; err == nil {
+		oids, err = append(oids, blob.oid), blob.err
+		if err == nil {
 			_, err = stream.Write(blob.entry)
 		}
 	}

@@ -62,7 +62,8 @@ func (r *Remote) Tip(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	refs, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.Checkout, Config: config, Args: []string{"ls-remote", "--heads", r.address(), BranchRef}})
+	args := []string{"ls-remote", "--heads", r.address(), BranchRef}
+	refs, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.Checkout, Config: config, Args: args})
 	if _, failed := errors.AsType[*gitinfo.Error](err); failed {
 		return "", fault.WithNext(err, "Check the name and your access with `git ls-remote %s`.", gitinfo.Redact(r.URL))
 	} else if err != nil {
@@ -82,16 +83,16 @@ func (r *Remote) Tip(ctx context.Context) (string, error) {
 
 // Tree implements Objects.
 func (r *Remote) Tree(ctx context.Context, tip string) (Tree, error) {
-	return r.choose(ctx).Tree(ctx, tip)
+	return r.chooseBackend(ctx).Tree(ctx, tip)
 }
 
 // Read implements Objects.
 func (r *Remote) Read(ctx context.Context, request Request, receive func(Content) error) error {
-	return r.choose(ctx).Read(ctx, request, receive)
+	return r.chooseBackend(ctx).Read(ctx, request, receive)
 }
 
 // Prune implements Objects.
-func (r *Remote) Prune(ctx context.Context) error { return r.choose(ctx).Prune(ctx) }
+func (r *Remote) Prune(ctx context.Context) error { return r.chooseBackend(ctx).Prune(ctx) }
 
 // Restricted reports whether git is a sandbox's wrapper, which refuses `git config` where real git never does.
 func Restricted(ctx context.Context, git gitinfo.Git, checkout string) bool {
@@ -103,23 +104,23 @@ func Restricted(ctx context.Context, git gitinfo.Git, checkout string) bool {
 	return refused && failure.ExitCode == 1
 }
 
-func (r *Remote) choose(ctx context.Context) backend {
+func (r *Remote) chooseBackend(ctx context.Context) backend {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.backend != nil {
 		return r.backend
 	}
-	// Only real git can have made a mirror, which spares most runs the question.
+	// Only real git can have made a mirror, so where there is one, git need not be tested.
 	if _, err := os.Stat(filepath.Join(r.Dir, "HEAD")); err != nil && Restricted(ctx, r.Git, r.Checkout) {
 		r.backend = &sandbox{remote: r}
 	} else {
-		r.backend = &private{remote: r, dir: r.Dir}
+		r.backend = &mirror{remote: r, dir: r.Dir}
 	}
 	return r.backend
 }
 
-// transport returns the settings with which git, run in the repository dir, reaches the
-// remote as the checkout would, under the name remoteName. None is written to disk, as any may hold a token.
+// transport returns the settings with which git, run as inRepository says, reaches the remote under the name remoteName,
+// just as the checkout would. None is written to disk, as any may hold a token.
 func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gitinfo.Setting, error) {
 	url := r.URL
 	if r.IsOrigin && gitinfo.IsLocalPath(url) && !filepath.IsAbs(url) && !strings.HasPrefix(url, "~") {
@@ -138,7 +139,8 @@ func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gi
 	if r.Checkout != "" {
 		r.lending.Do(func() {
 			inherited := r.transportSettings(ctx, inRepository)
-			r.lent = slices.DeleteFunc(r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout}), func(setting gitinfo.Setting) bool { return slices.Contains(inherited, setting) })
+			inCheckout := r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout})
+			r.lent = slices.DeleteFunc(inCheckout, func(setting gitinfo.Setting) bool { return slices.Contains(inherited, setting) })
 		})
 	}
 	credentials, err := r.credentials()

@@ -26,18 +26,19 @@ func (s *sandbox) call(args ...string) gitinfo.Call {
 	return gitinfo.Call{Dir: s.remote.Checkout, Args: args, Bulk: true}
 }
 
-// ref is outside refs/heads and refs/remotes, so that it shows in no list of branches.
+// ref names the ref that the store is fetched into. It is outside refs/heads and refs/remotes, so it shows in no list of branches.
 func (s *sandbox) ref() string {
 	store := sha256.Sum256([]byte(gitinfo.Redact(s.remote.URL)))
 	return fmt.Sprintf("refs/egg-checkpoint/%x", store[:8])
 }
 
-// fetch takes turns with our other processes, since git fails where two fetches meet.
+// fetch brings the store's branch into the checkout. It takes a lock, since git fails where two fetches meet.
 func (s *sandbox) fetch(ctx context.Context) error {
 	if unlock, err := disk.Lock(ctx, s.remote.Dir+".lock"); err == nil {
 		defer unlock()
 	}
-	_, err := s.remote.Git.Output(ctx, s.call("fetch", "--quiet", "--no-tags", "--depth=1", s.remote.address(), "+"+BranchRef+":"+s.ref()))
+	refspec := "+" + BranchRef + ":" + s.ref()
+	_, err := s.remote.Git.Output(ctx, s.call("fetch", "--quiet", "--no-tags", "--depth=1", s.remote.address(), refspec))
 	return err
 }
 
@@ -46,7 +47,8 @@ func (s *sandbox) Tree(ctx context.Context, tip string) (Tree, error) {
 	if err := s.fetch(ctx); err != nil {
 		return Tree{}, err
 	}
-	if tree, err := listTree(ctx, s.remote.Git, s.call(), tip, true); err == nil {
+	tree, err := listTree(ctx, s.remote.Git, s.call(), tip, true)
+	if err == nil {
 		return tree, nil
 	}
 	later, err := s.remote.Git.Line(ctx, s.call("rev-parse", "--verify", s.ref()))
@@ -87,7 +89,8 @@ func (s *sandbox) readGroup(ctx context.Context, group []Blob, request Request, 
 	}
 	if err != nil {
 		// The cache may be older than this checkout.
-		if err = s.fetch(ctx); err == nil {
+		err = s.fetch(ctx)
+		if err == nil {
 			joined, err = s.show(ctx, group, request.MaxSize)
 		}
 		if err != nil {
@@ -105,7 +108,8 @@ func (s *sandbox) readGroup(ctx context.Context, group []Blob, request Request, 
 			data = joined
 		} else if !hasContent(blob.OID, data) {
 			// The wrapper changed some text, so the sizes no longer tell where each blob ends.
-			if data, err = s.show(ctx, []Blob{blob}, request.MaxSize); err != nil {
+			data, err = s.show(ctx, []Blob{blob}, request.MaxSize)
+			if err != nil {
 				return err
 			}
 		}

@@ -12,7 +12,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 )
 
-// maxPacks bounds how much slower git gets, and how many old copies of the index pile up.
+// maxPacks is how many packs a mirror may have before it is compacted. More would slow git down, and keep old copies of the index.
 const maxPacks = 64
 
 func packFiles(dir string) (folder string, names []string) {
@@ -34,7 +34,7 @@ func packCount(dir string) (count int) {
 	return count
 }
 
-// movePacks moves the indexes last, since git takes a pack to be there once its index is.
+// movePacks moves all packs to another repository. The indexes go last, since git takes a pack to be there once its index is.
 func movePacks(fromRepository, toRepository string) error {
 	from, names := packFiles(fromRepository)
 	to, _ := packFiles(toRepository)
@@ -58,21 +58,22 @@ func removeLeftovers(dir string) {
 			return nil
 		}
 		name := entry.Name()
-		if strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".keep") || strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "shallow_") {
+		if strings.HasSuffix(name, ".lock") || strings.HasSuffix(name, ".keep") ||
+			strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, "shallow_") {
 			_ = os.Remove(path)
 		}
 		return nil
 	})
 }
 
-func (p *private) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
-	call := p.call("cat-file", "--batch-check=%(objectname)", "--buffer")
+func (m *mirror) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
+	call := m.call("cat-file", "--batch-check=%(objectname)", "--buffer")
 	if len(blobs) <= fewBlobs {
 		call.Stdin = oidLines(blobs)
 	} else {
 		call.Args = append(call.Args, "--batch-all-objects", "--unordered")
 	}
-	listing, err := p.remote.Git.Output(ctx, call)
+	listing, err := m.remote.Git.Output(ctx, call)
 	absent := make(map[string]bool, len(blobs))
 	for _, blob := range blobs {
 		absent[blob.OID] = true
@@ -84,24 +85,25 @@ func (p *private) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
 }
 
 // Prune implements backend.
-func (p *private) Prune(ctx context.Context) error {
-	unlock, err := disk.Lock(ctx, p.folder()+".lock")
+func (m *mirror) Prune(ctx context.Context) error {
+	unlock, err := disk.Lock(ctx, m.folder()+".lock")
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return p.compact(ctx)
+	return m.compact(ctx)
 }
 
-// compact leaves one pack of what the tip holds. `git repack` would keep all that a partial clone ever fetched.
-func (p *private) compact(ctx context.Context) error {
-	git := p.remote.Git
-	reachable, err := git.Output(ctx, p.call("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--max-count=1", BranchRef))
+// compact replaces all packs with one that has only what the tip holds. `git repack` would keep all that a partial clone ever fetched.
+func (m *mirror) compact(ctx context.Context) error {
+	git := m.remote.Git
+	list := m.call("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--max-count=1", BranchRef)
+	reachable, err := git.Output(ctx, list)
 	if err != nil {
 		return err
 	}
-	folder, old := packFiles(p.folder())
-	call := p.call("pack-objects", "--quiet", "--window=0", filepath.Join(folder, "pack"))
+	folder, old := packFiles(m.folder())
+	call := m.call("pack-objects", "--quiet", "--window=0", filepath.Join(folder, "pack"))
 	call.Stdin = bytes.NewReader(reachable)
 	hash, err := git.Line(ctx, call)
 	if err != nil {

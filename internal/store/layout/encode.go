@@ -13,10 +13,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// verbatim keeps what others stored, down to half an emoji.
+// verbatim are the options that keep strings exactly as others stored them, even invalid ones such as half an emoji.
 var verbatim = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true), jsontext.AllowDuplicateNames(true))
 
-// labelsDirectly spares the text of every message a copy and a second check.
+// labelsDirectly writes a Label without calling its MarshalJSON, which would copy and check every message's text again.
 var labelsDirectly = sync.OnceValue(func() json.Options {
 	return json.WithMarshalers(json.MarshalToFunc(func(encoder *jsontext.Encoder, label checkpoint.Label) error {
 		if label == "" {

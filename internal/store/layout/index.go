@@ -63,6 +63,7 @@ func OpenIndex(data []byte) (*Index, error) {
 	return x, errors.Join(problems...)
 }
 
+// take moves a key's value out of the index's unknown keys, and decodes it. A missing or null value leaves into as it is.
 func take[T any](x *Index, key string, into *T) error {
 	value := x.others[key]
 	delete(x.others, key)

@@ -10,9 +10,10 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// We read far more than these rules allow. The Python tool does not: one summary
-// that breaks them makes it take the whole store for empty. So we write nothing that does.
+// This file checks the rules of format 2.0. Our own reader is far more lenient, but egg's Python tool is not:
+// one summary that breaks a rule makes it take the whole store for empty. So we write nothing that does.
 
+// breaches collects the distinct rules that something breaks.
 type breaches []string
 
 func (b *breaches) unless(holds bool, format string, args ...any) {
@@ -80,22 +81,26 @@ func CheckSummary(header checkpoint.Header, stored []byte) []string {
 func Check(c *checkpoint.Checkpoint, stored []byte) []string {
 	found := breaches(CheckSummary(c.Header, stored))
 	found.unless(c.PushSHA == "" || ValidSHA(string(c.PushSHA)), "push_sha is not 7 to 40 lower-case hex digits")
-	found.unless(c.Session.ID != "" && c.Session.StartedAt != 0 && c.SessionStartedAt != 0, "session, its session_id or a start time is missing")
+	found.unless(c.Session.ID != "" && c.Session.StartedAt != 0 && c.SessionStartedAt != 0,
+		"session, its session_id or a start time is missing")
 	if c.Transcript != nil {
 		found.unless(c.Transcript.Messages != nil || c.Transcript.MessageCount == 0, "transcript.messages is null")
 		for _, m := range c.Transcript.Messages {
-			found.unless(m.Timestamp != 0 && slices.Contains([]string{"user", "assistant", "system", "tool_result"}, m.Role), "a message lacks a known role or a timestamp")
+			found.unless(m.Timestamp != 0 && slices.Contains([]string{"user", "assistant", "system", "tool_result"}, m.Role),
+				"a message lacks a known role or a timestamp")
 		}
 	}
 	for _, f := range c.Files {
-		found.unless(f.Path != "" && (f.Changes() || slices.Contains([]string{"read", "glob", "grep"}, f.Operation)), "a file lacks a path or a known operation")
+		found.unless(f.Path != "" && (f.Changes() || slices.Contains([]string{"read", "glob", "grep"}, f.Operation)),
+			"a file lacks a path or a known operation")
 	}
 	for _, call := range c.ToolCalls {
 		found.unless(call.Name != "" && call.Timestamp != 0, "a tool call lacks a name or a timestamp")
 		found.unless(len(call.Parameters) == 0 || call.Parameters[0] == '{', "a tool call's parameters are not an object")
 	}
 	for _, m := range c.AgentMessages {
-		found.unless(m.ID != "" && m.Pipeline != "" && m.From != "" && m.To != "" && m.Type != "" && m.Timestamp != 0, "a message between agents lacks a required field")
+		found.unless(m.ID != "" && m.Pipeline != "" && m.From != "" && m.To != "" && m.Type != "" && m.Timestamp != 0,
+			"a message between agents lacks a required field")
 	}
 	return found
 }

@@ -80,17 +80,20 @@ func planAppend(raw source.Raw, additions []Addition) (added []string, files []g
 }
 
 func indexFile(index *layout.Index) gitobjects.NewFile {
-	return gitobjects.NewFile{Path: checkpoint.IndexPath, Content: func() ([]byte, error) { return index.Encode(checkpoint.At(time.Now())) }}
+	encode := func() ([]byte, error) { return index.Encode(checkpoint.At(time.Now())) }
+	return gitobjects.NewFile{Path: checkpoint.IndexPath, Content: encode}
 }
 
-// openForAdding refuses an index that it cannot read whole: writing a new one would drop what others stored.
+// openForAdding returns the store's index and the ids in it.
+// It refuses an index that it cannot read whole, since writing a new one would drop what others stored.
 func openForAdding(raw source.Raw) (index *layout.Index, listed map[string]bool, err error) {
 	listed = map[string]bool{}
 	if errors.Is(raw.IndexErr, source.ErrNoIndex) && len(raw.Files) == 0 {
 		return layout.NewIndex(), listed, nil
 	}
 	var parsed checkpoint.Index
-	if err = raw.IndexErr; err == nil {
+	err = raw.IndexErr
+	if err == nil {
 		parsed, err = checkpoint.ParseIndex(raw.Index)
 	}
 	if err == nil {
@@ -99,7 +102,8 @@ func openForAdding(raw source.Raw) (index *layout.Index, listed map[string]bool,
 	if errors.Is(err, checkpoint.ErrNewerFormat) {
 		return nil, nil, fmt.Errorf("cannot add to %s: %w", checkpoint.IndexPath, err)
 	} else if err != nil {
-		return nil, nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, err), "Run `egg-checkpoint fsck --repair` on that store, and then `egg-checkpoint capture flush`.")
+		return nil, nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, err),
+			"Run `egg-checkpoint fsck --repair` on that store, and then `egg-checkpoint capture flush`.")
 	}
 	for _, summary := range parsed.Summaries {
 		listed[summary.ID] = true

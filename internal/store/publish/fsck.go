@@ -22,7 +22,7 @@ type Problem struct {
 	// Where is a checkpoint's id, or index.json.
 	Where   string `json:"where"`
 	Message string `json:"problem"`
-	// InIndex says that rebuilding the index mends it. A checkpoint's own file is never changed.
+	// InIndex says that rebuilding the index repairs it. A checkpoint's own file is never changed.
 	InIndex bool `json:"repairable"`
 }
 
@@ -52,7 +52,9 @@ func (s *Store) Check(ctx context.Context, repair bool, progress func(done, tota
 		index, err := audit.rebuildIndex(raw)
 		slices.SortStableFunc(audit.problems, func(a, b Problem) int { return cmp.Compare(a.Where, b.Where) })
 		health.Problems = audit.problems
-		if health.Repaired = err == nil && repair && slices.ContainsFunc(audit.problems, func(p Problem) bool { return p.InIndex }); !health.Repaired {
+		repairable := slices.ContainsFunc(audit.problems, func(p Problem) bool { return p.InIndex })
+		health.Repaired = err == nil && repair && repairable
+		if !health.Repaired {
 			return change{}, err
 		}
 		return change{"Rebuild the index from the checkpoint files", []gitobjects.NewFile{indexFile(index)}}, nil
@@ -83,7 +85,8 @@ func (a *audit) readFiles(ctx context.Context, from source.Source, refs []source
 			a.problems = append(a.problems, Problem{Where: item.ID, Message: "its file is unreadable: " + problem.Error()})
 		} else {
 			if broken := layout.Check(c, item.Data); len(broken) > 0 {
-				a.problems = append(a.problems, Problem{Where: item.ID, Message: "its file breaks the format: " + strings.Join(broken, "; ")})
+				message := "its file breaks the format: " + strings.Join(broken, "; ")
+				a.problems = append(a.problems, Problem{Where: item.ID, Message: message})
 			}
 			// A copy, so that the rest of the checkpoint can be freed.
 			summary := c.Summarize()
@@ -133,6 +136,8 @@ func (a *audit) rebuildIndex(raw source.Raw) (*layout.Index, error) {
 	return index, nil
 }
 
+// carryOver checks one summary of the old index against its file, and adds it to the new index, corrected if need be.
+// It removes the summary's id from unlisted.
 func (a *audit) carryOver(index *layout.Index, stored jsontext.Value, position int, unlisted map[string]*checkpoint.Summary) error {
 	summary, problem := checkpoint.ParseSummary(stored)
 	var fields map[string]jsontext.Value

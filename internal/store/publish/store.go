@@ -95,7 +95,7 @@ func Create(ctx context.Context, git gitinfo.Git, dir string) error {
 	return nil
 }
 
-// Name tells a reader which store this is.
+// Name returns the store's name, as people are shown it.
 func (s *Store) Name() string { return s.from.Info().Store }
 
 // change is what to write on top of a state. With no files, nothing is written.
@@ -105,13 +105,14 @@ type change struct {
 }
 
 const (
-	// Each lost race means that another writer got through, so many may be lost before anything is wrong.
-	mostRaces    = 100
+	// mostRaces limits the attempts in all. It is high, because each lost race means that another writer got through.
+	mostRaces = 100
+	// mostRefusals limits the failures after which the store had not moved, and which were therefore no race.
 	mostRefusals = 3
 )
 
-// update plans again after every failure, from the store as it then is. A push that
-// arrived but was reported as failed is thus seen, and not made twice.
+// update reads the store, asks plan for a change, and writes it. After a failed push it reads and plans again,
+// so a push that arrived but was reported as failed is not made twice.
 func (s *Store) update(ctx context.Context, plan func(source.Raw) (change, error)) error {
 	unlock, err := disk.Lock(ctx, s.lockFile)
 	if err != nil {
@@ -131,11 +132,13 @@ func (s *Store) update(ctx context.Context, plan func(source.Raw) (change, error
 			return err
 		}
 		if writeErr != nil && raw.Head == failedAt {
-			if refusals++; refusals == mostRefusals {
+			refusals++
+			if refusals == mostRefusals {
 				break
 			}
 		}
-		writeErr, failedAt = s.write(ctx, raw.Head, planned.message, planned.files), raw.Head
+		writeErr = s.write(ctx, raw.Head, planned.message, planned.files)
+		failedAt = raw.Head
 		if _, byGit := errors.AsType[*gitinfo.Error](writeErr); !byGit {
 			break
 		}
@@ -148,7 +151,7 @@ func (s *Store) update(ctx context.Context, plan func(source.Raw) (change, error
 	return writeErr
 }
 
-// read returns a Raw without a Head where there is no store yet.
+// read returns the store's present files and index. Where there is no store yet, the result has no Head.
 func (s *Store) read(ctx context.Context) (source.Raw, error) {
 	if err := os.RemoveAll(s.staging); err != nil {
 		return source.Raw{}, err

@@ -20,7 +20,7 @@ type Folder struct {
 // Info implements Source.
 func (f Folder) Info() Info { return Info{Store: f.Name, Local: true} }
 
-// Head looks at every file, because nothing stops one from being edited in place.
+// Head hashes the size and time of every file, because nothing stops one from being edited in place.
 func (f Folder) Head(context.Context) (string, error) {
 	files, err := f.files()
 	if err != nil {
@@ -47,7 +47,8 @@ func (f Folder) files() ([]Ref, error) {
 	err := fs.WalkDir(f.Files, "checkpoints", func(path string, _ fs.DirEntry, err error) error {
 		if id, ok := checkpoint.IDFromPath(path); ok && err == nil {
 			var info fs.FileInfo
-			if info, err = fs.Stat(f.Files, path); err == nil && info.Mode().IsRegular() {
+			info, err = fs.Stat(f.Files, path)
+			if err == nil && info.Mode().IsRegular() {
 				files = append(files, Ref{id, fileVersion(info), info.Size()})
 			}
 		}
@@ -68,10 +69,11 @@ func (f Folder) List(ctx context.Context, head string) (*Listing, error) {
 	return raw.list(ctx, f)
 }
 
-// Raw reads the index first, so that it lists nothing that a writer has yet to add.
+// Raw returns the index and the list of files. It reads the index first, so that it names no file that a writer has yet to add.
 func (f Folder) Raw(_ context.Context, head string) (raw Raw, err error) {
 	raw.Head = head
-	if raw.Index, raw.IndexErr = f.read(checkpoint.IndexPath, checkpoint.MaxIndexSize); errors.Is(raw.IndexErr, fs.ErrNotExist) {
+	raw.Index, raw.IndexErr = f.read(checkpoint.IndexPath, checkpoint.MaxIndexSize)
+	if errors.Is(raw.IndexErr, fs.ErrNotExist) {
 		raw.IndexErr = ErrNoIndex
 	}
 	raw.Files, err = f.files()
@@ -85,7 +87,8 @@ func (f Folder) Read(ctx context.Context, refs []Ref, _ bool, receive func(Item)
 			return context.Cause(ctx)
 		}
 		item := Item{Ref: ref}
-		if item.Data, item.Err = f.read(checkpoint.Path(ref.ID), checkpoint.MaxCheckpointSize); errors.Is(item.Err, fs.ErrNotExist) {
+		item.Data, item.Err = f.read(checkpoint.Path(ref.ID), checkpoint.MaxCheckpointSize)
+		if errors.Is(item.Err, fs.ErrNotExist) {
 			item.Err = errNoFile
 		}
 		if err := receive(item); err != nil {

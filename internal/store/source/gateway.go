@@ -41,7 +41,7 @@ func (g *Gateway) Info() Info {
 	return Info{Store: fmt.Sprintf("%s (branch %s, through the gateway)", g.Name, checkpoint.Branch)}
 }
 
-// Head asks for the summaries, since the gateway has no cheaper way to tell what changed.
+// Head downloads all summaries and returns their hash, since the gateway has no cheaper way to tell what changed.
 func (g *Gateway) Head(ctx context.Context) (string, error) {
 	index, err := g.Client.Index(ctx)
 	if err != nil {
@@ -58,7 +58,7 @@ func (g *Gateway) Head(ctx context.Context) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(index)), nil
 }
 
-// marks are what our own server adds to a list. They must not be lost on the way into the cache.
+// marks are the flags that our own server adds to a list. They must not be lost on the way into the cache.
 type marks struct {
 	NoStore    bool `json:"no_store"`
 	Stale      bool `json:"stale"`
@@ -85,7 +85,8 @@ func (g *Gateway) List(context.Context, string) (*Listing, error) {
 	}
 	listing := &Listing{Head: fmt.Sprintf("%x", sha256.Sum256(data)), Rejected: index.Rejected}
 	if marksOf(data).Incomplete {
-		listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: "at least one", Reason: "the server could not read its summary"})
+		unread := checkpoint.Rejected{Name: "at least one", Reason: "the server could not read its summary"}
+		listing.Rejected = append(listing.Rejected, unread)
 	}
 	// The gateway sends newest first, with ties in the order written. Only runs of ties must not be reversed.
 	for end := len(index.Summaries); end > 0; {
@@ -133,12 +134,14 @@ func concernsOnlyTheCheckpoint(err error) bool {
 	return errors.Is(err, remote.ErrNotFound) || errors.Is(err, remote.ErrUnreadable) || errors.Is(err, disk.ErrTooLarge)
 }
 
+// spend counts requests against the budget, or refuses them all if they would pass it.
 func (g *Gateway) spend(requests int) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	// Our own server answers from its cache, so it needs no sparing.
 	if protocol, _ := g.Client.Protocol(); protocol == 0 && g.Budget > 0 && g.spent+requests > g.Budget {
-		return fault.WithNext(fmt.Errorf("%w, and this question needs %d (the limit is %d)", ErrTooManyRequests, g.spent+requests, g.Budget),
+		return fault.WithNext(
+			fmt.Errorf("%w, and this question needs %d (the limit is %d)", ErrTooManyRequests, g.spent+requests, g.Budget),
 			"Use a narrower filter, such as --pipeline or --since, or raise EGG_CHECKPOINT_GATEWAY_LIMIT.")
 	}
 	g.spent += requests

@@ -47,7 +47,8 @@ func (g Git) Raw(ctx context.Context, head string) (Raw, error) {
 		if id, ok := checkpoint.IDFromPath(file.Path); ok {
 			raw.Files = append(raw.Files, Ref{id, file.OID, file.Size})
 		} else if file.Path == checkpoint.IndexPath {
-			err = g.Objects.Read(ctx, gitobjects.Request{Blobs: []gitobjects.Blob{file.Blob}, MaxSize: checkpoint.MaxIndexSize}, func(content gitobjects.Content) error {
+			request := gitobjects.Request{Blobs: []gitobjects.Blob{file.Blob}, MaxSize: checkpoint.MaxIndexSize}
+			err = g.Objects.Read(ctx, request, func(content gitobjects.Content) error {
 				raw.Index, raw.IndexErr = content.Data, content.Err
 				return nil
 			})

@@ -12,7 +12,7 @@ import (
 
 // Source is one way to a store. It is safe for concurrent use.
 type Source interface {
-	// Info never touches the network.
+	// Info describes the source, without touching the network.
 	Info() Info
 	// Head names the store's present state, in one round trip. It may return ErrNoStore.
 	Head(ctx context.Context) (string, error)
@@ -30,7 +30,7 @@ type Pruner interface {
 
 // Info describes a source.
 type Info struct {
-	// Store tells a reader what was searched. It has no credentials.
+	// Store is the store's name, as people are shown it. It has no credentials.
 	Store string
 	// Local marks a store on this machine, which is asked even offline.
 	Local bool
@@ -92,7 +92,7 @@ func (item Item) Parse() (*checkpoint.Checkpoint, error) {
 	return parsed, err
 }
 
-// Raw is a store's files and its index as they stand, before any judgement.
+// Raw is a store's list of files and its index, as they are stored and not yet checked.
 type Raw struct {
 	Head  string
 	Files []Ref
@@ -113,7 +113,8 @@ func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
 	}
 	switch {
 	case errors.Is(indexErr, checkpoint.ErrNewerFormat):
-		return nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, indexErr), "Use a version of egg-checkpoint made for that format.")
+		return nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, indexErr),
+			"Use a version of egg-checkpoint made for that format.")
 	case errors.Is(indexErr, ErrNoIndex) && len(files) == 0:
 		return nil, ErrNoStore
 	case indexErr != nil:
@@ -148,7 +149,8 @@ func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
 func rebuild(ctx context.Context, from Source, head string, files []Ref, cause error) (*Listing, error) {
 	listing := &Listing{Head: head, Rebuilt: fmt.Sprintf("%s could not be used (%v)", checkpoint.IndexPath, cause)}
 	err := from.Read(ctx, files, false, func(item Item) error {
-		if parsed, err := item.Parse(); err != nil {
+		parsed, err := item.Parse()
+		if err != nil {
 			listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: item.ID, Reason: err.Error()})
 		} else {
 			listing.Entries = append(listing.Entries, Entry{parsed.Summarize(), item.Ref})

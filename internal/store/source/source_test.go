@@ -93,7 +93,8 @@ func TestEverySourceGivesTheStoreAsWritten(t *testing.T) {
 		listing := list(t, from)
 		items, i := readAll(t, from, listing), 0
 		for record := range store.Records() {
-			if listing.Entries[i].Summary != record.Summarize() || !bytes.Equal(items[record.ID].Data, files[checkpoint.Path(record.ID)].Data) {
+			stored := files[checkpoint.Path(record.ID)].Data
+			if listing.Entries[i].Summary != record.Summarize() || !bytes.Equal(items[record.ID].Data, stored) {
 				t.Errorf("checkpoint %d differs: %v", i, items[record.ID].Err)
 			}
 			i++
