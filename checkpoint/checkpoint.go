@@ -48,6 +48,11 @@ type Header struct {
 	Pipeline  Label  `json:"pipeline_id"`
 	Repo      Label  `json:"repo"`
 	CreatedAt Time   `json:"created_at"`
+
+	// Title, Person and Program are set by `capture`. Person is a git identity, such as "Name <address>".
+	Title   Label `json:"title"`
+	Person  Label `json:"person"`
+	Program Label `json:"program"`
 }
 
 // Summary is a checkpoint's line in the index.
@@ -93,17 +98,8 @@ type FileOperation struct {
 	Path      string `json:"path"`
 	Operation string `json:"operation"`
 	Timestamp Time   `json:"timestamp"`
-}
-
-// ToolCall is one use of a tool. Success is nil where the outcome was not recorded.
-type ToolCall struct {
-	Name       string          `json:"name"`
-	ToolUseID  Label           `json:"tool_use_id"`
-	Parameters json.RawMessage `json:"parameters"`
-	Result     Label           `json:"result_summary"`
-	Success    *bool           `json:"success,omitzero"`
-	DurationMS *float64        `json:"duration_ms"`
-	Timestamp  Time            `json:"timestamp"`
+	// Relative is Path from the top of its repository. It is empty outside one, and in checkpoints that `capture` did not make.
+	Relative string `json:"relative_path,omitzero"`
 }
 
 // AgentMessage is a message from one agent of a pipeline to another.
@@ -187,28 +183,4 @@ func (f FileOperation) Changes() bool {
 		return true
 	}
 	return false
-}
-
-// Failed reports whether the call is known to have failed.
-func (t ToolCall) Failed() bool { return t.Success != nil && !*t.Success }
-
-// Subject is the parameter that tells a reader what the call was about, such as its command or file.
-func (t ToolCall) Subject() string {
-	var known struct {
-		Command  string `json:"command"`
-		FilePath string `json:"file_path"`
-		Pattern  string `json:"pattern"`
-		Path     string `json:"path"`
-		URL      string `json:"url"`
-		Query    string `json:"query"`
-		About    string `json:"description"`
-	}
-	// Tools choose their own parameters; one of another type is just not a subject.
-	_ = json.Unmarshal(t.Parameters, &known)
-	for _, subject := range []string{known.Command, RelativePath(known.FilePath), known.Pattern, RelativePath(known.Path), known.URL, known.Query, known.About} {
-		if subject != "" {
-			return subject
-		}
-	}
-	return ""
 }

@@ -14,6 +14,8 @@ const (
 	StatusExpired     = "expired"
 	StatusFailed      = "failed"
 	UnknownAgent      = "unknown"
+	// ClaudeCode is the program of every checkpoint that names none.
+	ClaudeCode = "claude-code"
 )
 
 const idPrefix = "ckpt-"

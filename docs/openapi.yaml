@@ -587,7 +587,7 @@ components:
     summary.Row:
       type: object
       additionalProperties: false
-      required: [id, trigger_type, session_status, session_id, commit_sha, issue_number, pr_number, branch, agent_type, pipeline_phase, pipeline_id, repo, created_at, message_count, tool_call_count, total_tokens, files_touched_count]
+      required: [id, trigger_type, session_status, session_id, commit_sha, issue_number, pr_number, branch, agent_type, pipeline_phase, pipeline_id, repo, created_at, title, person, program, message_count, tool_call_count, total_tokens, files_touched_count]
       properties:
         id: {type: string}
         trigger_type: {type: string}
@@ -602,6 +602,9 @@ components:
         pipeline_id: {type: string, nullable: true}
         repo: {type: string, nullable: true}
         created_at: {type: string, format: date-time, nullable: true}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        program: {type: string, nullable: true}
         message_count: {type: integer}
         tool_call_count: {type: integer}
         total_tokens: {type: integer}

@@ -116,6 +116,7 @@ func encodeRow(e pagefile.Encoder, row *Row) []byte {
 	for _, text := range []string{
 		row.ID, row.Trigger, string(row.Status), row.SessionID, string(row.CommitSHA), string(row.Branch),
 		row.AgentType, string(row.Phase), string(row.Pipeline), string(row.Repo), row.ref.Version,
+		string(row.Title), string(row.Person), string(row.Program),
 	} {
 		e.String(text)
 	}
@@ -138,6 +139,7 @@ func decodeRow(cursor *pagefile.Cursor, number int, row *Row) error {
 	row.ID, row.Trigger, row.Status = d.String(), d.String(), label()
 	row.SessionID, row.CommitSHA, row.Branch = d.String(), label(), label()
 	row.AgentType, row.Phase, row.Pipeline, row.Repo, row.ref.Version = d.String(), label(), label(), label(), d.String()
+	row.Title, row.Person, row.Program = label(), label(), label()
 	row.Issue, row.PR, row.CreatedAt = checkpoint.Number(d.Int()), checkpoint.Number(d.Int()), checkpoint.Time(d.Int())
 	row.MessageCount, row.ToolCallCount, row.TotalTokens, row.FileCount = d.Int(), d.Int(), d.Int(), d.Int()
 	row.Written, row.ref.Size, row.key, row.ref.ID = int(d.Int()), d.Int(), uint64(d.Int()), row.ID

@@ -34,18 +34,6 @@ type extract struct {
 	textSize  int
 }
 
-// Facts are a checkpoint's role, model, times and tokens: what costs and filters by role need beyond its summary.
-type Facts struct {
-	Role, Model        string
-	StartedAt, EndedAt checkpoint.Time
-	// Usage is the run's total so far. It is empty for a stub.
-	Usage []checkpoint.ModelTokens
-	// WithCopies is set for a fork: it is Usage and what was copied from another session.
-	WithCopies []checkpoint.ModelTokens
-	// Undercounted says that some of the run's tokens could not be read when it was captured.
-	Undercounted bool
-}
-
 // Text is one distinct message.
 type Text struct{ Role, Text string }
 
@@ -67,17 +55,6 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	return x
 }
 
-func factsOf(c *checkpoint.Checkpoint) Facts {
-	facts := Facts{
-		Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt,
-		Usage: c.TokensByModel(),
-	}
-	if c.Usage != nil {
-		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
-	}
-	return facts
-}
-
 // signatures is a pool of spare signatures. At 8 KB, one is larger than the rest of a small checkpoint's extract.
 var signatures = sync.Pool{New: func() any { return new(phrase.Signature) }}
 
@@ -89,44 +66,6 @@ func (x *extract) sign(texts []Text) {
 		x.signature.Add(text.Text)
 		x.textSize += len(text.Text)
 	}
-}
-
-func encodeFacts(facts Facts) (e pagefile.Encoder) {
-	e.String(facts.Role)
-	e.String(facts.Model)
-	e.Int(int64(facts.StartedAt))
-	e.Int(int64(facts.EndedAt))
-	e.Bool(facts.Undercounted)
-	for _, parts := range [][]checkpoint.ModelTokens{facts.Usage, facts.WithCopies} {
-		e.Count(len(parts))
-		for _, part := range parts {
-			e.String(part.Model)
-			for _, count := range []int64{part.Input, part.Output, part.CacheRead, part.CacheWrite, part.CacheWrite1h} {
-				e.Int(count)
-			}
-		}
-	}
-	return e
-}
-
-func decodeFacts(record []byte) (Facts, error) {
-	d := pagefile.Decode(record)
-	facts := Facts{
-		Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()),
-		Undercounted: d.Bool(),
-	}
-	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
-	return facts, d.Err()
-}
-
-func decodeTokens(d *pagefile.Decoder) (parts []checkpoint.ModelTokens) {
-	for range d.Items() {
-		parts = append(parts, checkpoint.ModelTokens{
-			Model:  d.String(),
-			Tokens: checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()},
-		})
-	}
-	return parts
 }
 
 func encodeFiles(c *checkpoint.Checkpoint) (e pagefile.Encoder) {
@@ -165,66 +104,6 @@ func decodeTexts(record []byte) (texts []Text, err error) {
 		texts = append(texts, Text{d.String(), d.String()})
 	}
 	return texts, d.Err()
-}
-
-func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
-	e.String(gist.Task)
-	e.String(gist.LastWord)
-	e.String(gist.Truncated)
-	e.Bool(gist.HasAnchors)
-	for _, texts := range [][]string{gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
-		e.Count(len(texts))
-		for _, text := range texts {
-			e.String(text)
-		}
-	}
-	e.Count(len(gist.Failures))
-	for _, failure := range gist.Failures {
-		for _, text := range []string{failure.Key, failure.Tool, failure.Subject, failure.Result} {
-			e.String(text)
-		}
-		e.Int(int64(failure.At))
-		e.Count(failure.Count)
-		e.Bool(failure.Fixed)
-	}
-	e.Count(len(gist.Passes))
-	for _, pass := range gist.Passes {
-		e.String(pass.Key)
-		e.Int(int64(pass.At))
-	}
-	e.Count(len(gist.Messages))
-	for _, message := range gist.Messages {
-		for _, text := range []string{message.ID, message.From, message.To, message.Type, message.Text} {
-			e.String(text)
-		}
-		e.Int(int64(message.At))
-	}
-	return e
-}
-
-func decodeDigest(record []byte) (digest.Digest, error) {
-	d := pagefile.Decode(record)
-	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String(), HasAnchors: d.Bool()}
-	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
-		for range d.Items() {
-			*texts = append(*texts, d.String())
-		}
-	}
-	for range d.Items() {
-		gist.Failures = append(gist.Failures, digest.Failure{
-			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(),
-			At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
-		})
-	}
-	for range d.Items() {
-		gist.Passes = append(gist.Passes, digest.Pass{Key: d.String(), At: checkpoint.Time(d.Int())})
-	}
-	for range d.Items() {
-		gist.Messages = append(gist.Messages, digest.Message{
-			ID: d.String(), From: d.String(), To: d.String(), Type: d.String(), Text: d.String(), At: checkpoint.Time(d.Int()),
-		})
-	}
-	return gist, d.Err()
 }
 
 // The zstd encoder and decoder are made on first use, and cannot fail with these options. Pages have checksums, so frames need none.

@@ -21,7 +21,7 @@ import (
 
 // formatFolder is the version of the cache's format, and the folder that holds its files, so that no release reads
 // another format. Raise it when the encoding changes, or what is extracted; a test fails until you do.
-const formatFolder = "v2"
+const formatFolder = "v3"
 
 const (
 	catalogPrefix = "catalog-"

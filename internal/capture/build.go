@@ -94,9 +94,10 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 	}
 	for i, call := range s.toolCalls {
 		call.Timestamp = cmp.Or(call.Timestamp, s.first)
+		c.ToolCalls = append(c.ToolCalls, call)
 		// A refused edit changed nothing.
-		if c.ToolCalls = append(c.ToolCalls, call); s.files[i].Path != "" && !call.Failed() {
-			c.Files = append(c.Files, s.files[i])
+		if !call.Failed() {
+			c.Files = append(c.Files, s.files[i]...)
 		}
 	}
 	// Subagents' files are read after the session's own.
@@ -105,11 +106,14 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 	slices.SortStableFunc(c.Files, func(a, b checkpoint.FileOperation) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 }
 
+// revision is part of every id. It grows with a release that records new facts, so that the next capture adds them, once.
+const revision = 2
+
 // identify names a checkpoint by how far its session had come. Labels, redaction and
 // cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.
 func (s *Session) identify(c *checkpoint.Checkpoint) string {
 	_, tokens := s.addUp(true)
-	hash := sha256.Sum256(fmt.Appendf(nil, "%s\x00%s %d %d %d %d %d %d %d", c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
+	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s\x00%s %d %d %d %d %d %d %d", revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))
 	return fmt.Sprintf("ckpt-%x", hash[:8])
 }

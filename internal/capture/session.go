@@ -9,7 +9,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/jsonwalk"
 	"egg-checkpoint/internal/capture/redact"
 )
 
@@ -26,12 +25,13 @@ type Session struct {
 	first, last checkpoint.Time
 	messages    []checkpoint.Message
 	toolCalls   []checkpoint.ToolCall
-	files       []checkpoint.FileOperation
-	calls       map[string]int
-	responses   map[string]Response
-	seen        map[[2]string]bool
-	redactions  int
-	cuts        int
+	// files has what each of toolCalls touches.
+	files      [][]checkpoint.FileOperation
+	calls      map[string]int
+	responses  map[string]Response
+	seen       map[[2]string]bool
+	redactions int
+	cuts       int
 }
 
 // Bytes kept of each text. Tool results and parameters are mostly whole files, which git already has.
@@ -73,35 +73,6 @@ func (s *Session) Say(role, text, key string, at checkpoint.Time) {
 }
 
 func fingerprint(text string) string { return strconv.FormatUint(xxhash.Sum64String(text), 36) }
-
-// Call adds a tool call, and the file that it touches, if any.
-func (s *Session) Call(id, tool string, parameters []byte, file checkpoint.FileOperation, at checkpoint.Time) {
-	if _, repeated := s.calls[id]; repeated && id != "" {
-		return
-	}
-	cleaned, err := jsonwalk.Strings(parameters, func(name, text string) string { return s.clean(name, text, parameterBytes) })
-	if err != nil || len(cleaned) == 0 || cleaned[0] != '{' {
-		cleaned = []byte("{}")
-	}
-	s.calls[id] = len(s.toolCalls)
-	s.toolCalls = append(s.toolCalls, checkpoint.ToolCall{Name: cmp.Or(s.label(tool), "unknown"), ToolUseID: checkpoint.Label(s.label(id)), Parameters: cleaned, Timestamp: at})
-	file.Path, file.Timestamp = s.label(file.Path), at
-	s.files = append(s.files, file)
-}
-
-// Result gives a call its outcome. The text is also a message, which is where search looks.
-func (s *Session) Result(id, text string, failed bool, at checkpoint.Time) {
-	if id != "" && !s.isNew("result of", id) {
-		return
-	}
-	text = s.clean("", text, resultBytes)
-	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
-		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: at})
-	}
-	if i, known := s.calls[id]; known {
-		s.toolCalls[i].Result, s.toolCalls[i].Success = checkpoint.Label(shorten(text, summaryBytes)), new(!failed)
-	}
-}
 
 // label cleans a short value. It counts no secret, since the same one is counted where it came from.
 func (s *Session) label(text string) string {

@@ -62,25 +62,6 @@ type message struct {
 	Usage   *usage  `json:"usage"`
 }
 
-type usage struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Lifetimes  struct {
-		Minutes int64 `json:"ephemeral_5m_input_tokens"`
-		Hour    int64 `json:"ephemeral_1h_input_tokens"`
-	} `json:"cache_creation"`
-}
-
-// tokens is not ok for counts that no response can have.
-func (u *usage) tokens() (_ checkpoint.Tokens, ok bool) {
-	const beyondAnyContext = 1e9
-	written := max(u.CacheWrite, u.Lifetimes.Minutes+u.Lifetimes.Hour)
-	return checkpoint.Tokens{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: written, CacheWrite1h: u.Lifetimes.Hour},
-		min(u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Lifetimes.Hour) >= 0 && max(u.Input, u.Output, u.CacheRead, written, u.Lifetimes.Hour) <= beyondAnyContext
-}
-
 // UnmarshalJSONFrom passes over a message that is not an object, as some types of line have.
 func (m *message) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '{' {

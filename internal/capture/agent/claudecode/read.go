@@ -23,7 +23,8 @@ var knownTypes = []kind{"user", "assistant", "progress", "pr-link", "system", "s
 
 type fileReader struct {
 	into *capture.Reading
-	path string
+	// path is the file being read. transcript is the session's own file, which differs for a subagent's.
+	path, transcript string
 	// session is the one that a line without an id belongs to.
 	session string
 	// until and isPart are set for a subagent's file.
@@ -41,7 +42,7 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 
 // Read implements capture.Format.
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
-	main := &fileReader{into: into, path: extent.Path, resumed: map[string]map[string]original{}, forked: map[string]original{}}
+	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, resumed: map[string]map[string]original{}, forked: map[string]original{}}
 	for _, origin := range f.forkedFrom(extent.Path) {
 		if err := addOriginals(origin, main.forked); err != nil {
 			return fmt.Errorf("its copied lines cannot be told from its own: %w", err)
@@ -60,7 +61,7 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	}
 	for _, session := range slices.Clone(into.Sessions) {
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
-			reader := &fileReader{into: into, path: part, session: session.ID(), until: extent.Until, isPart: true}
+			reader := &fileReader{into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true}
 			if err := eachText(part, 0, reader.visit); err != nil {
 				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
 			}
@@ -142,20 +143,12 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 	for _, b := range m.Content {
 		switch b.Type {
 		case "tool_use":
-			session.Call(b.ID, b.Name, b.Input, touchedFile(b), r.clock)
+			session.Call(callOf(b, subagent, r.clock))
 		case "tool_result":
-			session.Result(b.ToolUseID, b.Content.text(), b.IsError, r.clock)
+			session.Result(r.resultOf(b))
 		}
 	}
-	if m.Usage == nil || m.Model == syntheticModel || l.ForkedFrom != nil {
-		return
-	}
-	if tokens, ok := m.Usage.tokens(); ok {
-		session.Use(key, capture.Response{ModelTokens: checkpoint.ModelTokens{Model: m.Model, Tokens: tokens}, File: r.path, Subagent: subagent, Copied: forked})
-	} else {
-		r.into.BadLines++
-		session.UnreadLines++
-	}
+	r.use(session, l, key, subagent, forked)
 }
 
 // syntheticModel marks a notice from Claude Code itself, which cost nothing.
@@ -169,25 +162,4 @@ func speaker(l *line, text string) string {
 		return "system"
 	}
 	return string(l.Type)
-}
-
-var fileOperations = map[string]string{
-	"Read": "read", "Write": "write", "Edit": "edit", "MultiEdit": "edit", "NotebookEdit": "edit", "Glob": "glob", "Grep": "grep",
-}
-
-func touchedFile(b block) checkpoint.FileOperation {
-	operation := fileOperations[b.Name]
-	var input struct {
-		File     string `json:"file_path"`
-		Notebook string `json:"notebook_path"`
-		Path     string `json:"path"`
-		Pattern  string `json:"pattern"`
-	}
-	if operation == "" || checkpoint.Decode(b.Input, &input) != nil {
-		return checkpoint.FileOperation{}
-	}
-	if operation == "glob" {
-		input.Path = cmp.Or(input.Path, input.Pattern)
-	}
-	return checkpoint.FileOperation{Path: cmp.Or(input.File, input.Notebook, input.Path), Operation: operation}
 }

@@ -1,0 +1,67 @@
+package cache
+
+import (
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/cache/pagefile"
+)
+
+func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
+	e.String(gist.Task)
+	e.String(gist.LastWord)
+	e.String(gist.Truncated)
+	e.Bool(gist.HasAnchors)
+	for _, texts := range [][]string{gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
+		e.Count(len(texts))
+		for _, text := range texts {
+			e.String(text)
+		}
+	}
+	e.Count(len(gist.Failures))
+	for _, failure := range gist.Failures {
+		for _, text := range []string{failure.Key, failure.Tool, failure.Subject, failure.Result} {
+			e.String(text)
+		}
+		e.Int(int64(failure.At))
+		e.Count(failure.Count)
+		e.Bool(failure.Fixed)
+	}
+	e.Count(len(gist.Passes))
+	for _, pass := range gist.Passes {
+		e.String(pass.Key)
+		e.Int(int64(pass.At))
+	}
+	e.Count(len(gist.Messages))
+	for _, message := range gist.Messages {
+		for _, text := range []string{message.ID, message.From, message.To, message.Type, message.Text} {
+			e.String(text)
+		}
+		e.Int(int64(message.At))
+	}
+	return e
+}
+
+func decodeDigest(record []byte) (digest.Digest, error) {
+	d := pagefile.Decode(record)
+	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String(), HasAnchors: d.Bool()}
+	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
+		for range d.Items() {
+			*texts = append(*texts, d.String())
+		}
+	}
+	for range d.Items() {
+		gist.Failures = append(gist.Failures, digest.Failure{
+			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(),
+			At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
+		})
+	}
+	for range d.Items() {
+		gist.Passes = append(gist.Passes, digest.Pass{Key: d.String(), At: checkpoint.Time(d.Int())})
+	}
+	for range d.Items() {
+		gist.Messages = append(gist.Messages, digest.Message{
+			ID: d.String(), From: d.String(), To: d.String(), Type: d.String(), Text: d.String(), At: checkpoint.Time(d.Int()),
+		})
+	}
+	return gist, d.Err()
+}
