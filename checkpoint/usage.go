@@ -26,6 +26,18 @@ type Usage struct {
 	WithCopies []ModelTokens `json:"by_model_with_copies,omitzero"`
 	// UnreadLines counts the lines of the transcript whose tokens `capture` could not read.
 	UnreadLines int `json:"unread_line_count,omitzero"`
+	// Responses is the same usage, reply by reply. Read it with Checkpoint.Responses, which checks it.
+	Responses []Response `json:"responses,omitzero"`
+	// Unrecorded names what the agent used and did not write down. The totals are then a lower bound.
+	Unrecorded []string `json:"unrecorded,omitzero"`
+	// Reported is the agent's own figure, if it keeps one.
+	Reported *ReportedCost `json:"reported_cost,omitzero"`
+}
+
+// ReportedCost is what an agent says that its responses up to some time cost.
+type ReportedCost struct {
+	Dollars float64 `json:"usd"`
+	At      Time    `json:"timestamp"`
 }
 
 // Plus returns the sum of each count.

@@ -61,7 +61,7 @@ func (r *Reading) Session(id string) *Session {
 			return session
 		}
 	}
-	session := &Session{id: id, redactor: r.redactor, calls: map[string]int{}, responses: map[string]Response{}, seen: map[[2]string]bool{}}
+	session := &Session{id: id, redactor: r.redactor, calls: map[string]int{}, seen: map[[2]string]bool{}}
 	r.Sessions = append(r.Sessions, session)
 	return session
 }

@@ -20,6 +20,7 @@ type Session struct {
 	Failed      bool
 	UnreadLines int
 
+	ledger
 	id          string
 	redactor    *redact.Redactor
 	first, last checkpoint.Time
@@ -28,7 +29,6 @@ type Session struct {
 	// files has what each of toolCalls touches.
 	files      [][]checkpoint.FileOperation
 	calls      map[string]int
-	responses  map[string]Response
 	seen       map[[2]string]bool
 	redactions int
 	cuts       int

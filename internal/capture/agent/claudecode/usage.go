@@ -31,7 +31,8 @@ func (r *fileReader) use(session *capture.Session, l *line, key string, subagent
 		return
 	}
 	if tokens, ok := m.Usage.tokens(); ok {
-		session.Use(key, capture.Response{ModelTokens: checkpoint.ModelTokens{Model: m.Model, Tokens: tokens}, File: r.path, Subagent: subagent, Copied: forked})
+		response := checkpoint.Response{At: r.clock, ModelTokens: checkpoint.ModelTokens{Model: m.Model, Tokens: tokens}, Copied: forked}
+		session.Use(key, capture.Response{Response: response, File: r.path, Subagent: subagent})
 	} else {
 		r.into.BadLines++
 		session.UnreadLines++
