@@ -13,7 +13,6 @@ import (
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/synth"
-	"egg-checkpoint/remote"
 )
 
 // place is one store, both as the folder `files` and on the branch of `hub`.
@@ -46,7 +45,7 @@ var sources = map[string]func(*testing.T, place) Source{
 	"gateway": func(t *testing.T, p place) Source {
 		gateway := testkit.NewGateway(os.DirFS(p.files))
 		t.Cleanup(gateway.Close)
-		return &Gateway{Client: testkit.Must(remote.New(remote.Config{URL: gateway.URL, Token: testkit.Token, SourceRepo: "acme/shop"}))}
+		return gatewayAt(gateway.URL)
 	},
 }
 
