@@ -182,7 +182,8 @@ func TestFullDiskChangesNoAnswer(t *testing.T) {
 			}
 		}
 	}
-	if done := w.onTinyDisk(w.path("cache"), "64k", "egg-checkpoint sync"); done.code != 1 || !strings.Contains(done.stderr, "no space left") {
+	done := w.onTinyDisk(w.path("cache"), "64k", "egg-checkpoint sync")
+	if done.code != 1 || !strings.Contains(done.stderr, "no space left") {
 		t.Errorf("sync on a full disk: exit %d: %s", done.code, done.stderr)
 	}
 }

@@ -22,7 +22,8 @@ func (w *world) checkStore(store string, checkpoints int, used checkpoint.Tokens
 	w.t.Helper()
 	w.ok("fsck", "--store", store)
 	want := fmt.Sprintf("[%d,%d,%d]\n", checkpoints, used.Output, used.CacheRead)
-	if got := w.ok("cost", "--store", store, "--strict", "--jq", "[.checkpoint_count, .total_output_tokens, .total_cache_read_tokens]"); got != want {
+	got := w.ok("cost", "--store", store, "--strict", "--jq", "[.checkpoint_count, .total_output_tokens, .total_cache_read_tokens]")
+	if got != want {
 		w.t.Errorf("the store holds %s, want %s", got, want)
 	}
 }
@@ -83,7 +84,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 		done := w.onTinyDisk(tiny, "2m", fmt.Sprintf(`export EGG_CHECKPOINT_STORE=%s; export %s=%s/in
 			head -c 2080000 /dev/zero >%[3]s/ballast
 			! egg-checkpoint capture >&2 && rm %[3]s/ballast && egg-checkpoint capture flush >&2 && egg-checkpoint capture >&2 &&
-			egg-checkpoint fsck >&2 && egg-checkpoint cost --jq '[.checkpoint_count, .total_output_tokens]'`, w.path("store.git"), setting, tiny))
+			egg-checkpoint fsck >&2 && egg-checkpoint cost --jq '[.checkpoint_count, .total_output_tokens]'`,
+			w.path("store.git"), setting, tiny))
 		if want := fmt.Sprintf("[1,%d]\n", used.Output); done.stdout != want {
 			t.Errorf("with %s full: got %q, want %q: %s", setting, done.stdout, want, done.stderr)
 		}

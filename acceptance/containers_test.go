@@ -40,7 +40,8 @@ func (w devWorld) checkGood(t *testing.T, after string) {
 	if got := w.containers(); !strings.HasPrefix(got, "dev ") || strings.Contains(got, "\n") {
 		t.Fatalf("after %s, the containers are %q", after, got)
 	}
-	if got := w.sh("dev", "cat /state /workspaces/shop/main.go; ls /added /workspaces/shop/.git/HEAD 2>/dev/null; true"); got != "good\ngood/workspaces/shop/.git/HEAD" {
+	got := w.sh("dev", "cat /state /workspaces/shop/main.go; ls /added /workspaces/shop/.git/HEAD 2>/dev/null; true")
+	if got != "good\ngood/workspaces/shop/.git/HEAD" {
 		t.Fatalf("after %s, the container sees %q", after, got)
 	}
 }
@@ -81,7 +82,8 @@ func everyTypeUsesItsDeclaredStrategy(t *testing.T, engine *podman) {
 		testkit.Check(t, json.Unmarshal([]byte(w.ok("snapshot", "create", c.flag, c.value, "--json")), &made))
 		w.sh(c.container, "rm "+c.file)
 		w.ok("snapshot", "restore", made.ID, "--yes")
-		if made.Type != declared.Name || made.Strategy != declared.Strategy || made.Strategy == snapshot.None || w.sh(c.container, "cat "+c.file) != "saved" {
+		restored := w.sh(c.container, "cat "+c.file)
+		if made.Type != declared.Name || made.Strategy != declared.Strategy || made.Strategy == snapshot.None || restored != "saved" {
 			t.Errorf("%+v is saved as %+v", declared, made)
 		}
 	}
@@ -116,9 +118,12 @@ func aFailedRunChangesNothing(t *testing.T, engine *podman) {
 
 func aRestoredContainerIsAsConfined(t *testing.T, engine *podman) {
 	shared := t.TempDir()
-	w := newDevWorld(t, engine, "--cap-drop=CHOWN,NET_BIND_SERVICE", "--security-opt=no-new-privileges", "--ulimit=nofile=512:512", "--ulimit=nproc=999:999", "--pids-limit=77", "--memory=64m",
-		"--env=SECRET=hunter2", "--volume=/anonymous", "--volume="+shared+":/shared", "--volume="+shared+":/readable:ro", "--tmpfs=/scratch")
-	const probe = `grep -E 'CapBnd|NoNewPrivs|Seccomp:' /proc/self/status; ulimit -n; ls /sys/class/net; cat /anonymous/data; echo $SECRET; grep -o ' /readable [a-z0-9]* ro' /proc/mounts`
+	w := newDevWorld(t, engine, "--cap-drop=CHOWN,NET_BIND_SERVICE", "--security-opt=no-new-privileges",
+		"--ulimit=nofile=512:512", "--ulimit=nproc=999:999", "--pids-limit=77", "--memory=64m",
+		"--env=SECRET=hunter2", "--volume=/anonymous", "--volume="+shared+":/shared", "--volume="+shared+":/readable:ro",
+		"--tmpfs=/scratch")
+	const probe = `grep -E 'CapBnd|NoNewPrivs|Seccomp:' /proc/self/status; ulimit -n; ls /sys/class/net
+		cat /anonymous/data; echo $SECRET; grep -o ' /readable [a-z0-9]* ro' /proc/mounts`
 	const limits = "{{.Config.Labels}} {{.HostConfig.Memory}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"
 	w.sh("dev", "echo kept >/anonymous/data")
 	before := w.sh("dev", probe) + w.run("inspect", "--format", limits, "dev")
@@ -190,7 +195,8 @@ func aSnapshotOfVersion1IsRestored(t *testing.T, engine *podman) {
 	t.Cleanup(func() { engine.run("rm", "--all", "--force", "--time=0") })
 	engine.run("tag", testImage, "localhost/egg-checkpoint-snapshot:"+id)
 	w.ok("snapshot", "restore", id, "--yes")
-	if got := engine.run("inspect", "--format", "{{.State.Status}} {{.Config.Labels.purpose}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}", "kept"); got != "running sample 77 none" {
+	const format = "{{.State.Status}} {{.Config.Labels.purpose}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"
+	if got := engine.run("inspect", "--format", format, "kept"); got != "running sample 77 none" {
 		t.Errorf("the container is %q", got)
 	}
 }

@@ -41,12 +41,15 @@ func TestSnapshotsOnAFullDisk(t *testing.T) {
 	for name, script := range map[string]string{
 		"without room for a snapshot, the command does not run": `head -c 700000 /dev/urandom >work/large
 			! egg-checkpoint snapshot run --dir work -- rm file && rm work/large`,
-		"a command that fills the disk is rolled back": `! egg-checkpoint snapshot run --dir work -- sh -c 'rm file; cat /dev/zero >large' && test ! -e work/large`,
+		"a command that fills the disk is rolled back": `
+			! egg-checkpoint snapshot run --dir work -- sh -c 'rm file; cat /dev/zero >large' && test ! -e work/large`,
 		"a restore without room is undone, and works once there is some": `head -c 300000 /dev/urandom >work/large
 			id=$(egg-checkpoint snapshot create --dir work --jq .id) && rm work/large && head -c 600000 /dev/zero >ballast &&
-			! egg-checkpoint snapshot restore $id --yes && test "$(ls -A work)" = file && rm ballast && egg-checkpoint snapshot restore $id --yes >&2 && test -s work/large`,
+			! egg-checkpoint snapshot restore $id --yes && test "$(ls -A work)" = file &&
+			rm ballast && egg-checkpoint snapshot restore $id --yes >&2 && test -s work/large`,
 	} {
-		done := w.onTinyDisk(w.path("tiny"), "1m", "cd "+w.path("tiny")+"; export EGG_CHECKPOINT_DATA_DIR=$PWD/data; mkdir work; echo good >work/file; "+script+" && cat work/file")
+		setUp := "cd " + w.path("tiny") + "; export EGG_CHECKPOINT_DATA_DIR=$PWD/data; mkdir work; echo good >work/file; "
+		done := w.onTinyDisk(w.path("tiny"), "1m", setUp+script+" && cat work/file")
 		if done.stdout != "good\n" {
 			t.Errorf("%s: %+v", name, done)
 		}

@@ -34,12 +34,14 @@ func TestWhatVersion1WroteStillOpens(t *testing.T) {
 	if added := w.ok("capture", root+"/s1.jsonl", "--jq", ".added | length"); added != "0\n" {
 		t.Errorf("a stored session was added again")
 	}
-	if got := w.ok("cost", "--by", "issue", "--strict", "--jq", ".breakdown[] | [.issue, .cost_usd]"); got != "[null,0.0165]\n[7,0.0083]\n" {
+	got := w.ok("cost", "--by", "issue", "--strict", "--jq", ".breakdown[] | [.issue, .cost_usd]")
+	if got != "[null,0.0165]\n[7,0.0083]\n" {
 		t.Errorf("the store costs %s", got)
 	}
 
 	w.ok("snapshot", "list")
-	if got := finish(w.program("sh", "-c", `cd "$0"/work && cat link && test -d sub/empty && test -x sub/file`, root)); got.stdout != "saved\n" || got.code != 0 {
-		t.Errorf("the killed run was not rolled back: %+v", got)
+	done := finish(w.program("sh", "-c", `cd "$0"/work && cat link && test -d sub/empty && test -x sub/file`, root))
+	if done.stdout != "saved\n" || done.code != 0 {
+		t.Errorf("the killed run was not rolled back: %+v", done)
 	}
 }

@@ -67,7 +67,8 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 	testkit.WriteFile(t, w.path("deep", checkpoint.Path(id)), strings.Repeat("[", 50<<20))
 	testkit.WriteFile(t, w.path("wide", checkpoint.Path(id)), `{"tool_calls":[`+strings.Repeat("{},", 15*checkpoint.MaxEntries)+"{}]}")
 	blocks := `{"content":[` + strings.Repeat("{},", checkpoint.MaxEntries/2) + "{}]},"
-	testkit.WriteFile(t, w.path("wide.jsonl"), `{"type":"system"}`+"\n"+`{"type":"user","message":{"content":[`+strings.Repeat(blocks, 30)+"{}]}}")
+	testkit.WriteFile(t, w.path("wide.jsonl"),
+		`{"type":"system"}`+"\n"+`{"type":"user","message":{"content":[`+strings.Repeat(blocks, 30)+"{}]}}")
 	testkit.WriteFile(t, w.path("wide-index", checkpoint.IndexPath), wide)
 	writeHuge(t, w.path("config/egg-checkpoint/config.yaml"), "strict: true", huge)
 	writeHuge(t, w.path("repos/shop/.claude/settings.local.json"), "{", huge)
@@ -110,7 +111,8 @@ func TestInputPastALimitIsRefusedUnderACap(t *testing.T) {
 	env, stop := startServer(t, w.root, "sh", "-c", capped, program)
 	defer stop()
 	for want, body := range map[string]io.Reader{"the limit is 64 MB": endless{}, "more than 1000000 entries": strings.NewReader(wide)} {
-		request := testkit.Must(http.NewRequest(http.MethodPost, strings.TrimPrefix(env[0], "GATEWAY_URL=")+"/api/v1/checkpoints?source_repo=acme/shop", body))
+		address := strings.TrimPrefix(env[0], "GATEWAY_URL=") + "/api/v1/checkpoints?source_repo=acme/shop"
+		request := testkit.Must(http.NewRequest(http.MethodPost, address, body))
 		request.Header.Set("Authorization", "Bearer writer-token")
 		response, err := http.DefaultClient.Do(request)
 		testkit.Check(t, err)

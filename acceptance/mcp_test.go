@@ -35,7 +35,8 @@ type agent struct {
 }
 
 func (w *world) connectAgent(args ...string) agent {
-	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(w.t.Context(), &mcp.CommandTransport{Command: w.command(append(args, "mcp")...)}, nil))
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+	session := testkit.Must(client.Connect(w.t.Context(), &mcp.CommandTransport{Command: w.command(append(args, "mcp")...)}, nil))
 	w.t.Cleanup(func() { _ = session.Close() })
 	return agent{w.t, session}
 }
@@ -50,7 +51,8 @@ func (a agent) pages(tool string, given arguments) (pages []toolPage) {
 		}
 		var page toolPage
 		testkit.Check(a.t, json.Unmarshal(testkit.Must(json.Marshal(result.StructuredContent)), &page))
-		if pages, given["cursor"] = append(pages, page), page.NextCursor; page.NextCursor == "" {
+		pages, given["cursor"] = append(pages, page), page.NextCursor
+		if page.NextCursor == "" {
 			return pages
 		}
 	}
@@ -90,7 +92,8 @@ func TestMCPToolsAgreeWithTheCommandsThroughEverySource(t *testing.T) {
 			if markdown != w.ok("brief", "--issue", "101", "--max-tokens", "9000", "--store", testkit.Data("store")) {
 				t.Errorf("the brief is %s", markdown)
 			}
-			if groups := a.pages("cost", arguments{"by": []string{"repo"}})[0].Breakdown; len(groups) != 2 || fmt.Sprintf("%.3f", groups[0].Cost+groups[1].Cost) != "6.234" {
+			groups := a.pages("cost", arguments{"by": []string{"repo"}})[0].Breakdown
+			if len(groups) != 2 || fmt.Sprintf("%.3f", groups[0].Cost+groups[1].Cost) != "6.234" {
 				t.Errorf("the cost is %v", groups)
 			}
 			if page := w.ok("report", "-o", "-", "--issue", "101"); !strings.Contains(page, `"role":"assistant"`) {
@@ -107,13 +110,19 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 	for i := range files {
 		files[i] = fmt.Sprintf(`{"path":"some/folder/file-%04d.go","operation":"edit"}`, i)
 	}
-	testkit.WriteFolder(t, w.path("store"), testkit.Store(t, `{"id":"ckpt-aaaa0002","branch":"`+strings.Repeat("b", 50_000)+`"}`, fmt.Sprintf(
-		`{"id":"ckpt-aaaa0001","token_usage":{"output_tokens":1},"files_touched":[%s],"transcript":{"messages":[{"role":"user","content":%s}]}}`,
-		strings.Join(files, ","), testkit.Must(json.Marshal(text)))))
+	testkit.WriteFolder(t, w.path("store"), testkit.Store(t,
+		`{"id":"ckpt-aaaa0002","branch":"`+strings.Repeat("b", 50_000)+`"}`, fmt.Sprintf(
+			`{"id":"ckpt-aaaa0001","token_usage":{"output_tokens":1},"files_touched":[%s],
+			"transcript":{"messages":[{"role":"user","content":%s}]}}`,
+			strings.Join(files, ","), testkit.Must(json.Marshal(text)))))
 	a := w.connectAgent("--store", w.path("store"))
 	var joined string
 	var touched, changed int
-	for _, page := range slices.Concat(a.pages("transcript", arguments{"id": "aaaa0001"}), a.pages("context", arguments{"files": true}), a.pages("show", arguments{"id": "aaaa0001"})) {
+	for _, page := range slices.Concat(
+		a.pages("transcript", arguments{"id": "aaaa0001"}),
+		a.pages("context", arguments{"files": true}),
+		a.pages("show", arguments{"id": "aaaa0001"}),
+	) {
 		for _, entry := range page.Entries {
 			joined += entry.Text
 		}
@@ -152,11 +161,13 @@ func TestMCPKnowsWhatTheCommandLineKnows(t *testing.T) {
 	testkit.WriteFile(t, checkout+"/file", "")
 	testkit.Git(t, checkout, "init", "--quiet")
 	testkit.Git(t, checkout, "commit", "--quiet", "--allow-empty", "--message", "Start")
-	stored := fmt.Sprintf(`{"id":"ckpt-aaaa0001","commit_sha":%q,"files_touched":[{"path":"a.go","operation":"edit"}]}`, testkit.Git(t, checkout, "rev-parse", "HEAD"))
+	stored := fmt.Sprintf(`{"id":"ckpt-aaaa0001","commit_sha":%q,"files_touched":[{"path":"a.go","operation":"edit"}]}`,
+		testkit.Git(t, checkout, "rev-parse", "HEAD"))
 	testkit.WriteFolder(t, w.path("store"), testkit.Store(t, stored))
 	command := w.command("--store", w.path("store"), "--repo-path", checkout, "mcp")
 	command.Env = append(command.Env, "TZ=:/usr/share/zoneinfo/Asia/Tokyo")
-	session := testkit.Must(mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil))
+	client := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil)
+	session := testkit.Must(client.Connect(t.Context(), &mcp.CommandTransport{Command: command}, nil))
 	defer session.Close()
 	a := agent{t, session}
 	if changed := a.pages("show", arguments{"id": "HEAD"})[0].Changed; !slices.Equal(changed, []string{"a.go"}) {

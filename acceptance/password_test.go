@@ -18,7 +18,8 @@ func TestGitNeverWaitsForAPassword(t *testing.T) {
 	defer private.Close()
 	w := newWorld(t)
 	w.setenv("GIT_ALLOW_PROTOCOL=http")
-	if done := finish(w.command("list", "--store", private.URL+"/acme/shop.git")); done.code != 1 || !strings.Contains(done.stderr, "terminal prompts disabled") {
+	done := finish(w.command("list", "--store", private.URL+"/acme/shop.git"))
+	if done.code != 1 || !strings.Contains(done.stderr, "terminal prompts disabled") {
 		t.Errorf("got %+v", done)
 	}
 }

@@ -28,9 +28,11 @@ func startPodman(t *testing.T) *podman {
 	needs(t, "podman")
 	needs(t, "runc")
 	busybox := needs(t, "busybox")
-	p := &podman{t, testkit.Must(os.MkdirTemp("/tmp", "egg"))} //nolint:usetesting // A socket's path must be short, and that of t.TempDir may not be.
+	//nolint:usetesting // A socket's path must be short, and that of t.TempDir may not be.
+	p := &podman{t, testkit.Must(os.MkdirTemp("/tmp", "egg"))}
 	testkit.WriteFile(t, filepath.Join(p.dir, "containers.conf"),
-		"[containers]\ndefault_ulimits = [\"nofile=4096:4096\", \"nproc=4096:4096\"]\n[engine]\nruntime = \"runc\"\nevents_logger = \"file\"\ncgroup_manager = \"cgroupfs\"\n")
+		"[containers]\ndefault_ulimits = [\"nofile=4096:4096\", \"nproc=4096:4096\"]\n"+
+			"[engine]\nruntime = \"runc\"\nevents_logger = \"file\"\ncgroup_manager = \"cgroupfs\"\n")
 	service := p.command("system", "service", "--time=0", p.host())
 	t.Cleanup(func() {
 		_ = p.command("rm", "--all", "--force", "--time=0").Run()
@@ -77,7 +79,8 @@ func (p *podman) importImage(busybox string) {
 	testkit.Check(p.t, archive.WriteHeader(&tar.Header{Name: "bin/busybox", Mode: 0o755, Size: int64(len(program))}))
 	testkit.Must(archive.Write(program))
 	for _, applet := range []string{"sh", "sleep", "cat", "ls", "rm", "grep"} {
-		testkit.Check(p.t, archive.WriteHeader(&tar.Header{Name: "bin/" + applet, Typeflag: tar.TypeSymlink, Linkname: "busybox", Mode: 0o777}))
+		link := &tar.Header{Name: "bin/" + applet, Typeflag: tar.TypeSymlink, Linkname: "busybox", Mode: 0o777}
+		testkit.Check(p.t, archive.WriteHeader(link))
 	}
 	testkit.Check(p.t, cmp.Or(archive.Close(), file.Close()))
 	p.run("import", path, testImage)
@@ -86,7 +89,8 @@ func (p *podman) importImage(busybox string) {
 // start runs a container without a network: a bridge would change this machine's firewall.
 func (p *podman) start(name string, flags ...string) {
 	p.t.Helper()
-	p.run(slices.Concat([]string{"run", "--detach", "--network=none", "--name", name}, flags, []string{testImage, "sh", "-c", "trap exit TERM; sleep 1000 & wait"})...)
+	idle := []string{testImage, "sh", "-c", "trap exit TERM; sleep 1000 & wait"}
+	p.run(slices.Concat([]string{"run", "--detach", "--network=none", "--name", name}, flags, idle)...)
 	p.t.Cleanup(func() { _ = p.command("rm", "--all", "--force", "--time=0").Run() })
 }
 

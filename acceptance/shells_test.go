@@ -27,7 +27,9 @@ func TestShellsCompleteValuesAndIDs(t *testing.T) {
 				needs(t, "bash-completion")
 			}
 			w := newWorld(t)
-			for line, want := range map[string]string{"list --agent-type chec": "checker", "--demo show ckpt-1c0": "ckpt-1c081c6afa4b6b32"} {
+			for line, want := range map[string]string{
+				"list --agent-type chec": "checker", "--demo show ckpt-1c0": "ckpt-1c081c6afa4b6b32",
+			} {
 				w.setenv("LINE=egg-checkpoint " + line)
 				if done := finish(w.program(shell, arguments...)); !strings.Contains(done.stdout, want) {
 					t.Errorf("%q completes to %q: %s", line, done.stdout, done.stderr)

@@ -91,7 +91,8 @@ func needs(t *testing.T, tool string) string {
 func startServer(t testkit.T, root string, program ...string) (clientEnv []string, stop func()) {
 	home := filepath.Join(root, "server")
 	testkit.WriteFile(t, filepath.Join(home, "tokens"), "writer-token write\nreader-token\n")
-	testkit.WriteFile(t, filepath.Join(home, ".config/egg/repositories.yaml"), "repo_settings: {acme/shop: {checkpoint_repo: acme/checkpoints}}")
+	testkit.WriteFile(t, filepath.Join(home, ".config/egg/repositories.yaml"),
+		"repo_settings: {acme/shop: {checkpoint_repo: acme/checkpoints}}")
 	testkit.Check(t, os.Rename(filepath.Join(root, "home/.gitconfig"), filepath.Join(home, ".gitconfig")))
 	log := testkit.Must(os.Create(filepath.Join(home, "log")))
 	defer log.Close()
@@ -107,7 +108,7 @@ func startServer(t testkit.T, root string, program ...string) (clientEnv []strin
 	return []string{"GATEWAY_URL=" + listening.URL, "EGG_SESSION_TOKEN=writer-token"}, stop
 }
 
-// eventually waits far longer than anything should take, and so measures no speed.
+// eventually reports whether holds becomes true. It waits far longer than anything should take, and so measures no speed.
 func eventually(holds func() bool) bool {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if holds() {

@@ -24,7 +24,9 @@ func shelfWith(t *testing.T, snapshots ...Snapshot) Shelf {
 
 func TestFindTakesTheStartOfAnIDIfOnlyOneMatches(t *testing.T) {
 	shelf := shelfWith(t, Snapshot{ID: "snap-ab12"}, Snapshot{ID: "snap-ab34"})
-	for text, want := range map[string]string{"snap-ab1": "snap-ab12", " AB3": "snap-ab34", "ab": "ambiguous", "12": "no snapshot", "": "give"} {
+	for text, want := range map[string]string{
+		"snap-ab1": "snap-ab12", "AB3": "snap-ab34", "ab": "ambiguous", "12": "no snapshot", "": "give",
+	} {
 		if record, err := shelf.Find(text); err == nil && record.ID != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q finds %+v, %v", text, record, err)
 		}

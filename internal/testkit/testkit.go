@@ -158,7 +158,8 @@ var sandboxGit string
 // SandboxGit writes a git into bin that behaves like a sandbox's, for checkouts under repos.
 // It logs each call to bin/calls.
 func SandboxGit(t T, bin, repos string) {
-	script := strings.NewReplacer("@GIT@", realGit, "@REPOS@", Must(filepath.EvalSymlinks(repos)), "@CALLS@", filepath.Join(bin, "calls")).Replace(sandboxGit)
+	script := strings.NewReplacer("@GIT@", realGit, "@REPOS@", Must(filepath.EvalSymlinks(repos)),
+		"@CALLS@", filepath.Join(bin, "calls")).Replace(sandboxGit)
 	Check(t, os.MkdirAll(bin, 0o700))
 	Check(t, os.WriteFile(filepath.Join(bin, "git"), []byte(script), 0o700))
 }

@@ -54,9 +54,12 @@ func run(dir string, parts []string) (code int) {
 	testkit.Check(t, build.Run())
 	b.remove("home")
 	testkit.WriteFile(t, b.path("home/.gitconfig"), "[url \"file://"+b.path("hub")+"/\"]\ninsteadOf = https://github.com/\n")
-	fmt.Printf("%s/%s, %d cores, %s, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), testkit.Git(t, ".", "version"))
+	fmt.Printf("%s/%s, %d cores, %s, %s\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), testkit.Git(t, ".", "version"))
 	for _, name := range parts {
-		part := map[string]func(){"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting}[name]
+		part := map[string]func(){
+			"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting,
+		}[name]
 		if part == nil {
 			t.Fatalf("there is no part %q", name)
 		}

@@ -45,13 +45,14 @@ func (b *bench) once(j job) (took time.Duration, stdout string) {
 	command.Dir, command.Env, command.Stdin, command.Stdout, command.Stderr = j.dir, b.env, strings.NewReader(j.stdin), &printed, &errors
 	started := time.Now()
 	err := command.Run()
-	if took = time.Since(started); err != nil || !strings.Contains(printed.String(), j.want) {
+	took = time.Since(started)
+	if err != nil || !strings.Contains(printed.String(), j.want) {
 		t.Fatalf("%v: %v, wanting %q: %.500s%.500s", j.args, err, j.want, errors.String(), printed.String())
 	}
 	return took, printed.String()
 }
 
-// medians takes turns between the jobs, so that a change in the machine's load hits them all.
+// medians returns each job's median time. It takes turns between the jobs, so that a change in the machine's load hits them all.
 func (b *bench) medians(rounds int, jobs ...job) (medians []time.Duration) {
 	times := make([][]time.Duration, len(jobs))
 	for range rounds {
@@ -88,7 +89,7 @@ func (b *bench) peak(j job) int {
 	return testkit.Must(strconv.Atoi(kilobytes)) * 1024 / 1e6
 }
 
-func spellTime(d time.Duration) string {
+func formatTime(d time.Duration) string {
 	if d < time.Second {
 		return fmt.Sprintf("%.0f ms", d.Seconds()*1000)
 	}
@@ -101,7 +102,7 @@ type goal struct {
 	megabytes int
 }
 
-func spellRatio(times float64) string {
+func formatRatio(times float64) string {
 	if times < 1 {
 		return strconv.FormatFloat(1/times, 'f', 1, 64) + "× faster"
 	}
@@ -109,15 +110,17 @@ func spellRatio(times float64) string {
 }
 
 func (b *bench) report(work string, j job, ours, baseline time.Duration, g goal) {
-	times, memory, text := ours.Seconds()/baseline.Seconds(), b.peak(j), strings.Replace(spellRatio(g.times), ".0×", "×", 1)
+	times, memory, text := ours.Seconds()/baseline.Seconds(), b.peak(j), strings.Replace(formatRatio(g.times), ".0×", "×", 1)
 	if g.megabytes > 0 {
 		text += fmt.Sprintf(", %d MB", g.megabytes)
 	}
-	b.row(work, spellTime(ours), spellTime(baseline), spellRatio(times), text, fmt.Sprintf("%d MB", memory), times <= g.times && (g.megabytes == 0 || memory < g.megabytes))
+	met := times <= g.times && (g.megabytes == 0 || memory < g.megabytes)
+	b.row(work, formatTime(ours), formatTime(baseline), formatRatio(times), text, fmt.Sprintf("%d MB", memory), met)
 }
 
 func (b *bench) reportSize(work string, ours, baseline int64, share float64) {
-	b.row(work, human.Size(ours), human.Size(baseline), fmt.Sprintf("%.2g%%", 100*float64(ours)/float64(baseline)), fmt.Sprintf("%.0f%%", 100*share), "", float64(ours) < share*float64(baseline))
+	ratio, goal := fmt.Sprintf("%.2g%%", 100*float64(ours)/float64(baseline)), fmt.Sprintf("%.0f%%", 100*share)
+	b.row(work, human.Size(ours), human.Size(baseline), ratio, goal, "", float64(ours) < share*float64(baseline))
 }
 
 func sizeOf(dir string) (size int64) {

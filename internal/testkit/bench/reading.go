@@ -38,7 +38,8 @@ func (b *bench) reading() {
 	checkout, jsonBytes := b.store("big", synth.Gigabyte)
 	repository := b.path("hub/acme/big.git")
 	empty := func() { b.remove("cache") }
-	fetch := job{args: []string{"git", "-C", "full.git", "fetch", "--quiet", "file://" + repository, checkpoint.Branch}, dir: b.dir, before: func() {
+	fetchAll := []string{"git", "-C", "full.git", "fetch", "--quiet", "file://" + repository, checkpoint.Branch}
+	fetch := job{args: fetchAll, dir: b.dir, before: func() {
 		b.remove("full.git")
 		testkit.Git(t, b.dir, "init", "--quiet", "--bare", "full.git")
 	}}
@@ -51,30 +52,35 @@ func (b *bench) reading() {
 	b.reportSize("cache, against the JSON", sizeOf(testkit.Must(filepath.Glob(b.path("cache/stores/*/v*")))[0]), jsonBytes, 0.25)
 
 	viaJQ := func(filter string) job {
-		script := fmt.Sprintf(`git show %s:index.json | jq '[.checkpoints[] | select(%s)] | sort_by(.created_at) | reverse | .[:50]'`, checkpoint.Branch, filter)
+		script := fmt.Sprintf(`git show %s:index.json | jq '[.checkpoints[] | select(%s)] | sort_by(.created_at) | reverse | .[:50]'`,
+			checkpoint.Branch, filter)
 		return job{args: []string{"sh", "-c", script}, dir: repository, want: "ckpt-"}
 	}
 	_, id := b.once(b.ours(checkout, "ckpt-", "list", "--pipeline", "issue-300", "--agent-type", "coder", "--jq", ".[0].id"))
 	id, phrase := strings.TrimSpace(id), synth.Phrases[1]
 	allCost := b.ours(checkout, "total", "cost")
+	checkers := b.ours(checkout, "checker", "list", "--agent-type", "checker")
+	files := b.ours(checkout, ".go", "context", "--pipeline", "issue-300", "--files")
+	grep := job{args: []string{"git", "grep", "-il", phrase, checkpoint.Branch}, dir: repository, want: "ckpt-"}
 	for _, c := range []struct {
 		work           string
 		ours, baseline job
 		times          float64
 	}{
-		{"`list --agent-type checker`", b.ours(checkout, "checker", "list", "--agent-type", "checker"), viaJQ(`.agent_type == "checker"`), 1. / 10},
+		{"`list --agent-type checker`", checkers, viaJQ(`.agent_type == "checker"`), 1. / 10},
 		{"`show`", b.ours(checkout, id, "show", id), viaJQ(`.id == "` + id + `"`), 1. / 10},
-		{"`context --pipeline --files`", b.ours(checkout, ".go", "context", "--pipeline", "issue-300", "--files"), viaJQ(`.pipeline_id == "issue-300"`), 1. / 10},
+		{"`context --pipeline --files`", files, viaJQ(`.pipeline_id == "issue-300"`), 1. / 10},
 		{"`cost`", allCost, viaJQ(`.agent_type == "checker"`), 1. / 5},
-		{"`search`", b.ours(checkout, phrase, "search", "--text", phrase), job{args: []string{"git", "grep", "-il", phrase, checkpoint.Branch}, dir: repository, want: "ckpt-"}, 1. / 10},
+		{"`search`", b.ours(checkout, phrase, "search", "--text", phrase), grep, 1. / 10},
 		{"`brief --pipeline`, against `cost`", b.ours(checkout, "Outcome", "brief", "--pipeline", "issue-300"), allCost, 2},
 		{"`cost --by day,model`, against `cost`", b.ours(checkout, "total", "cost", "--by", "day,model"), allCost, 2},
 	} {
 		warm := b.medians(warmRounds, c.ours, c.baseline)
 		b.report(c.work, c.ours, warm[0], warm[1], goal{c.times, warmMemory})
 	}
-	floor := b.medians(warmRounds, b.ours(checkout, "", "--version"), job{args: []string{"git", "ls-remote", "--heads", "origin"}, dir: checkout})
-	b.row("the floor: `--version`, and one `git ls-remote`", spellTime(floor[0]+floor[1]), "", "", "", "", true)
+	lsRemote := job{args: []string{"git", "ls-remote", "--heads", "origin"}, dir: checkout}
+	floor := b.medians(warmRounds, b.ours(checkout, "", "--version"), lsRemote)
+	b.row("the floor: `--version`, and one `git ls-remote`", formatTime(floor[0]+floor[1]), "", "", "", "", true)
 }
 
 // scaling sets 100,000 small checkpoints against 10,000.

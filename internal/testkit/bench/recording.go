@@ -31,12 +31,15 @@ func (b *bench) capturing() {
 	prose := synth.NewProse(rand.New(rand.NewPCG(1, 1)), 900)
 	var used checkpoint.Tokens
 	for i := range sessions {
-		used = used.Plus(writeTranscript(b.path(fmt.Sprintf("transcripts/s%d.jsonl", i)), synth.Session{ID: fmt.Sprint("s", i), Turns: 30 + i*7%233, Seed: uint64(i)}, prose))
+		session := synth.Session{ID: fmt.Sprint("s", i), Turns: 30 + i*7%233, Seed: uint64(i)}
+		used = used.Plus(writeTranscript(b.path(fmt.Sprintf("transcripts/s%d.jsonl", i)), session, prose))
 	}
 	store := b.path("captured.git")
 	capture := b.ours(b.dir, "Added 300", "capture", "transcripts", "--store", store).after(func() { b.remove("captured.git") })
-	times := b.medians(coldRounds, capture, job{args: []string{"sh", "-c", "jq -c .type transcripts/*.jsonl"}, dir: b.dir, want: "assistant"})
-	b.report(fmt.Sprintf("import of %d sessions, %s", sessions, human.Size(sizeOf(b.path("transcripts")))), capture, times[0], times[1], goal{3, 300})
+	jq := job{args: []string{"sh", "-c", "jq -c .type transcripts/*.jsonl"}, dir: b.dir, want: "assistant"}
+	times := b.medians(coldRounds, capture, jq)
+	work := fmt.Sprintf("import of %d sessions, %s", sessions, human.Size(sizeOf(b.path("transcripts"))))
+	b.report(work, capture, times[0], times[1], goal{3, 300})
 	b.once(b.ours(b.dir, fmt.Sprintln(used.Output), "cost", "--store", store, "--jq", ".total_output_tokens"))
 	if commits := testkit.Git(t, store, "rev-list", "--count", checkpoint.Branch); commits != "1" {
 		t.Fatalf("the import made %s commits", commits)
@@ -54,8 +57,9 @@ func (b *bench) capturing() {
 	end.stdin = fmt.Sprintf(`{"transcript_path":%q}`, transcript)
 	for i, hook := range []job{commit, end} {
 		times := b.medians(warmRounds, hook, b.ours(project, "", "--version"))
-		b.row(fmt.Sprintf("%s hook on %s, against `--version`", hook.args[3], human.Size(sizeOf(transcript))), spellTime(times[0]), spellTime(times[1]),
-			spellRatio(times[0].Seconds()/times[1].Seconds()), "100 ms", "", times[0] < 100*time.Millisecond)
+		b.row(fmt.Sprintf("%s hook on %s, against `--version`", hook.args[3], human.Size(sizeOf(transcript))),
+			formatTime(times[0]), formatTime(times[1]),
+			formatRatio(times[0].Seconds()/times[1].Seconds()), "100 ms", "", times[0] < 100*time.Millisecond)
 		if notes := testkit.Must(os.ReadDir(b.path("home/.local/share/egg-checkpoint/spool/notes"))); len(notes) != (i+1)*warmRounds {
 			t.Fatalf("the hooks left %d notes", len(notes))
 		}
@@ -69,7 +73,8 @@ func (b *bench) snapshotting() {
 		testkit.WriteFile(t, b.path(fmt.Sprintf("folder/d%d/e%d/file%d.go", i%40, i%500, i)), prose.Message(50))
 	}
 	syscall.Sync()
-	create, data := b.ours(b.dir, "20,000 files", "snapshot", "create", "--dir", "folder"), b.path("home/.local/share/egg-checkpoint/snapshots")
+	create := b.ours(b.dir, "20,000 files", "snapshot", "create", "--dir", "folder")
+	data := b.path("home/.local/share/egg-checkpoint/snapshots")
 	b.once(create)
 	before := sizeOf(data)
 	b.once(create)

@@ -93,7 +93,8 @@ func load(url string, replies map[string][]byte) (perSecond float64, p99 time.Du
 				right := get(url+path, &body) && bytes.Equal(body.Bytes(), replies[path])
 				took := time.Since(sent)
 				mutex.Lock()
-				if times = append(times, took); !right {
+				times = append(times, took)
+				if !right {
 					wrong++
 				}
 				mutex.Unlock()
@@ -152,15 +153,18 @@ func (b *bench) serveWith(flags []string, expected map[string][]string, pushed i
 	url, megabytes, stop := b.startServer(flags...)
 	defer stop()
 	replies := checkedReplies(url, expected)
-	fromMemory := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { _, _ = w.Write(replies[r.RequestURI]) }))
+	fromMemory := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = w.Write(replies[r.RequestURI])
+	}))
 	defer fromMemory.Close()
 	baseline, _, _ := load(fromMemory.URL, replies)
 	measure := func(work string) {
 		before := megabytes()
 		perSecond, p99, wrong := load(url, replies)
 		after, goal := megabytes(), "2000/s, 100 ms, 0 wrong, 300 MB"
-		b.row("`"+strings.Join(append([]string{"serve"}, flags...), " ")+"`"+work, fmt.Sprintf("%.0f/s, p99 %s, %d wrong", perSecond, spellTime(p99), wrong),
-			fmt.Sprintf("%.0f/s", baseline), spellRatio(baseline/perSecond), goal, fmt.Sprintf("%d to %d MB", before, after),
+		b.row("`"+strings.Join(append([]string{"serve"}, flags...), " ")+"`"+work,
+			fmt.Sprintf("%.0f/s, p99 %s, %d wrong", perSecond, formatTime(p99), wrong),
+			fmt.Sprintf("%.0f/s", baseline), formatRatio(baseline/perSecond), goal, fmt.Sprintf("%d to %d MB", before, after),
 			wrong == 0 && perSecond >= 2000 && p99 < 100*time.Millisecond && after < 300)
 	}
 	measure("")
@@ -174,7 +178,8 @@ func (b *bench) serveWith(flags []string, expected map[string][]string, pushed i
 		time.Sleep(testkit.Must(time.ParseDuration(flags[1])))
 	}
 	var body bytes.Buffer
-	if get(url+"/api/v1/checkpoints?source_repo=acme/served&pipeline=pushed", &body); !strings.Contains(body.String(), fmt.Sprintf(`"total":%d,`, pushed)) {
+	get(url+"/api/v1/checkpoints?source_repo=acme/served&pipeline=pushed", &body)
+	if !strings.Contains(body.String(), fmt.Sprintf(`"total":%d,`, pushed)) {
 		t.Fatalf("after %d pushes, the server says %.300s", pushed, body.String())
 	}
 	return pushed

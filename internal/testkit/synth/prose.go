@@ -20,7 +20,8 @@ type Prose struct {
 
 // NewProse makes messages of meanBytes on average.
 func NewProse(random *rand.Rand, meanBytes int) *Prose {
-	vocabulary := strings.Fields("the a of to in is and it for that with not on this test file error value should order cart when from build call")
+	vocabulary := strings.Fields(
+		"the a of to in is and it for that with not on this test file error value should order cart when from build call")
 	for len(vocabulary) < 40_000 {
 		var word []byte
 		for range 2 + random.IntN(3) {

@@ -42,7 +42,8 @@ var stages = []struct {
 	phase, role string
 	commits     int
 }{
-	{"refine", "refiner", 0}, {"refine", "reviewer_refine", 0}, {"plan", "architect", 1}, {"plan", "task_planner", 0}, {"plan", "reviewer_plan", 0},
+	{"refine", "refiner", 0}, {"refine", "reviewer_refine", 0},
+	{"plan", "architect", 1}, {"plan", "task_planner", 0}, {"plan", "reviewer_plan", 0},
 	{"implement", "coder", 3}, {"implement", "tester", 1}, {"implement", "documenter", 1}, {"implement", "checker", 0},
 	{"implement", "reviewer_code", 0}, {"implement", "reviewer_security", 0}, {"pr", "integrator", 0},
 }
@@ -77,10 +78,13 @@ func (s *simulation) emit(c checkpoint.Checkpoint, spent checkpoint.Tokens) {
 	}
 	c.SchemaVersion, c.ID, c.CreatedAt = checkpoint.SchemaVersion, fmt.Sprintf("ckpt-%016x", s.random.Uint64()), s.after(5*time.Second)
 	c.Session.ID, c.Session.EndedAt, c.SessionStartedAt = c.SessionID, c.CreatedAt, c.Session.StartedAt
-	if c.Trigger = checkpoint.TriggerSessionEnd; c.Status == "" {
-		c.Trigger, c.CommitSHA = checkpoint.TriggerCommit, checkpoint.Label(fmt.Sprintf("%016x%016x%08x", s.random.Uint64(), s.random.Uint64(), s.random.Uint32()))
+	c.Trigger = checkpoint.TriggerSessionEnd
+	if c.Status == "" {
+		sha := fmt.Sprintf("%016x%016x%08x", s.random.Uint64(), s.random.Uint64(), s.random.Uint32())
+		c.Trigger, c.CommitSHA = checkpoint.TriggerCommit, checkpoint.Label(sha)
 	}
-	if s.Count--; !s.yield(Record{&c, spent}) {
+	s.Count--
+	if !s.yield(Record{&c, spent}) {
 		s.Count = 0
 	}
 }
@@ -89,10 +93,12 @@ func (s *simulation) pipeline(issue int) {
 	name := fmt.Sprintf("issue-%d", issue)
 	for _, stage := range stages {
 		var c checkpoint.Checkpoint
-		c.Issue, c.Pipeline, c.Branch, c.Phase = checkpoint.Number(issue), checkpoint.Label(name), checkpoint.Label("egg/"+name), checkpoint.Label(stage.phase)
+		c.Issue, c.Pipeline = checkpoint.Number(issue), checkpoint.Label(name)
+		c.Branch, c.Phase = checkpoint.Label("egg/"+name), checkpoint.Label(stage.phase)
 		c.Repo = []checkpoint.Label{"acme/shop", "acme/shop", "acme/site.js"}[issue%3]
 		c.SessionID, c.Session.Role = name+"-"+stage.role, checkpoint.Label(stage.role)
-		if c.AgentType, _ = checkpoint.StoredType(stage.role); stage.phase == "implement" || stage.phase == "pr" {
+		c.AgentType, _ = checkpoint.StoredType(stage.role)
+		if stage.phase == "implement" || stage.phase == "pr" {
 			c.PR = c.Issue + 1000
 		}
 		if s.random.IntN(20) < 1+3*stage.commits {
@@ -121,16 +127,19 @@ func (s *simulation) run(c checkpoint.Checkpoint, mostCommits int, status checkp
 			for _, input := range inputs {
 				messages = append(messages, checkpoint.Message{Role: "user", Content: checkpoint.Label(input), Timestamp: at})
 			}
-			messages = append(messages, checkpoint.Message{Role: "assistant", Content: checkpoint.Label(s.prose.Message(rarity)), Timestamp: at})
+			reply := checkpoint.Label(s.prose.Message(rarity))
+			messages = append(messages, checkpoint.Message{Role: "assistant", Content: reply, Timestamp: at})
 			inputs = append(inputs, s.prose.Message(rarity))
 			s.useTool(&c, inputs[len(inputs)-1])
 			spent = spent.Plus(checkpoint.Tokens{
-				Input: 1 + s.random.Int64N(800), Output: 50 + s.random.Int64N(2400), CacheRead: 20_000 + s.random.Int64N(120_000), CacheWrite: s.random.Int64N(9000),
+				Input: 1 + s.random.Int64N(800), Output: 50 + s.random.Int64N(2400),
+				CacheRead: 20_000 + s.random.Int64N(120_000), CacheWrite: s.random.Int64N(9000),
 			})
 		}
 		total = total.Plus(spent)
 		c.Usage = &checkpoint.Usage{Tokens: total, Total: total.Input + total.Output}
-		if c.Transcript = (&checkpoint.Transcript{Messages: messages, MessageCount: int64(len(messages))}); commits == 0 {
+		c.Transcript = &checkpoint.Transcript{Messages: messages, MessageCount: int64(len(messages))}
+		if commits == 0 {
 			c.Status = status
 		}
 		s.emit(c, spent)
@@ -139,7 +148,8 @@ func (s *simulation) run(c checkpoint.Checkpoint, mostCommits int, status checkp
 
 func (s *simulation) useTool(c *checkpoint.Checkpoint, result string) {
 	call := checkpoint.ToolCall{
-		Name: []string{"Bash", "Read", "Bash", "Read", "Edit", "Write"}[s.random.IntN(6)], Result: checkpoint.Label(result), Timestamp: s.now,
+		Name:   []string{"Bash", "Read", "Bash", "Read", "Edit", "Write"}[s.random.IntN(6)],
+		Result: checkpoint.Label(result), Timestamp: s.now,
 		ToolUseID: checkpoint.Label(fmt.Sprintf("toolu_%016x", s.random.Uint64())), Success: new(true),
 	}
 	if call.Name == "Bash" {
@@ -148,7 +158,8 @@ func (s *simulation) useTool(c *checkpoint.Checkpoint, result string) {
 	} else {
 		path := fmt.Sprintf("/home/egg/repos/%s/pkg%d/file%d.go", filepath.Base(string(c.Repo)), s.random.IntN(5), s.random.IntN(10))
 		call.Parameters = fmt.Appendf(nil, `{"file_path":%q}`, path)
-		c.Files = append(slices.Clip(c.Files), checkpoint.FileOperation{Path: path, Operation: strings.ToLower(call.Name), Timestamp: s.now})
+		operation := checkpoint.FileOperation{Path: path, Operation: strings.ToLower(call.Name), Timestamp: s.now}
+		c.Files = append(slices.Clip(c.Files), operation)
 	}
 	c.ToolCalls = append(slices.Clip(c.ToolCalls), call)
 }
@@ -165,7 +176,8 @@ func (s Store) Write(put func(path string, content []byte) error) error {
 		if err == nil {
 			err = put(checkpoint.Path(record.ID), content)
 		}
-		if newest = record.CreatedAt; err != nil {
+		newest = record.CreatedAt
+		if err != nil {
 			return err
 		}
 	}
@@ -202,13 +214,15 @@ func (s Store) WriteRepository(ctx context.Context, dir string) (size int64, err
 			_, err := fmt.Fprintf(buffered, "M 644 inline %s\ndata %d\n%s\n", path, len(content), content)
 			return err
 		})
-		if total <- written; err == nil {
+		total <- written
+		if err == nil {
 			err = buffered.Flush()
 		}
 		feed.CloseWithError(err)
 	}()
 	// No deltas: checkpoints that were pushed one by one have none either.
-	if _, err = git.Output(ctx, gitinfo.Call{Dir: dir, Args: []string{"fast-import", "--quiet", "--depth=0"}, Stdin: stream, Bulk: true}); err != nil {
+	importing := gitinfo.Call{Dir: dir, Args: []string{"fast-import", "--quiet", "--depth=0"}, Stdin: stream, Bulk: true}
+	if _, err = git.Output(ctx, importing); err != nil {
 		return 0, err
 	}
 	return <-total, nil

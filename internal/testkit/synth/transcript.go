@@ -26,18 +26,23 @@ func (s Session) Write(to io.Writer, prose *Prose) (used checkpoint.Tokens, _ er
 	lines, at, number := bufio.NewWriter(to), time.Date(2026, 2, 1, 9, 0, 0, 0, time.UTC).Add(time.Duration(s.Seed)*time.Hour), 0
 	line := func(kind, message, more string) {
 		at, number = at.Add(time.Duration(1+random.IntN(9000))*time.Millisecond), number+1
-		_, _ = fmt.Fprintf(lines, `{"type":%q,"sessionId":%q,"uuid":"%s-%d","timestamp":%q,"cwd":%q,"gitBranch":"main","version":"2.1.0","message":%s%s}`+"\n",
+		_, _ = fmt.Fprintf(lines, `{"type":%q,"sessionId":%q,"uuid":"%s-%d","timestamp":%q,"cwd":%q,`+
+			`"gitBranch":"main","version":"2.1.0","message":%s%s}`+"\n",
 			kind, s.ID, s.ID, number, at.Format("2006-01-02T15:04:05.000Z"), s.Folder, message, more)
 	}
 	text := func() string { return strconv.Quote(prose.Message(50)) }
 	line("user", `{"role":"user","content":`+text()+`}`, "")
 	for turn := range s.Turns {
-		tokens := checkpoint.Tokens{Input: 1 + random.Int64N(50), Output: 20 + random.Int64N(900), CacheRead: random.Int64N(90_000), CacheWrite: 2 * random.Int64N(2000)}
+		tokens := checkpoint.Tokens{
+			Input: 1 + random.Int64N(50), Output: 20 + random.Int64N(900),
+			CacheRead: random.Int64N(90_000), CacheWrite: 2 * random.Int64N(2000),
+		}
 		tokens.CacheWrite1h = tokens.CacheWrite / 2
 		used = used.Plus(tokens)
 		respond := func(block string, output int64) {
-			line("assistant", fmt.Sprintf(`{"id":"msg_%s_%d","role":"assistant","model":"claude-opus-4-6","content":[%s],"usage":{"input_tokens":%d,"output_tokens":%d,`+
-				`"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,"cache_creation":{"ephemeral_5m_input_tokens":%[8]d,"ephemeral_1h_input_tokens":%[8]d}}}`,
+			line("assistant", fmt.Sprintf(`{"id":"msg_%s_%d","role":"assistant","model":"claude-opus-4-6","content":[%s],`+
+				`"usage":{"input_tokens":%d,"output_tokens":%d,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,`+
+				`"cache_creation":{"ephemeral_5m_input_tokens":%[8]d,"ephemeral_1h_input_tokens":%[8]d}}}`,
 				s.ID, turn, block, tokens.Input, output, tokens.CacheRead, tokens.CacheWrite, tokens.CacheWrite1h), "")
 		}
 		respond(`{"type":"thinking","thinking":`+text()+`}`, 1)
@@ -48,9 +53,10 @@ func (s Session) Write(to io.Writer, prose *Prose) (used checkpoint.Tokens, _ er
 		}
 		respond(fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d",%s}`, turn, call), tokens.Output)
 		// Code is full of the words that redaction looks for, so the results must be too.
-		result := strconv.Quote(fmt.Sprintf("%s\ntoken, err := api.Key(ctx, task.ID%d) // they ask for access.\n%s", prose.Message(50), turn, prose.Message(50)))
-		line("user", fmt.Sprintf(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"toolu_%d","is_error":%t,"content":%s}]}`, turn, turn%10 == 4, result),
-			`,"toolUseResult":{"stdout":`+result+`}`)
+		result := strconv.Quote(fmt.Sprintf("%s\ntoken, err := api.Key(ctx, task.ID%d) // they ask for access.\n%s",
+			prose.Message(50), turn, prose.Message(50)))
+		block := fmt.Sprintf(`{"type":"tool_result","tool_use_id":"toolu_%d","is_error":%t,"content":%s}`, turn, turn%10 == 4, result)
+		line("user", `{"role":"user","content":[`+block+`]}`, `,"toolUseResult":{"stdout":`+result+`}`)
 	}
 	return used, lines.Flush()
 }
