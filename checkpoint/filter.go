@@ -19,6 +19,8 @@ type Filter struct {
 	Since, Until Time
 	// File is a path, a folder or a glob.
 	File string
+	// Person is a name, a word of one, or an e-mail address. Program is one of Programs.
+	Person, Program string
 }
 
 // Option declares one field of a Filter for every front end: flags, URL parameters and tool arguments.
@@ -64,8 +66,10 @@ func Options() []Option {
 		listOption("phase", "Pipeline phase", Phases(), func(f *Filter) *string { return &f.Phase }),
 		listOption("status", "How the session ended", Statuses(), func(f *Filter) *string { return &f.Status }),
 		listOption("trigger", "What made the checkpoint", Triggers(), func(f *Filter) *string { return &f.Trigger }),
-		textOption("session", "ID", "Session id", func(f *Filter) *string { return &f.Session }, nil),
+		textOption("session", "ID", "Session id, or the start of a long one", func(f *Filter) *string { return &f.Session }, nil),
 		textOption("branch", "NAME", "Branch that the agent worked on", func(f *Filter) *string { return &f.Branch }, nil),
+		textOption("person", "NAME", "Person, by name or e-mail address", func(f *Filter) *string { return &f.Person }, nil),
+		programOption(),
 		textOption("repo", "OWNER/NAME", "Repository that the agent worked in", func(f *Filter) *string { return &f.Repo },
 			func(repo string) (string, error) { return repo, ValidateRepo(repo) }),
 		textOption("file", "PATH|GLOB", "File or folder that the agent touched", func(f *Filter) *string { return &f.File }, cleanFilePattern),
@@ -113,6 +117,18 @@ func agentOption() Option {
 	option := textOption("agent-type", "TYPE", "Agent type or finer role", func(f *Filter) *string { return &f.Agent },
 		func(value string) (string, error) { return Keyword(value), nil })
 	option.Values = Agents()
+	return option
+}
+
+func programOption() Option {
+	option := textOption("program", "NAME", "Agent program", func(f *Filter) *string { return &f.Program }, func(value string) (string, error) {
+		program := strings.ReplaceAll(Keyword(value), "_", "-")
+		if !slices.Contains(Programs(), program) {
+			return "", fmt.Errorf("use one of: %s", strings.Join(Programs(), ", "))
+		}
+		return program, nil
+	})
+	option.Values = Programs()
 	return option
 }
 

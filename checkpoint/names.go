@@ -26,6 +26,9 @@ func Triggers() []string { return []string{TriggerCommit, TriggerSessionEnd} }
 // Statuses lists the values of session_status.
 func Statuses() []string { return []string{StatusCompleted, StatusExpired, StatusFailed} }
 
+// Programs lists the agents whose transcripts `capture` reads.
+func Programs() []string { return []string{ClaudeCode} }
+
 // Phases lists a pipeline's phases in the order that they run.
 func Phases() []string { return []string{"refine", "plan", "implement", "pr"} }
 

@@ -74,6 +74,7 @@ func storedValues(option checkpoint.Option, summaries []checkpoint.Summary, type
 	for _, s := range summaries {
 		value := option.Value(&checkpoint.Filter{
 			Pipeline: string(s.Pipeline), Issue: s.Issue, PR: s.PR, Session: s.SessionID, Branch: string(s.Branch), Repo: string(s.Repo),
+			Person: personWord(s.Person),
 		})
 		if !seen[value] && strings.HasPrefix(value, typed) && isPlainWord(value) {
 			if seen[value], values = true, append(values, value); len(values) == mostChoices {
@@ -82,6 +83,12 @@ func storedValues(option checkpoint.Option, summaries []checkpoint.Summary, type
 		}
 	}
 	return values
+}
+
+// personWord is a name for a person that needs no quoting: the first word of their name, or the start of their address.
+func personWord(person checkpoint.Label) string {
+	word, _, _ := strings.Cut(strings.ReplaceAll(checkpoint.PersonName(person), "@", " "), " ")
+	return strings.ToLower(word)
 }
 
 // isPlainWord keeps stored text that a shell could expand off the command line.

@@ -52,6 +52,8 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
@@ -72,7 +74,10 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: List checkpoints, newest first
+      description: Each has its title, person and cost. The cost is that of its run so far, so do not add rows up. Filter by file to see who last touched it; sort by cost to find the dearest runs.
       parameters:
+        - {name: runs, in: query, description: 'Give one row for each run: its newest checkpoint', schema: {type: boolean}}
+        - {name: sort, in: query, description: 'Newest first, or one row for each run and the dearest first: time, cost', schema: {type: string}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all (default 50), schema: {type: integer}}
         - {$ref: '#/components/parameters/pipeline'}
         - {$ref: '#/components/parameters/issue'}
@@ -83,13 +88,15 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: text, in: query, description: Keep the checkpoints with this text in a message, schema: {type: string}}
         - {name: after, in: query, description: The last id of the previous page, schema: {type: string}}
-        - {name: include, in: query, description: 'Add these to each row: files, run, digest, transcript, with commas between', schema: {type: string}}
+        - {name: include, in: query, description: 'Add these to each row: overview, files, run, digest, transcript, with commas between', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -124,7 +131,7 @@ paths:
       summary: 'Show one checkpoint: its task, outcome, files, failures and cost'
       description: The start of an id or SHA is enough, and so is a name such as HEAD.
       parameters:
-        - {name: id, in: path, required: true, description: A checkpoint id or a commit SHA, schema: {type: string}}
+        - {name: id, in: path, required: true, description: 'A checkpoint id, a session id or a commit SHA', schema: {type: string}}
       responses:
         "200":
           description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
@@ -142,7 +149,7 @@ paths:
       summary: Read a checkpoint's conversation, with its tool calls
       description: Each message is given once.
       parameters:
-        - {name: id, in: query, required: true, description: A checkpoint id or a commit SHA, schema: {type: string}}
+        - {name: id, in: query, required: true, description: 'A checkpoint id, a session id or a commit SHA', schema: {type: string}}
         - {name: role, in: query, description: 'Only this role: user, assistant, system, tool, tool_result', schema: {type: string}}
         - {name: grep, in: query, description: 'Only entries with this text or regular expression, in any case', schema: {type: string}}
         - {name: errors, in: query, description: Only the tool calls that failed, schema: {type: boolean}}
@@ -177,6 +184,8 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
@@ -209,6 +218,8 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
@@ -244,6 +255,8 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
@@ -275,6 +288,8 @@ paths:
         - {$ref: '#/components/parameters/trigger'}
         - {$ref: '#/components/parameters/session'}
         - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
         - {$ref: '#/components/parameters/repo'}
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
@@ -303,8 +318,10 @@ components:
     phase: {name: phase, in: query, description: 'Pipeline phase: refine, plan, implement, pr', schema: {type: string}}
     status: {name: status, in: query, description: 'How the session ended: completed, expired, failed', schema: {type: string}}
     trigger: {name: trigger, in: query, description: 'What made the checkpoint: commit, session_end', schema: {type: string}}
-    session: {name: session, in: query, description: Session id, schema: {type: string}}
+    session: {name: session, in: query, description: 'Session id, or the start of a long one', schema: {type: string}}
     branch: {name: branch, in: query, description: Branch that the agent worked on, schema: {type: string}}
+    person: {name: person, in: query, description: 'Person, by name or e-mail address', schema: {type: string}}
+    program: {name: program, in: query, description: 'Agent program: claude-code', schema: {type: string}}
     repo: {name: repo, in: query, description: Repository that the agent worked in, schema: {type: string}}
     file: {name: file, in: query, description: File or folder that the agent touched, schema: {type: string}}
     since: {name: since, in: query, description: 'From this date, time or age (2026-03-08, 2d)', schema: {type: string}}
@@ -580,14 +597,15 @@ components:
     summary.File:
       type: object
       additionalProperties: false
-      required: [path, operation]
+      required: [path, operation, relative_path]
       properties:
         path: {type: string}
         operation: {type: string}
+        relative_path: {type: string, nullable: true}
     summary.Row:
       type: object
       additionalProperties: false
-      required: [id, trigger_type, session_status, session_id, commit_sha, issue_number, pr_number, branch, agent_type, pipeline_phase, pipeline_id, repo, created_at, title, person, program, message_count, tool_call_count, total_tokens, files_touched_count]
+      required: [id, trigger_type, session_status, session_id, commit_sha, issue_number, pr_number, branch, agent_type, pipeline_phase, pipeline_id, repo, created_at, title, person, program, message_count, tool_call_count, total_tokens, files_touched_count, run_cost_usd]
       properties:
         id: {type: string}
         trigger_type: {type: string}
@@ -609,6 +627,8 @@ components:
         tool_call_count: {type: integer}
         total_tokens: {type: integer}
         files_touched_count: {type: integer}
+        run_cost_usd: {type: number, nullable: true}
+        unpriced_models: {type: array, items: {type: string}}
         files: {type: array, items: {$ref: '#/components/schemas/summary.File'}}
         matching_snippets: {type: array, items: {type: string}}
         run: {$ref: '#/components/schemas/summary.Run'}
@@ -636,11 +656,15 @@ components:
     timeline.Run:
       type: object
       additionalProperties: false
-      required: [session_id, role, agent_type, pipeline_phase, pipeline_id, started_at, ended_at, duration_seconds, session_status, commits, last_checkpoint_id]
+      required: [session_id, role, agent_type, title, person, program, branch, pipeline_phase, pipeline_id, started_at, ended_at, duration_seconds, session_status, commits, run_cost_usd, last_checkpoint_id]
       properties:
         session_id: {type: string}
         role: {type: string}
         agent_type: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        program: {type: string, nullable: true}
+        branch: {type: string, nullable: true}
         pipeline_phase: {type: string, nullable: true}
         pipeline_id: {type: string, nullable: true}
         started_at: {type: string, format: date-time, nullable: true}
@@ -648,4 +672,6 @@ components:
         duration_seconds: {type: number}
         session_status: {type: string, nullable: true}
         commits: {type: array, items: {$ref: '#/components/schemas/timeline.Commit'}}
+        run_cost_usd: {type: number, nullable: true}
+        unpriced_models: {type: array, items: {type: string}}
         last_checkpoint_id: {type: string}

@@ -93,10 +93,13 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 	})
 	rows := writer.List(rowList)
 	var terms postings
+	var ofRow []Term
 	for number, written := range order {
 		entry := &listing.Entries[written]
 		rows.Add(encodeRow(record[:0], &Row{entry.Summary, written, entry.Ref, keyOf(entry.Ref)}))
-		for _, term := range termsOf(&entry.Summary.Header) {
+		exact := termsOf(&entry.Summary.Header)
+		ofRow = addLooserTerms(append(ofRow[:0], exact[:]...), &entry.Summary.Header)
+		for _, term := range ofRow {
 			if term.value != "" {
 				terms.add(term, number)
 			}

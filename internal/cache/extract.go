@@ -8,6 +8,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
@@ -69,10 +70,11 @@ func (x *extract) sign(texts []Text) {
 }
 
 func encodeFiles(c *checkpoint.Checkpoint) (e pagefile.Encoder) {
+	tops := paths.Of(c)
 	for _, file := range c.Files {
 		e.String(file.Path)
 		e.String(file.Operation)
-		e.String(c.RelativePath(file.Path))
+		e.String(tops.Relative(file.Path))
 	}
 	return e
 }
@@ -80,7 +82,7 @@ func encodeFiles(c *checkpoint.Checkpoint) (e pagefile.Encoder) {
 func decodeFiles(record []byte) ([]summary.File, error) {
 	d, files := pagefile.Decode(record), []summary.File{}
 	for d.More() {
-		files = append(files, summary.File{Path: d.String(), Operation: d.String(), Relative: d.String()})
+		files = append(files, summary.File{Path: d.String(), Operation: d.String(), Relative: checkpoint.Label(d.String())})
 	}
 	return files, d.Err()
 }

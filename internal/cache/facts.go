@@ -2,13 +2,16 @@ package cache
 
 import (
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 )
 
 // Facts are a checkpoint's role, model, times and tokens: what costs and filters by role need beyond its summary.
 type Facts struct {
-	Role, Model        string
-	StartedAt, EndedAt checkpoint.Time
+	Role, Model string
+	// Title, Person and Program are known here even where the summary lacks them.
+	Title, Person, Program string
+	StartedAt, EndedAt     checkpoint.Time
 	// Usage is the run's total so far. It is empty for a stub.
 	Usage []checkpoint.ModelTokens
 	// WithCopies is set for a fork: it is Usage and what was copied from another session.
@@ -18,8 +21,10 @@ type Facts struct {
 }
 
 func factsOf(c *checkpoint.Checkpoint) Facts {
+	header := summary.Of(c).Header
 	facts := Facts{
 		Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt,
+		Title: string(header.Title), Person: string(header.Person), Program: string(header.Program),
 		Usage: c.TokensByModel(),
 	}
 	if c.Usage != nil {
@@ -33,6 +38,9 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 	e.String(facts.Model)
 	e.Int(int64(facts.StartedAt))
 	e.Int(int64(facts.EndedAt))
+	e.String(facts.Title)
+	e.String(facts.Person)
+	e.String(facts.Program)
 	e.Bool(facts.Undercounted)
 	for _, parts := range [][]checkpoint.ModelTokens{facts.Usage, facts.WithCopies} {
 		e.Count(len(parts))
@@ -50,6 +58,7 @@ func decodeFacts(record []byte) (Facts, error) {
 	d := pagefile.Decode(record)
 	facts := Facts{
 		Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()),
+		Title: d.String(), Person: d.String(), Program: d.String(),
 		Undercounted: d.Bool(),
 	}
 	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)

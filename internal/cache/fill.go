@@ -76,6 +76,22 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 	return details, nil
 }
 
+// Cached reports, for each row, whether its details can be had without reading its checkpoint.
+func (v *View) Cached(rows []Row) []bool {
+	_, missing := locate(v.store.knownSegments(), rows)
+	cached := slices.Repeat([]bool{true}, len(rows))
+	for _, row := range missing {
+		cached[row] = false
+	}
+	return cached
+}
+
+// ReadsSlowly reports whether each checkpoint that is not cached takes a request of its own, or cannot be had at all.
+func (v *View) ReadsSlowly() bool {
+	_, isGateway := v.store.source.(*source.Gateway)
+	return isGateway || v.offline && !v.cachedOnly && !v.store.Info().Local
+}
+
 // Unread counts the rows whose checkpoints are not in the cache.
 func (v *View) Unread(rows []Row) int {
 	_, missing := locate(v.store.knownSegments(), rows)

@@ -23,7 +23,7 @@ import (
 // fingerprints has, for each version of the format, a hash of the files that it makes from sampleStore.
 var fingerprints = map[string]string{
 	"v2": "0516291384a48d99",
-	"v3": "8b0f8c884fe5cced",
+	"v3": "e9a8366894904ced",
 }
 
 const sampleID = "ckpt-aaaa0001"

@@ -39,6 +39,32 @@ func CommitTerm(digits string) Term {
 	return Term{'C', strings.ToLower(digits[:min(len(digits), PrefixDigits)])}
 }
 
+// SessionPrefixTerm finds the sessions with a long id that starts like this one.
+func SessionPrefixTerm(start string) Term { return Term{'S', start[:min(len(start), PrefixDigits)]} }
+
+// PersonTerm finds the checkpoints whose summaries name a person, by any of checkpoint.PersonKeys.
+func PersonTerm(key string) Term { return Term{'w', strings.ToLower(key)} }
+
+// ProgramTerm finds the checkpoints whose summaries name a program, or with "", those that name none.
+func ProgramTerm(program string) Term { return Term{'g', cmp.Or(program, "/")} }
+
+// LongSessionID is the length from which a session's id is taken for a generated one, whose start names it too.
+const LongSessionID = 20
+
+// addLooserTerms adds the terms of the filters that take more than one spelling.
+func addLooserTerms(terms []Term, h *checkpoint.Header) []Term {
+	terms = append(terms, ProgramTerm(string(h.Program)))
+	if len(h.SessionID) >= LongSessionID {
+		terms = append(terms, SessionPrefixTerm(h.SessionID))
+	}
+	if h.Person != "" {
+		for _, key := range checkpoint.PersonKeys(h.Person) {
+			terms = append(terms, PersonTerm(key))
+		}
+	}
+	return terms
+}
+
 func termsOf(h *checkpoint.Header) [12]Term {
 	return [...]Term{
 		SessionTerm(h.SessionID),
@@ -56,10 +82,11 @@ func termsOf(h *checkpoint.Header) [12]Term {
 	}
 }
 
-// FilterTerms returns the terms that a row must all have to match a filter. The agent and the period are left to the caller.
+// FilterTerms returns the terms that a row must all have to match a filter. The rest is left to the caller:
+// the session, agent, person, program, file and period.
 func FilterTerms(f *checkpoint.Filter) []Term {
 	terms := termsOf(&checkpoint.Header{
-		SessionID: f.Session, Branch: checkpoint.Label(f.Branch), Trigger: f.Trigger, Status: checkpoint.Label(f.Status),
+		Branch: checkpoint.Label(f.Branch), Trigger: f.Trigger, Status: checkpoint.Label(f.Status),
 		Phase: checkpoint.Label(f.Phase), Pipeline: checkpoint.Label(f.Pipeline), Repo: checkpoint.Label(f.Repo),
 		Issue: f.Issue, PR: f.PR,
 	})

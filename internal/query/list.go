@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,19 +36,23 @@ type ListRequest struct {
 
 // What a ListRequest can include.
 const (
-	WithFiles  = "files"
-	WithRun    = "run"
-	WithDigest = "digest"
+	// WithOverview gives each row its Run, and any title, person and program that its summary lacks.
+	// Unlike the others, it leaves out what would take long to download, and says so.
+	WithOverview = "overview"
+	WithFiles    = "files"
+	WithRun      = "run"
+	WithDigest   = "digest"
 	// WithTranscript implies WithRun. Only each run's newest checkpoint that has a transcript gives it, since it holds the earlier ones.
 	WithTranscript = "transcript"
 )
 
 // Params declares the request.
 func (r *ListRequest) Params() []param.Param {
+	includes := []string{WithOverview, WithFiles, WithRun, WithDigest, WithTranscript}
 	return append(r.Selection.Params(),
 		param.Text(&r.Text, "text", "TEXT", "Keep the checkpoints with this text in a message").ForRoute(),
 		param.Text(&r.After, "after", "ID", "The last id of the previous page").ForRoute(),
-		param.AnyOf(&r.Include, "include", "Add these to each row", []string{WithFiles, WithRun, WithDigest, WithTranscript}).ForRoute(),
+		param.AnyOf(&r.Include, "include", "Add these to each row", includes).ForRoute(),
 	)
 }
 
@@ -69,4 +74,15 @@ func CheckListedAgent(agent string) error {
 		return fault.Usagef("invalid agent_type %.80q: use one of: %s", agent, strings.Join(checkpoint.Agents(), ", "))
 	}
 	return nil
+}
+
+// CheckOneSession refuses the start of a session's id if it is that of several. sessions may have repeats.
+func CheckOneSession(start string, sessions []string) error {
+	const listed = 10
+	sessions = slices.Compact(slices.Sorted(slices.Values(sessions)))
+	if len(sessions) <= 1 {
+		return nil
+	}
+	err := fmt.Errorf("%w %.80q, which starts the ids of %d sessions, so it is ambiguous", ErrAmbiguous, start, len(sessions))
+	return fault.WithNext(err, "Use more of one of these: %.80q", sessions[:min(len(sessions), listed)])
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/analysis/prompt"
 )
 
 // Lengths, in characters, past which quoted text is cut and marked with an ellipsis.
@@ -74,11 +76,7 @@ func isCommand(tool string) bool { return strings.EqualFold(tool, "bash") }
 // Of digests a checkpoint, given its distinct messages.
 func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	var d Digest
-	for _, message := range messages {
-		if message.Role == "user" && d.Task == "" {
-			d.Task = Clip(withoutReminders(message.Text()), longQuote)
-		}
-	}
+	d.Task = Clip(prompt.Task(messages), longQuote)
 	if c.Transcript != nil {
 		// The last word may repeat an earlier one, so the distinct messages will not do.
 		for _, message := range slices.Backward(c.Transcript.Messages) {
@@ -90,9 +88,10 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 			d.Truncated = cmp.Or(Clip(string(c.Transcript.TruncationReason), shortQuote), "no reason given")
 		}
 	}
+	tops := paths.Of(c)
 	for _, file := range c.Files {
 		if file.Changes() {
-			d.Changed = append(d.Changed, c.RelativePath(file.Path))
+			d.Changed = append(d.Changed, tops.Name(file.Path))
 		}
 	}
 	slices.Sort(d.Changed)
@@ -106,14 +105,13 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	return d
 }
 
-// LastRequest is the latest prompt of a captured session. egg's own messages have no UUID, and may be tool results.
+// LastRequest is the latest thing that the person typed.
 func LastRequest(messages []checkpoint.Message) string {
-	for _, message := range slices.Backward(messages) {
-		if text := withoutReminders(message.Text()); message.Role == "user" && message.UUID != "" && text != "" {
-			return Clip(text, longQuote)
-		}
+	requests := prompt.Requests(messages, 0)
+	if len(requests) == 0 {
+		return ""
 	}
-	return ""
+	return Clip(requests[len(requests)-1].Text, longQuote)
 }
 
 func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
@@ -145,18 +143,6 @@ func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
 			passes[key] = len(d.Passes)
 			d.Passes = append(d.Passes, Pass{key, call.Timestamp})
 		}
-	}
-}
-
-// withoutReminders drops the notes that the agent's harness puts before the task.
-func withoutReminders(text string) string {
-	for {
-		text = strings.TrimSpace(text)
-		_, rest, closed := strings.Cut(text, "</system-reminder>")
-		if !closed || !strings.HasPrefix(text, "<system-reminder>") {
-			return text
-		}
-		text = rest
 	}
 }
 

@@ -2,14 +2,24 @@
 package summary
 
 import (
+	"cmp"
+	"path"
+
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/prompt"
 )
 
 // Row is a summary, with whatever else was asked for.
 type Row struct {
 	checkpoint.Summary
+	// Cost is that of the whole run up to this checkpoint, so the rows of one run must not be added up.
+	// It is null where no usage is known, and leaves out the models in Unpriced.
+	Cost     *cost.Dollars `json:"run_cost_usd"`
+	Unpriced []string      `json:"unpriced_models,omitzero"`
+
 	Files      []File               `json:"files,omitzero"`
 	Snippets   []string             `json:"matching_snippets,omitzero"`
 	Run        *Run                 `json:"run,omitzero"`
@@ -24,8 +34,7 @@ type Run struct {
 	StartedAt checkpoint.Time `json:"started_at"`
 	EndedAt   checkpoint.Time `json:"ended_at"`
 	// Usage is the run's total so far.
-	Usage      []checkpoint.ModelTokens `json:"usage"`
-	WithCopies []checkpoint.ModelTokens `json:"-"`
+	Usage []checkpoint.ModelTokens `json:"usage"`
 	// Undercounted says that Usage may lack some tokens.
 	Undercounted bool `json:"undercounted,omitzero"`
 }
@@ -34,8 +43,8 @@ type Run struct {
 type File struct {
 	Path      string `json:"path"`
 	Operation string `json:"operation"`
-	// Relative is Path from the top of its repository, where that is known.
-	Relative string `json:"-"`
+	// Relative is Path from the top of its repository. It is null outside it, and where the top is not known.
+	Relative checkpoint.Label `json:"relative_path"`
 }
 
 // RunKey is equal for the checkpoints of one run.
@@ -54,3 +63,25 @@ func (r *Row) RunKey() RunKey {
 
 // EndsLast orders two checkpoints of one instant: a commit recorded after its session's end must not undo that end.
 func EndsLast(a, b *checkpoint.Header) int { return min(len(a.Status), 1) - min(len(b.Status), 1) }
+
+// Of returns a checkpoint's summary, with a title and a program even if it was recorded without them.
+func Of(c *checkpoint.Checkpoint) checkpoint.Summary {
+	summary := c.Summarize()
+	if summary.Title == "" && c.Transcript != nil {
+		summary.Title = checkpoint.Label(prompt.Title(c.Transcript.Messages))
+	}
+	summary.Program = cmp.Or(summary.Program, checkpoint.ClaudeCode)
+	return summary
+}
+
+// Name is the file's path from the top of its repository, or else its path as stored.
+func (f File) Name() string { return cmp.Or(string(f.Relative), checkpoint.RelativePath(f.Path)) }
+
+// Matches reports whether a filter's path or glob names the file. placed says that `capture` knew where the
+// repository was, so that a file without a relative path is outside it.
+func (f File) Matches(filter *checkpoint.Filter, repo checkpoint.Label, placed bool) bool {
+	if placed && f.Relative == "" && !path.IsAbs(filter.File) {
+		return false
+	}
+	return filter.MatchesFile(f.Path, cmp.Or(string(f.Relative), f.Path), repo)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/summary"
 )
 
@@ -14,6 +15,10 @@ type Run struct {
 	Session  string           `json:"session_id"`
 	Role     string           `json:"role"`
 	Agent    string           `json:"agent_type"`
+	Title    checkpoint.Label `json:"title"`
+	Person   checkpoint.Label `json:"person"`
+	Program  checkpoint.Label `json:"program"`
+	Branch   checkpoint.Label `json:"branch"`
 	Phase    checkpoint.Label `json:"pipeline_phase"`
 	Pipeline checkpoint.Label `json:"pipeline_id"`
 	Start    checkpoint.Time  `json:"started_at"`
@@ -22,6 +27,9 @@ type Run struct {
 	// Status is null if none of the selected checkpoints ends the run.
 	Status  checkpoint.Label `json:"session_status"`
 	Commits []Commit         `json:"commits"`
+	// Cost is null where no usage is known, and leaves out the models in Unpriced.
+	Cost     *cost.Dollars `json:"run_cost_usd"`
+	Unpriced []string      `json:"unpriced_models,omitzero"`
 	// LastID is the run's newest checkpoint, which holds the most.
 	LastID string `json:"last_checkpoint_id"`
 	// Rows are its checkpoints, oldest first.
@@ -38,7 +46,7 @@ type Commit struct {
 // Runs takes rows that include their Run, newest first, and returns runs in the order that they started.
 func Runs(rows []summary.Row) []Run {
 	rows = slices.Clone(rows)
-	// Ties in time are already in the order written.
+	// Ties in time are already in the order written, also in a list that is newest first.
 	slices.SortStableFunc(rows, func(a, b summary.Row) int {
 		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), summary.EndsLast(&a.Header, &b.Header))
 	})
@@ -58,12 +66,44 @@ func Runs(rows []summary.Row) []Run {
 func (r *Run) add(row summary.Row) {
 	r.Agent, r.Phase, r.Pipeline = row.AgentType, cmp.Or(row.Phase, r.Phase), cmp.Or(row.Pipeline, r.Pipeline)
 	r.End, r.Status, r.LastID, r.Rows = row.CreatedAt, row.Status, row.ID, append(r.Rows, row)
-	if r.Role, r.Seconds = cmp.Or(r.Role, row.AgentType), float64(r.End-r.Start)/1e6; row.Run != nil && row.Run.Role != row.AgentType {
+	r.Title, r.Person = cmp.Or(row.Title, r.Title), cmp.Or(row.Person, r.Person)
+	r.Program, r.Branch = cmp.Or(row.Program, r.Program), cmp.Or(row.Branch, r.Branch)
+	r.Role, r.Seconds = cmp.Or(r.Role, row.AgentType), float64(r.End-r.Start)/1e6
+	if row.Run != nil && row.Run.Role != row.AgentType {
 		r.Role = row.Run.Role
+	}
+	if row.Cost != nil {
+		r.Cost, r.Unpriced = row.Cost, row.Unpriced
 	}
 	if row.CommitSHA != "" {
 		r.Commits = append(r.Commits, Commit{row.CommitSHA, row.CreatedAt, row.ID})
 	}
+}
+
+// LastRows keeps each run's last checkpoint, newest first. One that is only a stub gets the title and usage of the one before.
+func LastRows(rows []summary.Row) []summary.Row {
+	last := []summary.Row{}
+	for _, run := range Runs(rows) {
+		row := run.Rows[len(run.Rows)-1]
+		row.Title = run.Title
+		for _, earlier := range slices.Backward(run.Rows) {
+			if earlier.Run != nil && len(earlier.Run.Usage) > 0 {
+				row.Run = earlier.Run
+				break
+			}
+		}
+		last = append(last, row)
+	}
+	slices.SortStableFunc(last, func(a, b summary.Row) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
+	return last
+}
+
+// Who names the run's agent: by its role in a pipeline, and otherwise by its person or its program.
+func (r *Run) Who() string {
+	if r.Role != checkpoint.UnknownAgent {
+		return r.Role
+	}
+	return cmp.Or(checkpoint.PersonName(r.Person), string(r.Program), r.Role)
 }
 
 // Unfinished reports whether the run failed or expired.

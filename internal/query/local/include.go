@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"slices"
 
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/summary"
@@ -11,6 +12,9 @@ import (
 
 // include adds what was asked for to the rows of an answer.
 func (a Answerer) include(ctx context.Context, request *query.ListRequest, rows []cache.Row, into []summary.Row, skipped *skips) error {
+	if slices.Equal(request.Include, []string{query.WithOverview}) {
+		return a.includeOverview(ctx, rows, into, skipped)
+	}
 	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return err
@@ -39,12 +43,10 @@ func addDetails(r *summary.Row, request *query.ListRequest, details *cache.Detai
 			return err
 		}
 	}
-	if request.Includes(query.WithRun) || request.Includes(query.WithTranscript) {
-		facts, err := details.Facts(i)
-		if err != nil {
+	if request.Includes(query.WithRun) || request.Includes(query.WithTranscript) || request.Includes(query.WithOverview) {
+		if err := addFacts(r, details, i); err != nil {
 			return err
 		}
-		r.Run = (*summary.Run)(&facts)
 	}
 	if request.Includes(query.WithDigest) {
 		gist, err := details.Digest(i)

@@ -46,6 +46,8 @@ type skips struct {
 	seen     map[string]bool
 	uncached int
 	anyRead  bool
+	// notes say what was left out without making the answer incomplete.
+	notes []string
 }
 
 // readable notes the outcome for one row of details.
@@ -88,6 +90,9 @@ func (a Answerer) meta(s *skips) query.Meta {
 	}
 	if rejected := slices.Concat(a.View.Rejected(), s.rejected); len(rejected) > 0 {
 		meta.Warn(query.Skipped, "the answer is incomplete: skipped %s: %s", human.Plural(len(rejected), "checkpoint"), nameSome(rejected))
+	}
+	for _, note := range s.notes {
+		meta.Warn(query.Note, "%s", note)
 	}
 	return meta
 }

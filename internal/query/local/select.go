@@ -35,6 +35,11 @@ func (a Answerer) candidates(filter *checkpoint.Filter) ([]int, error) {
 		}
 		sets = append(sets, numbers)
 	}
+	loose, err := a.looselyNamed(filter)
+	if err != nil {
+		return nil, err
+	}
+	sets = append(sets, loose...)
 	for _, term := range cache.FilterTerms(filter) {
 		numbers, err := a.View.Find(term)
 		if err != nil {
@@ -110,7 +115,7 @@ func (a Answerer) agentRows(filter *checkpoint.Filter) ([]int, error) {
 
 // needsDetails reports whether the filter asks for something that summaries do not hold.
 func needsDetails(filter *checkpoint.Filter) bool {
-	return filter.File != "" || finerRole(filter) != ""
+	return filter.File != "" || finerRole(filter) != "" || filter.Person != "" || filter.Program != ""
 }
 
 // fitsDetails applies the rest of the filter to a readable row.
@@ -120,9 +125,16 @@ func fitsDetails(filter *checkpoint.Filter, row *cache.Row, details *cache.Detai
 			return false, err
 		}
 	}
+	if row.Program == "" && filter.Person+filter.Program != "" {
+		facts, err := details.Facts(i)
+		if err != nil || !filter.MatchesPerson(checkpoint.Label(facts.Person)) || filter.Program != "" && filter.Program != facts.Program {
+			return false, err
+		}
+	}
 	if filter.File == "" {
 		return true, nil
 	}
 	files, err := details.Files(i)
-	return slices.ContainsFunc(files, func(file summary.File) bool { return filter.MatchesFile(file.Path, file.Relative, row.Repo) }), err
+	placed := row.Program != ""
+	return slices.ContainsFunc(files, func(file summary.File) bool { return file.Matches(filter, row.Repo, placed) }), err
 }

@@ -3,7 +3,10 @@ package question
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
@@ -11,13 +14,35 @@ import (
 )
 
 // ListRequest is the request of List.
-type ListRequest struct{ query.ListRequest }
+type ListRequest struct {
+	query.ListRequest
+	// Runs keeps one row for each run. Sort is one of sortOrders, or "" for the first.
+	Runs bool
+	Sort string
+}
 
-// Listed implements Listing.
-func (r *ListRequest) Listed() *query.ListRequest { return &r.ListRequest }
+const byCost = "cost"
+
+var sortOrders = []string{"time", byCost}
+
+// Params implements Request.
+func (r *ListRequest) Params() []param.Param {
+	return append([]param.Param{
+		param.Switch(&r.Runs, "runs", "Give one row for each run: its newest checkpoint"),
+		param.OneOf(&r.Sort, "sort", "ORDER", "Newest first, or one row for each run and the dearest first", sortOrders),
+	}, r.ListRequest.Params()...)
+}
+
+// Listed implements Listing. It is nil where the rows are not simply the newest.
+func (r *ListRequest) Listed() *query.ListRequest {
+	if r.Runs || r.Sort == byCost {
+		return nil
+	}
+	return &r.ListRequest
+}
 
 func newest(limit int) ListRequest {
-	return ListRequest{query.ListRequest{Selection: query.Selection{Limit: limit}}}
+	return ListRequest{ListRequest: query.ListRequest{Selection: query.Selection{Limit: limit}}}
 }
 
 // List gives summaries. Like the other questions, it keeps the Python tool's default limit.
@@ -25,10 +50,14 @@ var List = Declaration[*ListRequest, *query.List]{
 	Description: Description{
 		Name: "list", Route: remote.ListRoute, Paged: []string{"checkpoints"},
 		Summary: "List checkpoints, newest first",
+		Detail:  "Each has its title, person and cost. The cost is that of its run so far, so do\nnot add rows up. Filter by file to see who last touched it; sort by cost to\nfind the dearest runs.",
 	},
 	Defaults: func() *ListRequest { return new(newest(50)) },
 	Answer: func(ctx context.Context, env *Env, r *ListRequest) (*query.List, error) {
-		return list(ctx, env, r.ListRequest)
+		if r.Listed() == nil {
+			return listRuns(ctx, env, r)
+		}
+		return overview(ctx, env, r.ListRequest)
 	},
 }
 
@@ -54,8 +83,51 @@ var Context = Declaration[*ContextRequest, *query.List]{
 		if r.Files {
 			r.Include = []string{query.WithFiles}
 		}
-		return list(ctx, env, r.ListRequest.ListRequest)
+		return overview(ctx, env, *r.Listed())
 	},
+}
+
+// overview is list, with a title and a cost in each row. A route gives those only where they are asked for,
+// since most of its callers are clients that price the rows themselves.
+func overview(ctx context.Context, env *Env, request query.ListRequest) (*query.List, error) {
+	keepsRuns := len(request.Include) > 0 && !slices.Equal(request.Include, []string{query.WithFiles})
+	if env.Machine != nil && !request.Includes(query.WithOverview) {
+		request.Include = append(request.Include, query.WithOverview)
+	}
+	found, err := list(ctx, env, request)
+	if err != nil {
+		return nil, err
+	}
+	priceRows(env, found)
+	if !keepsRuns {
+		dropRuns(found.Rows)
+	}
+	return found, nil
+}
+
+// priceRows sets the cost of each row that has its run's usage. Without prices, the list is still an answer.
+func priceRows(env *Env, found *query.List) {
+	hasUsage := func(row summary.Row) bool { return row.Run != nil && len(row.Run.Usage) > 0 }
+	if !slices.ContainsFunc(found.Rows, hasUsage) {
+		return
+	}
+	prices, err := env.Prices()
+	if err != nil {
+		found.Warn(query.Note, "the costs are left out: %v", err)
+		return
+	}
+	for i, row := range found.Rows {
+		if hasUsage(row) {
+			spent := cost.Of(row.Run.Usage, prices)
+			found.Rows[i].Cost, found.Rows[i].Unpriced = &spent.Cost, spent.Unpriced
+		}
+	}
+}
+
+func dropRuns(rows []summary.Row) {
+	for i := range rows {
+		rows[i].Run = nil
+	}
 }
 
 // list looks up a list, and notes why it is empty or that it is cut.

@@ -24,6 +24,6 @@ var Search = Declaration[*SearchRequest, *query.List]{
 	},
 	Defaults: func() *SearchRequest { return &SearchRequest{newest(20)} },
 	Answer: func(ctx context.Context, env *Env, r *SearchRequest) (*query.List, error) {
-		return list(ctx, env, *r.Listed())
+		return overview(ctx, env, *r.Listed())
 	},
 }

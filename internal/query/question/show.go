@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
@@ -19,7 +20,7 @@ type ShowRequest struct{ ID string }
 
 // Params implements Request.
 func (r *ShowRequest) Params() []param.Param {
-	id := param.Text(&r.ID, "id", "ID|SHA", "A checkpoint id or a commit SHA").Needed()
+	id := param.Text(&r.ID, "id", "ID|SHA", "A checkpoint id, a session id or a commit SHA").Needed()
 	id.Positional = true
 	return []param.Param{id}
 }
@@ -57,7 +58,7 @@ func (s *Shown) Condense(env *Env) (query.Answer, error) {
 	c := s.Checkpoint
 	gist := digest.Of(c, c.DistinctMessages())
 	return &Gist{
-		Summary: c.Summarize(), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
+		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
 		Errors: gist.Errors, Failures: gist.Failures, Changed: gist.Changed, Meta: s.Meta,
 	}, err
 }
@@ -79,9 +80,9 @@ var Show = Declaration[*ShowRequest, *Shown]{
 	},
 }
 
-// find looks up one checkpoint. On the asker's machine it also takes git's names for a commit,
+// findCheckpoint looks up one checkpoint. On the asker's machine it also takes git's names for a commit,
 // and waits for a checkpoint that a hook has only just noted.
-func find(ctx context.Context, env *Env, name string) (*query.Shown, error) {
+func findCheckpoint(ctx context.Context, env *Env, name string) (*query.Shown, error) {
 	if env.Machine == nil {
 		reference, err := checkpoint.ParseReference(name)
 		if err != nil {

@@ -25,6 +25,7 @@ var Timeline = Declaration[*query.Selection, *Runs]{
 		if err != nil {
 			return nil, err
 		}
+		priceRows(env, found)
 		return &Runs{timeline.Runs(found.Rows), found.Meta}, nil
 	},
 }

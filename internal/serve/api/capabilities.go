@@ -30,8 +30,12 @@ var assumed = strings.Fields(`
 	cost cost.limit cost.sum_snapshots cost.by cost.by=phase cost.by=agent cost.by=role cost.by=model cost.by=pipeline
 	cost.by=issue cost.by=pr cost.by=repo cost.by=status cost.by=session cost.by=day cost.by=week cost.by=month`)
 
+// sessionPrefix is the capability to take the start of a session's id, which no declaration shows.
+const sessionPrefix = "filter.session=prefix"
+
 // Capabilities lists what this server understands beyond what is assumed. It comes from the questions' declarations.
 var Capabilities = sync.OnceValue(func() (words []string) {
+	words = append(words, sessionPrefix)
 	for _, q := range question.All() {
 		name := q.Describe().Name
 		words = append(words, name)

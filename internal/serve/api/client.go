@@ -68,11 +68,29 @@ var errNoAnswer = fmt.Errorf("%w (it holds no answer)", remote.ErrUnreadable)
 
 // List implements query.Answerer.
 func (c Client) List(ctx context.Context, request query.ListRequest) (*query.List, error) {
-	list, err := get[query.List](ctx, c, remote.ListRoute, param.Encode(request.Params()), needs(question.List.Name, request.Params()))
-	if err == nil && list.Rows == nil {
-		return nil, errNoAnswer
+	// The first server has no overview, but its runs give the costs.
+	if at := slices.Index(request.Include, query.WithOverview); at >= 0 && !slices.Contains(c.Capabilities, "list.include=overview") {
+		request.Include = slices.Delete(slices.Clone(request.Include), at, at+1)
+		if request.Limit > 0 {
+			request.Include = append(request.Include, query.WithRun)
+		}
 	}
-	return list, err
+	params := request.Params()
+	list, err := get[query.List](ctx, c, remote.ListRoute, param.Encode(params), needs(question.List.Name, params))
+	switch {
+	case err != nil:
+		return nil, err
+	case list.Rows == nil:
+		return nil, errNoAnswer
+	case len(list.Rows) == 0 && c.missesPrefix(&request.Filter):
+		return nil, ErrUnsupported
+	}
+	return list, nil
+}
+
+// missesPrefix reports whether an empty answer may only mean that the server takes no start of a session's id.
+func (c Client) missesPrefix(filter *checkpoint.Filter) bool {
+	return filter.Session != "" && !slices.Contains(c.Gateway.Capabilities(), sessionPrefix)
 }
 
 // Show implements query.Answerer.
@@ -101,6 +119,9 @@ func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.S
 	}
 	if len(spending.By) == 0 || misshapen(spending.Groups, len(spending.By)) || misshapen(spending.ByStatus, 1) {
 		return nil, errNoAnswer
+	}
+	if spending.Matched == 0 && c.missesPrefix(&request.Filter) {
+		return nil, ErrUnsupported
 	}
 	if !exact {
 		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz", zone)

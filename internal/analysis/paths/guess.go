@@ -1,0 +1,128 @@
+package paths
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Evidence is what tells where a session's checkouts were, when they are on no disk at hand.
+type Evidence struct {
+	// Files are the absolute paths that it touched. Folders are those that it worked in, in order, if they are known.
+	Files, Folders []string
+	// Repo is owner/name, if it is known.
+	Repo string
+	// IsName reports whether a relative path is known to name a file of the repository.
+	IsName func(string) bool
+}
+
+// notACheckout matches a home folder or one above it, and the places of scratch files, settings and dependencies.
+var notACheckout = regexp.MustCompile(`^(?:[A-Z]:)?(?:/Users|/home)?(?:/root)?/?$|^(?:[A-Z]:)?/(?:Users|home)/[^/]+$|` +
+	`^(?:/private)?/tmp$|/\.(?:claude|codex|gemini|copilot|config)$|/node_modules/|/pkg/mod/`)
+
+// Guess returns the folders that were most likely the tops of the session's checkouts.
+func Guess(e Evidence) (tops []string) {
+	votes := e.votes()
+	ranked := slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], len(a)-len(b), strings.Compare(a, b)) })
+	for _, folder := range e.Folders {
+		folder = Clean(folder)
+		around := slices.IndexFunc(ranked, func(top string) bool { return within(folder, top) })
+		switch {
+		case isCovered(folder, tops):
+		case around >= 0 && !isCovered(folder, ranked[around:around+1]):
+			tops = append(tops, folder)
+		case around >= 0:
+			tops = append(tops, ranked[around])
+		case len(tops) == 0 && !notACheckout.MatchString(folder):
+			tops = append(tops, folder)
+		}
+	}
+	// Another checkout needs more than one telling name, since any two projects share a few.
+	const convincing = 3
+	for _, top := range ranked {
+		holdsATop := slices.ContainsFunc(tops, func(known string) bool { return within(known, top) && isCovered(known, []string{top}) })
+		if len(tops) == 0 || votes[top] >= convincing && !isCovered(top, tops) && !holdsATop {
+			tops = append(tops, top)
+		}
+	}
+	if len(tops) == 0 {
+		return e.byLandmarks()
+	}
+	return tops
+}
+
+// isCovered reports whether a folder is an ordinary part of one of the checkouts, rather than a worktree inside it.
+func isCovered(folder string, tops []string) bool {
+	return slices.ContainsFunc(tops, func(top string) bool {
+		return within(folder, top) && !strings.Contains(folder[len(top):], "worktrees/")
+	})
+}
+
+// votes counts, for each folder, the files whose path from there is a known name. A name counts for each of its parts, up to three.
+func (e Evidence) votes() map[string]int {
+	votes := map[string]int{}
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(e.Files))) {
+		file = Clean(file)
+		for at := 1; at < len(file); at++ {
+			if file[at] == '/' && e.IsName(file[at+1:]) && !notACheckout.MatchString(file[:at]) {
+				votes[file[:at]] += min(strings.Count(file[at:], "/"), 3)
+				break
+			}
+		}
+	}
+	return votes
+}
+
+// landmarks are the files and folders that stand at the top of a repository, and seldom anywhere else.
+var landmarks = []string{".git", ".github", ".gitignore", "go.mod", "CLAUDE.md", "AGENTS.md", "CHANGELOG.md", "README.md"}
+
+// byLandmarks returns the outermost folder that is named like the repository, or that holds a landmark.
+func (e Evidence) byLandmarks() []string {
+	var found []string
+	for _, file := range e.Files {
+		parts := strings.Split(Clean(file), "/")
+		for i := 1; i < len(parts); i++ {
+			folder := strings.Join(parts[:i], "/")
+			if (parts[i-1] == path.Base(e.Repo) || slices.Contains(landmarks, parts[i])) && !notACheckout.MatchString(folder) {
+				found = append(found, folder)
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	return []string{slices.MinFunc(found, func(a, b string) int { return len(a) - len(b) })}
+}
+
+// Names is a set of relative paths.
+type Names map[string]bool
+
+// Has reports whether a path is in the set.
+func (n Names) Has(name string) bool { return n[name] }
+
+// NamesIn collects the relative paths in a checkpoint's commands and their output. Commands mostly run at the top, and git prints paths from there.
+func NamesIn(c *checkpoint.Checkpoint) Names {
+	names := Names{}
+	isBreak := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':;,|()<>=`+"`", r) }
+	add := func(text string) {
+		for word := range strings.FieldsFuncSeq(text, isBreak) {
+			if word = strings.TrimPrefix(word, "./"); strings.Contains(word, "/") && word[0] != '/' {
+				names[strings.TrimPrefix(word, "a/")] = true
+			}
+		}
+	}
+	for _, call := range c.ToolCalls {
+		if call.IsCommand() {
+			add(call.Subject())
+		}
+		if call.IsCommand() || call.Name == "Grep" {
+			add(string(call.Result))
+		}
+	}
+	return names
+}

@@ -1,0 +1,106 @@
+// Package paths names a file from the top of its repository, whichever machine, worktree or sandbox it was on.
+package paths
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Tops knows the folders in which one session had its repository checked out.
+type Tops struct {
+	folders []string
+	// stored has the names that were settled at capture.
+	stored map[string]string
+}
+
+// At returns the Tops of checkouts in these folders.
+func At(folders ...string) Tops {
+	var tops Tops
+	for _, folder := range folders {
+		tops.folders = append(tops.folders, Clean(folder))
+	}
+	// The innermost is tried first, since a worktree may lie inside its main checkout.
+	slices.SortFunc(tops.folders, func(a, b string) int { return len(b) - len(a) })
+	return tops
+}
+
+// Of returns a checkpoint's Tops. Where `capture` did not record them, they are worked out from what it holds.
+func Of(c *checkpoint.Checkpoint) Tops {
+	var folders, unplaced []string
+	if c.CheckoutPath != "" {
+		folders = []string{c.CheckoutPath}
+	}
+	stored := map[string]string{}
+	for _, file := range c.Files {
+		if c.Program != "" {
+			stored[file.Path] = file.Relative
+		} else if folders == nil && (Tops{}).Relative(file.Path) == "" {
+			unplaced = append(unplaced, file.Path)
+		}
+	}
+	if len(unplaced) > 0 && !slices.ContainsFunc(c.Files, func(f checkpoint.FileOperation) bool { return checkpoint.InSandboxRoot(f.Path) }) {
+		folders = Guess(Evidence{Files: unplaced, Repo: string(c.Repo), IsName: NamesIn(c).Has})
+	}
+	tops := At(folders...)
+	tops.stored = stored
+	return tops
+}
+
+// nestedWorktree matches the usual places of worktrees inside their main checkout.
+var nestedWorktree = regexp.MustCompile(`^(?:\.\w+/worktrees|\.worktrees)/[^/]+(?:/|$)`)
+
+// Relative returns a file's path from the top of the repository, "." for the top itself, and "" for a file outside it.
+func (t Tops) Relative(file string) string {
+	if relative, known := t.stored[file]; known {
+		return relative
+	}
+	file = Clean(file)
+	if !IsAbs(file) {
+		if file == ".." || strings.HasPrefix(file, "../") || strings.HasPrefix(file, "~") {
+			return ""
+		}
+		return file
+	}
+	for _, top := range t.folders {
+		if within(file, top) {
+			inside := strings.TrimPrefix(file[len(top):], "/")
+			return path.Clean(inside[len(nestedWorktree.FindString(inside)):])
+		}
+	}
+	if inSandbox := checkpoint.RelativePath(file); inSandbox != file {
+		return inSandbox
+	}
+	return ""
+}
+
+// Name is Relative, or else the path as it is.
+func (t Tops) Name(file string) string {
+	if relative := t.Relative(file); relative != "" {
+		return relative
+	}
+	return file
+}
+
+func hasDrive(file string) bool {
+	return len(file) > 2 && file[1] == ':' && (file[2] == '/' || file[2] == '\\')
+}
+
+// IsAbs reports whether a path is absolute on any system.
+func IsAbs(file string) bool { return strings.HasPrefix(file, "/") || hasDrive(file) }
+
+// Clean spells a path of any system in its shortest form, with slashes.
+func Clean(file string) string {
+	if hasDrive(file) {
+		file = strings.ToUpper(file[:1]) + strings.ReplaceAll(file[1:], `\`, "/")
+	}
+	return path.Clean(file)
+}
+
+func within(file, folder string) bool {
+	rest, ok := strings.CutPrefix(file, folder)
+	return ok && (rest == "" || rest[0] == '/')
+}

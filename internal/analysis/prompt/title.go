@@ -1,0 +1,91 @@
+package prompt
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// TitleLength is the most characters that a title has.
+const TitleLength = 100
+
+// Task returns the request that set a session going: the first that says something by itself, unlike "yes" or "go on".
+func Task(messages []checkpoint.Message) string {
+	const opening = 4
+	requests := Requests(messages, opening)
+	for _, request := range requests {
+		if saysSomething(request.Text) {
+			return request.Text
+		}
+	}
+	if len(requests) == 0 {
+		return ""
+	}
+	return requests[0].Text
+}
+
+var fillers = strings.Fields("yes no y n ok okay sure please thanks go on ahead continue proceed do it and hi hello hey yeah yep")
+
+func saysSomething(text string) bool {
+	words := strings.FieldsFunc(strings.ToLower(text[:min(len(text), 400)]), func(r rune) bool { return !unicode.IsLetter(r) })
+	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(fillers, word) })
+}
+
+// Title says in one line what a session was about: the start of its task, or else of the agent's first words.
+func Title(messages []checkpoint.Message) string {
+	task := Task(messages)
+	if saysSomething(task) {
+		return Line(task)
+	}
+	for _, message := range messages {
+		if message.Role == "assistant" {
+			return Line(message.Text())
+		}
+	}
+	return Line(task)
+}
+
+var (
+	planLabel = regexp.MustCompile(`(?i)^(?:implementation )?plan\s*[:—-]\s*`)
+	// markup matches a line's Markdown marks and any tags, which say nothing in a title.
+	markup = regexp.MustCompile("^(?:#+ |[*•>-] |```\\w*)|\\*\\*|^</?[\\w-]+>|</[\\w-]+>$|\\[(?:image|Image #\\d+)\\]")
+	// plainHeadings name a part of any plan.
+	plainHeadings = []string{"", "plan", "implementation plan", "context", "summary", "overview", "goal", "task", "problem", "background"}
+)
+
+// Line makes a title of any text. It takes a leading heading alone, and otherwise whole lines until they say enough.
+func Line(text string) string {
+	const enough = 60
+	var words []string
+	for line := range strings.Lines(text[:min(len(text), 4000)]) {
+		line = strings.TrimSpace(line)
+		isHeading := strings.HasPrefix(line, "#")
+		line = planLabel.ReplaceAllString(strings.TrimSpace(markup.ReplaceAllString(line, "")), "")
+		if isHeading && slices.Contains(plainHeadings, strings.ToLower(line)) {
+			continue
+		}
+		if isHeading && len(words) > 0 {
+			break
+		}
+		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })...)
+		if isHeading || len(strings.Join(words, " ")) >= enough && !strings.HasSuffix(line, ":") {
+			break
+		}
+	}
+	return cutAtWord(strings.Join(words, " "))
+}
+
+func cutAtWord(title string) string {
+	runes := []rune(title)
+	if len(runes) <= TitleLength {
+		return title
+	}
+	kept := string(runes[:TitleLength-1])
+	if space := strings.LastIndexByte(kept, ' '); space > len(kept)*2/3 {
+		kept = kept[:space]
+	}
+	return strings.TrimRight(kept, " ,;:") + "…"
+}

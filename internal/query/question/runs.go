@@ -1,0 +1,79 @@
+package question
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/query"
+)
+
+// listRuns gives one row for each run, the newest or the dearest first.
+func listRuns(ctx context.Context, env *Env, r *ListRequest) (*query.List, error) {
+	found, err := newestOfEachRun(ctx, env, r)
+	if err != nil {
+		return nil, err
+	}
+	order := "newest"
+	if r.Sort == byCost {
+		order = "dearest"
+		if err := sortByCost(env, found); err != nil {
+			return nil, err
+		}
+	} else {
+		priceRows(env, found)
+	}
+	dropRuns(found.Rows)
+	found.Total = len(found.Rows)
+	if found.More {
+		found.Total = 0
+	}
+	if r.Limit > 0 && len(found.Rows) > r.Limit {
+		found.Rows, found.More = found.Rows[:r.Limit], true
+		found.Notes = []string{fmt.Sprintf("Showing the %s %s; more match. Use --limit 0 for all.", order, human.Plural(r.Limit, "run"))}
+	}
+	return found, nil
+}
+
+// newestOfEachRun reads ever more checkpoints until it has more runs than the limit. To sort by cost, it reads all.
+func newestOfEachRun(ctx context.Context, env *Env, r *ListRequest) (*query.List, error) {
+	const growth = 4
+	request := r.ListRequest
+	request.Include = append(slices.Clone(request.Include), query.WithRun)
+	if r.Sort == byCost {
+		request.Limit = 0
+	}
+	for {
+		request.Limit = min(request.Limit, math.MaxInt32/growth) * growth
+		found, err := list(ctx, env, request)
+		if err != nil {
+			return nil, err
+		}
+		found.Rows = timeline.LastRows(found.Rows)
+		if !found.More || len(found.Rows) > r.Limit {
+			return found, nil
+		}
+	}
+}
+
+// sortByCost warns of unpriced models, since they may put a run in the wrong place.
+func sortByCost(env *Env, found *query.List) error {
+	if _, err := env.Prices(); err != nil {
+		return err
+	}
+	priceRows(env, found)
+	dollars := func(row summary.Row) cost.Dollars { return *cmp.Or(row.Cost, new(cost.Dollars)) }
+	slices.SortStableFunc(found.Rows, func(a, b summary.Row) int { return cmp.Compare(dollars(b), dollars(a)) })
+	var unpriced []string
+	for _, row := range found.Rows {
+		unpriced = append(unpriced, row.Unpriced...)
+	}
+	found.WarnUnpriced(slices.Compact(slices.Sorted(slices.Values(unpriced))))
+	return nil
+}
