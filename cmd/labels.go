@@ -17,6 +17,7 @@ import (
 var labelVariables = map[string]string{
 	"pipeline": "EGG_PIPELINE_ID", "issue": "EGG_ISSUE_NUMBER", "pr": "EGG_PR_NUMBER",
 	"phase": "EGG_PIPELINE_PHASE", "agent-type": "EGG_AGENT_ROLE", "status": "EGG_SESSION_STATUS",
+	"person": "EGG_CHECKPOINT_PERSON",
 }
 
 // labelFlags take the same values as the filters that will later find them.
@@ -60,7 +61,7 @@ func (l *labelFlags) labels(a *app) (capture.Labels, error) {
 			return capture.Labels{}, invalidFlag(option.Flag, value, err)
 		}
 	}
-	return capture.Labels{Pipeline: f.Pipeline, Issue: f.Issue, PR: f.PR, Phase: f.Phase, Role: f.Agent, Status: f.Status}, nil
+	return capture.Labels{Pipeline: f.Pipeline, Issue: f.Issue, PR: f.PR, Phase: f.Phase, Role: f.Agent, Status: f.Status, Person: f.Person}, nil
 }
 
 // given returns the label flags as they were typed.

@@ -14,8 +14,9 @@ import (
 
 // The folders that we make in the cache folder. Clear removes nothing else, since the user may keep other things there.
 const (
-	storesFolder   = "stores"
-	gatewaysFolder = "gateway-protocols"
+	storesFolder      = "stores"
+	gatewaysFolder    = "gateway-protocols"
+	transcriptsFolder = "transcripts-read"
 )
 
 // Folder returns the path of a store's cache. identity names the store and how it is reached, and must hold no credentials.
@@ -26,6 +27,11 @@ func Folder(root string, identity ...string) string {
 // GatewayFile names the file that remembers which kind of gateway is at an address.
 func GatewayFile(root, address string) string {
 	return filepath.Join(root, gatewaysFolder, disk.NameFor(address))
+}
+
+// TranscriptsFile names the file that remembers which transcripts were read for a store.
+func TranscriptsFile(root string, identity ...string) string {
+	return filepath.Join(root, transcriptsFolder, disk.NameFor(identity...))
 }
 
 // MirrorFolder names the git mirror inside a store's folder.
@@ -96,5 +102,8 @@ func Clear(root string) ([]Usage, error) {
 	for _, usage := range usages {
 		err = errors.Join(err, os.RemoveAll(usage.Path))
 	}
-	return slices.DeleteFunc(usages, Usage.isEmpty), errors.Join(err, os.RemoveAll(filepath.Join(root, gatewaysFolder)))
+	for _, folder := range []string{gatewaysFolder, transcriptsFolder} {
+		err = errors.Join(err, os.RemoveAll(filepath.Join(root, folder)))
+	}
+	return slices.DeleteFunc(usages, Usage.isEmpty), err
 }

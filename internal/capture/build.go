@@ -10,6 +10,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/analysis/prompt"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/jsonwalk"
 	"egg-checkpoint/internal/store/layout"
@@ -23,6 +24,7 @@ type Labels struct {
 	Phase    string            `json:"phase"`
 	Role     string            `json:"role"`
 	Status   string            `json:"status"`
+	Person   string            `json:"person,omitzero"`
 	// Commit makes a commit checkpoint instead of one for the session's end.
 	Commit string `json:"commit"`
 }
@@ -56,6 +58,9 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		c.SessionEndedAt = s.last
 	}
 	s.addWork(c)
+	s.placeFiles(c)
+	// The messages are redacted already, and the name is redacted before it is cut.
+	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(s.Name)), prompt.Title(s.messages)))
 	c.ID = s.identify(c)
 	for limit := resultBytes / 2; ; limit /= 2 {
 		content, err := layout.Encode(c)
@@ -77,7 +82,9 @@ func (s *Session) header(labels Labels, repo string) checkpoint.Header {
 	h := checkpoint.Header{
 		Trigger: checkpoint.TriggerSessionEnd, Status: checkpoint.Label(cmp.Or(labels.Status, status)),
 		SessionID: s.label(s.id), Issue: labels.Issue, PR: cmp.Or(labels.PR, s.PR), Branch: checkpoint.Label(s.label(s.Branch)),
-		Phase: checkpoint.Label(labels.Phase), Pipeline: checkpoint.Label(s.label(labels.Pipeline)), Repo: checkpoint.Label(repo), CreatedAt: s.last,
+		Phase: checkpoint.Label(labels.Phase), Pipeline: checkpoint.Label(s.label(labels.Pipeline)), Repo: checkpoint.Label(repo),
+		CreatedAt: s.last + checkpoint.Time(s.setBack),
+		Person:    checkpoint.Label(s.label(labels.Person)), Program: checkpoint.Label(cmp.Or(s.program, checkpoint.ClaudeCode)),
 	}
 	if h.AgentType, _ = checkpoint.StoredType(labels.Role); labels.Commit != "" {
 		// The format allows 40 digits, so a SHA-256 commit is stored by its start.

@@ -66,7 +66,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err != nil {
 		return spoolError(err)
 	}
-	err = r.build(ctx, note.Extent, job{note.Labels, d.SourceRepo, box}, report)
+	err = r.build(ctx, note.Extent, r.newJob(ctx, note.Labels, d, box), report)
 	_, inFile := errors.AsType[*fs.PathError](err)
 	if _, unreadable := errors.AsType[unreadableError](err); unreadable && (!inFile || errors.Is(err, fs.ErrNotExist)) {
 		// It is gone or is no transcript, so no later flush could do better.

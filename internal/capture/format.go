@@ -1,8 +1,14 @@
 package capture
 
 import (
+	"fmt"
 	"iter"
+	"os"
+	"strconv"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/djherbis/times"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/capture/redact"
@@ -16,6 +22,10 @@ type Format interface {
 	OfCheckout(top string) (transcripts iter.Seq[Transcript], searched string)
 	// TranscriptsAt lists the transcripts at a path, and the parts of sessions that Read should come to use.
 	TranscriptsAt(path string) (transcripts, parts []string, err error)
+	// Orphans lists the transcripts whose folders are gone, of any repository. Some may be of a removed worktree.
+	Orphans() []Orphan
+	// Stamp returns a text that changes whenever Read would find anything else in a transcript, or "" if it cannot tell.
+	Stamp(path string) string
 	// Read passes what a transcript holds to its sessions.
 	Read(extent Extent, into *Reading) error
 	// Continues reports whether the conversation goes on past a length of its transcript.
@@ -26,6 +36,27 @@ type Format interface {
 type Transcript struct {
 	Path   string
 	Active time.Time
+}
+
+// Orphan is the transcript of a session whose folder is gone, and the branch that it started on.
+type Orphan struct{ Path, Branch string }
+
+// StampFiles makes a Format's Stamp from the files that a session is read from.
+// The time of the last change of status is part of it, since a rewrite can keep both the size and the time of modification.
+func StampFiles(files ...string) string {
+	stamp := xxhash.New()
+	for _, file := range files {
+		info, err := os.Stat(file)
+		if err != nil {
+			return ""
+		}
+		changed := info.ModTime()
+		if stat := times.Get(info); stat.HasChangeTime() {
+			changed = stat.ChangeTime()
+		}
+		_, _ = fmt.Fprintln(stamp, file, info.Size(), info.ModTime().UnixNano(), changed.UnixNano())
+	}
+	return strconv.FormatUint(stamp.Sum64(), 36)
 }
 
 // Extent is a transcript as it was at some moment.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -15,7 +14,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/internal/store/locate"
@@ -56,7 +54,7 @@ func (r *Recorder) Destination(ctx context.Context) (locate.Destination, error) 
 // Capture builds a checkpoint for each session, and delivers them in one commit.
 // With an error, the report still says what is waiting in the spool.
 func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error) {
-	transcripts, parts, err := r.find(request)
+	transcripts, parts, err := r.find(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -71,9 +69,15 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 			return nil, spoolError(err)
 		}
 	}
-	if err := r.buildAll(ctx, transcripts, job{request.Labels, destination.SourceRepo, box}, report); err != nil {
+	j := r.newJob(ctx, request.Labels, destination, box)
+	j.areOwn = len(request.Paths) == 0
+	if request.Labels.Commit == "" && !request.DryRun {
+		j.memory = r.recall(ctx, destination)
+	}
+	if err := r.buildAll(ctx, transcripts, j, report); err != nil {
 		return nil, err
 	}
+	j.memory.save()
 	report.noteLeftOut(transcripts, parts)
 	if request.DryRun {
 		return report, r.pretend(ctx, destination, report)
@@ -85,44 +89,27 @@ func spoolError(err error) error {
 	return fault.WithNext(fmt.Errorf("cannot write the spool: %w", err), "Free some space in the data folder and run this again; the transcripts are untouched.")
 }
 
-// ErrNoSession says that a commit has no session to belong to.
-var ErrNoSession = errors.New("no session is going in this checkout")
-
-func (r *Recorder) find(request Request) (transcripts, parts []string, err error) {
-	for _, path := range request.Paths {
-		found, foundParts, err := r.Format.TranscriptsAt(path)
-		if err == nil && len(found)+len(foundParts) == 0 {
-			err = fmt.Errorf("%s holds no transcript", path)
-		}
-		if err != nil {
-			return nil, nil, fault.WithNext(err, "Give transcripts (.jsonl), or folders that hold them.")
-		}
-		transcripts, parts = append(transcripts, found...), append(parts, foundParts...)
-	}
-	switch {
-	case request.Labels.Commit != "" && len(transcripts) > 1:
-		return nil, nil, fault.Usagef("a commit belongs to one session: give --commit one transcript, or none")
-	case len(request.Paths) > 0:
-		return slices.Compact(slices.Sorted(slices.Values(transcripts))), parts, nil
-	case request.Labels.Commit != "":
-		going, err := r.goingSession(r.folder())
-		return []string{going}, nil, err
-	}
-	own, searched := r.Format.OfCheckout(r.folder())
-	for transcript := range own {
-		transcripts = append(transcripts, transcript.Path)
-	}
-	if len(transcripts) == 0 {
-		return nil, nil, fault.WithNext(fmt.Errorf("there are no transcripts of %s in %s", r.folder(), searched), "Run this in a checkout where you have used Claude Code, or give the transcripts' path.")
-	}
-	return transcripts, nil, nil
-}
-
 // job is what all the checkpoints of one capture share. Without a box, they are not kept.
 type job struct {
 	labels Labels
 	repo   string
 	box    outbox
+	// areOwn says that the transcripts were found as this repository's.
+	areOwn  bool
+	person  func() string
+	tracked func(name string) bool
+	// memory is nil where every transcript must be read.
+	memory *memory
+}
+
+func (r *Recorder) newJob(ctx context.Context, labels Labels, d locate.Destination, box outbox) job {
+	person := sync.OnceValue(func() string {
+		if labels.Person != "" {
+			return labels.Person
+		}
+		return r.personAt(ctx, cmp.Or(d.Checkout, r.folder()))
+	})
+	return job{labels: labels, repo: d.SourceRepo, box: box, person: person, tracked: r.trackedFiles(ctx)}
 }
 
 func (r *Recorder) buildAll(ctx context.Context, transcripts []string, j job, report *Report) error {
@@ -137,7 +124,7 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []string, j job, re
 				return context.Cause(ctx)
 			}
 			defer func() { r.Progress(int(done.Add(1)), len(transcripts)) }()
-			err := r.build(ctx, Extent{Path: path}, j, &results[i])
+			err := r.buildIfChanged(ctx, path, j, &results[i])
 			if unreadable, ok := errors.AsType[unreadableError](err); ok {
 				results[i].Skipped = append(results[i].Skipped, Skipped{Transcript: checkpoint.Label(path), Reason: unreadable.Error(), Failed: true})
 				return nil
@@ -174,7 +161,13 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 		sessions = []*Session{slices.MaxFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })}
 	}
 	for _, session := range sessions {
-		c, content, err := session.Build(j.labels, r.repoOf(ctx, session.Folder, j.repo))
+		labels, repo := j.labels, j.repo
+		labels.Person, session.program, session.tracked = j.person(), r.Format.Name(), j.tracked
+		if !j.areOwn {
+			repo = r.repoOf(ctx, session.Folder, j.repo)
+		}
+		j.memory.keepLabels(session, &labels, &repo)
+		c, content, err := session.Build(labels, repo)
 		if err != nil {
 			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
 			continue
@@ -188,28 +181,4 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions, file}), report.Cuts+session.cuts
 	}
 	return nil
-}
-
-// repoOf keeps a session from another checkout from being labelled as this one's.
-func (r *Recorder) repoOf(ctx context.Context, folder, own string) string {
-	top, inCheckout := gitinfo.TopFolder(folder)
-	_, gone := os.Stat(folder)
-	switch name := filepath.Base(folder); {
-	case folder == "" || top == r.folder():
-		return own
-	case gone != nil && (name == filepath.Base(own) || name == filepath.Base(r.folder()) || checkpoint.InSandboxRoot(folder)):
-		// It ran on another machine, in a checkout that looks like this one.
-		return own
-	case gone != nil || !inCheckout:
-		return ""
-	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if _, known := r.repos[top]; !known {
-		if r.repos == nil {
-			r.repos = map[string]string{}
-		}
-		r.repos[top] = locate.RepoOf(ctx, r.Git, top)
-	}
-	return r.repos[top]
 }

@@ -31,6 +31,10 @@ type Skipped struct {
 // AlreadyStored is the Reason for a checkpoint that the store has.
 const AlreadyStored = "already stored"
 
+func (c *Captured) alreadyStored() Skipped {
+	return Skipped{Transcript: c.Transcript, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: AlreadyStored}
+}
+
 // Report says what a capture or a flush did.
 type Report struct {
 	Store  checkpoint.Label `json:"store"`
@@ -71,7 +75,7 @@ func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
 		if !seen[c.ID] && isAdded(c.ID) {
 			report.Added, report.Redactions = append(report.Added, c), report.Redactions+c.Redactions
 		} else if i < len(report.built) {
-			report.Skipped = append(report.Skipped, Skipped{Transcript: c.Transcript, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: AlreadyStored})
+			report.Skipped = append(report.Skipped, c.alreadyStored())
 		}
 		seen[c.ID] = true
 	}

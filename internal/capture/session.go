@@ -3,29 +3,40 @@ package capture
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/prompt"
 	"egg-checkpoint/internal/capture/redact"
 )
 
 // Session gathers one session. Text is redacted and cut as it comes in, so no secret is ever held for long or written.
 type Session struct {
+	// Folder is where the session started. Use WorksIn to set it.
 	Folder, Branch, Version string
-	PR                      checkpoint.Number
+	// Name is a title that the person or the agent's program gave the session, if any.
+	Name string
+	PR   checkpoint.Number
 	// Failed says that it ended in an error. UnreadLines counts the lines whose tokens, if any, could not be read.
 	Failed      bool
 	UnreadLines int
 
 	ledger
-	id          string
-	redactor    *redact.Redactor
+	id       string
+	redactor *redact.Redactor
+	program  string
+	folders  []string
+	// tracked tells the files of the checkout that the capture runs in, if there is one.
+	tracked     func(name string) bool
 	first, last checkpoint.Time
-	messages    []checkpoint.Message
-	toolCalls   []checkpoint.ToolCall
+	// setBack counts the lines since last that are dated well before it.
+	setBack   int
+	messages  []checkpoint.Message
+	toolCalls []checkpoint.ToolCall
 	// files has what each of toolCalls touches.
 	files      [][]checkpoint.FileOperation
 	calls      map[string]int
@@ -47,10 +58,45 @@ const (
 func (s *Session) ID() string { return s.id }
 
 // Saw notes that the session was at work at a time. One before 1970, such as the year 1, is some writer's "not known".
+//
+// The start names the run, so once the agent has answered it stands, even if the clock is set back.
 func (s *Session) Saw(at checkpoint.Time) {
-	if at > 0 {
-		s.first, s.last = min(cmp.Or(s.first, at), at), max(s.last, at)
+	if at <= 0 {
+		return
 	}
+	if s.first == 0 || at < s.first && len(s.responses) == 0 {
+		s.first = at
+	}
+	if at > s.last {
+		s.last, s.setBack = at, 0
+	}
+}
+
+// SawInOrder is Saw for the lines of the session's own file, which are written in order.
+// If the clock was set back, each still makes the session a little newer, so that its checkpoints sort as they were made.
+func (s *Session) SawInOrder(at checkpoint.Time) {
+	const minute = 60_000_000
+	s.Saw(at)
+	if at > 0 && at < s.last-minute {
+		s.setBack++
+	}
+}
+
+// WorksIn notes a folder that the agent worked in.
+func (s *Session) WorksIn(folder string) {
+	const most = 200
+	s.Folder = cmp.Or(s.Folder, folder)
+	if folder != "" && len(s.folders) < most && !slices.Contains(s.folders, folder) {
+		s.folders = append(s.folders, folder)
+	}
+}
+
+// Prompt adds a message in the person's name. What the harness put in it becomes a message of the system.
+func (s *Session) Prompt(text, key string, at checkpoint.Time) (typedAny bool) {
+	typed, added := prompt.Split(text)
+	s.Say("system", added, key, at)
+	s.Say("user", typed, key, at)
+	return typed != ""
 }
 
 func (s *Session) isNew(kind, key string) bool {

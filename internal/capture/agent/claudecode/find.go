@@ -65,14 +65,19 @@ func projectName(folder string) string {
 	return string(name[:min(len(name), longestProjectName)])
 }
 
+func projectsFolder() string {
+	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude")), "projects")
+}
+
 // OfCheckout implements capture.Format. It takes in sessions that were started in a subfolder.
 func (*Format) OfCheckout(top string) (transcripts iter.Seq[capture.Transcript], searched string) {
-	projects := filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude")), "projects")
+	projects := projectsFolder()
 	own := filepath.Join(projects, projectName(top))
 	var found []capture.Transcript
 	entries, _ := os.ReadDir(projects)
 	for _, project := range entries {
-		if dir := filepath.Join(projects, project.Name()); dir == own || strings.HasPrefix(dir, own+"-") {
+		dir := filepath.Join(projects, project.Name())
+		if dir == own || strings.HasPrefix(dir, own+"-") || project.Name() == os.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME") {
 			found = append(found, transcriptsIn(dir)...)
 		}
 	}

@@ -43,6 +43,15 @@ type line struct {
 	Data     jsontext.Value `json:"data"`
 	PRNumber jsontext.Value `json:"prNumber"`
 	PRURL    string         `json:"prUrl"`
+	// Operation, Queued and Attachment tell of prompts that were typed while the agent worked.
+	Operation  string         `json:"operation"`
+	Queued     content        `json:"content"`
+	Attachment jsontext.Value `json:"attachment"`
+	// These name a session. A summary is of the session that has the line Leaf.
+	CustomTitle string         `json:"customTitle"`
+	AITitle     string         `json:"aiTitle"`
+	Summary     jsontext.Value `json:"summary"`
+	Leaf        string         `json:"leafUuid"`
 }
 
 // kind is the type of a line or a block, read in any letter case.

@@ -33,6 +33,8 @@ type fileReader struct {
 	// resumed has the lines of each other session that this file names, and forked those that it may have copied unmarked.
 	resumed    map[string]map[string]original
 	forked     map[string]original
+	queue      queue
+	names      *names
 	recognised bool
 	clock      checkpoint.Time
 	unnamed    int
@@ -42,7 +44,8 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 
 // Read implements capture.Format.
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
-	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, resumed: map[string]map[string]original{}, forked: map[string]original{}}
+	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(),
+		resumed: map[string]map[string]original{}, forked: map[string]original{}}
 	for _, origin := range f.forkedFrom(extent.Path) {
 		if err := addOriginals(origin, main.forked); err != nil {
 			return fmt.Errorf("its copied lines cannot be told from its own: %w", err)
@@ -60,6 +63,7 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 		return errNoTranscript
 	}
 	for _, session := range slices.Clone(into.Sessions) {
+		session.Name = main.names.of(session.ID())
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
 			reader := &fileReader{into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true}
 			if err := eachText(part, 0, reader.visit); err != nil {
@@ -81,6 +85,9 @@ func (r *fileReader) visit(text []byte) error {
 	}
 	r.recognised = r.recognised || slices.Contains(knownTypes, l.Type)
 	r.clock = cmp.Or(l.Timestamp, r.clock)
+	if !r.isPart {
+		r.noteAside(l)
+	}
 	if !l.isConversation() && l.Type != "progress" && l.Type != "pr-link" || r.until != 0 && l.Timestamp > r.until {
 		return nil
 	}
@@ -109,6 +116,19 @@ func (r *fileReader) visit(text []byte) error {
 	return nil
 }
 
+// noteAside reads what stands beside the conversation in a session's own file: its names, and its queue of prompts.
+func (r *fileReader) noteAside(l *line) {
+	r.names.note(l, r.session)
+	if l.Type != "queue-operation" && l.Type != "attachment" {
+		return
+	}
+	typed := r.queue.taken(l)
+	if typed != "" && !l.IsSubagent && len(r.into.Sessions) > 0 {
+		r.unnamed++
+		r.into.Session(r.session).Prompt(typed, "queued "+strconv.Itoa(r.unnamed), r.clock)
+	}
+}
+
 func pullRequest(l *line) checkpoint.Number {
 	for _, text := range []string{strings.Trim(string(l.PRNumber), `"`), path.Base(l.PRURL)} {
 		if number, err := strconv.ParseInt(text, 10, 64); err == nil && number > 0 {
@@ -124,21 +144,15 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 	if m == nil {
 		return
 	}
-	session.Saw(r.clock)
 	r.unnamed++
 	key := cmp.Or(m.ID, l.RequestID, l.UUID, r.path+strconv.Itoa(r.unnamed))
-	if text := m.Content.text(); !subagent {
-		session.Folder, session.Version = cmp.Or(session.Folder, l.Folder), cmp.Or(l.Version, session.Version)
-		if l.Branch != "" && l.Branch != "HEAD" {
-			session.Branch = l.Branch
+	if subagent {
+		session.Saw(r.clock)
+		if text := m.Content.text(); text != "" {
+			session.Say("system", "[subagent] "+text, key, r.clock)
 		}
-		role := speaker(l, text)
-		if role != "system" || l.IsAPIError {
-			session.Failed = l.IsAPIError
-		}
-		session.Say(role, text, key, r.clock)
-	} else if text != "" {
-		session.Say("system", "[subagent] "+text, key, r.clock)
+	} else {
+		r.say(session, l, key)
 	}
 	for _, b := range m.Content {
 		switch b.Type {
@@ -154,12 +168,25 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 // syntheticModel marks a notice from Claude Code itself, which cost nothing.
 const syntheticModel = "<synthetic>"
 
-// speaker is "system" for whatever no person typed and no model wrote.
-func speaker(l *line, text string) string {
-	text = strings.TrimSpace(text)
-	isBareCommand := strings.HasPrefix(text, "<command-") && (!strings.Contains(text, "<command-args>") || strings.Contains(text, "<command-args></"))
-	if l.IsMeta || l.IsSummary || l.Message.Model == syntheticModel || l.Type == "user" && (isBareCommand || strings.HasPrefix(text, "<local-command-") || strings.HasPrefix(text, "<task-notification>")) {
-		return "system"
+// say adds a line of the session's own conversation. Whatever no person typed and no model wrote is the system's.
+func (r *fileReader) say(session *capture.Session, l *line, key string) {
+	session.SawInOrder(r.clock)
+	session.WorksIn(l.Folder)
+	session.Version = cmp.Or(l.Version, session.Version)
+	if l.Branch != "" && l.Branch != "HEAD" {
+		session.Branch = l.Branch
 	}
-	return string(l.Type)
+	text, goesOn := l.Message.Content.text(), true
+	switch {
+	case l.IsMeta || l.IsSummary || l.Message.Model == syntheticModel:
+		session.Say("system", text, key, r.clock)
+		goesOn = false
+	case l.Type == "user" && text != "":
+		goesOn = session.Prompt(text, key, r.clock)
+	default:
+		session.Say(string(l.Type), text, key, r.clock)
+	}
+	if goesOn || l.IsAPIError {
+		session.Failed = l.IsAPIError
+	}
 }

@@ -1,0 +1,95 @@
+package capture
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// ErrNoSession says that a commit has no session to belong to.
+var ErrNoSession = errors.New("no session is going in this checkout")
+
+// find lists the transcripts that a request means, and the files that are parts of their sessions.
+func (r *Recorder) find(ctx context.Context, request Request) (transcripts, parts []string, err error) {
+	for _, path := range request.Paths {
+		found, foundParts, err := r.Format.TranscriptsAt(path)
+		if err == nil && len(found)+len(foundParts) == 0 {
+			err = fmt.Errorf("%s holds no transcript", path)
+		}
+		if err != nil {
+			return nil, nil, fault.WithNext(err, "Give transcripts (.jsonl), or folders that hold them.")
+		}
+		transcripts, parts = append(transcripts, found...), append(parts, foundParts...)
+	}
+	switch {
+	case request.Labels.Commit != "" && len(transcripts) > 1:
+		return nil, nil, fault.Usagef("a commit belongs to one session: give --commit one transcript, or none")
+	case len(request.Paths) > 0:
+		return slices.Compact(slices.Sorted(slices.Values(transcripts))), parts, nil
+	case request.Labels.Commit != "":
+		going, err := r.goingSession(r.folder())
+		return []string{going}, nil, err
+	}
+	transcripts, searched := r.ofRepository(ctx)
+	if len(transcripts) == 0 {
+		return nil, nil, fault.WithNext(fmt.Errorf("there are no transcripts of %s in %s", r.folder(), searched),
+			"Run this in a checkout where you have used Claude Code, or give the transcripts' path.")
+	}
+	return transcripts, nil, nil
+}
+
+// ofRepository lists the transcripts of every worktree of the checkout, also of those that have been removed.
+func (r *Recorder) ofRepository(ctx context.Context) (transcripts []string, searched string) {
+	for _, top := range Worktrees(r.folder()) {
+		own, where := r.Format.OfCheckout(top)
+		for transcript := range own {
+			transcripts = append(transcripts, transcript.Path)
+		}
+		searched = cmp.Or(searched, where)
+	}
+	branches := sync.OnceValue(func() []string {
+		names, _ := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}})
+		return strings.Fields(names)
+	})
+	for _, orphan := range r.Format.Orphans() {
+		if !slices.Contains(transcripts, orphan.Path) && slices.Contains(branches(), orphan.Branch) && r.committedHere(ctx, orphan.Path) {
+			transcripts = append(transcripts, orphan.Path)
+		}
+	}
+	slices.Sort(transcripts)
+	return slices.Compact(transcripts), searched
+}
+
+// newCommit matches what `git commit` prints of the commit that it made.
+var newCommit = regexp.MustCompile(`^\[[^ \]]+ (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
+
+// committedHere reports whether a transcript shows the making of a commit that this repository has.
+func (r *Recorder) committedHere(ctx context.Context, transcript string) bool {
+	const mostTried, longestNotice = 3, 400
+	content, _ := os.ReadFile(transcript)
+	var made []string
+	for at := range content {
+		if content[at] != '[' || at+1 == len(content) || bytes.IndexByte([]byte(`{"]`), content[at+1]) >= 0 {
+			continue
+		}
+		if notice := newCommit.FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
+			made = append(made, string(notice[1]))
+		}
+	}
+	made = slices.Compact(made)
+	return slices.ContainsFunc(made[max(len(made)-mostTried, 0):], func(sha string) bool {
+		_, err := locate.Commit(ctx, r.Git, r.Settings, sha)
+		return err == nil
+	})
+}

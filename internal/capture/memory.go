@@ -1,0 +1,160 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/output"
+)
+
+// memory lets a capture read only what is new. It has what each transcript gave when it was last read, which is kept
+// in the cache, and what the store holds now. A transcript is passed over only if the store has all that it gave.
+type memory struct {
+	path string
+	// stored has the store's summaries, by session.
+	stored map[string][]checkpoint.Summary
+
+	mutex   sync.Mutex
+	read    map[string]outcome
+	changed bool
+}
+
+// outcome is what reading one transcript gave. It holds none of the conversation.
+type outcome struct {
+	Stamp       string    `json:"stamp"`
+	Checkpoints []Skipped `json:"checkpoints"`
+	Skipped     []Skipped `json:"skipped"`
+	BadLines    int       `json:"bad_lines"`
+	Parts       []string  `json:"parts"`
+	Origins     []string  `json:"origins"`
+}
+
+// recall never fails: what cannot be remembered or looked up is read again.
+func (r *Recorder) recall(ctx context.Context, d locate.Destination) *memory {
+	m := &memory{stored: map[string][]checkpoint.Summary{}, read: map[string]outcome{}}
+	if root, lasts := r.CacheRoot(); lasts {
+		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(revision))
+		content, _ := os.ReadFile(m.path)
+		if checkpoint.Decode(content, &m.read) != nil || m.read == nil {
+			m.read = map[string]outcome{}
+		}
+	}
+	for _, row := range r.storedRows(ctx, d) {
+		m.stored[row.SessionID] = append(m.stored[row.SessionID], row.Summary)
+	}
+	return m
+}
+
+// patience bounds the look at the store, so that one which is out of reach is not waited for twice.
+const patience = 10 * time.Second
+
+func (r *Recorder) storedRows(ctx context.Context, d locate.Destination) []summary.Row {
+	if r.Settings.Offline && !d.IsLocal() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	answerer, err := r.answererOf(ctx, d)
+	if err != nil {
+		return nil
+	}
+	list, err := answerer.List(ctx, query.ListRequest{})
+	if err != nil {
+		return nil
+	}
+	return list.Rows
+}
+
+func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (query.Answerer, error) {
+	if d.UsesGateway() {
+		if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
+			return nil, errors.New("there is no token for that gateway here")
+		}
+		client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))
+		return api.Client{Gateway: client}, err
+	}
+	opened, err := r.Readable(d.GitPlace(r.Settings))
+	if err != nil {
+		return nil, err
+	}
+	view, err := opened.Store.Refresh(ctx)
+	return local.Answerer{View: view}, err
+}
+
+func (m *memory) save() {
+	if m == nil || !m.changed || m.path == "" {
+		return
+	}
+	maps.DeleteFunc(m.read, func(_ string, o outcome) bool { return o.Stamp == "" })
+	if content, err := output.Marshal(m.read); err == nil {
+		_ = disk.Replace(m.path, content)
+	}
+}
+
+func (m *memory) isStored(c Skipped) bool {
+	return slices.ContainsFunc(m.stored[string(c.Session)], func(s checkpoint.Summary) bool { return s.ID == string(c.ID) })
+}
+
+// buildIfChanged is build, unless the transcript is as it was when the store got its checkpoints. report must be empty.
+func (r *Recorder) buildIfChanged(ctx context.Context, path string, j job, report *Report) error {
+	m := j.memory
+	if m == nil {
+		return r.build(ctx, Extent{Path: path}, j, report)
+	}
+	// The stamp is taken first, so that what is written during the reading counts as new.
+	stamp := r.Format.Stamp(path)
+	key, _ := filepath.Abs(path)
+	m.mutex.Lock()
+	last := m.read[key]
+	m.mutex.Unlock()
+	lacks := slices.ContainsFunc(last.Checkpoints, func(c Skipped) bool { return !m.isStored(c) })
+	if stamp != "" && last.Stamp == stamp && !lacks {
+		report.Skipped, report.BadLines = slices.Concat(last.Skipped, last.Checkpoints), last.BadLines
+		report.parts, report.origins = last.Parts, last.Origins
+		return nil
+	}
+	if err := r.build(ctx, Extent{Path: path}, j, report); err != nil {
+		return err
+	}
+	now := outcome{Stamp: stamp, Skipped: report.Skipped, BadLines: report.BadLines, Parts: report.parts, Origins: report.origins}
+	for _, c := range report.built {
+		now.Checkpoints = append(now.Checkpoints, c.alreadyStored())
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.read[key], m.changed = now, true
+	return nil
+}
+
+// keepLabels is for a session that an earlier release stored, and that has not gone on since. Its new checkpoint
+// only adds facts, so it keeps the labels that it was given then.
+func (m *memory) keepLabels(s *Session, labels *Labels, repo *string) {
+	if m == nil {
+		return
+	}
+	for _, old := range m.stored[s.id] {
+		if old.Program != "" || old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.last {
+			continue
+		}
+		labels.Pipeline, labels.Phase, labels.Status = string(old.Pipeline), string(old.Phase), string(old.Status)
+		labels.Issue, labels.PR, labels.Role = old.Issue, old.PR, strings.TrimPrefix(old.AgentType, checkpoint.UnknownAgent)
+		*repo = cmp.Or(string(old.Repo), *repo)
+	}
+}
