@@ -18,9 +18,42 @@ type ToolCall struct {
 	Command string `json:"shell_command,omitzero"`
 	// Subagent marks a call that a subagent made.
 	Subagent bool `json:"subagent,omitzero"`
+	// Outcome is what came of the call, which Success does not tell. `capture` leaves it out where a tool other than a shell succeeded.
+	Outcome Outcome `json:"outcome,omitzero"`
+	// Excerpt has the lines of a failure's whole output that say what went wrong.
+	Excerpt Label `json:"failure_excerpt,omitzero"`
+	// Said is what the person said as they declined the call.
+	Said Label `json:"person_said,omitzero"`
+	// Echoed has the commands that a task runner printed as it ran them.
+	Echoed []string `json:"echoed_commands,omitzero"`
 }
 
-// Failed reports whether the call is known to have failed.
+// Outcome is what came of a tool call.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	Passed Outcome = "passed"
+	// Failed includes a test or a build that failed behind an exit code of 0.
+	Failed Outcome = "failed"
+	// Unclear is neither: a search that found nothing, a run in the background, or one whose result a pipe took away.
+	Unclear Outcome = "unclear"
+	// Declined and Interrupted are the person's decisions.
+	Declined    Outcome = "declined"
+	Interrupted Outcome = "interrupted"
+	// NotRun is a call that the agent's program dropped or did not allow.
+	NotRun Outcome = "not_run"
+)
+
+// ByPerson reports whether the person stopped the call.
+func (o Outcome) ByPerson() bool { return o == Declined || o == Interrupted }
+
+// Passed reports whether the call is known to have done what it was for.
+func (t ToolCall) Passed() bool {
+	return t.Outcome == Passed || t.Outcome == "" && t.Success != nil && *t.Success
+}
+
+// Failed reports whether the agent's program reported an error. It does so for a refusal too: Outcome tells them apart.
 func (t ToolCall) Failed() bool { return t.Success != nil && !*t.Success }
 
 // Subject is the parameter that tells a reader what the call was about, such as its command or file.

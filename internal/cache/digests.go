@@ -3,6 +3,7 @@ package cache
 import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/failures"
 	"egg-checkpoint/internal/cache/pagefile"
 )
 
@@ -25,11 +26,22 @@ func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
 		e.Int(int64(failure.At))
 		e.Count(failure.Count)
 		e.Bool(failure.Fixed)
+		e.String(string(failure.Kind))
+		encodeSteps(&e, failure.Debt.Steps)
+		encodeSteps(&e, failure.Debt.Echoed)
 	}
 	e.Count(len(gist.Passes))
 	for _, pass := range gist.Passes {
 		e.String(pass.Key)
 		e.Int(int64(pass.At))
+		encodeSteps(&e, pass.Checks)
+	}
+	e.Count(len(gist.Corrections))
+	for _, correction := range gist.Corrections {
+		for _, text := range []string{string(correction.Outcome), correction.Tool, correction.Subject, correction.Said} {
+			e.String(text)
+		}
+		e.Int(int64(correction.At))
 	}
 	e.Count(len(gist.Messages))
 	for _, message := range gist.Messages {
@@ -53,10 +65,16 @@ func decodeDigest(record []byte) (digest.Digest, error) {
 		gist.Failures = append(gist.Failures, digest.Failure{
 			Key: d.String(), Tool: d.String(), Subject: d.String(), Result: d.String(),
 			At: checkpoint.Time(d.Int()), Count: d.Count(), Fixed: d.Bool(),
+			Kind: failures.Kind(d.String()), Debt: failures.Debt{Steps: decodeSteps(d), Echoed: decodeSteps(d)},
 		})
 	}
 	for range d.Items() {
-		gist.Passes = append(gist.Passes, digest.Pass{Key: d.String(), At: checkpoint.Time(d.Int())})
+		gist.Passes = append(gist.Passes, digest.Pass{Key: d.String(), At: checkpoint.Time(d.Int()), Checks: decodeSteps(d)})
+	}
+	for range d.Items() {
+		gist.Corrections = append(gist.Corrections, digest.Correction{
+			Outcome: checkpoint.Outcome(d.String()), Tool: d.String(), Subject: d.String(), Said: d.String(), At: checkpoint.Time(d.Int()),
+		})
 	}
 	for range d.Items() {
 		gist.Messages = append(gist.Messages, digest.Message{
@@ -64,4 +82,26 @@ func decodeDigest(record []byte) (digest.Digest, error) {
 		})
 	}
 	return gist, d.Err()
+}
+
+func encodeSteps(e *pagefile.Encoder, steps []failures.Step) {
+	e.Count(len(steps))
+	for _, step := range steps {
+		e.String(step.Folder)
+		e.Count(len(step.Words))
+		for _, word := range step.Words {
+			e.String(word)
+		}
+	}
+}
+
+func decodeSteps(d *pagefile.Decoder) (steps []failures.Step) {
+	for range d.Items() {
+		step := failures.Step{Folder: d.String()}
+		for range d.Items() {
+			step.Words = append(step.Words, d.String())
+		}
+		steps = append(steps, step)
+	}
+	return steps
 }

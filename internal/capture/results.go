@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/failures"
 )
 
 // Result is what a tool gave back, in terms that are the same for every agent.
@@ -12,7 +13,11 @@ type Result struct {
 	CallID, Text string
 	// Failed says that the agent's program reported an error, or an exit code other than 0.
 	Failed bool
-	At     checkpoint.Time
+	// Outcome is set only where the agent's program says more than the output does: Declined, Interrupted, NotRun,
+	// or Unclear for a command that goes on in the background. Said is what the person said as they declined.
+	Outcome checkpoint.Outcome
+	Said    string
+	At      checkpoint.Time
 }
 
 // Result gives a call its outcome. The text is also a message, which is where search looks.
@@ -24,7 +29,22 @@ func (s *Session) Result(result Result) {
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})
 	}
-	if i, known := s.calls[result.CallID]; known {
-		s.toolCalls[i].Result, s.toolCalls[i].Success = checkpoint.Label(shorten(text, summaryBytes)), new(!result.Failed)
+	i, known := s.calls[result.CallID]
+	if !known {
+		return
 	}
+	call := s.toolCalls[i]
+	call.Result, call.Success = checkpoint.Label(shorten(text, summaryBytes)), new(!result.Failed)
+	call.Outcome = result.Outcome
+	if result.Said != "" {
+		said, _, _ := redactAndCut(s.redactor, "", result.Said, parameterBytes)
+		call.Said = checkpoint.Label(said)
+	}
+	s.toolCalls[i] = failures.Conclude(call, result.Text, func(whole string) string {
+		if whole == text {
+			return text
+		}
+		redacted, _ := s.redactor.Text(whole)
+		return redacted
+	})
 }

@@ -132,8 +132,12 @@ func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int)
 		add(failedOutcome, id, "Transcript cut short: "+placeholder, gist.Truncated)
 	}
 	add(otherWork, id, "Task: "+placeholder, gist.Task)
-	for _, failed := range slices.Backward(unfixed) {
-		add(failure, id, "Failed, not fixed: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)
+	for _, correction := range slices.Backward(gist.Corrections) {
+		label, quotes := correctionItem(correction)
+		add(failure, id, label, quotes...)
+	}
+	for _, failed := range digest.ByUrgency(unfixed) {
+		add(failure, id, "Not seen to pass: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)
 	}
 	anchors, anchorsID := newestAnchors(run)
 	for _, list := range []struct {

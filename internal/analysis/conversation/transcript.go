@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/failures"
 	"egg-checkpoint/internal/analysis/phrase"
 )
 
@@ -26,17 +26,21 @@ type Entry struct {
 	At      checkpoint.Time `json:"timestamp"`
 	Tool    string          `json:"tool,omitzero"`
 	Subject string          `json:"subject,omitzero"`
-	Failed  bool            `json:"failed,omitzero"`
-	Text    string          `json:"text"`
+	// Failed says that the call ended in an error, or ran a test or a build that failed. A person's refusal is no failure.
+	Failed bool `json:"failed,omitzero"`
+	// Outcome is left out for a call that passed. Excerpt has the telling lines of one that failed.
+	Outcome checkpoint.Outcome `json:"outcome,omitzero"`
+	Excerpt string             `json:"excerpt,omitzero"`
+	Text    string             `json:"text"`
 }
 
 // Of returns the conversation, with each message once.
 func Of(c *checkpoint.Checkpoint) []Entry {
 	messages, calls := c.DistinctMessages(), make([]Entry, len(c.ToolCalls))
+	outputs, isResult := attachResults(messages, c.ToolCalls)
 	for i, call := range c.ToolCalls {
-		calls[i] = Entry{Role: Tool, At: call.Timestamp, Tool: call.Name, Subject: call.Subject(), Failed: call.Failed(), Text: string(call.Result)}
+		calls[i] = entryOf(failures.Assess(call, outputs[i]), outputs[i])
 	}
-	isResult := attachResults(messages, calls)
 	entries := make([]Entry, 0, len(messages)+len(calls))
 	for i, message := range messages {
 		for len(calls) > 0 && calls[0].At != 0 && calls[0].At < message.Timestamp {
@@ -53,31 +57,16 @@ func Of(c *checkpoint.Checkpoint) []Entry {
 	return entries
 }
 
-// attachResults finds the messages that repeat a call's result, and gives the call their
-// text, which is whole where the call has only a summary. Nothing links the two but that text.
-func attachResults(messages []checkpoint.Message, calls []Entry) (isResult []bool) {
-	const telling = 40
-	start := func(text string) string { return text[:min(len(text), telling)] }
-	isResult = make([]bool, len(messages))
-	byStart := map[string][]int{}
-	for i, message := range messages {
-		if message.Role == "tool_result" || message.Role == "user" && i > 0 {
-			byStart[start(message.Text())] = append(byStart[start(message.Text())], i)
-		}
+func entryOf(call checkpoint.ToolCall, output string) Entry {
+	entry := Entry{Role: Tool, At: call.Timestamp, Tool: call.Name, Subject: call.Subject(), Text: output}
+	if !call.Passed() {
+		entry.Failed, entry.Outcome, entry.Excerpt = call.Outcome == checkpoint.Failed, call.Outcome, string(call.Excerpt)
 	}
-	for c := range calls {
-		summary := calls[c].Text
-		stem, _, _ := strings.Cut(strings.TrimSuffix(summary, "..."), "\n[… ")
-		similar := byStart[start(summary)]
-		at := slices.IndexFunc(similar, func(i int) bool {
-			return messages[i].Text() == summary || len(stem) >= telling && strings.HasPrefix(messages[i].Text(), stem)
-		})
-		if at >= 0 {
-			calls[c].Text, isResult[similar[at]] = messages[similar[at]].Text(), true
-			byStart[start(summary)] = slices.Delete(similar, at, at+1)
-		}
+	if call.Outcome.ByPerson() && (call.Said != "" || call.Outcome == checkpoint.Declined) {
+		// The rest is what the agent's program told its model.
+		entry.Text = string(call.Said)
 	}
-	return isResult
+	return entry
 }
 
 // Selection picks entries: first by what they are, then by Tail, then by Offset and Limit. Zero values pick all.
@@ -108,7 +97,7 @@ func (s Selection) Select(c *checkpoint.Checkpoint) Page {
 	pattern, _ := regexp.Compile("(?im)" + s.Grep)
 	entries := slices.DeleteFunc(Of(c), func(e Entry) bool {
 		hasRole := s.Role == "" || e.Role == s.Role || s.Role == "tool_result" && e.Role == Tool
-		hasText := s.Grep == "" || slices.ContainsFunc([]string{e.Tool, e.Subject, e.Text}, func(text string) bool {
+		hasText := s.Grep == "" || slices.ContainsFunc([]string{e.Tool, e.Subject, e.Text, e.Excerpt}, func(text string) bool {
 			return needle.In(text) || pattern != nil && text != "" && pattern.MatchString(text)
 		})
 		return !hasRole || !hasText || s.Errors && !e.Failed

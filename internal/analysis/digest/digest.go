@@ -5,13 +5,11 @@ package digest
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cespare/xxhash/v2"
-
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/prompt"
 )
@@ -32,30 +30,14 @@ type Digest struct {
 	Failures  []Failure `json:"failures"`
 	// Passes are the commands that succeeded, for telling whether another agent's failure was fixed.
 	Passes []Pass `json:"passes"`
+	// Corrections are the times that the person stopped the agent.
+	Corrections []Correction `json:"corrections"`
 	// HasAnchors tells an agent with nothing open from one that kept no account.
 	HasAnchors bool      `json:"has_anchors"`
 	Decisions  []string  `json:"decisions"`
 	Errors     []string  `json:"open_errors"`
 	Remaining  []string  `json:"remaining_steps"`
 	Messages   []Message `json:"agent_messages"`
-}
-
-// Failure is a tool call that failed, however often. At and Result are from the last time.
-type Failure struct {
-	Key     string          `json:"key"`
-	Tool    string          `json:"tool"`
-	Subject string          `json:"subject"`
-	Result  string          `json:"result"`
-	At      checkpoint.Time `json:"at"`
-	Count   int             `json:"count"`
-	// Fixed says that the same call succeeded later in this run.
-	Fixed bool `json:"fixed"`
-}
-
-// Pass is the last success of a command. Key equals that of the same command's Failure.
-type Pass struct {
-	Key string          `json:"key"`
-	At  checkpoint.Time `json:"at"`
 }
 
 // Message is a message between agents.
@@ -67,11 +49,6 @@ type Message struct {
 	Text string          `json:"text"`
 	At   checkpoint.Time `json:"at"`
 }
-
-// IsCommand reports whether the call ran a shell command.
-func (f Failure) IsCommand() bool { return isCommand(f.Tool) }
-
-func isCommand(tool string) bool { return strings.EqualFold(tool, "bash") }
 
 // Of digests a checkpoint, given its distinct messages.
 func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
@@ -96,7 +73,9 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	}
 	slices.Sort(d.Changed)
 	d.Changed = slices.Compact(d.Changed)
-	d.addCalls(c.ToolCalls)
+	calls := conversation.AssessedCalls(c, messages)
+	d.addFailures(calls, tops.Relative)
+	d.addCorrections(calls, messages, tops.Relative)
 	d.addAnchors(c.Anchors)
 	for _, m := range c.AgentMessages {
 		text := strings.Join(slices.DeleteFunc([]string{string(m.Subject), string(m.Body)}, func(s string) bool { return s == "" }), ": ")
@@ -114,38 +93,6 @@ func LastRequest(messages []checkpoint.Message) string {
 	return Clip(requests[len(requests)-1].Text, longQuote)
 }
 
-func (d *Digest) addCalls(calls []checkpoint.ToolCall) {
-	failures, passes := map[string]int{}, map[string]int{}
-	for _, call := range calls {
-		if call.Success == nil || !call.Failed() && !isCommand(call.Name) && len(failures) == 0 {
-			continue
-		}
-		subject := call.Subject()
-		key := strconv.FormatUint(xxhash.Sum64String(call.Name+"\x00"+strings.TrimSpace(subject)), 36)
-		failure, failedBefore := failures[key]
-		if call.Failed() {
-			if !failedBefore {
-				failure, failures[key] = len(d.Failures), len(d.Failures)
-				d.Failures = append(d.Failures, Failure{})
-			}
-			d.Failures[failure] = Failure{
-				Key: key, Tool: call.Name, Subject: Clip(subject, shortQuote), Result: Ends(string(call.Result), shortQuote),
-				At: call.Timestamp, Count: d.Failures[failure].Count + 1,
-			}
-			continue
-		}
-		if failedBefore {
-			d.Failures[failure].Fixed = true
-		}
-		if pass, passedBefore := passes[key]; passedBefore {
-			d.Passes[pass].At = call.Timestamp
-		} else if isCommand(call.Name) {
-			passes[key] = len(d.Passes)
-			d.Passes = append(d.Passes, Pass{key, call.Timestamp})
-		}
-	}
-}
-
 // Clip trims text and cuts it to at most limit characters, marking a cut with an ellipsis.
 func Clip(text string, limit int) string {
 	text = strings.TrimSpace(text)
@@ -158,13 +105,4 @@ func Clip(text string, limit int) string {
 		end += width
 	}
 	return text
-}
-
-// Ends is Clip for a command's output, which says why it failed at its end.
-func Ends(text string, limit int) string {
-	runes := []rune(strings.TrimSpace(text))
-	if len(runes) <= limit {
-		return string(runes)
-	}
-	return string(runes[:limit/3]) + "…" + string(runes[len(runes)-(limit-limit/3-1):])
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
 )
 
@@ -21,30 +20,6 @@ func (r *Run) Gist() (gist digest.Digest, id string) {
 		gist = *last.Digest
 	}
 	return gist, r.LastID
-}
-
-// Unfixed returns, for each run, the commands that failed and that nobody in its pipeline later ran with success.
-func Unfixed(runs []Run) [][]digest.Failure {
-	type command struct{ scope, key string }
-	scope := func(run *Run) string { return cmp.Or(string(run.Pipeline), run.Rows[0].Issue.String(), run.Session) }
-	lastPass := map[command]checkpoint.Time{}
-	for i := range runs {
-		gist, _ := runs[i].Gist()
-		for _, pass := range gist.Passes {
-			key := command{scope(&runs[i]), pass.Key}
-			lastPass[key] = max(lastPass[key], pass.At)
-		}
-	}
-	unfixed := make([][]digest.Failure, len(runs))
-	for i := range runs {
-		gist, _ := runs[i].Gist()
-		for _, failure := range gist.Failures {
-			if failure.IsCommand() && !failure.Fixed && lastPass[command{scope(&runs[i]), failure.Key}] <= cmp.Or(failure.At, runs[i].End) {
-				unfixed[i] = append(unfixed[i], failure)
-			}
-		}
-	}
-	return unfixed
 }
 
 // SharedFile is a file that more than one agent changed.

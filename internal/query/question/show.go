@@ -31,13 +31,14 @@ type Shown struct{ query.Shown }
 // Gist is what an agent is shown of a checkpoint.
 type Gist struct {
 	checkpoint.Summary
-	Role     string           `json:"role"`
-	Task     string           `json:"task"`
-	LastWord string           `json:"last_word"`
-	Cost     cost.Dollars     `json:"run_cost_usd"`
-	Errors   []string         `json:"open_errors"`
-	Failures []digest.Failure `json:"failures"`
-	Changed  []string         `json:"files_changed"`
+	Role        string              `json:"role"`
+	Task        string              `json:"task"`
+	LastWord    string              `json:"last_word"`
+	Cost        cost.Dollars        `json:"run_cost_usd"`
+	Errors      []string            `json:"open_errors"`
+	Failures    []digest.Failure    `json:"failures"`
+	Corrections []digest.Correction `json:"corrections"`
+	Changed     []string            `json:"files_changed"`
 	query.Meta
 }
 
@@ -59,14 +60,15 @@ func (s *Shown) Condense(env *Env) (query.Answer, error) {
 	gist := digest.Of(c, c.DistinctMessages())
 	return &Gist{
 		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
-		Errors: gist.Errors, Failures: gist.Failures, Changed: gist.Changed, Meta: s.Meta,
+		Errors: gist.Errors, Failures: digest.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
+		Meta: s.Meta,
 	}, err
 }
 
 // Show gives one checkpoint.
 var Show = Declaration[*ShowRequest, *Shown]{
 	Description: Description{
-		Name: "show", Route: remote.ListRoute + "/{id}", Paged: []string{"open_errors", "failures", "files_changed"},
+		Name: "show", Route: remote.ListRoute + "/{id}", Paged: []string{"open_errors", "failures", "corrections", "files_changed"},
 		Summary: "Show one checkpoint: its task, outcome, files, failures and cost",
 		Detail:  "The start of an id or SHA is enough, and so is a name such as HEAD.",
 	},

@@ -20,7 +20,7 @@ func (r *TranscriptRequest) Params() []param.Param {
 	return append(r.ShowRequest.Params(),
 		param.OneOf(&r.Role, "role", "ROLE", "Only this role", conversation.Roles()),
 		param.Text(&r.Grep, "grep", "TEXT", "Only entries with this text or regular expression, in any case"),
-		param.Switch(&r.Errors, "errors", "Only the tool calls that failed"),
+		param.Switch(&r.Errors, "errors", "Only the tool calls that failed, also behind an exit code of 0"),
 		param.Count(&r.Tail, "tail", "Only the last N of those"),
 		param.Count(&r.Offset, "offset", "Skip the first N of those"),
 		param.Count(&r.Limit, "limit", "Give at most N; 0 is all"),

@@ -26,7 +26,9 @@ function marked(tag, text = "") {
 }
 
 function drawEntry(entry) {
-  const item = element("li", element("b", (entry.tool ?? entry.role) + (entry.failed ? " failed " : " ")), marked("code", entry.subject));
+  const outcomes = { declined: " declined by the person ", interrupted: " interrupted by the person ", not_run: " not run " };
+  const outcome = entry.failed ? " failed " : outcomes[entry.outcome] ?? " ";
+  const item = element("li", element("b", (entry.tool ?? entry.role) + outcome), marked("code", entry.subject));
   if (entry.text) item.append(marked("pre", entry.text));
   item.value = entry.number;
   item.className = entry.failed ? "failed" : "";

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,20 +10,31 @@ import (
 	"egg-checkpoint/output"
 )
 
-func showFailures(page *output.Page, failures []digest.Failure) {
-	const shown = 10
-	if len(failures) == 0 {
-		return
+// failuresShown bounds each list of failures and decisions.
+const failuresShown = 10
+
+// showFailures lists the person's decisions, then what was not seen to pass, then the other failures, briefly.
+func showFailures(page *output.Page, gist digest.Digest) {
+	showCorrections(page, gist.Corrections)
+	all := digest.ByUrgency(gist.Failures)
+	open := slices.DeleteFunc(slices.Clone(all), func(f digest.Failure) bool { return !f.IsOpen() })
+	listFailures(page, "Not seen to pass", open)
+	listFailures(page, "Failed along the way", all[len(open):])
+}
+
+func listFailures(page *output.Page, title string, failures []digest.Failure) {
+	if len(failures) > 0 {
+		page.Heading(title)
 	}
-	page.Heading("Failed tool calls")
-	// What was never fixed matters most, so it must not be what is left out.
-	failures = slices.Concat(
-		slices.DeleteFunc(slices.Clone(failures), func(f digest.Failure) bool { return f.Fixed }),
-		slices.DeleteFunc(slices.Clone(failures), func(f digest.Failure) bool { return !f.Fixed }))
-	for _, failure := range failures[:min(len(failures), shown)] {
+	for _, failure := range failures[:min(len(failures), failuresShown)] {
 		var notes []string
 		if failure.Count > 1 {
 			notes = append(notes, fmt.Sprintf("%d times", failure.Count))
+		}
+		style, excerpt := output.Red, failure.Result
+		if !failure.IsOpen() {
+			style = output.Dim
+			excerpt, _, _ = strings.Cut(excerpt, "\n")
 		}
 		if failure.Fixed {
 			notes = append(notes, "passed later")
@@ -30,10 +42,30 @@ func showFailures(page *output.Page, failures []digest.Failure) {
 		if len(notes) > 0 {
 			failure.Subject += " (" + strings.Join(notes, ", ") + ")"
 		}
-		page.Field(output.In(output.Red, "  "+digest.Clip(failure.Tool, 30)+"  "), output.S(failure.Subject))
-		if failure.Result != "" {
-			page.Quote("    ", failure.Result)
+		page.Field(output.In(style, "  "+digest.Clip(failure.Tool, 30)+"  "), output.S(strings.TrimSpace(failure.Subject)))
+		if excerpt != "" {
+			page.Quote("    ", excerpt)
 		}
 	}
-	leftOut(page, len(failures)-shown)
+	moreInTranscript(page, len(failures)-failuresShown, "`transcript --errors` has them all")
+}
+
+func showCorrections(page *output.Page, corrections []digest.Correction) {
+	if len(corrections) > 0 {
+		page.Heading("The person's decisions")
+	}
+	for _, correction := range corrections[max(len(corrections)-failuresShown, 0):] {
+		what := strings.TrimSpace(correction.Tool + " " + digest.Clip(correction.Subject, 100))
+		page.Field(output.In(output.Yellow, "  "+string(correction.Outcome)+"  "), output.S(cmp.Or(what, "the agent")))
+		if correction.Said != "" {
+			page.Quote("    ", correction.Said)
+		}
+	}
+	moreInTranscript(page, len(corrections)-failuresShown, "earlier, in `transcript`")
+}
+
+func moreInTranscript(page *output.Page, count int, where string) {
+	if count > 0 {
+		page.Line(dim(fmt.Sprintf("  and %d more (%s)", count, where)))
+	}
 }

@@ -106,7 +106,7 @@ func showDigest(page *output.Page, gist digest.Digest, lastRequest string) {
 		}
 		leftOut(page, len(gist.Changed)-shown)
 	}
-	showFailures(page, gist.Failures)
+	showFailures(page, gist)
 }
 
 func leftOut(page *output.Page, count int) {

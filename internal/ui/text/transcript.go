@@ -2,9 +2,12 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/brief"
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/output"
@@ -36,14 +39,25 @@ func transcriptEntry(page *output.Page, entry conversation.Entry, zone *time.Loc
 	}
 	if entry.Failed {
 		who, style = who+" FAILED", output.Red
+	} else if entry.Outcome.ByPerson() {
+		who, style = who+" "+string(entry.Outcome)+" by the person", output.Yellow
+	} else if entry.Outcome == checkpoint.NotRun {
+		who, style = who+" not run", output.Dim
 	}
 	at := ""
 	if entry.At != 0 {
 		at = entry.At.In(zone).Format(time.TimeOnly) + " "
 	}
-	page.Field(output.In(style, fmt.Sprintf("%3d %s%s  ", entry.Number, at, output.Truncate(output.Safe(who), 40))), output.S(entry.Subject))
+	page.Field(output.In(style, fmt.Sprintf("%3d %s%s  ", entry.Number, at, output.Truncate(output.Safe(who), 60))), output.S(entry.Subject))
 	if entry.Text != "" {
 		page.Quote("    ", entry.Text)
+	}
+	lost := slices.ContainsFunc(strings.Split(entry.Excerpt, "\n"), func(line string) bool {
+		return !strings.HasPrefix(line, "… and ") && !strings.Contains(entry.Text, strings.TrimSuffix(line, "…"))
+	})
+	if lost {
+		page.Line(dim("    The telling lines of the whole output:"))
+		page.Quote("    ", entry.Excerpt)
 	}
 }
 

@@ -1,7 +1,12 @@
 package claudecode
 
-import "egg-checkpoint/internal/capture"
+import (
+	"egg-checkpoint/internal/analysis/failures"
+	"egg-checkpoint/internal/capture"
+)
 
 func (r *fileReader) resultOf(b block) capture.Result {
-	return capture.Result{CallID: b.ToolUseID, Text: r.outputOf(b), Failed: b.IsError, At: r.clock}
+	result := capture.Result{CallID: b.ToolUseID, Text: r.outputOf(b), Failed: b.IsError, At: r.clock}
+	result.Outcome, result.Said = failures.ClaudeCodeNotice(result.Text, b.IsError)
+	return result
 }

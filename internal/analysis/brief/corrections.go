@@ -1,0 +1,21 @@
+package brief
+
+import (
+	"cmp"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/digest"
+)
+
+// correctionItem words a person's decision. What they said is the first quote, so one without words is left out.
+func correctionItem(correction digest.Correction) (format string, quotes []string) {
+	format, quotes = "The person said "+placeholder, []string{correction.Said}
+	if correction.Tool == "" {
+		return format + " after interrupting", quotes
+	}
+	verb := " after interrupting "
+	if correction.Outcome == checkpoint.Declined {
+		verb = " on declining "
+	}
+	return format + verb + placeholder, append(quotes, digest.Clip(cmp.Or(correction.Subject, correction.Tool), shortQuote))
+}

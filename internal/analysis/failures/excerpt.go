@@ -1,0 +1,122 @@
+package failures
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An excerpt has at most so many lines that give causes, and so many of a tool's summary.
+const (
+	causeLines   = 7
+	causeBytes   = 700
+	summaryLines = 3
+	// assertionLines are kept of each test. They are its last, since a test logs before it fails.
+	assertionLines = 2
+	closingLines   = 5
+)
+
+// moreLines ends an excerpt that does not hold every failure.
+const moreLines = "… and %d more"
+
+// Excerpt picks the lines of a failure's output that say what went wrong, in their order.
+// Where it knows none, it gives the last lines.
+func Excerpt(output string) string {
+	lines := linesOf(output)
+	causes := causesIn(lines)
+	summaries := distinct(lines, indexesOf(lines, failSummary))
+	summaries = slices.DeleteFunc(summaries, func(i int) bool { return lines[i].text == "FAIL" && len(summaries) > 1 })
+	if len(causes) == 0 {
+		causes = closing(lines)
+	}
+	kept := fitting(lines, causes)
+	left := len(causes) - len(kept) + max(len(summaries)-summaryLines, 0)
+	kept = append(kept, summaries[:min(len(summaries), summaryLines)]...)
+	slices.Sort(kept)
+	var texts []string
+	for _, i := range slices.Compact(kept) {
+		texts = append(texts, lines[i].text)
+	}
+	if left > 0 {
+		texts = append(texts, fmt.Sprintf(moreLines, left))
+	}
+	return strings.Join(texts, "\n")
+}
+
+// causesIn returns the indexes of the most exact account that the output has.
+func causesIn(lines []line) []int {
+	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))
+	if len(causes) == 0 {
+		causes = withSequels(lines, indexesOf(lines, assertion, errorLine))
+	}
+	if len(causes) == 0 {
+		causes = withSequels(lines, indexesOf(lines, complaint))
+	}
+	slices.Sort(causes)
+	return distinct(lines, causes)
+}
+
+// withSequels adds the line after each that ends in a colon, which only announces it.
+func withSequels(lines []line, indexes []int) []int {
+	for _, i := range indexes {
+		if strings.HasSuffix(lines[i].text, ":") && i+1 < len(lines) {
+			indexes = append(indexes, i+1)
+		}
+	}
+	return indexes
+}
+
+// assertionsOfFailedTests finds those next to a failed test's name. Some tools print them before it, and some after.
+func assertionsOfFailedTests(lines []line) (found []int) {
+	var run []int
+	previous := plain
+	for _, i := range append(indexesOf(lines, assertion, failedTest, nextTest, passSummary), len(lines)) {
+		next := plain
+		if i < len(lines) {
+			next = lines[i].class
+		}
+		if next == assertion {
+			run = append(run, i)
+			continue
+		}
+		if previous == failedTest || next == failedTest {
+			found = append(found, run[max(len(run)-assertionLines, 0):]...)
+		}
+		run, previous = nil, next
+	}
+	return found
+}
+
+func closing(lines []line) []int {
+	indexes := distinct(lines, indexesOf(lines, plain))
+	return indexes[max(len(indexes)-closingLines, 0):]
+}
+
+// fitting returns the first of some lines, as many as an excerpt has room for.
+func fitting(lines []line, indexes []int) []int {
+	size := 0
+	for n, i := range indexes {
+		if size += len(lines[i].text); n == causeLines || size > causeBytes {
+			return slices.Clone(indexes[:n])
+		}
+	}
+	return slices.Clone(indexes)
+}
+
+func indexesOf(lines []line, classes ...class) (indexes []int) {
+	for i, l := range lines {
+		if slices.Contains(classes, l.class) {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
+func distinct(lines []line, indexes []int) []int {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(indexes, func(i int) bool {
+		repeated := seen[lines[i].text]
+		seen[lines[i].text] = true
+		return repeated
+	})
+}

@@ -1,0 +1,145 @@
+package failures
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// role is what a step is for.
+type role int
+
+const (
+	// acts is any program that is not known to be one of the others.
+	acts role = iota
+	// idles neither reads nor changes anything.
+	idles
+	// looks reads, and changes nothing.
+	looks
+	// checks tests, builds or lints.
+	checks
+)
+
+// among reports whether a word is one of those in a list that starts and ends with a space.
+func among(list, word string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
+}
+
+const (
+	idlers    = " echo printf true : sleep set export unset exit pwd date clear "
+	printers  = " cat bat head tail less more sed awk jq yq cut sort uniq tr nl strings xxd od tee column "
+	searchers = " grep egrep fgrep rg ag ack diff cmp test [ which command type pgrep lsof "
+	listers   = " ls find fd tree wc stat file du df ps man whereis readlink realpath "
+	gitLooks  = " log show diff status grep blame ls-files ls-tree ls-remote cat-file rev-parse rev-list merge-base check-ignore "
+	// notWrappers take a tool's name as an argument without running it.
+	notWrappers = " git gh glab rm mv cp ln mkdir touch chmod curl wget kill pkill killall brew apt apt-get pip pip3 gem install add "
+
+	testRunners = " pytest py.test unittest tox nox jest vitest mocha ava jasmine karma rspec phpunit pest ctest gotestsum ginkgo bats prove "
+	builders    = " tsc vue-tsc gcc g++ cc c++ clang clang++ javac kotlinc rustc swiftc webpack xcodebuild msbuild " +
+		"eslint biome oxlint prettier stylelint golangci-lint staticcheck ruff mypy pyright flake8 pylint black " +
+		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit "
+	// toolchains check only with one of checkVerbs.
+	toolchains = " go cargo dotnet swift zig mix deno dart flutter bazel stack cabal rails artisan manage.py playwright " +
+		"vite next ng terraform meson "
+	checkVerbs = " test build vet check clippy nextest lint compile analyze validate "
+	// taskRunners run what the project has defined. Those of scriptRunners have commands of their own too.
+	taskRunners   = " make gmake just task rake ninja mvn mvnw gradle gradlew sbt nx turbo "
+	scriptRunners = " npm pnpm yarn bun mise composer "
+	checkNames    = " test tests spec specs e2e lint check checks typecheck tsc build compile ci verify vet fmt format "
+)
+
+// wrapperWords is how many words may come before the program, as in `timeout 60 uv run python -m pytest`.
+const wrapperWords = 8
+
+// programOf returns a step's role, and its words from the program on. Wrappers are too many to list, so the first known word decides.
+func programOf(words []string) (role, []string) {
+	for i, word := range words[:min(len(words), wrapperWords)] {
+		name, rest := strings.TrimSuffix(path.Base(word), ".exe"), words[i+1:]
+		switch {
+		case strings.Contains(word, "="):
+		case name == "git" && among(gitLooks, gitVerb(rest)):
+			return looks, words[i:]
+		case among(notWrappers, name) || name == "sed" && slices.ContainsFunc(rest, editsInPlace):
+			return acts, words
+		case isCheck(name, rest) || i <= 1 && isCheckScript(word):
+			return checks, words[i:]
+		case i == 0 && among(idlers, name):
+			return idles, words
+		case (i == 0 || name != "test") && (among(printers, name) || among(searchers, name) || among(listers, name)):
+			return lookOrAct(i, words)
+		}
+	}
+	return acts, words
+}
+
+// lookOrAct tells a wrapped `grep` from a subcommand with a common name, as in `aws s3 ls`.
+func lookOrAct(at int, words []string) (role, []string) {
+	if at == 0 || among(" grep rg cat ", words[at]) || strings.Contains(words[at-1], "=") {
+		return looks, words[at:]
+	}
+	return acts, words
+}
+
+func roleOf(words []string) role {
+	found, _ := programOf(words)
+	return found
+}
+
+func editsInPlace(word string) bool { return strings.HasPrefix(word, "-i") }
+
+func gitVerb(arguments []string) string {
+	for i := 0; i < len(arguments); i++ {
+		if arguments[i] == "-C" || arguments[i] == "-c" {
+			i++
+		} else if !strings.HasPrefix(arguments[i], "-") {
+			return arguments[i]
+		}
+	}
+	return ""
+}
+
+func isCheck(name string, arguments []string) bool {
+	verb := ""
+	if len(arguments) > 0 {
+		verb = arguments[0]
+	}
+	switch {
+	case slices.ContainsFunc(arguments, func(word string) bool { return among(" --help --version --list --collect-only --dry-run ", word) }):
+		return false
+	case among(testRunners, name) || among(builders, name):
+		return !among(" version help init install linters ", verb)
+	case among(toolchains, name):
+		return among(checkVerbs, verb)
+	case among(taskRunners, name):
+		return verb == "" || strings.HasPrefix(verb, "-") || slices.ContainsFunc(arguments, namesCheck)
+	case among(scriptRunners, name):
+		return !among(" ci install add remove exec x dlx ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
+	}
+	return name == "node" && verb == "--test" || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
+}
+
+func isCheckScript(word string) bool {
+	return (strings.HasPrefix(word, "./") && path.Ext(word) == "" || path.Ext(word) == ".sh") && namesCheck(path.Base(word))
+}
+
+// namesCheck reports whether a task's name, such as "test:unit" or "compileJava", says that it checks.
+func namesCheck(task string) bool {
+	parts := strings.FieldsFunc(task, func(r rune) bool { return r < 'a' || r > 'z' })
+	return !strings.HasPrefix(task, "-") && slices.ContainsFunc(parts, func(part string) bool { return among(checkNames, part) })
+}
+
+// printsText reports whether a step that looks prints what is in files, and not only their names.
+func printsText(words []string) bool {
+	name := path.Base(words[0])
+	if name == "git" {
+		return among(" log show diff grep blame cat-file ", gitVerb(words[1:])) && !slices.Contains(words, "--stat")
+	}
+	return !among(listers, name)
+}
+
+// answersNo reports whether a step's exit code 1 is an answer: nothing found, or not the same.
+func answersNo(words []string) bool {
+	found, words := programOf(words)
+	name := path.Base(words[0])
+	return found == looks && (among(searchers, name) || name == "git" && among(" grep diff merge-base check-ignore ", gitVerb(words[1:])))
+}
