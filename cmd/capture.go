@@ -13,7 +13,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/agent/claudecode"
+	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/internal/ui/text"
@@ -63,7 +63,7 @@ func record[T any](a *app, work func(*capture.Recorder) (T, error)) (result T, e
 		return result, err
 	}
 	return withProgress(a, "Capturing", func(opener *access.Opener) (T, error) {
-		return work(&capture.Recorder{Opener: opener, Spool: capture.Spool{Dir: spool}, Format: &claudecode.Format{}})
+		return work(&capture.Recorder{Opener: opener, Spool: capture.Spool{Dir: spool}, Formats: agent.Formats()})
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
@@ -57,7 +58,11 @@ func runHook(ctx context.Context, a *app, flags *labelFlags, args []string) erro
 			if err != nil {
 				return false, err
 			}
-			return true, recorder.NoteEnd(settings.ExpandHome(input.Transcript), input.Folder, labels)
+			format, err := recorder.Formats.Named(checkpoint.ClaudeCode)
+			if err != nil {
+				return false, err
+			}
+			return true, recorder.NoteEnd(capture.Transcript{Path: settings.ExpandHome(input.Transcript), Format: format}, input.Folder, labels)
 		default:
 			return false, fmt.Errorf("unknown hook %.40q", event)
 		}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
@@ -21,14 +22,14 @@ import (
 var ErrNoSession = errors.New("no session is going in this checkout")
 
 // find lists the transcripts that a request means, and the files that are parts of their sessions.
-func (r *Recorder) find(ctx context.Context, request Request) (transcripts, parts []string, err error) {
+func (r *Recorder) find(ctx context.Context, request Request) (transcripts []Transcript, parts []string, err error) {
 	for _, path := range request.Paths {
-		found, foundParts, err := r.Format.TranscriptsAt(path)
+		found, foundParts, err := r.Formats.At(path)
 		if err == nil && len(found)+len(foundParts) == 0 {
 			err = fmt.Errorf("%s holds no transcript", path)
 		}
 		if err != nil {
-			return nil, nil, fault.WithNext(err, "Give transcripts (.jsonl), or folders that hold them.")
+			return nil, nil, fault.WithNext(err, "Give an agent's transcripts or database, or folders that hold them.")
 		}
 		transcripts, parts = append(transcripts, found...), append(parts, foundParts...)
 	}
@@ -36,39 +37,47 @@ func (r *Recorder) find(ctx context.Context, request Request) (transcripts, part
 	case request.Labels.Commit != "" && len(transcripts) > 1:
 		return nil, nil, fault.Usagef("a commit belongs to one session: give --commit one transcript, or none")
 	case len(request.Paths) > 0:
-		return slices.Compact(slices.Sorted(slices.Values(transcripts))), parts, nil
+		return distinct(transcripts), parts, nil
 	case request.Labels.Commit != "":
 		going, err := r.goingSession(r.folder())
-		return []string{going}, nil, err
+		return []Transcript{going}, nil, err
 	}
 	transcripts, searched := r.ofRepository(ctx)
 	if len(transcripts) == 0 {
-		return nil, nil, fault.WithNext(fmt.Errorf("there are no transcripts of %s in %s", r.folder(), searched),
-			"Run this in a checkout where you have used Claude Code, or give the transcripts' path.")
+		return nil, nil, fault.WithNext(fmt.Errorf("there are no transcripts of %s in %s", r.folder(), strings.Join(searched, ", ")),
+			"Run this in a checkout where you have used a coding agent, or give the transcripts' path.")
 	}
 	return transcripts, nil, nil
 }
 
+// distinct sorts transcripts by their paths, and keeps each once.
+func distinct(transcripts []Transcript) []Transcript {
+	slices.SortFunc(transcripts, func(a, b Transcript) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(transcripts, func(a, b Transcript) bool { return a.Path == b.Path })
+}
+
 // ofRepository lists the transcripts of every worktree of the checkout, also of those that have been removed.
-func (r *Recorder) ofRepository(ctx context.Context) (transcripts []string, searched string) {
-	for _, top := range Worktrees(r.folder()) {
-		own, where := r.Format.OfCheckout(top)
-		for transcript := range own {
-			transcripts = append(transcripts, transcript.Path)
+func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, searched []string) {
+	for i, top := range Worktrees(r.folder()) {
+		own, where := r.Formats.OfCheckout(top, time.Time{})
+		transcripts = append(transcripts, own...)
+		if i == 0 {
+			searched = where
 		}
-		searched = cmp.Or(searched, where)
 	}
 	branches := sync.OnceValue(func() []string {
 		names, _ := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}})
 		return strings.Fields(names)
 	})
-	for _, orphan := range r.Format.Orphans() {
-		if !slices.Contains(transcripts, orphan.Path) && slices.Contains(branches(), orphan.Branch) && r.committedHere(ctx, orphan.Path) {
-			transcripts = append(transcripts, orphan.Path)
+	for _, format := range r.Formats {
+		for _, orphan := range format.Orphans() {
+			found := slices.ContainsFunc(transcripts, func(t Transcript) bool { return t.Path == orphan.Path })
+			if !found && slices.Contains(branches(), orphan.Branch) && r.committedHere(ctx, orphan.Path) {
+				transcripts = append(transcripts, Transcript{Path: orphan.Path, Format: format})
+			}
 		}
 	}
-	slices.Sort(transcripts)
-	return slices.Compact(transcripts), searched
+	return distinct(transcripts), searched
 }
 
 // newCommit matches what `git commit` prints of the commit that it made.

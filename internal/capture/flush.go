@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,8 +54,9 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err := versioned.Read(path, &note, spoolVersion); err != nil {
 		return err
 	}
-	if note.Format != r.Format.Name() {
-		return fmt.Errorf("this version cannot read transcripts of %.40q", note.Format)
+	format, err := r.Formats.Named(note.Format)
+	if err != nil {
+		return err
 	}
 	d, err := note.Choice.Destination(ctx, r.Git, r.Settings.DataDir)
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err != nil {
 		return spoolError(err)
 	}
-	err = r.build(ctx, note.Extent, r.newJob(ctx, note.Labels, d, box), report)
+	err = r.build(ctx, format, note.Extent, r.newJob(ctx, note.Labels, d, box), report)
 	_, inFile := errors.AsType[*fs.PathError](err)
 	if _, unreadable := errors.AsType[unreadableError](err); unreadable && (!inFile || errors.Is(err, fs.ErrNotExist)) {
 		// It is gone or is no transcript, so no later flush could do better.

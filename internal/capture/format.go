@@ -2,7 +2,6 @@ package capture
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"strconv"
 	"time"
@@ -15,17 +14,21 @@ import (
 )
 
 // Format reads one kind of agent's transcripts. It is safe for concurrent use.
+//
+// A transcript is named by its file's path. Where one file holds many, as a database does, the path goes on with "#" and an id.
 type Format interface {
-	// Name is what notes in the spool call it.
+	// Name is the agent's program, as checkpoints and notes in the spool call it.
 	Name() string
-	// OfCheckout lists the transcripts of a checkout's sessions, most recently active first.
-	OfCheckout(top string) (transcripts iter.Seq[Transcript], searched string)
-	// TranscriptsAt lists the transcripts at a path, and the parts of sessions that Read should come to use.
-	TranscriptsAt(path string) (transcripts, parts []string, err error)
+	// OfCheckout lists the transcripts of a checkout's sessions that have been active since a time, and says where it looked.
+	OfCheckout(top string, since time.Time) (transcripts []Transcript, searched string)
+	// Claim lists the transcripts in a file, if it is this agent's. A part, such as a subagent's file, is read with its session.
+	Claim(file string) (transcripts []string, isPart bool)
 	// Orphans lists the transcripts whose folders are gone, of any repository. Some may be of a removed worktree.
 	Orphans() []Orphan
 	// Stamp returns a text that changes whenever Read would find anything else in a transcript, or "" if it cannot tell.
 	Stamp(path string) string
+	// Length says how far a transcript has come, as an Extent does. It reads none of the conversation.
+	Length(path string) (int64, error)
 	// Read passes what a transcript holds to its sessions.
 	Read(extent Extent, into *Reading) error
 	// Continues reports whether the conversation goes on past a length of its transcript.
@@ -36,6 +39,17 @@ type Format interface {
 type Transcript struct {
 	Path   string
 	Active time.Time
+	// Format is filled in by the Recorder.
+	Format Format
+}
+
+// FileLength is the Length of a transcript that is one growing file.
+func FileLength(path string) (int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
 }
 
 // Orphan is the transcript of a session whose folder is gone, and the branch that it started on.

@@ -21,16 +21,16 @@ import (
 // quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
 const quietLimit = 30 * time.Minute
 
-func (r *Recorder) goingSession(top string) (transcript string, err error) {
-	transcripts, _ := r.Format.OfCheckout(top)
-	for newest := range transcripts {
-		length, ended := r.Spool.endedAt(newest.Path)
-		if time.Since(newest.Active) < quietLimit && (!ended || r.Format.Continues(newest.Path, length)) {
-			return newest.Path, nil
-		}
-		break
+func (r *Recorder) goingSession(top string) (Transcript, error) {
+	transcripts, _ := r.Formats.OfCheckout(top, time.Now().Add(-quietLimit))
+	if len(transcripts) == 0 {
+		return Transcript{}, ErrNoSession
 	}
-	return "", ErrNoSession
+	newest := transcripts[0]
+	if length, ended := r.Spool.endedAt(newest.Path); ended && !newest.Format.Continues(newest.Path, length) {
+		return Transcript{}, ErrNoSession
+	}
+	return newest, nil
 }
 
 // NoteCommit notes the commit just made in the working directory, if a session is going there.
@@ -55,7 +55,7 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 }
 
 // NoteEnd notes that the session with this transcript, which worked in folder, has ended.
-func (r *Recorder) NoteEnd(transcript, folder string, labels Labels) error {
+func (r *Recorder) NoteEnd(transcript Transcript, folder string, labels Labels) error {
 	// The agent may have wandered off to another checkout, whose store is not this session's.
 	top, _ := gitinfo.TopFolder(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), folder, "."))
 	extent, err := r.note(transcript, top, labels)
@@ -66,19 +66,19 @@ func (r *Recorder) NoteEnd(transcript, folder string, labels Labels) error {
 }
 
 // note reads none of the transcript and runs no git, so it is quick at any size and anywhere.
-func (r *Recorder) note(transcript, top string, labels Labels) (Extent, error) {
-	transcript, err := filepath.Abs(transcript)
+func (r *Recorder) note(transcript Transcript, top string, labels Labels) (Extent, error) {
+	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
 		return Extent{}, err
 	}
-	info, err := os.Stat(transcript)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+	length, err := transcript.Format.Length(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && length == 0 {
 		// A session in which nothing was said leaves no transcript.
 		return Extent{}, ErrNoSession
 	} else if err != nil {
 		return Extent{}, err
 	}
-	note := Note{Format: r.Format.Name(), Extent: Extent{transcript, info.Size(), 0}, Labels: labels}
+	note := Note{Format: transcript.Format.Name(), Extent: Extent{path, length, 0}, Labels: labels}
 	if labels.Commit != "" {
 		note.Until = checkpoint.At(time.Now())
 	}

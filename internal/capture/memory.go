@@ -113,13 +113,13 @@ func (m *memory) isStored(c Skipped) bool {
 }
 
 // buildIfChanged is build, unless the transcript is as it was when the store got its checkpoints. report must be empty.
-func (r *Recorder) buildIfChanged(ctx context.Context, path string, j job, report *Report) error {
-	m := j.memory
+func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j job, report *Report) error {
+	m, format, path := j.memory, transcript.Format, transcript.Path
 	if m == nil {
-		return r.build(ctx, Extent{Path: path}, j, report)
+		return r.build(ctx, format, Extent{Path: path}, j, report)
 	}
 	// The stamp is taken first, so that what is written during the reading counts as new.
-	stamp := r.Format.Stamp(path)
+	stamp := format.Stamp(path)
 	key, _ := filepath.Abs(path)
 	m.mutex.Lock()
 	last := m.read[key]
@@ -130,7 +130,7 @@ func (r *Recorder) buildIfChanged(ctx context.Context, path string, j job, repor
 		report.parts, report.origins = last.Parts, last.Origins
 		return nil
 	}
-	if err := r.build(ctx, Extent{Path: path}, j, report); err != nil {
+	if err := r.build(ctx, format, Extent{Path: path}, j, report); err != nil {
 		return err
 	}
 	now := outcome{Stamp: stamp, Skipped: report.Skipped, BadLines: report.BadLines, Parts: report.parts, Origins: report.origins}

@@ -22,8 +22,8 @@ import (
 // Recorder captures with one user's settings.
 type Recorder struct {
 	*access.Opener
-	Spool  Spool
-	Format Format
+	Spool   Spool
+	Formats Formats
 
 	mutex sync.Mutex
 	repos map[string]string
@@ -112,21 +112,22 @@ func (r *Recorder) newJob(ctx context.Context, labels Labels, d locate.Destinati
 	return job{labels: labels, repo: d.SourceRepo, box: box, person: person, tracked: r.trackedFiles(ctx)}
 }
 
-func (r *Recorder) buildAll(ctx context.Context, transcripts []string, j job, report *Report) error {
+func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job, report *Report) error {
 	results := make([]Report, len(transcripts))
 	building, ctx := errgroup.WithContext(ctx)
 	// Each holds a session in memory, and the disk is the limit well before many cores are.
 	building.SetLimit(min(runtime.GOMAXPROCS(0), 4))
 	var done atomic.Int64
-	for i, path := range transcripts {
+	for i, transcript := range transcripts {
 		building.Go(func() error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
 			}
 			defer func() { r.Progress(int(done.Add(1)), len(transcripts)) }()
-			err := r.buildIfChanged(ctx, path, j, &results[i])
+			err := r.buildIfChanged(ctx, transcript, j, &results[i])
 			if unreadable, ok := errors.AsType[unreadableError](err); ok {
-				results[i].Skipped = append(results[i].Skipped, Skipped{Transcript: checkpoint.Label(path), Reason: unreadable.Error(), Failed: true})
+				skipped := Skipped{Transcript: checkpoint.Label(transcript.Path), Reason: unreadable.Error(), Failed: true}
+				results[i].Skipped = append(results[i].Skipped, skipped)
 				return nil
 			}
 			return err
@@ -145,12 +146,12 @@ type unreadableError struct{ error }
 
 func (e unreadableError) Unwrap() error { return e.error }
 
-func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Report) error {
+func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j job, report *Report) error {
 	reading, err := NewReading(r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
 	if err != nil {
 		return err
 	}
-	if err := r.Format.Read(extent, reading); err != nil {
+	if err := format.Read(extent, reading); err != nil {
 		return unreadableError{err}
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
@@ -162,7 +163,7 @@ func (r *Recorder) build(ctx context.Context, extent Extent, j job, report *Repo
 	}
 	for _, session := range sessions {
 		labels, repo := j.labels, j.repo
-		labels.Person, session.program, session.tracked = j.person(), r.Format.Name(), j.tracked
+		labels.Person, session.program, session.tracked = j.person(), format.Name(), j.tracked
 		if !j.areOwn {
 			repo = r.repoOf(ctx, session.Folder, j.repo)
 		}

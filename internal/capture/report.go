@@ -54,14 +54,14 @@ type Report struct {
 }
 
 // noteLeftOut names the files that belong with those that were read, and whose tokens were not counted.
-func (report *Report) noteLeftOut(transcripts, parts []string) {
+func (report *Report) noteLeftOut(transcripts []Transcript, parts []string) {
 	for _, part := range parts {
 		if !slices.Contains(report.parts, part) {
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: "it is a subagent's, and its session's transcript was not among those read", Failed: true})
 		}
 	}
 	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {
-		if !slices.ContainsFunc(transcripts, func(path string) bool { return filepath.Clean(path) == origin }) {
+		if !slices.ContainsFunc(transcripts, func(t Transcript) bool { return filepath.Clean(t.Path) == origin }) {
 			reason := origin + " was not named; the lines that were copied from it count only when it is captured"
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(origin), Reason: reason})
 		}

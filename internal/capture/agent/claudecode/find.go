@@ -3,15 +3,14 @@ package claudecode
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf16"
 
 	"golang.org/x/text/unicode/norm"
@@ -70,7 +69,7 @@ func projectsFolder() string {
 }
 
 // OfCheckout implements capture.Format. It takes in sessions that were started in a subfolder.
-func (*Format) OfCheckout(top string) (transcripts iter.Seq[capture.Transcript], searched string) {
+func (*Format) OfCheckout(top string, since time.Time) (transcripts []capture.Transcript, searched string) {
 	projects := projectsFolder()
 	own := filepath.Join(projects, projectName(top))
 	var found []capture.Transcript
@@ -81,15 +80,9 @@ func (*Format) OfCheckout(top string) (transcripts iter.Seq[capture.Transcript],
 			found = append(found, transcriptsIn(dir)...)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b capture.Transcript) int { return b.Active.Compare(a.Active) })
-	// Each is opened only when it is asked for: a hook needs just the first.
-	return func(yield func(capture.Transcript) bool) {
-		for _, transcript := range found {
-			if belongsTo(top, transcript.Path, filepath.Dir(transcript.Path) == own) && !yield(transcript) {
-				return
-			}
-		}
-	}, own
+	return slices.DeleteFunc(found, func(t capture.Transcript) bool {
+		return t.Active.Before(since) || !belongsTo(top, t.Path, filepath.Dir(t.Path) == own)
+	}), own
 }
 
 func transcriptsIn(dir string) (found []capture.Transcript) {
@@ -143,35 +136,25 @@ func isFileName(text string) bool {
 	return filepath.IsLocal(text) && filepath.Base(text) == text && text != "."
 }
 
-// TranscriptsAt implements capture.Format.
-func (*Format) TranscriptsAt(path string) (transcripts, parts []string, err error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case !info.IsDir() && !info.Mode().IsRegular():
-		return nil, nil, fmt.Errorf("%s is not a file or a folder", path)
-	case !info.IsDir() && isPart(info.Name()):
-		return nil, []string{path}, nil
-	case !info.IsDir():
-		return []string{path}, nil, nil
+// Claim implements capture.Format. It goes by the name alone, since a transcript may begin with any kind of line.
+func (*Format) Claim(file string) (transcripts []string, part bool) {
+	if name := filepath.Base(file); isPart(name) || !isLines(name) {
+		return nil, isPart(name)
 	}
+	return []string{file}, false
+}
+
+// Length implements capture.Format.
+func (*Format) Length(path string) (int64, error) { return capture.FileLength(path) }
+
+func partsUnder(dir string) (parts []string) {
 	// The separator makes the walk enter a link to a folder.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || entry.IsDir() || !isLines(entry.Name()):
-		case isPart(entry.Name()):
+	_ = filepath.WalkDir(dir+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && isPart(entry.Name()) {
 			parts = append(parts, file)
-		default:
-			transcripts = append(transcripts, file)
 		}
 		return err
 	})
-	return transcripts, parts, err
-}
-
-func partsUnder(dir string) []string {
-	_, parts, _ := (*Format)(nil).TranscriptsAt(dir)
 	return parts
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -163,8 +164,8 @@ func TestOnlyThisCheckoutsSessionsAreFound(t *testing.T) {
 		testkit.WriteFile(t, filepath.Join(home, ".claude/projects", projectName(folder), fmt.Sprint(i, ".jsonl")), fmt.Sprintf(`{"cwd":%q}`, folder))
 	}
 	var found []string
-	transcripts, _ := new(Format).OfCheckout(filepath.Join(home, "my_shop"))
-	for transcript := range transcripts {
+	transcripts, _ := new(Format).OfCheckout(filepath.Join(home, "my_shop"), time.Time{})
+	for _, transcript := range transcripts {
 		found = append(found, stem(transcript.Path))
 	}
 	if slices.Sort(found); !slices.Equal(found, []string{"0", "1"}) {
