@@ -31,6 +31,8 @@ type Checkpoint struct {
 	CheckoutPath string `json:"checkout_path,omitzero"`
 	// Redactions counts the secrets that `capture` took out.
 	Redactions int `json:"redaction_count,omitzero"`
+	// DeliveredBy stands for the repositories of the limited token that `serve` took it from, if it did.
+	DeliveredBy string `json:"delivered_by,omitzero"`
 }
 
 // Header holds the fields that a checkpoint shares with its summary.

@@ -152,7 +152,7 @@ paths:
         - {name: id, in: query, required: true, description: 'A checkpoint id, a session id or a commit SHA', schema: {type: string}}
         - {name: role, in: query, description: 'Only this role: user, assistant, system, tool, tool_result', schema: {type: string}}
         - {name: grep, in: query, description: 'Only entries with this text or regular expression, in any case', schema: {type: string}}
-        - {name: errors, in: query, description: Only the tool calls that failed, schema: {type: boolean}}
+        - {name: errors, in: query, description: 'Only the tool calls that failed, also behind an exit code of 0', schema: {type: boolean}}
         - {name: tail, in: query, description: Only the last N of those, schema: {type: integer}}
         - {name: offset, in: query, description: Skip the first N of those, schema: {type: integer}}
         - {name: limit, in: query, description: Give at most N; 0 is all, schema: {type: integer}}
@@ -390,6 +390,8 @@ components:
         tool: {type: string}
         subject: {type: string}
         failed: {type: boolean}
+        outcome: {type: string}
+        excerpt: {type: string}
         text: {type: string}
     cost.Group:
       type: object
@@ -425,10 +427,20 @@ components:
         cost_usd: {type: number}
         checkpoint_count: {type: integer}
         unpriced_models: {type: array, items: {type: string}}
+    digest.Correction:
+      type: object
+      additionalProperties: false
+      required: [outcome, tool, subject, said, at]
+      properties:
+        outcome: {type: string}
+        tool: {type: string}
+        subject: {type: string}
+        said: {type: string}
+        at: {type: string, format: date-time, nullable: true}
     digest.Digest:
       type: object
       additionalProperties: false
-      required: [task, last_word, files_changed, failures, passes, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
+      required: [task, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
       properties:
         task: {type: string}
         last_word: {type: string}
@@ -436,6 +448,7 @@ components:
         files_changed: {type: array, items: {type: string}}
         failures: {type: array, items: {$ref: '#/components/schemas/digest.Failure'}}
         passes: {type: array, items: {$ref: '#/components/schemas/digest.Pass'}}
+        corrections: {type: array, items: {$ref: '#/components/schemas/digest.Correction'}}
         has_anchors: {type: boolean}
         decisions: {type: array, items: {type: string}}
         open_errors: {type: array, items: {type: string}}
@@ -444,7 +457,7 @@ components:
     digest.Failure:
       type: object
       additionalProperties: false
-      required: [key, tool, subject, result, at, count, fixed]
+      required: [key, tool, subject, result, at, count, fixed, kind]
       properties:
         key: {type: string}
         tool: {type: string}
@@ -453,6 +466,8 @@ components:
         at: {type: string, format: date-time, nullable: true}
         count: {type: integer}
         fixed: {type: boolean}
+        kind: {type: string}
+        to_pass: {$ref: '#/components/schemas/failures.Debt'}
     digest.Message:
       type: object
       additionalProperties: false
@@ -471,6 +486,21 @@ components:
       properties:
         key: {type: string}
         at: {type: string, format: date-time, nullable: true}
+        checks: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
+    failures.Debt:
+      type: object
+      additionalProperties: false
+      required: [steps]
+      properties:
+        steps: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
+        echoed_steps: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
+    failures.Step:
+      type: object
+      additionalProperties: false
+      required: [words]
+      properties:
+        folder: {type: string}
+        words: {type: array, items: {type: string}}
     query.List:
       type: object
       additionalProperties: false

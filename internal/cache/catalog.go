@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -31,6 +32,8 @@ type catalog struct {
 
 	head, store, rebuilt string
 	rejected             []checkpoint.Rejected
+	// parts holds the catalogs that Within has made from this one, by their scope's key.
+	parts sync.Map
 }
 
 const (

@@ -18,6 +18,8 @@ type Facts struct {
 	WithCopies []checkpoint.ModelTokens
 	// Undercounted says that some of the run's tokens could not be read when it was captured.
 	Undercounted bool
+	// DeliveredBy is set for a checkpoint that a limited token delivered.
+	DeliveredBy string
 }
 
 func factsOf(c *checkpoint.Checkpoint) Facts {
@@ -25,7 +27,7 @@ func factsOf(c *checkpoint.Checkpoint) Facts {
 	facts := Facts{
 		Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt,
 		Title: string(header.Title), Person: string(header.Person), Program: string(header.Program),
-		Usage: c.TokensByModel(),
+		Usage: c.TokensByModel(), DeliveredBy: c.DeliveredBy,
 	}
 	if c.Usage != nil {
 		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
@@ -42,6 +44,7 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 	e.String(facts.Person)
 	e.String(facts.Program)
 	e.Bool(facts.Undercounted)
+	e.String(facts.DeliveredBy)
 	for _, parts := range [][]checkpoint.ModelTokens{facts.Usage, facts.WithCopies} {
 		e.Count(len(parts))
 		for _, part := range parts {
@@ -59,7 +62,7 @@ func decodeFacts(record []byte) (Facts, error) {
 	facts := Facts{
 		Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()),
 		Title: d.String(), Person: d.String(), Program: d.String(),
-		Undercounted: d.Bool(),
+		Undercounted: d.Bool(), DeliveredBy: d.String(),
 	}
 	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
 	return facts, d.Err()

@@ -23,7 +23,7 @@ import (
 // fingerprints has, for each version of the format, a hash of the files that it makes from sampleStore.
 var fingerprints = map[string]string{
 	"v2": "0516291384a48d99",
-	"v3": "e9a8366894904ced",
+	"v3": "54d1fa63306e47a8",
 }
 
 const sampleID = "ckpt-aaaa0001"

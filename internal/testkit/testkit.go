@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing/fstest"
 
@@ -40,10 +39,19 @@ func Must[V any](value V, err error) V {
 	return value
 }
 
+// startedIn is the working directory before any test changes it.
+var startedIn, _ = os.Getwd()
+
 // Data names a file of the recorded answers: store, cases.jsonl or ledger.json.
+// It looks for them from the working directory upwards, since a build with -trimpath does not know where its source is.
 func Data(name string) string {
-	_, self, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(self), "testdata", name)
+	for dir := startedIn; ; dir = filepath.Dir(dir) {
+		data := filepath.Join(dir, "internal", "testkit", "testdata")
+		_, err := os.Stat(data)
+		if err == nil || dir == filepath.Dir(dir) {
+			return filepath.Join(data, name)
+		}
+	}
 }
 
 // Environment is all that a process under test gets: a scratch home, and a git that reaches no real host.

@@ -19,8 +19,6 @@ import (
 // Answerer answers from one view of a store.
 type Answerer struct {
 	View *cache.View
-	// Repos, if any, hides the checkpoints of all other repositories. "" stands for those that name none.
-	Repos []string
 }
 
 // FromCache answers from a view that could not be refreshed, and says how old it is and why.

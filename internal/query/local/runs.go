@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/summary"
@@ -28,11 +29,7 @@ type step struct {
 // settle works out what each step spent. Token counts are running totals, so that is
 // the growth since the previous checkpoint of its run: one session_id and one started_at.
 func settle(steps []*step) {
-	sessions := map[string][]*step{}
-	for _, s := range steps {
-		sessions[s.row.SessionID] = append(sessions[s.row.SessionID], s)
-	}
-	for _, session := range sessions {
+	for _, session := range bySession(steps) {
 		slices.SortFunc(session, func(a, b *step) int {
 			return cmp.Or(cmp.Compare(a.facts.StartedAt, b.facts.StartedAt), cmp.Compare(a.row.CreatedAt, b.row.CreatedAt),
 				summary.EndsLast(&a.row.Header, &b.row.Header), a.row.Written-b.row.Written)
@@ -47,6 +44,27 @@ func settle(steps []*step) {
 			session = session[length:]
 		}
 	}
+}
+
+// sessionKey is a session id, and whose session of that id it is.
+type sessionKey struct{ id, owner string }
+
+// bySession groups steps by session. A session may span repositories, but a limited token chooses its session ids freely.
+// So a repository for which one delivered shares that session only with the token's other repositories.
+func bySession(steps []*step) map[sessionKey][]*step {
+	inRepo := func(s *step) sessionKey { return sessionKey{s.row.SessionID, strings.ToLower(string(s.row.Repo))} }
+	senders := map[sessionKey]string{}
+	for _, s := range steps {
+		if s.facts.DeliveredBy != "" {
+			senders[inRepo(s)] = max(senders[inRepo(s)], s.facts.DeliveredBy)
+		}
+	}
+	sessions := map[sessionKey][]*step{}
+	for _, s := range steps {
+		key := sessionKey{s.row.SessionID, senders[inRepo(s)]}
+		sessions[key] = append(sessions[key], s)
+	}
+	return sessions
 }
 
 // settleRun returns when the run's counted tokens end, or 0 if it has none.

@@ -2,7 +2,6 @@ package local
 
 import (
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/summary"
@@ -23,13 +22,6 @@ func (a Answerer) candidates(filter *checkpoint.Filter) ([]int, error) {
 	var sets [][]int
 	if filter.Agent != "" {
 		numbers, err := a.agentRows(filter)
-		if err != nil {
-			return nil, err
-		}
-		sets = append(sets, numbers)
-	}
-	if len(a.Repos) > 0 {
-		numbers, err := a.visibleRows()
 		if err != nil {
 			return nil, err
 		}
@@ -79,19 +71,6 @@ func intersect(numbers, others []int) []int {
 		}
 	}
 	return common
-}
-
-func (a Answerer) visibleRows() ([]int, error) {
-	var terms []cache.Term
-	for _, repo := range a.Repos {
-		terms = append(terms, cache.RepoTerm(repo))
-	}
-	return a.View.Find(terms...)
-}
-
-// Sees reports whether a repository's checkpoints are visible.
-func (a Answerer) Sees(repo checkpoint.Label) bool {
-	return len(a.Repos) == 0 || slices.ContainsFunc(a.Repos, func(visible string) bool { return strings.EqualFold(visible, string(repo)) })
 }
 
 func contains(sorted []int, number int) bool {

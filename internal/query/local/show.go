@@ -52,7 +52,6 @@ func (a Answerer) resolve(reference checkpoint.Reference) ([]cache.Row, error) {
 	lastOfCommit := map[checkpoint.Label]cache.Row{}
 	for _, row := range append(rows, unlisted...) {
 		switch {
-		case !a.Sees(row.Repo):
 		case reference.IsID(row.ID):
 			return []cache.Row{row}, nil
 		case reference.MatchesID(row.ID):

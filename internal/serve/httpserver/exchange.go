@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
 )
@@ -25,9 +26,7 @@ type exchange struct {
 	parameters url.Values
 	grant      *grant
 	store      string
-	// repos, if any, are the only ones that this request may see or add to.
-	repos  []string
-	status int
+	status     int
 }
 
 // refusal is an error that knows its reply.
@@ -109,19 +108,18 @@ func (s *Server) observed(r route) http.HandlerFunc {
 
 var errTooSlow = errors.New("the answer took too long; what was read so far is kept, so ask again")
 
+// storeHandler answers a request from the share of a store that its token has.
+type storeHandler func(s *Server, ctx context.Context, x *exchange, store share) error
+
 // withStore lets a request through to the store that it names, if its token allows and there is room.
-func withStore(handle func(*Server, context.Context, *exchange, *upstream) error) func(*Server, *exchange) error {
+func withStore(handle storeHandler) func(*Server, *exchange) error {
 	return func(s *Server, x *exchange) error {
-		grants, err := s.tokens.current()
+		err := s.authenticate(x)
 		if err != nil {
-			s.config.Log.Error("the token file is unusable", "error", err.Error())
-			return refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's token file is unusable; its log says why")
+			return err
 		}
-		if x.grant = findGrant(grants, x.request); x.grant == nil {
-			x.writer.Header().Set("WWW-Authenticate", "Bearer")
-			return refuse(http.StatusUnauthorized, api.CodeUnauthorized, "the token is missing or not known")
-		}
-		if x.parameters, err = url.ParseQuery(x.request.URL.RawQuery); err != nil {
+		x.parameters, err = url.ParseQuery(x.request.URL.RawQuery)
+		if err != nil {
 			return fault.Usagef("invalid query: %w", err)
 		}
 		target, err := api.ParseTarget(x.parameters)
@@ -130,19 +128,45 @@ func withStore(handle func(*Server, context.Context, *exchange, *upstream) error
 		}
 		ctx, cancel := context.WithTimeoutCause(x.request.Context(), requestTimeout, errTooSlow)
 		defer cancel()
-		found, err := s.resolve(ctx, target, x)
+		found, scope, err := s.resolve(ctx, target, x.grant)
 		if err != nil {
 			return err
 		}
-		u := s.upstreamFor(found)
-		x.store = u.name
+		x.store = found.store
+		inFlight := s.inFlightOf(found, scope)
 		select {
-		case u.inFlight <- struct{}{}:
-			defer func() { <-u.inFlight }()
-			return handle(s, ctx, x, u)
+		case inFlight <- struct{}{}:
+			defer func() { <-inFlight }()
+			return handle(s, ctx, x, shareOf(s.backendFor(found), scope))
 		default:
 			x.writer.Header().Set("Retry-After", "1")
-			return refuse(http.StatusTooManyRequests, api.CodeBusy, "too many requests for %s are in flight", u.name)
+			return refuse(http.StatusTooManyRequests, api.CodeBusy, "too many requests for %s are in flight", found.store)
 		}
 	}
+}
+
+// authenticate sets the exchange's grant from its token.
+func (s *Server) authenticate(x *exchange) error {
+	grants, err := s.tokens.current()
+	if err != nil {
+		s.config.Log.Error("the token file is unusable", "error", err.Error())
+		return refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's token file is unusable; its log says why")
+	}
+	x.grant = findGrant(grants, x.request)
+	if x.grant == nil {
+		x.writer.Header().Set("WWW-Authenticate", "Bearer")
+		return refuse(http.StatusUnauthorized, api.CodeUnauthorized, "the token is missing or not known")
+	}
+	return nil
+}
+
+// inFlightOf returns the places for one scope's requests to a store. Each has its own, so that a busy tenant gets no other refused.
+func (s *Server) inFlightOf(d destination, scope tenant.Scope) chan struct{} {
+	key := strings.ToLower(d.store) + " " + scope.Key()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.inFlight[key] == nil {
+		s.inFlight[key] = make(chan struct{}, s.config.MaxInFlight)
+	}
+	return s.inFlight[key]
 }

@@ -17,30 +17,24 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/jsonwalk"
 	"egg-checkpoint/internal/capture/redact"
-	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // receive stores all of a delivery in one commit, or none of it.
-func (*Server) receive(ctx context.Context, x *exchange, u *upstream) error {
+func (*Server) receive(ctx context.Context, x *exchange, store share) error {
 	if !x.grant.writes {
 		return fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write"), "Add the word `write` to its line in the server's token file.")
 	}
-	leave, err := enter(ctx, u.writing)
+	additions, err := readDelivery(x, store.scope)
 	if err != nil {
 		return err
 	}
-	defer leave()
-	additions, err := readDelivery(x)
+	added, err := store.add(ctx, additions)
 	if err != nil {
-		return err
-	}
-	added, err := u.writer.Append(ctx, additions)
-	u.expire()
-	if err != nil {
-		return fmt.Errorf("cannot write to %s: %w", u.name, err)
+		return fmt.Errorf("cannot write to %s: %w", x.store, err)
 	}
 	receipt, status := api.Receipt{Added: added}, http.StatusOK
 	for _, addition := range additions {
@@ -54,7 +48,7 @@ func (*Server) receive(ctx context.Context, x *exchange, u *upstream) error {
 	return reply(x, status, api.Envelope[api.Receipt]{Success: true, Message: "OK", Data: &receipt})
 }
 
-func readDelivery(x *exchange) (additions []publish.Addition, err error) {
+func readDelivery(x *exchange, scope tenant.Scope) (additions []publish.Addition, err error) {
 	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Now().Add(transferTimeout))
 	body, err := []byte(nil), disk.TooLarge(api.MaxDelivery)
 	if x.request.ContentLength <= api.MaxDelivery {
@@ -75,11 +69,11 @@ func readDelivery(x *exchange) (additions []publish.Addition, err error) {
 		return nil, fault.Usagef("invalid body: %w", err)
 	}
 	for i, sent := range delivery.Checkpoints {
-		addition, err := accept(sent)
+		addition, err := accept(sent, scope)
 		if err != nil {
 			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
 		}
-		if !(local.Answerer{Repos: x.repos}).Sees(addition.Summary.Repo) {
+		if !scope.Sees(addition.Summary.Repo) {
 			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.grant.repositories, " or "))
 		}
 		additions = append(additions, addition)
@@ -88,7 +82,7 @@ func readDelivery(x *exchange) (additions []publish.Addition, err error) {
 }
 
 // accept redacts again, since not every sender is our client.
-func accept(sent []byte) (publish.Addition, error) {
+func accept(sent []byte, scope tenant.Scope) (publish.Addition, error) {
 	// Readers disagree on which of two values counts, so one of them would escape the checks below.
 	if !jsontext.Value(sent).IsValid(jsontext.AllowInvalidUTF8(true)) {
 		return publish.Addition{}, errors.New("a key is given twice")
@@ -103,6 +97,9 @@ func accept(sent []byte) (publish.Addition, error) {
 	})
 	if err == nil {
 		content, err = layout.Encode(json.RawMessage(content))
+	}
+	if err == nil {
+		content, err = scope.Stamp(content)
 	}
 	if err == nil && len(content) > checkpoint.MaxCheckpointSize {
 		err = disk.TooLarge(checkpoint.MaxCheckpointSize)

@@ -15,6 +15,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // destination is a store, and the file with the token that fetches it.
@@ -24,42 +25,44 @@ func destinationOf(repository locate.Repository) destination {
 	return destination{cmp.Or(repository.CheckpointRepo, repository.Name), repository.TokenFile}
 }
 
-// resolve finds the store that a request means, if this server and this token may read it.
-// In a store that the token shares with others, it sees only its own repositories.
-func (s *Server) resolve(ctx context.Context, target api.Target, x *exchange) (destination, error) {
-	g := x.grant
+// resolve finds the store that a request means, if this server and this token may read it, and what the token may see of it.
+func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (found destination, scope tenant.Scope, err error) {
 	repositories, err := s.repositories.current()
 	if err != nil {
-		return destination{}, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's list of repositories is unusable: %w", err)
+		return found, nil, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's list of repositories is unusable: %w", err)
 	}
 	source := cmp.Or(s.origins.of(ctx, target.RepoPath), target.SourceRepo)
 	named := cmp.Or(target.CheckpointRepo, source)
 	if named == "" {
-		return destination{}, refuse(http.StatusBadRequest, api.CodeNoTarget,
+		return found, nil, refuse(http.StatusBadRequest, api.CodeNoTarget,
 			"no store is named: send checkpoint_repo, source_repo, or a repo_path that is a checkout under an allowed root on the server")
 	}
 	var candidates []locate.Repository
 	if target.CheckpointRepo != "" {
 		candidates = usersOf(repositories, target.CheckpointRepo, source)
-	} else if repository, listed, err := repositories.Find(source); err != nil {
-		return destination{}, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "%w", err)
-	} else if listed {
-		candidates = []locate.Repository{repository}
+	} else {
+		repository, listed, err := repositories.Find(source)
+		if err != nil {
+			return found, nil, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "%w", err)
+		}
+		if listed {
+			candidates = []locate.Repository{repository}
+		}
 	}
 	for _, repository := range candidates {
-		if found := destinationOf(repository); g.allows(repository.Name) || g.allows(found.store) {
-			x.repos = g.visibleIn(found.store, usersOf(repositories, found.store, ""))
-			return found, nil
+		found = destinationOf(repository)
+		if g.allows(repository.Name) || g.allows(found.store) {
+			return found, g.visibleIn(found.store, usersOf(repositories, found.store, "")), nil
 		}
 	}
 	// One message for both, so that a limited token cannot learn what else is served.
-	return destination{}, fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named),
-		"List it under repo_settings in the server's repositories.yaml, and check the token's line.")
+	err = refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named)
+	return destination{}, nil, fault.WithNext(err, "List it under repo_settings in the server's repositories.yaml, and check the token's line.")
 }
 
 // visibleIn lists the repositories whose checkpoints the token sees in a store, or none for all. The store may hold
 // those of repositories that are not served. Checkpoints that name none, "", are for a token that has all its users.
-func (g *grant) visibleIn(store string, users []locate.Repository) []string {
+func (g *grant) visibleIn(store string, users []locate.Repository) tenant.Scope {
 	switch {
 	case g.allows(store):
 		return nil

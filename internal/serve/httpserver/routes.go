@@ -51,13 +51,13 @@ func (*Server) health(x *exchange) error {
 }
 
 // answering returns the handler of a question's route.
-func answering(q question.Question) func(*Server, context.Context, *exchange, *upstream) error {
-	return func(s *Server, ctx context.Context, x *exchange, u *upstream) error {
+func answering(q question.Question) storeHandler {
+	return func(s *Server, ctx context.Context, x *exchange, store share) error {
 		if id := x.request.PathValue("id"); id != "" {
 			x.parameters.Set("id", id)
 		}
 		env := &question.Env{
-			Store: u.answerer(x.repos), Now: time.Now().UTC(),
+			Store: store.Answerer, Now: time.Now().UTC(),
 			Prices: func() (*price.Table, error) { return s.config.Prices, nil },
 		}
 		request := q.NewRequest()

@@ -44,7 +44,7 @@ type Config struct {
 	MaxAge time.Duration
 	// Patience is how long a request waits for that look, if the cache could answer instead.
 	Patience time.Duration
-	// MaxInFlight is for each store.
+	// MaxInFlight is for each store, and within it for each set of repositories that a token is limited to.
 	MaxInFlight int
 	Git         gitinfo.Git
 	Prices      *price.Table
@@ -63,14 +63,15 @@ type Server struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	mutex     sync.Mutex
-	upstreams map[destination]*upstream
+	mutex    sync.Mutex
+	backends map[destination]backend
+	inFlight map[string]chan struct{}
 }
 
 // New refuses a set-up that could answer nobody.
 func New(config Config) (*Server, error) {
 	s := &Server{
-		config: config, metrics: newMeters(), upstreams: map[destination]*upstream{},
+		config: config, metrics: newMeters(), backends: map[destination]backend{}, inFlight: map[string]chan struct{}{},
 		tokens:       watched[[]grant]{path: config.TokenFile, read: readTokens},
 		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: locate.ReadRepositories},
 		origins:      origins{git: config.Git, roots: config.RepoRoots},

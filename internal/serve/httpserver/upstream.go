@@ -22,16 +22,17 @@ import (
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/store/tenant"
 )
 
-// upstream is one store. It shares nothing with the others, so that a slow one holds up only itself.
+// upstream is the backend of a store on a git branch. It shares nothing with the others, so that a slow one holds up only itself.
 type upstream struct {
 	server *Server
 	name   string
 	writer *publish.Store
 	store  *cache.Store
-	// inFlight bounds all requests, large those that may have the whole store in memory, and writing the deliveries.
-	inFlight, large, writing chan struct{}
+	// large bounds the requests that may have the whole store in memory.
+	large chan struct{}
 
 	mutex   sync.Mutex
 	last    look
@@ -47,21 +48,21 @@ type look struct {
 	err     error
 }
 
-func (s *Server) upstreamFor(d destination) *upstream {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	key := destination{strings.ToLower(d.store), d.tokenFile}
-	if s.upstreams[key] == nil {
-		url := locate.GitHubURL(d.store)
-		folder := cache.Folder(s.config.CacheDir, "git", url)
-		objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
-		s.upstreams[key] = &upstream{
-			server: s, name: d.store, store: cache.New(source.Git{Name: d.store, Objects: objects}, folder),
-			writer:   publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
-			inFlight: make(chan struct{}, s.config.MaxInFlight), writing: make(chan struct{}, 2), large: make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
-		}
+func (s *Server) newUpstream(d destination) *upstream {
+	url := locate.GitHubURL(d.store)
+	folder := cache.Folder(s.config.CacheDir, "git", url)
+	objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
+	return &upstream{
+		server: s, name: d.store, store: cache.New(tenant.Restoring{Git: source.Git{Name: d.store, Objects: objects}}, folder),
+		writer: publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
+		large:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
-	return s.upstreams[key]
+}
+
+// add implements backend.
+func (u *upstream) add(ctx context.Context, additions []publish.Addition) ([]string, error) {
+	defer u.expire()
+	return u.writer.Append(ctx, additions)
 }
 
 // credentials reads the token each time, so that rotating it needs no restart. With none, git's own helper is left to work.
@@ -145,9 +146,9 @@ func (u *upstream) expire() {
 	u.expired = time.Now()
 }
 
-// answerer answers from the store as it is now, and sees only some repositories, or all if none is given.
-func (u *upstream) answerer(repos []string) query.Relay {
-	return func(ctx context.Context, lookup query.Lookup) (query.Answer, error) { return u.ask(ctx, repos, lookup) }
+// answerer implements backend. It answers from the store as it is now.
+func (u *upstream) answerer(scope tenant.Scope) query.Answerer {
+	return query.Relay(func(ctx context.Context, lookup query.Lookup) (query.Answer, error) { return u.ask(ctx, scope, lookup) })
 }
 
 // enter waits for a place in a room of limited size.
@@ -161,7 +162,7 @@ func enter(ctx context.Context, room chan struct{}) (leave func(), err error) {
 }
 
 // ask waits for room for a large lookup only once upstream has been heard, so that waiting on it holds none.
-func (u *upstream) ask(ctx context.Context, repos []string, lookup query.Lookup) (answer query.Answer, err error) {
+func (u *upstream) ask(ctx context.Context, scope tenant.Scope, lookup query.Lookup) (answer query.Answer, err error) {
 	question := func(view *cache.View) (answer query.Answer, err error) {
 		if !lookup.Small {
 			leave, err := enter(ctx, u.large)
@@ -170,14 +171,18 @@ func (u *upstream) ask(ctx context.Context, repos []string, lookup query.Lookup)
 			}
 			defer leave()
 		}
-		return lookup.Put(local.Answerer{View: view, Repos: repos})
+		view, err = view.Within(ctx, scope)
+		if err != nil {
+			return answer, err
+		}
+		return lookup.Put(local.Answerer{View: view})
 	}
 	err = u.store.RetryIfDamaged(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
 		case latest.err == nil:
 			answer, err = question(latest.view)
 		case errors.Is(latest.err, source.ErrNoStore):
-			answer, err = lookup.Put(query.NoStore{Name: u.store.Info().Store})
+			answer, err = u.askNoStore(scope, lookup)
 		default:
 			answer, err = askCache(u, latest.err, question)
 		}
@@ -187,6 +192,18 @@ func (u *upstream) ask(ctx context.Context, repos []string, lookup query.Lookup)
 		return err
 	})
 	return answer, err
+}
+
+// askNoStore answers for a store that is not there. A limited scope is not told so: that would tell when another tenant first wrote.
+func (u *upstream) askNoStore(scope tenant.Scope, lookup query.Lookup) (query.Answer, error) {
+	if !scope.Limited() {
+		return lookup.Put(query.NoStore{Name: u.store.Info().Store})
+	}
+	view, err := u.store.Empty()
+	if err != nil {
+		return nil, err
+	}
+	return lookup.Put(local.Answerer{View: view})
 }
 
 func askCache[T query.Answer](u *upstream, cause error, question func(*cache.View) (T, error)) (answer T, err error) {

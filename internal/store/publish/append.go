@@ -14,20 +14,30 @@ import (
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // Addition is a checkpoint to add.
 type Addition struct {
 	Summary checkpoint.Summary
 	Content func() ([]byte, error)
+	// Scope is what its sender may see. An id that is taken outside it does not count as stored.
+	Scope tenant.Scope
 }
 
-// Append adds the checkpoints that the store lacks, in one commit, and returns their ids.
+// Append adds the checkpoints that the store lacks, in one commit, and returns the ids that they were sent with.
 func (s *Store) Append(ctx context.Context, additions []Addition) (added []string, err error) {
 	additions = slices.Clone(additions)
 	slices.SortStableFunc(additions, func(a, b Addition) int { return cmp.Compare(a.Summary.CreatedAt, b.Summary.CreatedAt) })
 	err = s.update(ctx, func(raw source.Raw) (planned change, err error) {
-		added, planned.files, err = planAppend(raw, additions)
+		placed, sentIDs, err := place(ctx, tenant.NewRegister(s.from, raw), additions)
+		if err != nil {
+			return planned, err
+		}
+		added, planned.files, err = planAppend(raw, placed)
+		for i, id := range added {
+			added[i] = sentIDs[id]
+		}
 		planned.message = "Add " + human.Plural(len(added), "checkpoint")
 		return planned, err
 	})

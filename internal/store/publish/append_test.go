@@ -26,7 +26,7 @@ func additions(ids ...string) (made []Addition) {
 			ID: id, Trigger: checkpoint.TriggerCommit, SessionID: "s", AgentType: "coder", CommitSHA: checkpoint.Label(id[5:]),
 			CreatedAt: checkpoint.Time(id[len(id)-1]),
 		}
-		made = append(made, Addition{c.Summarize(), func() ([]byte, error) { return layout.Encode(c) }})
+		made = append(made, Addition{Summary: c.Summarize(), Content: func() ([]byte, error) { return layout.Encode(c) }})
 	}
 	return made
 }

@@ -152,6 +152,7 @@ func rebuild(ctx context.Context, from Source, head string, files []Ref, cause e
 		parsed, err := item.Parse()
 		if err != nil {
 			listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: item.ID, Reason: err.Error()})
+			listing.Unlisted = append(listing.Unlisted, item.Ref)
 		} else {
 			listing.Entries = append(listing.Entries, Entry{parsed.Summarize(), item.Ref})
 		}

@@ -1,0 +1,75 @@
+package cache
+
+import (
+	"context"
+	"slices"
+
+	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/store/tenant"
+)
+
+// Within returns a view of only the checkpoints in a scope. It has a catalog of its own, in memory,
+// so no row, count or warning of another repository can be had from it, whatever is asked.
+func (v *View) Within(ctx context.Context, scope tenant.Scope) (*View, error) {
+	if !scope.Limited() {
+		return v, nil
+	}
+	part := *v
+	key := scope.Key()
+	if known, found := v.catalog.parts.Load(key); found {
+		part.catalog, _ = known.(*catalog)
+		return &part, nil
+	}
+	whole, err := v.listing()
+	if err != nil {
+		return nil, err
+	}
+	listing, settled, err := scope.Narrow(ctx, v.store.source, whole, v.offline)
+	if err != nil {
+		return nil, err
+	}
+	part.catalog, err = catalogInMemory(v.catalog.store, listing)
+	if err != nil {
+		return nil, err
+	}
+	if settled {
+		v.catalog.parts.Store(key, part.catalog)
+	}
+	return &part, nil
+}
+
+// Empty returns a view of the store as it is before its first checkpoint.
+func (s *Store) Empty() (*View, error) {
+	empty, err := catalogInMemory(s.Info().Store, &source.Listing{})
+	return &View{store: s, catalog: empty}, err
+}
+
+func catalogInMemory(store string, listing *source.Listing) (*catalog, error) {
+	reader, err := pagefile.FromBytes(encodeCatalog(store, listing))
+	if err != nil {
+		return nil, err
+	}
+	return readCatalog(reader, "")
+}
+
+// listing returns what the view's catalog was made from.
+func (v *View) listing() (*source.Listing, error) {
+	rows, err := v.All()
+	if err != nil {
+		return nil, err
+	}
+	unlisted, err := v.Unlisted()
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rows, func(a, b Row) int { return a.Written - b.Written })
+	listing := &source.Listing{Head: v.catalog.head, Rejected: v.Rejected(), Entries: make([]source.Entry, len(rows))}
+	for i := range rows {
+		listing.Entries[i] = source.Entry{Summary: rows[i].Summary, Ref: rows[i].ref}
+	}
+	for i := range unlisted {
+		listing.Unlisted = append(listing.Unlisted, unlisted[i].ref)
+	}
+	return listing, nil
+}
