@@ -55,6 +55,8 @@ type Header struct {
 	Title   Label `json:"title"`
 	Person  Label `json:"person"`
 	Program Label `json:"program"`
+	// ForgottenAt is set on a marker, which is all that `forget` leaves of a checkpoint.
+	ForgottenAt Time `json:"forgotten_at,omitzero"`
 }
 
 // Summary is a checkpoint's line in the index.

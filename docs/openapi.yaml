@@ -653,6 +653,7 @@ components:
         title: {type: string, nullable: true}
         person: {type: string, nullable: true}
         program: {type: string, nullable: true}
+        forgotten_at: {type: string, format: date-time, nullable: true}
         message_count: {type: integer}
         tool_call_count: {type: integer}
         total_tokens: {type: integer}

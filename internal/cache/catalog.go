@@ -128,7 +128,7 @@ func encodeRow(e pagefile.Encoder, row *Row) []byte {
 	}
 	for _, number := range []int64{
 		int64(row.Issue), int64(row.PR), int64(row.CreatedAt), row.MessageCount, row.ToolCallCount, row.TotalTokens,
-		row.FileCount, int64(row.Written), row.ref.Size, int64(row.key),
+		row.FileCount, int64(row.Written), row.ref.Size, int64(row.key), int64(row.ForgottenAt),
 	} {
 		e.Int(number)
 	}
@@ -149,6 +149,7 @@ func decodeRow(cursor *pagefile.Cursor, number int, row *Row) error {
 	row.Issue, row.PR, row.CreatedAt = checkpoint.Number(d.Int()), checkpoint.Number(d.Int()), checkpoint.Time(d.Int())
 	row.MessageCount, row.ToolCallCount, row.TotalTokens, row.FileCount = d.Int(), d.Int(), d.Int(), d.Int()
 	row.Written, row.ref.Size, row.key, row.ref.ID = int(d.Int()), d.Int(), uint64(d.Int()), row.ID
+	row.ForgottenAt = checkpoint.Time(d.Int())
 	return inCatalog(d.Err())
 }
 

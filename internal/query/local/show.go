@@ -30,6 +30,9 @@ func (a Answerer) Show(ctx context.Context, reference checkpoint.Reference) (*qu
 			return fmt.Errorf("cannot read %s: %w", stored.ID, stored.Problem)
 		}
 		shown.JSON, shown.Checkpoint = stored.JSON, stored.Checkpoint
+		if stored.Checkpoint.IsMarker() {
+			shown.Warn(query.Note, "this run was forgotten on %.10s, and only its labels and spend are kept", stored.Checkpoint.ForgottenAt)
+		}
 		if usage := stored.Checkpoint.Usage; usage != nil && usage.UnreadLines > 0 {
 			shown.Warn(query.Approximate, "its tokens may be too low: %s of the transcript could not be read", human.Plural(usage.UnreadLines, "line"))
 		}

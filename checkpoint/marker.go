@@ -1,0 +1,21 @@
+package checkpoint
+
+import "cmp"
+
+// ForgottenTitle is the title of every marker.
+const ForgottenTitle = "(forgotten)"
+
+// IsMarker reports whether the checkpoint was forgotten.
+func (h *Header) IsMarker() bool { return h.ForgottenAt != 0 }
+
+// Marker returns what stays of a checkpoint that is forgotten at some time: its id, labels, times and spend.
+// It is a checkpoint of format 2.0 without a transcript, so every reader's totals stay as they were.
+// A field that is not named here is left out, so that a new one cannot keep words by mistake.
+func (c *Checkpoint) Marker(at Time) *Checkpoint {
+	marker := &Checkpoint{
+		SchemaVersion: SchemaVersion, Header: c.Header, PushSHA: c.PushSHA, Session: c.Session, Usage: c.Usage,
+		SessionStartedAt: c.SessionStartedAt, SessionEndedAt: c.SessionEndedAt,
+	}
+	marker.Title, marker.ForgottenAt, marker.Session.ContainerID = ForgottenTitle, cmp.Or(c.ForgottenAt, at), ""
+	return marker
+}
