@@ -1,39 +1,39 @@
-// Package redact takes secrets out of text, by the rules of gitleaks.
+// Package redact takes secrets out of text.
+//
+// A secret is known by its own shape (a vendor's token, a private key), or by its place (after a telling name, in a
+// URL, in a command). In the second case the value must also look like a secret, and not like code or a placeholder.
 package redact
 
 import (
 	"cmp"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Redactor is safe for concurrent use.
 type Redactor struct {
-	rules *ruleSet
 	known []string
 }
 
-// New loads the rules. Any known secrets, such as our own tokens, are taken out as well.
+// New returns a redactor that also takes out the known secrets, such as our own tokens. The error is always nil:
+// no rule is loaded before a text needs it.
 func New(known ...string) (*Redactor, error) {
-	rules, err := loadRules()
 	// Anything shorter would also be an ordinary word.
-	return &Redactor{rules, slices.DeleteFunc(known, func(secret string) bool { return len(secret) < 8 })}, err
+	tooShort := func(secret string) bool { return len(secret) < 8 }
+	return &Redactor{slices.DeleteFunc(slices.Clone(known), tooShort)}, nil
 }
 
-// Reach is the longest secret that is found whole. Text must be redacted this far past where it is cut.
+// Reach is how far past a cut a text must be redacted, for a token that straddles the cut to be found.
+// A private key or a Kubernetes Secret can be longer, so it is safest to redact the whole text.
 const Reach = 8 << 10
 
 const markStart = "[REDACTED:"
 
+// span is where a secret lies in a text. Its kind names it in the mark.
 type span struct {
 	start, end int
-	rule       *rule
+	kind       string
 }
-
-var knownSecret = &rule{ID: "token"}
 
 // Text replaces each secret with a mark that names its kind, and counts them.
 func (r *Redactor) Text(text string) (redacted string, count int) {
@@ -42,10 +42,18 @@ func (r *Redactor) Text(text string) (redacted string, count int) {
 
 // Field is Text for a value whose name may be what gives it away, as in {"password": "..."}.
 func (r *Redactor) Field(name, value string) (redacted string, count int) {
-	named := name + ": " + value
-	return replace(named, len(named)-len(value), r.secrets(named))
+	if suspicionOf(name) == unsuspected && !strings.HasSuffix(strings.ToLower(name), "cookie") {
+		return r.Text(value)
+	}
+	before := name + `: "`
+	secrets := r.secrets(before + value + `"`)
+	for i := range secrets {
+		secrets[i].end = min(secrets[i].end, len(before)+len(value))
+	}
+	return replace(before+value, len(before), secrets)
 }
 
+// replace returns text[from:] with a mark for each secret. Secrets that overlap get one mark.
 func replace(text string, from int, secrets []span) (redacted string, count int) {
 	if len(secrets) == 0 {
 		return text[from:], 0
@@ -53,8 +61,8 @@ func replace(text string, from int, secrets []span) (redacted string, count int)
 	slices.SortStableFunc(secrets, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var result strings.Builder
 	for _, secret := range secrets {
-		if secret.start >= from || count == 0 && secret.end > from {
-			result.WriteString(text[from:max(from, secret.start)] + markStart + secret.rule.ID + "]")
+		if secret.end > from && (secret.start >= from || count == 0) {
+			result.WriteString(text[from:max(from, secret.start)] + markStart + secret.kind + "]")
 			count++
 		}
 		from = max(from, secret.end)
@@ -62,168 +70,46 @@ func replace(text string, from int, secrets []span) (redacted string, count int)
 	return result.String() + text[from:], count
 }
 
-func (r *Redactor) secrets(text string) (found []span) {
-	text = maskMarks(text)
-	for _, secret := range r.known {
-		for from := 0; strings.Contains(text[from:], secret); {
-			from += strings.Index(text[from:], secret) + len(secret)
-			found = append(found, span{from - len(secret), from, knownSecret})
-		}
-	}
-	for _, window := range r.windows(text) {
-		part := text[window.start:window.end]
-		for _, match := range window.rule.compiled().FindAllStringSubmatchIndex(part, -1) {
-			if start, end := window.rule.secretIn(match); r.isSecret(window.rule, part, match[0], start, end) {
-				found = append(found, span{window.start + start, window.start + end, window.rule})
-			}
+func (r *Redactor) secrets(text string) []span {
+	found := r.search(text, 0)
+	return appendKnown(found, text, r.known)
+}
+
+func appendKnown(found []span, text string, known []string) []span {
+	for _, secret := range known {
+		for at := indexFrom(text, secret, 0); at >= 0; at = indexFrom(text, secret, at+len(secret)) {
+			found = append(found, span{at, at + len(secret), "token"})
 		}
 	}
 	return found
 }
 
-const mask = "\x01"
-
-// maskMarks hides earlier marks from the rules, so that redacting twice changes nothing.
-func maskMarks(text string) string {
-	if !strings.Contains(text, markStart) {
-		return text
+// search runs every rule on the plain form of a text. Rules with more telling kinds come first, and so name the mark.
+func (r *Redactor) search(text string, encodings int) []span {
+	plain := plainView(text)
+	s := &search{redactor: r, text: plain.text, encodings: encodings}
+	s.privateKeys()
+	s.longWords()
+	s.cues()
+	for i := range s.found {
+		s.found[i].start, s.found[i].end = plain.original(s.found[i].start), plain.original(s.found[i].end)
 	}
-	return marks().ReplaceAllStringFunc(text, func(mark string) string { return strings.Repeat(mask, len(mark)) })
+	return s.found
 }
 
-var marks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(regexp.QuoteMeta(markStart) + `[a-z0-9-]{1,60}\]`) })
-
-// windows returns the stretches of text, each around some keywords, in which a rule could match.
-func (r *Redactor) windows(text string) (windows []span) {
-	lower := []byte(text)
-	for i, b := range lower {
-		if b-'A' < 26 {
-			lower[i] = b | 0x20
-		}
-	}
-	var latest map[*rule]int
-	r.rules.keywords.Walk(lower, func(last, length, keyword int64) bool {
-		for _, candidate := range r.rules.byKeyword[keyword] {
-			start, end, possible := candidate.window(text, int(last-length)+1, int(last)+1)
-			if !possible {
-				continue
-			}
-			if i, seen := latest[candidate]; seen && start <= windows[i].end {
-				windows[i].end = max(windows[i].end, end)
-				continue
-			}
-			if latest == nil {
-				latest = map[*rule]int{}
-			}
-			latest[candidate], windows = len(windows), append(windows, span{start, end, candidate})
-		}
-		return true
-	})
-	// The general rule comes last, so that a mark gets the more telling name.
-	slices.SortStableFunc(windows, func(a, b span) int { return cmp.Compare(a.rule.generality(), b.rule.generality()) })
-	return windows
+// search is the state of one look through a text.
+type search struct {
+	redactor *Redactor
+	text     string
+	// encodings counts the layers of base64 that were taken off to get the text.
+	encodings int
+	found     []span
+	// valuesEnd is where the last value that was found by its place ends. No cue before it needs a look.
+	valuesEnd int
+	// manifestsEnd is where the last Kubernetes Secret ends.
+	manifestsEnd int
 }
 
-const generalRule = "generic-api-key"
-
-func (r *rule) generality() int {
-	if r.ID == generalRule {
-		return 1
-	}
-	return 0
-}
-
-// window rules out most keywords cheaply, since words such as "key" are everywhere.
-func (r *rule) window(text string, keywordStart, keywordEnd int) (start, end int, possible bool) {
-	switch {
-	case r.ID == generalRule:
-		return max(keywordStart-50, 0), tokenEnd(text, keywordEnd+40), hasValueSoon(text[keywordEnd:min(keywordEnd+200, len(text))])
-	case keywordEnd-keywordStart <= 2:
-		// So short a keyword is the start of a long token, or else an accident.
-		start, end = max(keywordStart-4, 0), tokenEnd(text, keywordEnd)
-		return start, end, end-keywordStart >= 26
-	case r.ID == variableRule && text[keywordEnd-1] > 'Z':
-		return 0, 0, false
-	case r.ID == urlRule:
-		end = keywordEnd + strings.IndexAny(text[keywordEnd:min(keywordEnd+500, len(text))]+"/", "/ \n")
-		return keywordStart, end, strings.Contains(text[keywordStart:end], "@")
-	case r.ID == "private-key":
-		return keywordStart, min(keywordEnd+Reach, len(text)), true
-	}
-	return max(keywordStart-100, 0), tokenEnd(text, keywordEnd+400), true
-}
-
-func isTokenByte(b byte) bool {
-	return b|0x20-'a' < 26 || b-'0' < 10 || strings.IndexByte("_-.=+/~", b) >= 0
-}
-
-// tokenEnd never lets a window end inside a token, which would leave the rest of a secret behind.
-func tokenEnd(text string, from int) int {
-	end := min(from, len(text))
-	for end < len(text) && end < from+Reach && isTokenByte(text[end]) {
-		end++
-	}
-	return min(end+1, len(text))
-}
-
-// hasValueSoon reports whether a run of ten token characters, not all letters, starts within the general rule's reach.
-func hasValueSoon(text string) bool {
-	for start := 0; start < min(len(text), 40); start++ {
-		end := start
-		for end < len(text) && isTokenByte(text[end]) {
-			end++
-		}
-		if end-start >= 10 && strings.ContainsAny(text[start:end], "0123456789=+") {
-			return true
-		}
-		start = end
-	}
-	return false
-}
-
-// secretIn is the rule's group, else the first that matched, else the whole match.
-func (r *rule) secretIn(match []int) (start, end int) {
-	for group := max(r.SecretGroup, 1); 2*group < len(match); group++ {
-		// A few rules group a short part of the secret, and mean the whole.
-		if match[2*group+1]-match[2*group] >= 8 || group == r.SecretGroup && r.ID == urlRule {
-			return match[2*group], match[2*group+1]
-		}
-	}
-	return match[0], match[1]
-}
-
-func (r *Redactor) isSecret(by *rule, text string, matchStart, start, end int) bool {
-	secret := text[start:end]
-	if strings.Contains(secret, strings.Repeat(mask, len(markStart))) {
-		return false
-	}
-	// A vendor's own prefix is proof enough, and a false alarm costs little.
-	if slices.ContainsFunc(by.Keywords, func(keyword string) bool {
-		return len(keyword) >= 4 && len(secret) >= len(keyword) && strings.EqualFold(secret[:len(keyword)], keyword)
-	}) && by.ID != generalRule {
-		return true
-	}
-	if entropy(secret) <= by.Entropy {
-		return false
-	}
-	for matchStart > 0 && isTokenByte(text[matchStart-1]) {
-		matchStart--
-	}
-	match, line := text[matchStart:end], text[strings.LastIndexByte(text[:start], '\n')+1:end]
-	return !r.rules.everyRule.allows(secret, match, line) &&
-		!slices.ContainsFunc(by.Allowlists, func(list allowlist) bool { return list.allows(secret, match, line) })
-}
-
-// entropy is Shannon's, in bits a byte.
-func entropy(text string) (bits float64) {
-	var counts [256]int
-	for i := range len(text) {
-		counts[text[i]]++
-	}
-	for _, count := range counts {
-		if share := float64(count) / float64(len(text)); count > 0 {
-			bits -= share * math.Log2(share)
-		}
-	}
-	return bits
+func (s *search) add(start, end int, kind string) {
+	s.found = append(s.found, span{start, end, kind})
 }

@@ -1,7 +1,11 @@
 package redact
 
 import (
+	"flag"
+	"maps"
 	"math/rand/v2"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,104 +13,147 @@ import (
 	"egg-checkpoint/internal/testkit"
 )
 
-// Secrets are made up as the test runs, so that no scanner takes this file for a leak.
-func made(alphabet string, length int) string {
-	random, secret := rand.New(rand.NewPCG(uint64(length), 1)), make([]byte, length)
-	for i := range secret {
-		secret[i] = alphabet[random.IntN(len(alphabet))]
-	}
-	return string(secret)
-}
-
-const (
-	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
-	base62 = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+var (
+	seed   = flag.Uint64("seed", 1, "seed of the planted secrets")
+	copies = flag.Int("copies", 3, "secrets to plant in each form and showing")
 )
 
-func TestEveryRuleCompilesAndCanBeReached(t *testing.T) {
-	rules := testkit.Must(loadRules())
-	for _, r := range rules.all {
-		if r.compiled(); r.Regex != "" && len(r.Keywords) == 0 {
-			t.Errorf("%s has no keyword, so it would never run", r.ID)
+func seeded() *rand.Rand { return rand.New(rand.NewPCG(*seed, 1)) }
+
+// survives reports whether eight bytes of a secret in a row are in the text.
+func survives(secret, text string) bool {
+	for start := 0; start+8 <= len(secret); start++ {
+		if strings.Contains(text, secret[start:start+8]) {
+			return true
 		}
 	}
-	if len(rules.all) < 200 {
-		t.Errorf("only %d rules were read", len(rules.all))
+	return false
+}
+
+// A random secret may happen to look like words or code. So a few may survive, but never many in one form.
+func TestPlantedSecretsAreRemoved(t *testing.T) {
+	redactor, random := testkit.Must(New()), seeded()
+	total, left, forms := 0, 0, 0
+	for _, group := range planted {
+		for _, form := range group.forms {
+			var missed []string
+			for _, showing := range slices.Sorted(maps.Keys(showings)) {
+				for range *copies {
+					secret := group.make(random)
+					got, _ := redactor.Text(showings[showing](strings.Replace(form, "@@", secret, 1)))
+					if survives(secret, got) {
+						missed = append(missed, upTo(got, 0, 200))
+					}
+					if again, count := redactor.Text(got); again != got || count != 0 {
+						t.Errorf("%q was redacted again, to %q", got, again)
+					}
+				}
+			}
+			if len(missed) >= max(*copies, 2) {
+				t.Errorf("%d secrets survive in %q, such as %q", len(missed), form, missed[0])
+			} else if len(missed) > 0 {
+				t.Logf("%d survive, such as %q", len(missed), missed[0])
+			}
+			total, left, forms = total+len(showings)**copies, left+len(missed), forms+1
+		}
+	}
+	t.Logf("%d of %d secrets survive, in %d forms and %d showings", left, total, forms, len(showings))
+	if left*500 > total {
+		t.Error("that is more than 1 in 500")
 	}
 }
 
-func TestSecretsGoAndTheirSurroundingsStay(t *testing.T) {
-	redactor := testkit.Must(New("our-own-token"))
-	for _, c := range [][3]string{
-		{"export T=", "ghp_" + made(base62, 36), " && go"},
-		{"(", "AKIA" + made(upper, 16), ")"},
-		{"use ", "sk-ant-api03-" + made(base62, 93) + "AA", ", then"},
-		{"", "sk-ant-oat01-" + made(base62, 80), ""},
-		{"bot ", "xoxb-" + made("123456789", 12) + "-" + made("123456789", 13) + "-" + made(base62, 24), "."},
-		{"[", "sk_live_" + made(base62, 24), "]"},
-		{"jwt ", "eyJ" + made(base62, 30) + ".eyJ" + made(base62, 900) + "." + made(base62, 43), "\n"},
-		{"aws_secret_access_key = ", made(base62, 19) + "/" + made(base62, 20), "\n"},
-		{`{"db_password": "`, made(base62, 22), `"}`},
-		{"postgres://app:", "hunter2", "@db/shop"},
-		{"> Authorization: Bearer ", made(base62, 30), "\r\n"},
-		{"key:\n", "-----BEGIN RSA PRIVATE" + " KEY-----\n" + strings.Repeat(made(base62, 64)+"\n", 50) + "-----END RSA PRIVATE KEY-----", "\ndone"},
-		{"", "-----BEGIN OPENSSH PRIVATE" + " KEY-----\n" + made(base62, 70), "\n(cut)"},
-		{"git clone https://", made("0123456789abcdef", 40), "@github.com/a/b"},
-		{"PGPASSWORD='", "x9$Kq!7 zP@2mW#", "' psql"},
-		{"AWS_SECRET_ACCESS_KEY=", "/" + made(base62, 39), " aws"},
-		{"DB_PASSWORD=", made(base62, 12) + "!" + made(base62, 9), "\n"},
-		{"docker login --password ", made(base62, 18), " -u a"},
-		{"mysql -uroot -p", made(base62, 14), " shop"},
-		{"machine h login a password ", made(base62, 15), "\n"},
-		{"Cookie: ", "session=" + made(base62, 40), "\n"},
-		{"- name: API_TOKEN\n  value: ", made(base62, 32), "\n"},
-		{`{\"api_key\": \"`, made(base62, 32), `\"}`},
-		{"İ is ", "our-own-token", "!"},
-	} {
-		got, count := redactor.Text(c[0] + c[1] + c[2])
-		mark, _ := strings.CutPrefix(got, c[0]+markStart)
-		if name, after, _ := strings.Cut(mark, "]"); count != 1 || after != c[2] || strings.ContainsAny(name, " \n") || len(name) > 30 {
-			t.Errorf("%.40q became %.120q (%d)", c[0]+c[1], got, count)
-		}
-		if again, count := redactor.Text(got); again != got || count != 0 {
-			t.Errorf("%q was redacted again, to %q", got, again)
-		}
-	}
-}
-
-func TestOrdinaryTextStays(t *testing.T) {
+func TestHarmlessTextStays(t *testing.T) {
 	redactor := testkit.Must(New("", "short"))
-	for _, text := range []string{
-		"commit 5096431701350c7cb86e6158d5bd0e97d53557a9 by the author, in short",
-		"token := lexer.NextToken(); key = cacheKeyFor(user42)",
-		"password=${DB_PASSWORD} at https://example.com:8443/a@b",
-		"ssh://git@github.com/acme/shop and settings.DefaultGatewayRequestLimit",
-		"GITHUB_TOKEN=$(gh auth token) API_KEY=<your-key-here> run --token-file tokens.txt",
-		"session 0b6f1c52-7a31-4e0f-9c1d-2f5a8e7d4b90",
+	cases := strings.Split(string(testkit.Must(os.ReadFile("testdata/harmless.txt"))), "\n")
+	for _, text := range cases {
+		for _, show := range showings {
+			shown := show(strings.ReplaceAll(text, "⏎", "\n"))
+			if got, count := redactor.Text(shown); got != shown || count != 0 {
+				t.Errorf("%q became %q", shown, got)
+				break
+			}
+		}
+	}
+}
+
+func TestOnlyTheSecretGoes(t *testing.T) {
+	redactor, random := testkit.Must(New("our-own-token")), seeded()
+	for _, c := range []struct{ before, secret, after, kind string }{
+		{"export T=", "gh" + "p_" + base62(36)(random), " && go", "github-pat"},
+		{"(", "AK" + "IA" + drawn(upper, 16)(random), ")", "aws-access-token"},
+		{"jwt ", jwt(random), "\n", "jwt"},
+		{`{"db_password": "`, base62(22)(random), `"}`, "password"},
+		{`{\"api_key\": \"`, base62(32)(random), `\"}\nnext`, "secret"},
+		{"postgres://app:", "sunshine", "@db/shop", "url-credentials"},
+		{"postgres://app:", "p@ss/w0rd", "@db/shop", "url-credentials"},
+		{"> Authorization: Bearer ", base62(30)(random), "\r\n", "secret"},
+		{"/v1?token=", base62(30)(random), "&page=2", "secret"},
+		{"Cookie: lang=en; sid=", base62(30)(random), "; theme=dark", "cookie"},
+		{"PGPASSWORD='", "x9$Kq!7 zP@2mW#", "' psql", "password"},
+		{`{"password": "`, `x9\"Kq7zP2mW`, `"}`, "password"},
+		{"key:\n", strings.TrimSpace(keyFile(random)), "\ndone", "private-key"},
+		{"", "MIIEvQ" + "IBADANBg" + keyLines(640)(random), "\ndone", "private-key"},
+		{"kind: Secret\ndata:\n  a: ", "YWRtaW4=", "\ntype: Opaque\n---\ndata:\n  b: plain", "kubernetes-secret"},
+		{"\x1b[1mTOKEN\x1b[0m=", base62(30)(random), " \x1b[0m", "secret"},
+		{"İ is ", "our-own-token", "!", "token"},
 	} {
-		if got, count := redactor.Text(text); got != text || count != 0 {
-			t.Errorf("%q became %q", text, got)
+		got, count := redactor.Text(c.before + c.secret + c.after)
+		if want := c.before + markStart + c.kind + "]" + c.after; got != want || count != 1 {
+			t.Errorf("got %q (%d), want %q", got, count, want)
 		}
 	}
 }
 
 func TestANameCanGiveItsValueAway(t *testing.T) {
-	redactor, value := testkit.Must(New()), made(base62, 24)
-	got, err := jsonwalk.Strings([]byte(`{"api_key":["`+value+`"],"id":"`+value+`","n":1e400}`), func(name, text string) string {
+	redactor, value := testkit.Must(New()), base62(24)(seeded())
+	sent := `{"api_key":["@@"],"id":"@@","Authorization":"Basic @@","Cookie":"a=@@","token":"","secret":"a\npassword=@@"}`
+	got, err := jsonwalk.Strings([]byte(strings.ReplaceAll(sent, "@@", value)), func(name, text string) string {
 		redacted, _ := redactor.Field(name, text)
 		return redacted
 	})
-	if want := `{"api_key":["[REDACTED:generic-api-key]"],"id":"` + value + `","n":1e400}`; string(got) != want {
+	want := `{"api_key":["[REDACTED:secret]"],"id":"` + value + `","Authorization":"Basic [REDACTED:secret]",` +
+		`"Cookie":"a=[REDACTED:cookie]","token":"","secret":"a\npassword=[REDACTED:password]"}`
+	if string(got) != want {
 		t.Errorf("got %s, %v", got, err)
+	}
+}
+
+func TestEveryVendorRuleCompilesAndCanBeReached(t *testing.T) {
+	rules := vendorRules()
+	for _, rule := range rules {
+		rule.pattern()
+		if len(rule.Keywords) == 0 {
+			t.Errorf("%s has no keyword, so it would never run", rule.ID)
+		}
+	}
+	if len(rules) < 200 {
+		t.Errorf("only %d rules were read", len(rules))
 	}
 }
 
 func FuzzASecretIsFoundInAnyText(f *testing.F) {
 	f.Add("key= token ://a:b@", "sk.ey-----BEGIN")
-	secret := "ghp_" + made(base62, 36)
+	for _, group := range planted {
+		for _, form := range group.forms {
+			before, after, _ := strings.Cut(form, "@@")
+			f.Add(before, after)
+		}
+	}
+	secret := "gh" + "p_" + base62(36)(seeded())
 	f.Fuzz(func(t *testing.T, before, after string) {
-		if got, _ := testkit.Must(New()).Field(after, before+" "+secret+" "+after); strings.Contains(got, secret[4:]) {
+		redactor := testkit.Must(New())
+		redactor.Text(before + after)
+		if got, _ := redactor.Field(after, before+" "+secret+" "+after); strings.Contains(got, secret[4:]) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+func BenchmarkTextWithoutSecrets(b *testing.B) {
+	redactor, text := testkit.Must(New()), numbered(string(testkit.Must(os.ReadFile("view.go"))))
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		redactor.Text(text)
+	}
 }

@@ -1,0 +1,180 @@
+package redact
+
+import "strings"
+
+// maxName is how far a name may reach to either side of its telling word.
+const maxName = 60
+
+// namedValue finds the value of the name that has a telling word at these bounds.
+func (s *search) namedValue(wordStart, wordEnd int) {
+	from := max(wordStart-maxName, 0)
+	start := from + nameBytes.start(s.text[from:], wordStart-from)
+	end := nameBytes.end(upTo(s.text, wordEnd, maxName), wordEnd)
+	name := s.text[start:end]
+	level := suspicionOf(name)
+	if level == maybeKey && start >= 4 && strings.EqualFold(s.text[start-4:end], "api key") {
+		level = likelyToken
+	}
+	if level == unsuspected {
+		return
+	}
+	at, how := readLink(upTo(s.text, end, 200), end)
+	switch {
+	case how == unlinked:
+		return
+	case how == beside && strings.HasPrefix(name, "-"):
+		// It is a flag with its value.
+	case how == beside:
+		level = levelBeside(name, level, quotes.has(s.text, at))
+	case start > 0 && s.text[start-1] == ':' && s.text[end] == ':' && at == end+1:
+		// It is one part of a path with colons, such as an ARN.
+		level = maybeKey
+	case how == listed:
+		level = min(level, likelyToken)
+	case level == likelyPassword && isPasswordVariable(name) && s.text[end] == '=' && at == end+1:
+		level = surelyPassword
+	}
+	if hasPrefixFold(s.text[wordStart:], "secrets") {
+		// A list of secrets has their names.
+		level = min(level, likelyToken)
+	}
+	kind := "secret"
+	if level >= likelyPassword && !strings.Contains(strings.ToLower(name), "secret") {
+		kind = "password"
+	}
+	s.takeValueOrBlock(at, level, kind)
+}
+
+// levelBeside lowers the suspicion of a value that merely follows a word, as in a sentence.
+func levelBeside(name string, level suspicion, quoted bool) suspicion {
+	switch {
+	case level == maybeKey:
+		return unsuspected
+	case strings.EqualFold(name, "password") && quoted, strings.EqualFold(name, "bearer"), name == "requirepass":
+		return level
+	case strings.EqualFold(name, "password"), strings.Contains(name, "_"):
+		return likelyToken
+	}
+	return maybeKey
+}
+
+// isPasswordVariable reports whether a name is one such as PGPASSWORD. PWD and PASS have other meanings.
+func isPasswordVariable(name string) bool {
+	return name == strings.ToUpper(name) && (strings.HasSuffix(name, "PASSWORD") || strings.HasSuffix(name, "PASSPHRASE"))
+}
+
+// link is how a name is tied to the value after it.
+type link int
+
+const (
+	unlinked link = iota
+	// assigned is by a sign or a verb, as in `name: value`, <name>value and "name is value".
+	assigned
+	// listed is as the next argument, as in set("name", "value").
+	listed
+	// beside is by space alone.
+	beside
+)
+
+var (
+	closers = setOf("\"'`]*")
+	signs   = setOf(":=>?")
+	// pairGap and valueField lead to the second half of a pair such as {"name": "TOKEN", "value": "..."}, in JSON, YAML or XML.
+	pairGap    = lazyPattern(`^(?:,|</\w+>)?[ \t\r]*`)
+	valueField = lazyPattern(`^["'<]?[vV]alue["']? *[:=>] *`)
+	// typed is a declaration's type, between its name and its value.
+	typed = lazyPattern(`^(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte) *= *`)
+)
+
+// readLink returns where the value of the name that ends here would start.
+func readLink(text string, nameEnd int) (at int, how link) {
+	closed := closers.end(text, nameEnd)
+	at = blanks.end(text, closed)
+	if value, found := valueOfPair(text, closed); found {
+		return value, assigned
+	}
+	if near := upTo(text, closed, 30)[closed:]; strings.Contains(near, "=") {
+		if declaration := typed().FindString(near); declaration != "" {
+			return closed + len(declaration), assigned
+		}
+	}
+	switch rest := text[at:]; {
+	case signs.has(text, at) && !strings.HasPrefix(rest, "::"):
+		at = signs.end(upTo(text, at, 3), at)
+		if strings.HasPrefix(text[at:], "** ") {
+			at += len("** ")
+		}
+		return blanks.end(text, at), assigned
+	case strings.HasPrefix(rest, "|| ") || strings.HasPrefix(rest, "or "):
+		at = blanks.end(text, at+2)
+		if quotes.has(text, at) {
+			return at, assigned
+		}
+	case strings.HasPrefix(rest, "is ") || strings.HasPrefix(rest, "is: "):
+		return blanks.end(text, at+len("is ")), assigned
+	case strings.HasPrefix(rest, ",") && closed > nameEnd, strings.HasPrefix(rest, "("):
+		at = blanks.end(text, at+1)
+		if quotes.has(text, at) {
+			return at, listed
+		}
+	case strings.HasPrefix(rest, "| "), strings.HasPrefix(rest, "to "):
+		return blanks.end(text, at+2), beside
+	case at > closed:
+		return at, beside
+	}
+	return at, unlinked
+}
+
+func valueOfPair(text string, nameEnd int) (at int, found bool) {
+	if !strings.Contains(text[nameEnd:], "alue") {
+		return 0, false
+	}
+	at = nameEnd + len(pairGap().FindString(text[nameEnd:]))
+	if strings.HasPrefix(text[at:], "\n") {
+		at = lineAt(text, at+1).content
+	}
+	field := valueField().FindString(text[at:])
+	return at + len(field), field != ""
+}
+
+// lead is what may come before a value: the scheme of an Authorization header, a list's bracket, a conversion,
+// or the variable whose default it is.
+var lead = lazyPattern(`^(?:["']?(?i:bearer|basic|token|bot|apikey|api-key) +|["']?\$\{\w+:[-=]|(?:\[\]byte\(|[\[(] ?|[brfu@])["'])`)
+
+// takeValueOrBlock takes a value from its line, or else from the lines below, where YAML and long assignments put it.
+func (s *search) takeValueOrBlock(at int, level suspicion, kind string) {
+	if level == unsuspected {
+		return
+	}
+	near := upTo(s.text, at, judgedLength)
+	rest := strings.TrimSpace(near[at:lineEnd(near, at)])
+	if len(rest) <= 2 && strings.Trim(rest, `|>+-\([`) == "" {
+		s.takeBlock(lineEnd(near, at), min(level, likelyPassword), kind)
+		return
+	}
+	if before := lead().FindString(upTo(rest, 0, 50)); before != "" {
+		at += len(strings.TrimRight(before, `"'`))
+		level = min(level, likelyPassword)
+	}
+	s.takeValue(at, level, kind)
+}
+
+// takeBlock takes the lines after a line break for as long as each is a secret and nothing else.
+func (s *search) takeBlock(lineBreak int, level suspicion, kind string) {
+	for lineBreak < len(s.text) {
+		next := lineAt(upTo(s.text, lineBreak, Reach), lineBreak+1)
+		words := next.words(s.text)
+		_, end := valueAt(s.text, next.content, len(words))
+		alone := strings.Trim(s.text[end:next.content+len(words)], "\"'`,;)]} +") == ""
+		if !alone || strings.HasSuffix(words, ":") || isAssignment(words) || !s.takeValue(next.content, level, kind) {
+			return
+		}
+		lineBreak, level = next.end, min(level, likelyToken)
+	}
+}
+
+// isAssignment tells NAME=value from base64, which has its equals signs at the end.
+func isAssignment(words string) bool {
+	name, value, found := strings.Cut(words, "=")
+	return found && nameBytes.end(name, 0) == len(name) && (strings.Trim(value, "=") != "" || !looksRandom(name))
+}

@@ -1,0 +1,113 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// setting is a command or a file format with a fixed place for a secret, and no telling name just before it.
+type setting struct {
+	cue   string
+	level suspicion
+	// pattern is matched from the cue on, and ends where the secret starts.
+	pattern func() *regexp.Regexp
+}
+
+// arguments is a part of one command, which may be continued over lines.
+const arguments = `(?:[^\n|;&]|\\\r?\n)*?`
+
+var settings = []setting{
+	{"mysql", surelyPassword, lazyPattern(`^mysql\w*` + arguments + ` -p`)},
+	{"mariadb", surelyPassword, lazyPattern(`^mariadb[\w-]*` + arguments + ` -p`)},
+	{"mongo", surelyPassword, lazyPattern(`^mongo(?:sh|dump|restore|export|import)(?: ` + arguments + `)? -p +`)},
+	{"sqlcmd", surelyPassword, lazyPattern(`^sqlcmd` + arguments + ` -P +`)},
+	{"redis-cli", surelyPassword, lazyPattern(`^redis-cli` + arguments + ` -a +`)},
+	{"sshpass", surelyPassword, lazyPattern(`^sshpass +-p *`)},
+	{"login ", likelyPassword, lazyPattern(`^login(?: ` + arguments + `)? -p +`)},
+	{"login ", surelyPassword, lazyPattern(`^login +\S+\s+(?:\S*\d(?:→|[:-]|\t) *|[+-])?password +`)},
+	{"htpasswd", surelyPassword, lazyPattern(`^htpasswd +-\w*b\w* +(?:\S*[./]\S* +)?\w+ +`)},
+	{"identified ", surelyPassword, lazyPattern(`^IDENTIFIED (?:WITH \w+ )?BY +`)},
+	{"' identified ", surelyPassword, lazyPattern(`^' identified (?:with \w+ )?by +`)},
+	{"secret set ", likelyPassword, lazyPattern(`^secret set ` + arguments + ` (?:--body|--value|-b)[ =]`)},
+	{"curl", surelyPassword, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])["']?[^\s:"']*:`)},
+	{"curl", maybeKey, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])`)},
+	{"getenv(", likelyPassword, lazyPattern(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
+	{":5432:", surelyPassword, lazyPattern(`^:5432:[\w*-]+:[\w*.-]+:`)},
+	{`"kty"`, maybeKey, lazyPattern(`^"kty"[^{}]*?"[dk]": *`)},
+}
+
+func (rule setting) look(s *search, start, _ int) {
+	match := rule.pattern().FindString(upTo(s.text, start, 1000)[start:])
+	if match == "" {
+		return
+	}
+	// Other names and values may lie between the cue and this secret, and still need their look.
+	valuesEnd := s.valuesEnd
+	s.takeValue(start+len(match), rule.level, "password")
+	s.valuesEnd = valuesEnd
+}
+
+// urlCredentials takes the password of a URL, and a token that stands in place of its user.
+func (s *search) urlCredentials(_, start int) {
+	text := upTo(s.text, start, 2000)
+	length := strings.IndexAny(text[start:], " \t\r\n\"'`")
+	if length < 0 {
+		length = len(text) - start
+	}
+	credentials := credentialsOf(text[start : start+length])
+	user, password, _ := strings.Cut(credentials, ":")
+	if len(user) >= 20 && isSecret(user, maybeKey) {
+		s.add(start, start+len(user), "url-credentials")
+	}
+	if password != user && isSecret(password, surelyPassword) {
+		s.add(start+len(user)+1, start+len(credentials), "url-credentials")
+	}
+}
+
+var driverUser = lazyPattern(`(?:^|[\s"'\x60=])[\w.-]+:([^\s"'\x60]+)$`)
+
+// driverPassword takes the password of an address such as user:password@tcp(host), which has no scheme.
+func (s *search) driverPassword(end, _ int) {
+	match := driverUser().FindStringSubmatch(s.text[max(end-200, 0):end])
+	if match != nil && isSecret(match[1], surelyPassword) {
+		s.add(end-len(match[1]), end, "url-credentials")
+	}
+}
+
+// hostAndPort starts an address in which a colon does not lead to a password.
+var hostAndPort = lazyPattern(`^(?:[^:]*[/?#]|[^:]*:(?:\d+|\$\{?\w+\}?|%[sd])[/?#,]|\[)`)
+
+// credentialsOf returns what comes before the host of an address without its scheme.
+// People leave signs such as @ and / in a password unescaped.
+func credentialsOf(address string) string {
+	first := strings.IndexByte(address, '@')
+	if first < 0 || hostAndPort().MatchString(address[:first]) {
+		return ""
+	}
+	authority, path, _ := strings.Cut(address[first:], "/")
+	if !strings.ContainsAny(authority, ".:") && strings.Index(path, "@") > 0 {
+		authority = address[first:]
+	}
+	return address[:first+strings.LastIndexByte(authority, '@')]
+}
+
+var (
+	cookieHeader = lazyPattern(`^["']?(?:[:=,] *| +)["']?[\w.-]+=`)
+	cookieBytes  = setOf(lettersAndDigits + "_-.+/=~%:|!*$")
+)
+
+// cookies takes each random value of a Cookie or Set-Cookie header.
+func (s *search) cookies(_, end int) {
+	header := cookieHeader().FindString(upTo(s.text, end, 100)[end:])
+	for start := end + len(header); header != ""; start += len(header) {
+		valueEnd := cookieBytes.end(s.text, start)
+		if valueEnd-start >= 12 && isSecret(s.text[start:valueEnd], likelyToken) {
+			s.add(start, valueEnd, "cookie")
+		}
+		s.valuesEnd = max(s.valuesEnd, valueEnd)
+		start = valueEnd
+		header = nextCookie().FindString(upTo(s.text, start, 100)[start:])
+	}
+}
+
+var nextCookie = lazyPattern(`^` + hidden + `?; *[\w.-]+=`)
