@@ -2,23 +2,16 @@ package capture
 
 import (
 	"fmt"
+	"os"
 	"strings"
 
 	"egg-checkpoint/internal/capture/redact"
 )
 
-// redactAndCut redacts before it cuts, or half of a secret, which no rule matches, could be left.
+// redactAndCut redacts the whole text before it cuts, or a part of a secret, which no rule knows, could be left.
 func redactAndCut(redactor *redact.Redactor, name, text string, limit int) (cleaned string, secrets int, cut bool) {
-	margin := limit + redact.Reach
-	if len(text) <= 2*margin {
-		cleaned, secrets = redactor.Field(name, text)
-		return shorten(cleaned, limit), secrets, len(cleaned) > limit
-	}
-	// Only the two ends of a huge text are redacted. Each then loses as much as a halved secret could take up.
-	head, inHead := redactor.Field(name, text[:margin])
-	tail, inTail := redactor.Text(text[len(text)-margin:])
-	head, tail = head[:min(max(len(head)-redact.Reach, 0), limit*3/4)], tail[max(min(redact.Reach, len(tail)), len(tail)-limit/4):]
-	return joinEnds(head, tail, len(text)), inHead + inTail, true
+	cleaned, secrets = redactor.Field(name, text)
+	return shorten(cleaned, limit), secrets, len(cleaned) > limit
 }
 
 // shorten keeps the start and the end, where errors are.
@@ -31,4 +24,9 @@ func shorten(text string, limit int) string {
 
 func joinEnds(head, tail string, whole int) string {
 	return fmt.Sprintf("%s\n[… %d bytes cut …]\n%s", strings.ToValidUTF8(head, ""), whole-len(head)-len(tail), strings.ToValidUTF8(tail, ""))
+}
+
+// knownSecrets returns the secrets that this process was given. They are taken out wherever they stand.
+func (r *Recorder) knownSecrets() []string {
+	return append(redact.InEnvironment(os.Environ()), r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -147,7 +146,7 @@ type unreadableError struct{ error }
 func (e unreadableError) Unwrap() error { return e.error }
 
 func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j job, report *Report) error {
-	reading, err := NewReading(r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
+	reading, err := NewReading(r.knownSecrets()...)
 	if err != nil {
 		return err
 	}

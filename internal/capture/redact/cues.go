@@ -26,8 +26,11 @@ var loadCues = sync.OnceValue(func() *cueIndex {
 		{"://", (*search).urlCredentials}, {"@tcp(", (*search).driverPassword},
 		{"cookie", (*search).cookies}, {"kind", (*search).kubernetesSecret},
 	}
-	for word := range strings.FieldsSeq("pass pwd secret token key auth bearer cred psk sig salt pepper _pat") {
+	for word := range strings.FieldsSeq("pass pwd _pw secret token key auth bearer cred psk sig salt pepper _pat") {
 		all = append(all, cue{word, (*search).namedValue})
+	}
+	for _, reader := range secretReaders {
+		all = append(all, cue{reader, (*search).pipedSecret})
 	}
 	for _, setting := range settings {
 		all = append(all, cue{setting.cue, setting.look})

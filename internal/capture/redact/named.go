@@ -24,12 +24,16 @@ func (s *search) namedValue(wordStart, wordEnd int) {
 		return
 	case how == beside && strings.HasPrefix(name, "-"):
 		// It is a flag with its value.
+	case how == beside && at == end:
+		// A word that ends a line has no value.
+		return
 	case how == beside:
 		level = levelBeside(name, level, quotes.has(s.text, at))
 	case start > 0 && s.text[start-1] == ':' && s.text[end] == ':' && at == end+1:
 		// It is one part of a path with colons, such as an ARN.
 		level = maybeKey
-	case how == listed:
+	case how == listed && !strings.EqualFold(name, "password"), name == "PASS" && s.text[end] == ':':
+		// The first may be one of a list of names, and the second is a test's verdict.
 		level = min(level, likelyToken)
 	case level == likelyPassword && isPasswordVariable(name) && s.text[end] == '=' && at == end+1:
 		level = surelyPassword
@@ -79,11 +83,11 @@ const (
 var (
 	closers = setOf("\"'`]*")
 	signs   = setOf(":=>?")
-	// pairGap and valueField lead to the second half of a pair such as {"name": "TOKEN", "value": "..."}, in JSON, YAML or XML.
-	pairGap    = lazyPattern(`^(?:,|</\w+>)?[ \t\r]*`)
-	valueField = lazyPattern(`^["'<]?[vV]alue["']? *[:=>] *`)
+	// pairGap and valueField lead to the second half of a pair such as {"name": "TOKEN", "value": "..."}, in JSON, YAML, XML or HCL.
+	pairGap    = lazyPattern(`^(?:,|</\w+>| \{)?[ \t\r]*`)
+	valueField = lazyPattern(`^(?:["'<]?[vV]alue["']? *[:=>] *|<string>|content=|default += *)`)
 	// typed is a declaration's type, between its name and its value.
-	typed = lazyPattern(`^(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte) *= *`)
+	typed = lazyPattern(`^(?:(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte)|\[\d*\]) *= *`)
 )
 
 // readLink returns where the value of the name that ends here would start.
@@ -105,12 +109,15 @@ func readLink(text string, nameEnd int) (at int, how link) {
 			at += len("** ")
 		}
 		return blanks.end(text, at), assigned
+	case strings.HasPrefix(rest, "<- "), strings.HasPrefix(rest, "："):
+		// Both are three bytes long.
+		return blanks.end(text, at+3), assigned
 	case strings.HasPrefix(rest, "|| ") || strings.HasPrefix(rest, "or "):
 		at = blanks.end(text, at+2)
 		if quotes.has(text, at) {
 			return at, assigned
 		}
-	case strings.HasPrefix(rest, "is ") || strings.HasPrefix(rest, "is: "):
+	case strings.HasPrefix(rest, "is ") || strings.HasPrefix(rest, "is:"):
 		return blanks.end(text, at+len("is ")), assigned
 	case strings.HasPrefix(rest, ",") && closed > nameEnd, strings.HasPrefix(rest, "("):
 		at = blanks.end(text, at+1)
@@ -119,14 +126,15 @@ func readLink(text string, nameEnd int) (at int, how link) {
 		}
 	case strings.HasPrefix(rest, "| "), strings.HasPrefix(rest, "to "):
 		return blanks.end(text, at+2), beside
-	case at > closed:
+	case at > closed, strings.HasPrefix(rest, "\n"), strings.HasPrefix(rest, "\r"):
 		return at, beside
 	}
 	return at, unlinked
 }
 
 func valueOfPair(text string, nameEnd int) (at int, found bool) {
-	if !strings.Contains(text[nameEnd:], "alue") {
+	follows := func(word string) bool { return strings.Contains(text[nameEnd:], word) }
+	if !follows("alue") && !follows("<string>") && !follows("content=") && !follows("default ") {
 		return 0, false
 	}
 	at = nameEnd + len(pairGap().FindString(text[nameEnd:]))
@@ -159,11 +167,19 @@ func (s *search) takeValueOrBlock(at int, level suspicion, kind string) {
 	s.takeValue(at, level, kind)
 }
 
+// maxBlockLine is how much of a line is read to tell whether a value is alone on it.
+const maxBlockLine = 8 << 10
+
 // takeBlock takes the lines after a line break for as long as each is a secret and nothing else.
 func (s *search) takeBlock(lineBreak int, level suspicion, kind string) {
-	for lineBreak < len(s.text) {
-		next := lineAt(upTo(s.text, lineBreak, Reach), lineBreak+1)
+	// Prose sets a value off with an empty line, a code fence or both.
+	for skippable := 2; lineBreak < len(s.text); skippable-- {
+		next := lineAt(upTo(s.text, lineBreak, maxBlockLine), lineBreak+1)
 		words := next.words(s.text)
+		if skippable > 0 && (words == "" || strings.HasPrefix(words, "```")) {
+			lineBreak, level = next.end, min(level, likelyToken)
+			continue
+		}
 		_, end := valueAt(s.text, next.content, len(words))
 		alone := strings.Trim(s.text[end:next.content+len(words)], "\"'`,;)]} +") == ""
 		if !alone || strings.HasSuffix(words, ":") || isAssignment(words) || !s.takeValue(next.content, level, kind) {

@@ -77,9 +77,10 @@ func suspicionOfLast(words []string) suspicion {
 		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(last, ending) })
 	}
 	switch {
-	case endsIn("password", "passwd", "passphrase", "secret", "requirepass", "storepass", "keypass", "sshpass"), last == "pwd", last == "pass":
+	case endsIn("password", "passwd", "passphrase", "passcode", "secret", "requirepass", "storepass", "keypass", "sshpass"),
+		among(" pwd pw pass psk ", last):
 		return likelyPassword
-	case endsIn("token") && !among(plainTokens, before), endsIn("credential"), among(" authorization bearer cred psk ", last):
+	case endsIn("token") && !among(plainTokens, before), endsIn("credential"), among(" authorization bearer cred ", last):
 		return likelyToken
 	case last == "key" && among(secretKeys, before), endsIn("key") && among(secretKeys, strings.TrimSuffix(last, "key")):
 		return likelyToken

@@ -23,9 +23,18 @@ func New(known ...string) (*Redactor, error) {
 	return &Redactor{slices.DeleteFunc(slices.Clone(known), tooShort)}, nil
 }
 
-// Reach is how far past a cut a text must be redacted, for a token that straddles the cut to be found.
-// A private key or a Kubernetes Secret can be longer, so it is safest to redact the whole text.
-const Reach = 8 << 10
+// InEnvironment returns the values of the variables, given as by os.Environ, that hold a secret.
+// An agent has the same ones, and a command such as `echo $TOKEN` prints them with nothing to know them by.
+func InEnvironment(variables []string) (secrets []string) {
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		// A chosen password may be an ordinary word elsewhere, so only a random value counts.
+		if level := min(suspicionOf(name), likelyToken); isSecret(value, level) {
+			secrets = append(secrets, value)
+		}
+	}
+	return secrets
+}
 
 const markStart = "[REDACTED:"
 

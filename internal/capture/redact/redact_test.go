@@ -119,6 +119,17 @@ func TestANameCanGiveItsValueAway(t *testing.T) {
 	}
 }
 
+func TestOnlyRandomValuesOfTellingVariablesAreKnown(t *testing.T) {
+	secret := base62(24)(seeded())
+	got := InEnvironment([]string{
+		"SHOP_TOKEN=" + secret, "BUILD_ID=" + base62(30)(seeded()), "PWD=/srv/x9Kq7zP2mW",
+		"DB_PASSWORD=checkout1", "SSH_AUTH_SOCK=/tmp/x9Kq7zP2mW/a",
+	})
+	if !slices.Equal(got, []string{secret}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEveryVendorRuleCompilesAndCanBeReached(t *testing.T) {
 	rules := vendorRules()
 	for _, rule := range rules {

@@ -66,8 +66,9 @@ func keyLines(length int) maker { return wrapped(drawn(lettersAndDigits+"+/", le
 func armour(edge, kind string) string { return "-----" + edge + " " + kind + "PRIVATE" + " KEY-----" }
 
 var (
-	uuidToken = shaped("%s-%s-4%s-a%s-%s", drawn(hexDigits, 8), drawn(hexDigits, 4), drawn(hexDigits, 3), drawn(hexDigits, 3), drawn(hexDigits, 12))
-	key       = oneOf(base62(20), base62(40), drawn(hexDigits, 32), drawn(hexDigits, 64), drawn(lettersAndDigits+"-_", 43),
+	uuidToken = shaped("%s-%s-4%s-a%s-%s", drawn(hexDigits, 8),
+		drawn(hexDigits, 4), drawn(hexDigits, 3), drawn(hexDigits, 3), drawn(hexDigits, 12))
+	key = oneOf(base62(20), base62(40), drawn(hexDigits, 32), drawn(hexDigits, 64), drawn(lettersAndDigits+"-_", 43),
 		shaped("%s=", drawn(lettersAndDigits+"+/", 43)), drawn(upper+digits, 24), drawn("abcdefghijklmnopqrstuvwxyz"+digits, 25))
 	token    = oneOf(key, key, key, uuidToken, shaped("shop_live_%s", base62(24)))
 	password = oneOf(base62(12), base62(20), drawn(lettersAndDigits+"!@#$%^&*", 16), drawn(lettersAndDigits+"!#%*+-=?^_~()", 20),
@@ -100,6 +101,10 @@ var planted = []struct {
 		`{"Authorization": "Basic @@"}`, "Cookie: theme=dark; sid=@@; lang=en", "Set-Cookie: session=@@; Path=/; HttpOnly",
 		"https://host/v1?access_token=@@&page=2", "deploy --token @@ --yes", "deploy --api-key=@@", "//registry/:_authToken=@@",
 		"My API key is @@.", "**Token:** `@@`", "gh secret set DEPLOY --body @@",
+		`api_key <- "@@"`, `char api_key[] = "@@";`, "variable \"api_token\" {\n  default = \"@@\"\n}", "vault login @@", "SECRET：@@",
+		"<key>API_KEY</key>\n<string>@@</string>", `<meta name="csrf-token" content="@@">`, "-Dsonar.login=@@", "next=token%3D@@",
+		`jwt.sign({id: 1, a: 2}, "@@")`, "API key:\n\n```\n@@\n```", "Your token is:\n\n    @@", "args:\n  - --token\n  - @@",
+		"connect.sid=@@", "PHPSESSID=@@", "echo @@ | gh auth login --with-token",
 	}},
 	{key, []string{
 		"STRIPE_KEY=@@", "key: @@", `{"auths": {"host": {"auth": "@@"}}}`, "https://host/blob?sv=2022&sig=@@", "client-key-data: @@",
@@ -108,6 +113,7 @@ var planted = []struct {
 	}},
 	{base62(40), []string{"git clone https://@@@host/a/b", "curl -u @@: host"}},
 	{inURL, []string{"postgres://app:@@@db:5432/shop", `"redis://:@@@cache"`, "DATABASE_URL=mongodb+srv://app:@@@db/shop?w=1"}},
+	{base62(14), []string{"sqlplus app/@@@db"}},
 	{password, []string{
 		"DB_PASSWORD=@@", "PGPASSWORD='@@' psql", "db:\n  password: @@", `  password: "@@"`, "POSTGRES_PASSWORD: @@", `{"password": "@@"}`,
 		"spring.datasource.password=@@", "password = @@", `connect(user="app", password="@@")`, "SMTP_PASS=@@", "JWT_SECRET=@@",
@@ -116,6 +122,9 @@ var planted = []struct {
 		"sshpass -p '@@' ssh host", "curl -s \\\n  -u 'app:@@' host", "machine host\nlogin deploy\npassword @@", "db:5432:shop:app:@@",
 		"CREATE USER app WITH PASSWORD '@@';", "CREATE USER 'app'@'%' IDENTIFIED BY '@@';", "--from-literal=password='@@'",
 		`os.getenv("DB_PASSWORD", "@@")`, `const password = process.env.DB_PASSWORD || "@@"`, `sql.Open("mysql", "app:@@@tcp(db:3306)/shop")`,
+		"echo '@@' | sudo -S ls", "echo 'app:@@' | chpasswd", "printf '%s' '@@' | docker login --password-stdin", `auth=("app", "@@")`,
+		`req.SetBasicAuth(user, "@@")`, `smtp.login("app", "@@")`, "ldapsearch -D cn=a -w '@@'", "zip -P '@@' a.zip", `db_pw = "@@"`,
+		`ConvertTo-SecureString "@@" -AsPlainText`, `page.fill('#password', '@@')`, `psk="@@"`, `PASSCODE="@@"`,
 	}},
 	{encoded(password), []string{
 		"apiVersion: v1\nkind: Secret\nmetadata:\n  name: shop\ndata:\n  dsn: @@\n---\nkind: Pod",

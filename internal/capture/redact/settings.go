@@ -7,8 +7,9 @@ import (
 
 // setting is a command or a file format with a fixed place for a secret, and no telling name just before it.
 type setting struct {
-	cue   string
-	level suspicion
+	// cue is where the pattern starts. It runs only if needs follows, which is far cheaper to find out.
+	cue, needs string
+	level      suspicion
 	// pattern is matched from the cue on, and ends where the secret starts.
 	pattern func() *regexp.Regexp
 }
@@ -16,35 +17,73 @@ type setting struct {
 // arguments is a part of one command, which may be continued over lines.
 const arguments = `(?:[^\n|;&]|\\\r?\n)*?`
 
+// secondArgument leads to the second argument of a call, if that is a string.
+const secondArgument = `\((?:[^,(){}\n]+|\{[^{}\n]*\}), *["']`
+
 var settings = []setting{
-	{"mysql", surelyPassword, lazyPattern(`^mysql\w*` + arguments + ` -p`)},
-	{"mariadb", surelyPassword, lazyPattern(`^mariadb[\w-]*` + arguments + ` -p`)},
-	{"mongo", surelyPassword, lazyPattern(`^mongo(?:sh|dump|restore|export|import)(?: ` + arguments + `)? -p +`)},
-	{"sqlcmd", surelyPassword, lazyPattern(`^sqlcmd` + arguments + ` -P +`)},
-	{"redis-cli", surelyPassword, lazyPattern(`^redis-cli` + arguments + ` -a +`)},
-	{"sshpass", surelyPassword, lazyPattern(`^sshpass +-p *`)},
-	{"login ", likelyPassword, lazyPattern(`^login(?: ` + arguments + `)? -p +`)},
-	{"login ", surelyPassword, lazyPattern(`^login +\S+\s+(?:\S*\d(?:→|[:-]|\t) *|[+-])?password +`)},
-	{"htpasswd", surelyPassword, lazyPattern(`^htpasswd +-\w*b\w* +(?:\S*[./]\S* +)?\w+ +`)},
-	{"identified ", surelyPassword, lazyPattern(`^IDENTIFIED (?:WITH \w+ )?BY +`)},
-	{"' identified ", surelyPassword, lazyPattern(`^' identified (?:with \w+ )?by +`)},
-	{"secret set ", likelyPassword, lazyPattern(`^secret set ` + arguments + ` (?:--body|--value|-b)[ =]`)},
-	{"curl", surelyPassword, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])["']?[^\s:"']*:`)},
-	{"curl", maybeKey, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])`)},
-	{"getenv(", likelyPassword, lazyPattern(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
-	{":5432:", surelyPassword, lazyPattern(`^:5432:[\w*-]+:[\w*.-]+:`)},
-	{`"kty"`, maybeKey, lazyPattern(`^"kty"[^{}]*?"[dk]": *`)},
+	{"mysql", " -p", surelyPassword, lazyPattern(`^mysql\w*` + arguments + ` -p`)},
+	{"mariadb", " -p", surelyPassword, lazyPattern(`^mariadb[\w-]*` + arguments + ` -p`)},
+	{"mongo", " -p", surelyPassword, lazyPattern(`^mongo(?:sh|dump|restore|export|import)(?: ` + arguments + `)? -p +`)},
+	{"sqlcmd", " -P", surelyPassword, lazyPattern(`^sqlcmd` + arguments + ` -P +`)},
+	{"redis-cli", " -a", surelyPassword, lazyPattern(`^redis-cli` + arguments + ` -a +`)},
+	{"sshpass", "-p", surelyPassword, lazyPattern(`^sshpass +-p *`)},
+	{"login ", " -p", likelyPassword, lazyPattern(`^login(?: ` + arguments + `)? -p +`)},
+	{"login ", "password", surelyPassword, lazyPattern(`^login +\S+\s+(?:\S*\d(?:→|[:-]|\t) *|[+-])?password +`)},
+	{"htpasswd", " -", surelyPassword, lazyPattern(`^htpasswd +-\w*b\w* +(?:\S*[./]\S* +)?\w+ +`)},
+	{"identified ", "BY", surelyPassword, lazyPattern(`^IDENTIFIED (?:WITH \w+ )?BY +`)},
+	{"' identified ", "by", surelyPassword, lazyPattern(`^' identified (?:with \w+ )?by +`)},
+	{"secret set ", " -", likelyPassword, lazyPattern(`^secret set ` + arguments + ` (?:--body|--value|-b)[ =]`)},
+	{"curl", "-u", surelyPassword, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])["']?[^\s:"']*:`)},
+	{"curl", "-u", maybeKey, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])`)},
+	{"ldap", " -w", surelyPassword, lazyPattern(`^ldap[a-z]+ ` + arguments + `-w +`)},
+	{"zip -", "P ", surelyPassword, lazyPattern(`^zip (?:-\w+ )*-\w*P +`)},
+	{"sqlplus ", "@", surelyPassword, lazyPattern(`^sqlplus +(?:-\w+ +)*\w+/`)},
+	{"securestring ", " -", surelyPassword, lazyPattern(`^SecureString +(?:-(?:String|AsPlainText|Force) +)*`)},
+	{"vault login ", " ", likelyToken, lazyPattern(`^vault login +`)},
+	{"sonar.login=", "=", likelyToken, lazyPattern(`^sonar.login=`)},
+	{"sessid=", "=", likelyToken, lazyPattern(`^\w+=`)},
+	{"jsessionid=", "=", likelyToken, lazyPattern(`^\w+=`)},
+	{".sid=", "=", likelyToken, lazyPattern(`^.\w+=`)},
+	{"auth=(", ",", likelyPassword, lazyPattern(`^auth=` + secondArgument)},
+	{"basicauth(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
+	{"login(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
+	{"jwt.", ",", likelyPassword, lazyPattern(`^jwt.(?:sign|verify|encode|decode)` + secondArgument)},
+	{"getenv(", ",", likelyPassword, lazyPattern(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
+	{":5432:", ":", surelyPassword, lazyPattern(`^:5432:[\w*-]+:[\w*.-]+:`)},
+	{`"kty"`, `":`, maybeKey, lazyPattern(`^"kty"[^{}]*?"[dk]": *`)},
 }
 
 func (rule setting) look(s *search, start, _ int) {
-	match := rule.pattern().FindString(upTo(s.text, start, 1000)[start:])
+	near := upTo(s.text, start, 1000)[start:]
+	if !strings.Contains(near, rule.needs) {
+		return
+	}
+	match := rule.pattern().FindString(near)
 	if match == "" {
 		return
 	}
 	// Other names and values may lie between the cue and this secret, and still need their look.
 	valuesEnd := s.valuesEnd
-	s.takeValue(start+len(match), rule.level, "password")
+	s.takeValue(start+len(strings.TrimRight(match, `"'`)), rule.level, "password")
 	s.valuesEnd = valuesEnd
+}
+
+// secretReaders are words of commands that read a secret from their input.
+var secretReaders = []string{"sudo -s", "chpasswd", "-stdin", "--with-token", "secret put "}
+
+var echoedValue = lazyPattern(`(?:echo(?: -n)?|printf(?: ['"]?%s\s?['"]?)?) +["']?(?:[a-z]+:)?(\S+?)["']? *\|[^|\n]*$`)
+
+// pipedSecret takes what is echoed into the command that has a word of secretReaders here.
+func (s *search) pipedSecret(reader, _ int) {
+	from := max(reader-300, 0)
+	before := s.text[from:reader]
+	if !strings.Contains(before, "|") {
+		return
+	}
+	match := echoedValue().FindStringSubmatchIndex(before)
+	if match != nil && isSecret(before[match[2]:match[3]], likelyPassword) {
+		s.add(from+match[2], from+match[3], "password")
+	}
 }
 
 // urlCredentials takes the password of a URL, and a token that stands in place of its user.

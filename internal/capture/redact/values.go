@@ -8,9 +8,14 @@ const judgedLength = 256
 // isSecret judges a value that was found by its place.
 func isSecret(value string, level suspicion) bool {
 	value = upTo(value, 0, judgedLength)
-	if len(value) < 4 || level == unsuspected || strings.Contains(value, hidden) || standsForAnother(value) {
+	if len(value) < 4 || level == unsuspected || strings.Contains(value, hidden) {
 		return false
 	}
+	return looksSecret(value, level) && !standsForAnother(value)
+}
+
+// looksSecret reports whether a value shows as much chance as its place asks for.
+func looksSecret(value string, level suspicion) bool {
 	if strings.ContainsAny(value, " \t") {
 		return level >= likelyPassword && isPassphrase(value, level)
 	}
@@ -32,7 +37,8 @@ func isSecret(value string, level suspicion) bool {
 }
 
 var (
-	uuid = lazyPattern(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	uuid      = lazyPattern(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	snakeName = lazyPattern(`^[a-z][a-z\d]{0,9}(?:_[a-z\d]{1,10}){2,}$`)
 	// chosenPassword has a digit or a sign next to a letter, as password rules ask.
 	chosenPassword = lazyPattern(`[A-Za-z][-_]?[\d!@#$%^&*]|\d[A-Za-z]{3}`)
 	// qualifiedName is a reference in code, such as settings.db.password or DB_PASSWORD.
@@ -44,6 +50,7 @@ var (
 		`<[\w .:/-]+(?:>|$)|\[[\w .:-]+\]$|%\w+%$|%[-+#\d.]*[a-z](?:$|[ :/@,\\])|%\(\w+\)s`, // a blank to fill in
 		`(?:~|\.\.?|/[a-z]{3,8}|/Users|[A-Z]:)[/\\][\w./\\@ ~-]*$`,                          // a path
 		`[a-z][a-z\d+]*://|arn:|sha\d+[:-]|\$(?:2[aby]|argon2\w*)\$`,                        // an address or a hash
+		`[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\(`,                                       // a call of a method
 		`--?[a-z]+(?:-[a-z]+)*(?:=|$)|[\^~]?v?\d+(?:\.\d+)+`,                                // a flag or a version
 		`[\w./-]+\.(?:pem|key|json|ya?ml|txt|env|go|[jt]sx?|py|md)(?::\d+)*:?$`,             // a file
 	}, "|") + `)|\$\{[\w.:-]+\}|\{\{[\w .$]|(?i:x{6}|example)|\*{3}|\.{3}$|…|•`)
@@ -85,7 +92,7 @@ func isBareKey(value string) bool {
 	}
 	before := value[:strings.LastIndexAny(value, "-_/")+1]
 	isLabelled := len(before) >= 12 && before == strings.ToLower(before) && !isIrregular(before)
-	return !isLabelled && !uuid().MatchString(value)
+	return !isLabelled && !uuid().MatchString(value) && !snakeName().MatchString(value)
 }
 
 // isOneWordWithDigits catches the few random tokens that happen to be pronounceable.

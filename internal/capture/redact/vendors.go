@@ -120,9 +120,15 @@ func (s *search) vendorTokens(wordStart, wordEnd int) {
 	}
 	window := upTo(s.text, to, 1)[from:]
 	for _, rule := range loadVendors().rulesFor(window) {
+		// A match inside the tail of an earlier one was judged with it.
+		judged := 0
 		for _, match := range rule.pattern().FindAllStringSubmatchIndex(window, -1) {
 			start, end := secretIn(match)
+			if from+end <= judged {
+				continue
+			}
 			start, end = from+start, tokenTail.end(s.text, from+end)
+			judged = end
 			if end > wordStart && rule.isToken(s.text[start:end]) {
 				s.add(start, end, rule.ID)
 			}

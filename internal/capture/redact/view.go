@@ -32,6 +32,7 @@ func plainView(text string) view {
 	}
 	v.rewrite("\x1b[", readColour)
 	v.rewrite("&quot;", func(string) (string, int) { return `"`, len("&quot;") })
+	v.rewrite("%3D", func(string) (string, int) { return "=", len("%3D") })
 	v.rewrite(markStart, readMark)
 	return v
 }
