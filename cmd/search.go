@@ -13,15 +13,23 @@ import (
 
 func newSearch(a *app) *cobra.Command {
 	return commandOf(a, question.Search, cobra.Command{
-		Example: `egg-checkpoint --demo search --text 'connection refused'
-egg-checkpoint --demo search --text lock --agent-type reviewer_code`,
+		Example: `egg-checkpoint --demo search lock timeout
+egg-checkpoint --demo search '"connection refused"' --agent-type tester
+egg-checkpoint --demo search --text 'connection refused'
+egg-checkpoint --demo search --text 'go test' --tool-calls`,
 		Args: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 && !command.Flags().Changed("text") {
-				return fault.Usagef("unexpected argument %.60q: give the text as --text %.60q", args[0], args[0])
+			switch hasText := command.Flags().Changed("text"); {
+			case hasText && len(args) > 0:
+				return fault.Usagef("unexpected argument %.60q: put all of --text in quotes, or leave --text out to search by words", args[0])
+			case !hasText && len(args) == 0:
+				return fault.Usagef("search needs some words, or --text TEXT")
 			}
-			return takes()(command, args)
+			return nil
 		},
 	}, func(ctx context.Context, request *question.SearchRequest, list *query.List) error {
+		if request.Words != nil {
+			return respond(ctx, a, &list.Meta, text.Sessions(list.Rows, a.settings.Zone))
+		}
 		return respond(ctx, a, &list.Meta, text.Search(list.Rows, request.Text, a.settings.Zone))
 	})
 }

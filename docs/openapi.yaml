@@ -95,6 +95,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: text, in: query, description: Keep the checkpoints with this text in a message, schema: {type: string}}
+        - {name: tool_calls, in: query, description: Look for the text in tool calls too, schema: {type: boolean}}
         - {name: after, in: query, description: The last id of the previous page, schema: {type: string}}
         - {name: include, in: query, description: 'Add these to each row: overview, files, run, digest, transcript, with commas between', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
@@ -170,11 +171,13 @@ paths:
   /api/v1/search:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
-      summary: Find text in what agents said and were told
-      description: The text is matched as it stands, in any letter case. It is not a pattern.
+      summary: Find earlier sessions from a few words
+      description: Words give one row for each session, best first, with a snippet and its entry in the transcript. They are looked for in titles, prompts, answers, commit subjects, commands, paths, errors and output. Exact text gives every checkpoint that has it, newest first. Neither is a pattern.
       parameters:
-        - {name: text, in: query, required: true, description: The text to find, schema: {type: string}}
-        - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all (default 20), schema: {type: integer}}
+        - {name: words, in: query, description: 'A few words, in any order and form; a phrase in double quotes is required', schema: {type: string}}
+        - {name: text, in: query, description: 'Instead of words: exact text to find in messages, in any letter case', schema: {type: string}}
+        - {name: tool_calls, in: query, description: Look for that exact text in tool calls too, schema: {type: boolean}}
+        - {name: limit, in: query, description: 'Keep the best N sessions, or the newest N checkpoints with the text; 0 is all (default 20)', schema: {type: integer}}
         - {$ref: '#/components/parameters/pipeline'}
         - {$ref: '#/components/parameters/issue'}
         - {$ref: '#/components/parameters/pr'}
@@ -624,6 +627,16 @@ components:
         notes: {type: array, items: {type: string}}
         spending: {$ref: '#/components/schemas/query.Spending'}
         stale: {type: boolean}
+    relevance.Match:
+      type: object
+      additionalProperties: false
+      required: [score, field, snippet]
+      properties:
+        score: {type: number}
+        field: {type: string}
+        entry: {type: integer}
+        snippet: {type: string}
+        missing_words: {type: array, items: {type: string}}
     summary.File:
       type: object
       additionalProperties: false
@@ -662,6 +675,7 @@ components:
         unpriced_models: {type: array, items: {type: string}}
         files: {type: array, items: {$ref: '#/components/schemas/summary.File'}}
         matching_snippets: {type: array, items: {type: string}}
+        match: {$ref: '#/components/schemas/relevance.Match'}
         run: {$ref: '#/components/schemas/summary.Run'}
         digest: {$ref: '#/components/schemas/digest.Digest'}
         transcript: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}

@@ -49,6 +49,15 @@ func (d *Details) Fork() *Details {
 	return &Details{d.segments, d.places, d.problems, make([][partCount]*pagefile.Cursor, len(d.segments))}
 }
 
+// Only returns the details of some of the rows, which must have no Problem. They are numbered anew, in the order given.
+func (d *Details) Only(rows []int) *Details {
+	only := &Details{segments: d.segments, places: make([]place, len(rows))}
+	for i, row := range rows {
+		only.places[i] = d.places[row]
+	}
+	return only.Fork()
+}
+
 // Problem returns the error that kept a row's checkpoint from being read, or nil. A row with a problem has no details.
 func (d *Details) Problem(row int) error { return d.problems[row] }
 

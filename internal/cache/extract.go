@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/store/source"
@@ -21,11 +22,12 @@ const (
 	filesPart
 	digestPart
 	textPart
+	passagesPart
 	rawPart
 	partCount
 )
 
-var partLists = [partCount]string{"facts", "files", "digests", "text", "raw"}
+var partLists = [partCount]string{"facts", "files", "digests", "text", "passages", "raw"}
 
 // extract is all that the cache keeps of one checkpoint, encoded.
 type extract struct {
@@ -49,23 +51,29 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	x.parts[filesPart] = encodeFiles(c)
 	x.parts[digestPart] = encodeDigest(digest.Of(c, messages))
 	x.parts[textPart] = encodeTexts(texts)
+	var others []relevance.Passage
+	x.parts[passagesPart], others = encodePassages(relevance.PassagesOf(c), texts)
 	if item.Costly {
 		x.parts[rawPart] = compress(item.Data)
 	}
-	x.sign(texts)
+	x.sign(texts, others)
 	return x
 }
 
 // signatures is a pool of spare signatures. At 8 KB, one is larger than the rest of a small checkpoint's extract.
 var signatures = sync.Pool{New: func() any { return new(phrase.Signature) }}
 
-// sign computes the extract's search signature from its messages.
-func (x *extract) sign(texts []Text) {
+// sign computes the extract's search signature from its messages and the rest of its passages.
+func (x *extract) sign(texts []Text, others []relevance.Passage) {
 	x.signature, _ = signatures.Get().(*phrase.Signature)
 	*x.signature = phrase.Signature{}
 	for _, text := range texts {
 		x.signature.Add(text.Text)
 		x.textSize += len(text.Text)
+	}
+	for _, passage := range others {
+		x.signature.Add(passage.Text)
+		x.textSize += len(passage.Text)
 	}
 }
 

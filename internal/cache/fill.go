@@ -38,13 +38,7 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 	if v.cachedOnly {
 		return nil, source.ErrNotCached
 	}
-	waiting := ctx
-	if len(missing) <= fewCheckpoints {
-		var cancel context.CancelFunc
-		waiting, cancel = context.WithTimeout(ctx, briefWait)
-		defer cancel()
-	}
-	unlock, held := s.lock(waiting, "fill")
+	unlock, held := s.lockFor(ctx, "fill", len(missing))
 	defer unlock()
 	segments := s.scanSegments()
 	// Another process may have read them while we waited.
@@ -74,6 +68,16 @@ func (v *View) Load(ctx context.Context, rows []Row) (*Details, error) {
 		s.mergeSmallSegments()
 	}
 	return details, nil
+}
+
+// lockFor is lock, with only a brief wait if there are few checkpoints to work on.
+func (s *Store) lockFor(ctx context.Context, name string, checkpoints int) (unlock func(), held bool) {
+	if checkpoints <= fewCheckpoints {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, briefWait)
+		defer cancel()
+	}
+	return s.lock(ctx, name)
 }
 
 // Cached reports, for each row, whether its details can be had without reading its checkpoint.

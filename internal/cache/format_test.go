@@ -16,6 +16,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/relevance"
+	"egg-checkpoint/internal/cache/textindex"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 )
@@ -23,7 +25,7 @@ import (
 // fingerprints has, for each version of the format, a hash of the files that it makes from sampleStore.
 var fingerprints = map[string]string{
 	"v2": "0516291384a48d99",
-	"v3": "54d1fa63306e47a8",
+	"v3": "26ad375518fa4fdf",
 }
 
 const sampleID = "ckpt-aaaa0001"
@@ -48,7 +50,7 @@ func sampleStore(t *testing.T) fstest.MapFS {
 	return files
 }
 
-// fingerprint hashes a catalog and a segment. Compressed parts count by their frame's magic number and their content,
+// fingerprint hashes a catalog, a segment and an index of words. Compressed parts count by their frame's magic number and their content,
 // so that a new release of the compressor changes nothing.
 func fingerprint(t *testing.T, from source.Source) string {
 	t.Helper()
@@ -58,18 +60,20 @@ func fingerprint(t *testing.T, from source.Source) string {
 		refs = append(refs, entry.Ref)
 	}
 	builder := newSegmentBuilder(0)
+	var words textindex.Builder
 	testkit.Check(t, from.Read(t.Context(), refs, false, func(item source.Item) error {
 		item.Costly = true
 		x := newExtract(item, testkit.Must(item.Parse()))
-		for _, part := range []int{textPart, rawPart} {
+		for _, part := range []int{textPart, passagesPart, rawPart} {
 			if packed := x.parts[part]; len(packed) > 0 {
 				x.parts[part] = slices.Concat(packed[:4], testkit.Must(decompress(packed)))
 			}
 		}
 		builder.add(x)
+		words.Add(x.key, relevance.PassagesOf(testkit.Must(item.Parse())))
 		return nil
 	}))
-	sum := sha256.Sum256(slices.Concat(encodeCatalog("store", listing), builder.finish()))
+	sum := sha256.Sum256(slices.Concat(encodeCatalog("store", listing), builder.finish(), words.Finish()))
 	return fmt.Sprintf("%x", sum[:8])
 }
 

@@ -49,6 +49,7 @@ func (s *Store) dropRemoved(ctx context.Context, previous *catalog, listing *sou
 	if err == nil && !anyRemoved {
 		return
 	}
+	s.dropRemovedWords(ctx, live)
 	unlock, _ := s.lock(ctx, "fill")
 	defer unlock()
 	affected := slices.DeleteFunc(slices.Clone(s.scanSegments()), func(other *segment) bool {
@@ -105,6 +106,10 @@ func copyExtract(single *Details, key uint64) (*extract, error) {
 		}
 	}
 	texts, err := decodeTexts(x.parts[textPart])
-	x.sign(texts)
+	if err != nil {
+		return nil, err
+	}
+	others, err := single.OtherPassages(0)
+	x.sign(texts, others)
 	return x, err
 }

@@ -40,6 +40,7 @@ type Store struct {
 	catalog  *catalog
 	segments []*segment
 	scanned  bool
+	words    []wordsFile
 	writeErr error
 }
 
@@ -103,6 +104,7 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 	if errors.Is(err, source.ErrNoStore) {
 		s.remove(catalogPrefix)
 		s.remove(segmentPrefix)
+		s.remove(wordsPrefix)
 	}
 	if err != nil {
 		return nil, err
@@ -211,10 +213,13 @@ func (s *Store) remove(prefix string) {
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if prefix == catalogPrefix {
+	switch prefix {
+	case catalogPrefix:
 		s.catalog = nil
-	} else {
+	case segmentPrefix:
 		s.segments, s.scanned = nil, false
+	case wordsPrefix:
+		s.words = nil
 	}
 }
 
@@ -223,12 +228,14 @@ var errInCatalog = errors.New("in the catalog")
 // RetryIfDamaged runs use. If use meets a damaged file, the file is removed and use runs again.
 // use must get its own View each time.
 func (s *Store) RetryIfDamaged(use func() error) error {
-	// Once for the catalog, and once for the segments.
-	for range 2 {
+	// Once each for the catalog, the index of words and the segments.
+	for range 3 {
 		err := use()
 		switch {
 		case errors.Is(err, errInCatalog):
 			s.remove(catalogPrefix)
+		case errors.Is(err, errInWords):
+			s.remove(wordsPrefix)
 		case errors.Is(err, pagefile.ErrDamaged):
 			s.remove(segmentPrefix)
 		default:
@@ -241,7 +248,7 @@ func (s *Store) RetryIfDamaged(use func() error) error {
 	}
 	// The damaged files could not be removed, so the cache lives in memory from now on.
 	s.mutex.Lock()
-	s.dir, s.catalog, s.segments, s.writeErr = "", nil, nil, err
+	s.dir, s.catalog, s.segments, s.words, s.writeErr = "", nil, nil, nil, err
 	s.mutex.Unlock()
 	return use()
 }

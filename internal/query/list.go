@@ -28,6 +28,8 @@ type ListRequest struct {
 	Selection
 	// Text, if set, keeps the checkpoints that have it in a message.
 	Text string
+	// InCalls has Text looked for in tool calls too.
+	InCalls bool
 	// After continues a list after the checkpoint with this id, however many were added since.
 	After string
 	// Include lists what each row should have besides its summary.
@@ -51,6 +53,7 @@ func (r *ListRequest) Params() []param.Param {
 	includes := []string{WithOverview, WithFiles, WithRun, WithDigest, WithTranscript}
 	return append(r.Selection.Params(),
 		param.Text(&r.Text, "text", "TEXT", "Keep the checkpoints with this text in a message").ForRoute(),
+		param.Switch(&r.InCalls, "tool_calls", "Look for the text in tool calls too").ForRoute(),
 		param.Text(&r.After, "after", "ID", "The last id of the previous page").ForRoute(),
 		param.AnyOf(&r.Include, "include", "Add these to each row", includes).ForRoute(),
 	)

@@ -66,9 +66,7 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 		return fmt.Sprintf("No checkpoints: there is no store in %s.", m.Store)
 	case asked == "":
 		return fmt.Sprintf("No checkpoints in %s.", m.Store)
-	case text != "":
-		return fmt.Sprintf("No checkpoints match %s in %s. Only the conversation is searched: not tool calls, anchors or messages between agents.", asked, m.Store)
-	case filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
+	case text == "" && filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
 		return fmt.Sprintf("No checkpoints match %s in %s. A path starts at the top of the repository; '**/%s' looks in every folder.", asked, m.Store, filter.File)
 	}
 	return fmt.Sprintf("No checkpoints match %s in %s.", asked, m.Store)

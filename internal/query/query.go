@@ -12,6 +12,7 @@ import (
 // The suite in querytest holds every implementation to the same answers.
 type Answerer interface {
 	List(ctx context.Context, request ListRequest) (*List, error)
+	Search(ctx context.Context, request SearchRequest) (*List, error)
 	Show(ctx context.Context, reference checkpoint.Reference) (*Shown, error)
 	Spend(ctx context.Context, request SpendRequest) (*Spending, error)
 }

@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/prompt"
+	"egg-checkpoint/internal/analysis/relevance"
 )
 
 // Row is a summary, with whatever else was asked for.
@@ -22,6 +23,7 @@ type Row struct {
 
 	Files      []File               `json:"files,omitzero"`
 	Snippets   []string             `json:"matching_snippets,omitzero"`
+	Match      *relevance.Match     `json:"match,omitzero"`
 	Run        *Run                 `json:"run,omitzero"`
 	Digest     *digest.Digest       `json:"digest,omitzero"`
 	Transcript []conversation.Entry `json:"transcript,omitzero"`

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
@@ -99,11 +100,26 @@ func (m matcher) matches(rows []cache.Row, share []int) (matches []match, err er
 }
 
 func (m matcher) snippets(i int) (snippets []string, err error) {
-	texts, err := m.details.Texts(i)
+	texts, err := m.texts(i)
 	for _, text := range texts {
 		if snippet, found := m.needle.Snippet(text.Role, text.Text); found && !slices.Contains(snippets, snippet) {
 			snippets = append(snippets, snippet)
 		}
 	}
 	return snippets, err
+}
+
+// texts returns a row's messages, and then its tool calls' names, parameters and results if those are asked for.
+func (m matcher) texts(i int) ([]cache.Text, error) {
+	texts, err := m.details.Texts(i)
+	if err != nil || !m.request.InCalls {
+		return texts, err
+	}
+	others, err := m.details.OtherPassages(i)
+	for _, passage := range others {
+		if passage.InCall() {
+			texts = append(texts, cache.Text{Role: conversation.Tool, Text: passage.Text})
+		}
+	}
+	return texts, err
 }

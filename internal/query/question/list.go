@@ -140,7 +140,7 @@ func list(ctx context.Context, env *Env, request query.ListRequest) (*query.List
 	shown := human.Count(len(found.Rows))
 	switch {
 	case len(found.Rows) == 0 && request.After == "":
-		found.Notes = []string{found.WhyEmpty(&request.Filter, request.Text)}
+		found.Notes = []string{found.WhyEmpty(&request.Filter, request.Text) + whatWasSearched(&request, found)}
 	case found.More && found.Total > 0:
 		found.Notes = []string{fmt.Sprintf("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", shown, human.Count(found.Total))}
 	case found.More:

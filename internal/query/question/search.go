@@ -2,28 +2,124 @@ package question
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/relevance"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
 )
 
-// SearchRequest is the request of Search.
-type SearchRequest struct{ ListRequest }
+// SearchRequest is the request of Search. It has either Words or a Text.
+type SearchRequest struct {
+	query.ListRequest
+	Words *relevance.Query
+}
 
 // Params implements Request.
 func (r *SearchRequest) Params() []param.Param {
-	return append([]param.Param{param.Text(&r.Text, "text", "TEXT", "The text to find").Needed()}, r.Selection.Params()...)
+	return append([]param.Param{
+		query.Words(&r.Words),
+		param.Text(&r.Text, "text", "TEXT", "Instead of words: exact text to find in messages, in any letter case"),
+		param.Switch(&r.InCalls, "tool_calls", "Look for that exact text in tool calls too"),
+		param.Count(&r.Limit, "limit", "Keep the best N sessions, or the newest N checkpoints with the text; 0 is all"),
+	}, param.Filter(&r.Filter)...)
 }
 
-// Search gives the checkpoints that have some text, with snippets.
+// Listed implements Listing. It is nil for words, whose rows are not simply the newest.
+func (r *SearchRequest) Listed() *query.ListRequest {
+	if r.Words != nil {
+		return nil
+	}
+	return &r.ListRequest
+}
+
+// Search gives the sessions that fit some words best, or else the checkpoints that have some exact text.
 var Search = Declaration[*SearchRequest, *query.List]{
 	Description: Description{
 		Name: "search", Route: "/api/v1/search", Paged: []string{"checkpoints"},
-		Summary: "Find text in what agents said and were told",
-		Detail:  "The text is matched as it stands, in any letter case. It is not a pattern.",
+		Summary: "Find earlier sessions from a few words",
+		Detail: "Words give one row for each session, best first, with a snippet and its entry\n" +
+			"in the transcript. They are looked for in titles, prompts, answers, commit\n" +
+			"subjects, commands, paths, errors and output. Exact text gives every\n" +
+			"checkpoint that has it, newest first. Neither is a pattern.",
 	},
-	Defaults: func() *SearchRequest { return &SearchRequest{newest(20)} },
+	Defaults: func() *SearchRequest { return &SearchRequest{ListRequest: newest(20).ListRequest} },
 	Answer: func(ctx context.Context, env *Env, r *SearchRequest) (*query.List, error) {
-		return overview(ctx, env, *r.Listed())
+		switch {
+		case r.Words != nil && r.Text != "":
+			return nil, fault.Usagef("search takes words or an exact text, not both; to require a phrase among words, put it in double quotes")
+		case r.Words != nil:
+			return bestSessions(ctx, env, query.SearchRequest{Selection: r.Selection, Query: r.Words})
+		case r.Text == "":
+			return nil, fault.Usagef("words or text is missing: one of them is required")
+		}
+		return overview(ctx, env, r.ListRequest)
 	},
+}
+
+// bestSessions looks up the sessions, and notes what the answer lacks. A route keeps each row's run, for a client that prices it itself.
+func bestSessions(ctx context.Context, env *Env, request query.SearchRequest) (*query.List, error) {
+	found, err := env.Store.Search(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	priceRows(env, found)
+	if env.Machine != nil {
+		dropRuns(found.Rows)
+	}
+	found.Notes = slices.Clone(request.Query.Notes)
+	if len(found.Rows) == 0 {
+		found.Notes = append(found.Notes, whyNoSession(&request, &found.Meta))
+		return found, nil
+	}
+	if absent := missingFromAll(found.Rows); len(absent) > 0 {
+		found.Notes = append(found.Notes, fmt.Sprintf("None of these sessions has %s.", strings.Join(absent, " or ")))
+	}
+	shown := human.Count(len(found.Rows))
+	switch {
+	case found.More && found.Total > 0:
+		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s of %s sessions. Use --limit 0 for all.", shown, human.Count(found.Total)))
+	case found.More:
+		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s; more sessions match. Use --limit 0 for all.", shown))
+	}
+	return found, nil
+}
+
+func whyNoSession(request *query.SearchRequest, meta *query.Meta) string {
+	if meta.NoStore {
+		return meta.WhyEmpty(&request.Filter, "")
+	}
+	asked := strings.TrimSpace(checkpoint.ShellWord(fmt.Sprintf("%.80s", request.Query.Text)) + " " + request.Filter.String())
+	next := "Try other words, or --text for part of a word."
+	if len(request.Query.Phrases) > 0 {
+		next = "A phrase in double quotes must be there as it stands; try it without them."
+	}
+	return fmt.Sprintf("No sessions match %s in %s. %s", asked, meta.Store, next)
+}
+
+// missingFromAll returns, in quotes, the words that no row has.
+func missingFromAll(rows []summary.Row) (words []string) {
+	for _, word := range rows[0].Match.Missing {
+		if !slices.ContainsFunc(rows, func(row summary.Row) bool { return !slices.Contains(row.Match.Missing, word) }) {
+			words = append(words, fmt.Sprintf("%.40q", word))
+		}
+	}
+	return words
+}
+
+// whatWasSearched continues the note on an empty list, where some text was asked for.
+func whatWasSearched(request *query.ListRequest, found *query.List) string {
+	switch {
+	case request.Text == "" || found.NoStore:
+		return ""
+	case request.InCalls:
+		return " Anchors and messages between agents are not searched."
+	}
+	return " Only the conversation is searched: not tool calls, anchors or messages between agents. Add --tool-calls, or search by words."
 }

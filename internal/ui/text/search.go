@@ -1,10 +1,14 @@
 package text
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/phrase"
+	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/output"
@@ -31,4 +35,70 @@ func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 			}
 		}
 	})
+}
+
+var sessionColumns = []output.Column{
+	{Title: "ID"}, {Title: "CREATED"}, {Title: "TITLE", Shrinks: true}, {Title: "WORK", Optional: true}, {Title: "COST", Right: true, Optional: true},
+}
+
+// Sessions is a table of the sessions that a ranked search found, with the reason under each.
+func Sessions(rows []summary.Row, zone *time.Location) Rows {
+	document := rowsDocument(rows, "", func(page *output.Page) {
+		cells := make([][]output.Span, len(rows))
+		for i := range rows {
+			r := &rows[i]
+			cells[i] = []output.Span{
+				id(page, r.ID), output.S(when(page, r.CreatedAt, zone)), output.S(string(r.Title)), output.S(work(&r.Header)), runCost(r),
+			}
+		}
+		lines := page.TableLines(0, sessionColumns, cells)
+		page.Rendered(lines[0])
+		for i, row := range rows {
+			page.Rendered(lines[i+1])
+			page.Line(matchLine(page, row.Match)...)
+		}
+		if best := rows[0]; best.Match.Entry > 0 {
+			page.Gap()
+			page.Field(dim("Open the first: "), output.S(fmt.Sprintf("egg-checkpoint transcript %s --offset %d --limit 10", id(page, best.ID).Text, best.Match.Entry-1)))
+		}
+	})
+	document.Records = func() [][]string { return sessionRecords(rows) }
+	return document
+}
+
+func runCost(r *summary.Row) output.Span {
+	if r.Cost == nil {
+		return output.S("")
+	}
+	return output.S(Money(*r.Cost))
+}
+
+// matchLine shows what matched in colour, and between its marks where there is none.
+func matchLine(page *output.Page, match *relevance.Match) []output.Span {
+	where := match.Field
+	if match.Entry > 0 {
+		where += " #" + strconv.Itoa(match.Entry)
+	}
+	spans := []output.Span{dim("    [" + join(where, labelled("lacks ", strings.Join(match.Missing, " "))) + "] ")}
+	if !page.Color {
+		return append(spans, output.S(match.Snippet))
+	}
+	for rest := match.Snippet; rest != ""; {
+		var plain, marked string
+		plain, rest, _ = strings.Cut(rest, relevance.OpenMark)
+		marked, rest, _ = strings.Cut(rest, relevance.CloseMark)
+		spans = append(spans, output.S(plain), output.In(output.Yellow, marked))
+	}
+	return spans
+}
+
+func sessionRecords(rows []summary.Row) [][]string {
+	records := summaryRecords(rows, "")
+	records[0] = append(records[0], "score", "field", "entry", "snippet", "missing_words")
+	for i, row := range rows {
+		match := row.Match
+		records[i+1] = append(records[i+1], strconv.FormatFloat(match.Score, 'f', -1, 64), match.Field,
+			checkpoint.Number(match.Entry).String(), match.Snippet, strings.Join(match.Missing, " "))
+	}
+	return records
 }
