@@ -26,6 +26,15 @@ type ToolCall struct {
 	Said Label `json:"person_said,omitzero"`
 	// Echoed has the commands that a task runner printed as it ran them.
 	Echoed []string `json:"echoed_commands,omitzero"`
+	// Changes has what `capture` found that the call wrote, before its parameters were cut.
+	Changes []LineHashes `json:"line_hashes,omitzero"`
+}
+
+// LineHashes is one replacement in a file: the hashes of the lines before and after it, in base64.
+type LineHashes struct {
+	Path   string `json:"path"`
+	Before string `json:"before"`
+	After  string `json:"after"`
 }
 
 // Outcome is what came of a tool call.

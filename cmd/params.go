@@ -51,7 +51,7 @@ func addFlag(a *app, command *cobra.Command, p param.Param) {
 	if p.Required {
 		command.Use += " --" + p.Flag() + " " + p.Placeholder
 	}
-	flag := command.Flags().VarPF(&settings.Text{Placeholder: p.Placeholder}, p.Flag(), "", p.Help())
+	flag := command.Flags().VarPF(&settings.Text{Placeholder: p.Placeholder}, p.Flag(), p.Short, p.Help())
 	if p.Filter == nil {
 		completions.Values(command, p.Flag(), p.Values)
 		return

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/spf13/cobra"
 
@@ -15,12 +16,12 @@ import (
 
 func newShow(a *app) *cobra.Command {
 	return commandOf(a, question.Show, cobra.Command{
-		Long: "--json prints the checkpoint as stored.",
+		Long: "--json prints the checkpoint as stored. For a commit it adds the key trace,\nand for a session the key commits.",
 		Example: `egg-checkpoint --demo show ckpt-1c081c6a
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 	}, func(ctx context.Context, _ *question.ShowRequest, shown *question.Shown) error {
 		if a.printer.Format != output.Table {
-			return respond(ctx, a, &shown.Meta, text.Show(&shown.Shown, cost.Line{}, nil, a.settings.Zone))
+			return respondWithLinks(ctx, a, shown, text.Show(&shown.Shown, cost.Line{}, nil, a.settings.Zone))
 		}
 		spent, err := shown.Price(&question.Env{Prices: a.prices})
 		if err != nil {
@@ -30,8 +31,19 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 		if shelf, exists := shelfOf(a.settings); exists {
 			snapshots = shelf.Of(shown.Checkpoint)
 		}
-		return respond(ctx, a, &shown.Meta, text.Show(&shown.Shown, spent, snapshots, a.settings.Zone))
+		if shown.Trace == nil && shown.Commits == nil {
+			shown.AddCommits(ctx, &question.Env{Machine: machine{app: a}})
+		}
+		return respondWithLinks(ctx, a, shown, text.Show(&shown.Shown, spent, snapshots, a.settings.Zone))
 	})
+}
+
+func respondWithLinks(ctx context.Context, a *app, shown *question.Shown, document output.Document[json.RawMessage]) error {
+	document, err := text.WithLinks(document, shown.Links, a.settings.Zone)
+	if err != nil {
+		return err
+	}
+	return respond(ctx, a, &shown.Meta, document)
 }
 
 func newTranscript(a *app) *cobra.Command {

@@ -130,7 +130,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: 'Show one checkpoint: its task, outcome, files, failures and cost'
-      description: The start of an id or SHA is enough, and so is a name such as HEAD.
+      description: The start of an id or SHA is enough, and so is a name such as HEAD. In a checkout, a commit that no hook recorded is traced by its content.
       parameters:
         - {name: id, in: path, required: true, description: 'A checkpoint id, a session id or a commit SHA', schema: {type: string}}
       responses:
@@ -309,6 +309,45 @@ paths:
                 required: [success, message, data]
                 properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Runs'} }
         default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/blame:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: Find the conversation that wrote each line of a file
+      description: FILE:LINE also tells what was asked, and what the agent said about the edit. A line that no session is known to have written has none.
+      parameters:
+        - {name: file, in: query, required: true, description: 'A file''s path; with :LINE, the answer also tells that line''s story', schema: {type: string}}
+        - {name: lines, in: query, description: 'Only these lines: 10,20 or 10,+5, or /pattern/ for either number', schema: {type: string}}
+        - {name: revision, in: query, description: 'The file at this commit, instead of as it is on disk', schema: {type: string}}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Blamed'} }
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/writers:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: Look up the edits and commits that sessions made, by hash
+      description: The commands blame and show work out the hashes in a checkout, and match the answer against it.
+      parameters:
+        - {name: hashes, in: query, required: true, description: 'Hashes of files, commits and lines: five bytes each, in URL-safe base64', schema: {type: string}}
+        - {name: if_ready, in: query, description: Answer not_ready rather than read much of the store, schema: {type: boolean}}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.Writers'} }
+        default: {$ref: "#/components/responses/Refusal"}
 components:
   parameters:
     checkpoint_repo: {name: checkpoint_repo, in: query, description: 'The store, as owner/name', schema: {type: string}}
@@ -371,6 +410,100 @@ components:
       type: object
       description: A checkpoint of format 2.0.
       required: [id, trigger_type, session_id, created_at]
+    blame.Contributor:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, person, repo, created_at, link, line_count, entry]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        repo: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+        link: {type: string}
+        line_count: {type: integer}
+        entry: {type: integer, nullable: true}
+    blame.Edit:
+      type: object
+      additionalProperties: false
+      required: [path, from_top, entry, timestamp, lines, marks, removed, cut]
+      properties:
+        path: {type: string}
+        from_top: {type: boolean}
+        entry: {type: integer}
+        timestamp: {type: string, format: date-time, nullable: true}
+        lines: {type: string}
+        marks: {type: string}
+        removed: {type: string}
+        cut: {type: boolean}
+    blame.Landed:
+      type: object
+      additionalProperties: false
+      required: [commit_sha, subject, timestamp, link]
+      properties:
+        commit_sha: {type: string, nullable: true}
+        subject: {type: string, nullable: true}
+        timestamp: {type: string, format: date-time, nullable: true}
+        link: {type: string}
+    blame.Made:
+      type: object
+      additionalProperties: false
+      required: [sha, subject, entry, timestamp, until, running]
+      properties:
+        sha: {type: string}
+        subject: {type: string}
+        entry: {type: integer}
+        timestamp: {type: string, format: date-time, nullable: true}
+        until: {type: string, format: date-time, nullable: true}
+        running: {type: boolean}
+    blame.Session:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, person, repo, created_at]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        repo: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+    blame.Story:
+      type: object
+      additionalProperties: false
+      required: [asked, said, edit]
+      properties:
+        asked: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        said: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        edit: {$ref: '#/components/schemas/conversation.Entry'}
+    blame.Stretch:
+      type: object
+      additionalProperties: false
+      required: [start, end, session_id, checkpoint_id, commit_sha, entry, timestamp, link, person, title]
+      properties:
+        start: {type: integer}
+        end: {type: integer}
+        session_id: {type: string, nullable: true}
+        checkpoint_id: {type: string, nullable: true}
+        commit_sha: {type: string, nullable: true}
+        entry: {type: integer, nullable: true}
+        timestamp: {type: string, format: date-time, nullable: true}
+        link: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        title: {type: string, nullable: true}
+    blame.Writer:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, person, repo, created_at, edits, commits]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        repo: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+        edits: {type: array, items: {$ref: '#/components/schemas/blame.Edit'}}
+        commits: {type: array, items: {$ref: '#/components/schemas/blame.Made'}}
     checkpoint.ModelTokens:
       type: object
       additionalProperties: false
@@ -540,6 +673,34 @@ components:
       properties:
         kind: {type: string}
         message: {type: string}
+    query.Writers:
+      type: object
+      additionalProperties: false
+      required: [writers, not_ready, store, no_store, warnings, stale, incomplete]
+      properties:
+        writers: {type: array, items: {$ref: '#/components/schemas/blame.Writer'}}
+        not_ready: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    question.Blamed:
+      type: object
+      additionalProperties: false
+      required: [file, store, no_store, warnings, stale, incomplete]
+      properties:
+        file: {type: string}
+        stretches: {type: array, items: {$ref: '#/components/schemas/blame.Stretch'}}
+        story: {$ref: '#/components/schemas/blame.Story'}
+        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Session'}}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     question.Conversation:
       type: object
       additionalProperties: false
@@ -593,6 +754,8 @@ components:
         no_store: {type: boolean}
         warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
         notes: {type: array, items: {type: string}}
+        trace: {$ref: '#/components/schemas/question.Trace'}
+        commits: {type: array, items: {$ref: '#/components/schemas/blame.Landed'}}
         stale: {type: boolean}
         incomplete: {type: boolean}
     question.Spent:
@@ -627,6 +790,15 @@ components:
         notes: {type: array, items: {type: string}}
         spending: {$ref: '#/components/schemas/query.Spending'}
         stale: {type: boolean}
+    question.Trace:
+      type: object
+      additionalProperties: false
+      required: [commit_sha, subject, link, sessions]
+      properties:
+        commit_sha: {type: string}
+        subject: {type: string}
+        link: {type: string}
+        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Contributor'}}
     relevance.Match:
       type: object
       additionalProperties: false

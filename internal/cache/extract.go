@@ -7,6 +7,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/phrase"
@@ -24,10 +25,11 @@ const (
 	textPart
 	passagesPart
 	rawPart
+	workPart
 	partCount
 )
 
-var partLists = [partCount]string{"facts", "files", "digests", "text", "passages", "raw"}
+var partLists = [partCount]string{"facts", "files", "digests", "text", "passages", "raw", "work"}
 
 // extract is all that the cache keeps of one checkpoint, encoded.
 type extract struct {
@@ -53,6 +55,7 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	x.parts[textPart] = encodeTexts(texts)
 	var others []relevance.Passage
 	x.parts[passagesPart], others = encodePassages(relevance.PassagesOf(c), texts)
+	x.parts[workPart] = encodeWork(blame.WorkOf(c))
 	if item.Costly {
 		x.parts[rawPart] = compress(item.Data)
 	}

@@ -60,6 +60,7 @@ func (s *Store) dropRemoved(ctx context.Context, previous *catalog, listing *sou
 		}
 		return true
 	})
+	s.removeWorkIndex()
 	s.rewrite(affected, func(key uint64) bool { return live[key] })
 	if pruner, ok := s.source.(source.Pruner); ok {
 		_ = pruner.Prune(ctx)

@@ -105,6 +105,7 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 		s.remove(catalogPrefix)
 		s.remove(segmentPrefix)
 		s.remove(wordsPrefix)
+		s.removeWorkIndex()
 	}
 	if err != nil {
 		return nil, err

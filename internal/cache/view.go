@@ -17,6 +17,8 @@ type View struct {
 	offline   bool
 	// cachedOnly is stricter than offline: not even a checkpoint that the git mirror has is read.
 	cachedOnly bool
+	// scope is the key of the repositories that the view is limited to, or "".
+	scope string
 }
 
 // CachedOnly returns the same view, on which any question that would add to the cache fails at once.

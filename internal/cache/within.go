@@ -17,6 +17,7 @@ func (v *View) Within(ctx context.Context, scope tenant.Scope) (*View, error) {
 	}
 	part := *v
 	key := scope.Key()
+	part.scope = key
 	if known, found := v.catalog.parts.Load(key); found {
 		part.catalog, _ = known.(*catalog)
 		return &part, nil

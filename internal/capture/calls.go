@@ -41,7 +41,7 @@ func (s *Session) Call(call Call) {
 	}
 	stored := checkpoint.ToolCall{
 		Name: cmp.Or(s.label(call.Tool), "unknown"), ToolUseID: checkpoint.Label(s.label(call.ID)),
-		Parameters: parameters, Timestamp: call.At, Subagent: call.Subagent,
+		Parameters: parameters, Timestamp: call.At, Subagent: call.Subagent, Changes: s.hashChanges(call),
 	}
 	if call.Command != "" && (!stored.IsCommand() || stored.Subject() == "") {
 		stored.Command, _, _ = redactAndCut(s.redactor, "", call.Command, parameterBytes)

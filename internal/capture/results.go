@@ -25,6 +25,7 @@ func (s *Session) Result(result Result) {
 	if result.CallID != "" && !s.isNew("result of", result.CallID) {
 		return
 	}
+	s.views.noteResult(result)
 	text := s.clean("", result.Text, resultBytes)
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})

@@ -41,6 +41,7 @@ type Session struct {
 	files      [][]checkpoint.FileOperation
 	calls      map[string]int
 	seen       map[[2]string]bool
+	views      fileViews
 	redactions int
 	cuts       int
 }

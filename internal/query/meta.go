@@ -47,6 +47,16 @@ func (m *Meta) Warn(kind, format string, args ...any) {
 	m.Warnings = append(m.Warnings, Warning{Kind: kind, Message: fmt.Sprintf(format, args...)})
 }
 
+// Absorb adds what another answer from the same store has to say.
+func (m *Meta) Absorb(other Meta) {
+	m.Store, m.NoStore = other.Store, other.NoStore
+	for _, warning := range other.Warnings {
+		if !slices.Contains(m.Warnings, warning) && (warning.Kind != Stale || !m.Has(Stale)) {
+			m.Warnings = append(m.Warnings, warning)
+		}
+	}
+}
+
 // Has reports whether there is a warning of a kind.
 func (m *Meta) Has(kind string) bool {
 	return slices.ContainsFunc(m.Warnings, func(w Warning) bool { return w.Kind == kind })

@@ -15,4 +15,5 @@ type Answerer interface {
 	Search(ctx context.Context, request SearchRequest) (*List, error)
 	Show(ctx context.Context, reference checkpoint.Reference) (*Shown, error)
 	Spend(ctx context.Context, request SpendRequest) (*Spending, error)
+	Writers(ctx context.Context, request WritersRequest) (*Writers, error)
 }

@@ -15,6 +15,11 @@ var (
 	ErrAmbiguous = errors.New("more than one checkpoint matches")
 )
 
+// StaleMiss is the outcome of Show when a stale cache has no match. It is not ErrNotFound, since one may have been added since.
+type StaleMiss string
+
+func (s StaleMiss) Error() string { return string(s) }
+
 // Shown is one whole checkpoint.
 type Shown struct {
 	// JSON is the checkpoint as stored, with any keys that we do not know.

@@ -31,7 +31,7 @@ func FromCache[T query.Answer](view *cache.View, cause string, question func(*ca
 		answer.About().Warnings = append(answer.About().Warnings, stale)
 	case errors.Is(err, query.ErrNotFound):
 		// It may have been added since, so this is no longer known to be "not found".
-		err = fmt.Errorf("%s; %s", err.Error(), stale.Message)
+		err = query.StaleMiss(err.Error() + "; " + stale.Message)
 	case !fault.IsUsage(err):
 		err = fmt.Errorf("%w; %s", err, stale.Message)
 	}

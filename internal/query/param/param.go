@@ -28,6 +28,8 @@ const (
 type Param struct {
 	// Name is its spelling in URLs and JSON.
 	Name, Usage string
+	// Short is the letter of its flag, if it has one.
+	Short string
 	// Placeholder stands for the value in help.
 	Placeholder string
 	Type        Type

@@ -1,5 +1,7 @@
 package querytest
 
+import "egg-checkpoint/internal/analysis/blame"
+
 // checkpoints are made up: a coder's run of two checkpoints, a reviewer's failed run, and a stub of another repository.
 var checkpoints = []string{
 	`{"id":"ckpt-aaaa0001","trigger_type":"commit","commit_sha":"c0ffee1234","session_id":"coder-1","agent_type":"coder",
@@ -7,6 +9,7 @@ var checkpoints = []string{
 	"created_at":"2026-03-02T09:10:00Z","session":{"started_at":"2026-03-02T09:00:00Z","model":"claude-sonnet-4-5"},
 	"token_usage":{"input_tokens":1000000},
 	"files_touched":[{"path":"/home/egg/repos/shop/billing/refund.go","operation":"edit"}],
+	"tool_calls":[` + refundEdit + `],
 	"transcript":{"messages":[{"role":"user","content":"Add refunds"}]}}`,
 
 	`{"id":"ckpt-aaaa0002","session_status":"completed","session_id":"coder-1","agent_type":"coder",
@@ -15,6 +18,7 @@ var checkpoints = []string{
 	"token_usage":{"input_tokens":3000000},
 	"files_touched":[{"path":"/home/egg/repos/shop/billing/refund.go","operation":"edit"},
 		{"path":"/home/egg/repos/shop/README.md","operation":"read"}],
+	"tool_calls":[` + refundEdit + `,` + refundCommit + `],
 	"transcript":{"messages":[{"role":"user","content":"Add refunds"},{"role":"assistant","content":"Refunds round to the cent."}]}}`,
 
 	`{"id":"ckpt-bbbb0003","session_status":"failed","session_id":"reviewer-1","agent_type":"reviewer",
@@ -29,7 +33,19 @@ var checkpoints = []string{
 	"created_at":"2026-03-09T10:00:00Z"}`,
 }
 
+// Both of the coder's checkpoints hold the edit, which a lookup must give once, with the newer.
 const (
+	refundLine = "func Refund(order Order, cents int) error { return ledger.Credit(order.Customer, cents) }"
+	refundEdit = `{"name":"Edit","success":true,"timestamp":"2026-03-02T09:05:00Z",
+		"parameters":{"file_path":"/home/egg/repos/shop/billing/refund.go","old_string":"// later","new_string":"` + refundLine + `"}}`
+	refundCommit = `{"name":"Bash","success":true,"timestamp":"2026-03-02T23:00:00Z",
+		"parameters":{"command":"git commit -am 'Round refunds'"},"result_summary":"[refunds 5eed123] Round refunds"}`
+)
+
+func writersOf(keys blame.Hashes) string { return "writers?hashes=" + keys.String() }
+
+const (
+	work    = `[.writers[] | [.checkpoint_id[-1:], .repo, [.edits[]?.path], [.commits[]?.sha]]]`
 	ids     = `[.checkpoints[].id[-1:]] | join("")`
 	dollars = `[.breakdown[].cost_usd]`
 )
@@ -84,4 +100,12 @@ var checks = []check{
 	{"timeline?issue=7", `[.runs[] | .role, (.commits | length)]`, `["coder",1,"reviewer_code",0]`},
 	{"brief?issue=7", `.markdown | [contains("Add refunds"), contains("--- FAIL: TestRefund")]`, `[true,true]`},
 	{"brief?", `.`, "error: a brief needs"},
+
+	{writersOf(blame.FileKeys("billing/refund.go")), work, `[["2","acme/shop",["billing/refund.go"],[]]]`},
+	{writersOf(blame.HashText(refundLine)), work, `[["2","acme/shop",["billing/refund.go"],[]]]`},
+	{writersOf((&blame.Made{SHA: "c0ffee1"}).Keys()), work, `[["1","acme/shop",[],["c0ffee1234"]]]`},
+	{writersOf((&blame.Made{Subject: "Round refunds"}).Keys()), work, `[["2","acme/shop",[],["5eed123"]]]`},
+	{writersOf(blame.FileKeys("billing/tax.go")), `.writers`, `[]`},
+	{"blame?file=billing/refund.go", `[.sessions[].session_id]`, `["coder-1"]`},
+	{"blame?file=billing/refund.go:3", `.`, "error: no checkout"},
 }

@@ -5,17 +5,24 @@ package question
 import (
 	"context"
 	"net/url"
+	"slices"
 	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/base/history"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
 )
 
 // All lists the questions, in the order that an agent should consider them.
 func All() []Question {
-	return []Question{Brief, List, Show, Transcript, Search, Context, Cost, Timeline}
+	return []Question{Brief, List, Show, Transcript, Search, Context, Cost, Timeline, Blame, Writers}
+}
+
+// Offered lists the questions that have a command and a tool.
+func Offered() []Question {
+	return slices.DeleteFunc(All(), func(q Question) bool { return q.Describe().RouteOnly })
 }
 
 // Description is what the fronts need to know to offer a question.
@@ -28,6 +35,8 @@ type Description struct {
 	Route string
 	// Paged names the keys of the answer whose lists a tool gives in pages.
 	Paged []string
+	// RouteOnly marks a lookup that our client needs of a server. It has no command and no tool.
+	RouteOnly bool
 }
 
 // Request is a question's input.
@@ -85,6 +94,8 @@ type Env struct {
 type Machine interface {
 	// Commit returns the SHA that git gives a name, such as HEAD.
 	Commit(ctx context.Context, name string) (string, error)
+	// Checkout returns the working tree that the asker is in.
+	Checkout() (history.Checkout, error)
 	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.
 	CurrentWork(ctx context.Context) checkpoint.Filter
 	// HasUndelivered reports whether checkpoints wait in the spool.

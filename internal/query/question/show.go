@@ -26,7 +26,10 @@ func (r *ShowRequest) Params() []param.Param {
 }
 
 // Shown is the answer of Show: the checkpoint as stored.
-type Shown struct{ query.Shown }
+type Shown struct {
+	query.Shown
+	Links
+}
 
 // Gist is what an agent is shown of a checkpoint.
 type Gist struct {
@@ -39,6 +42,7 @@ type Gist struct {
 	Failures    []digest.Failure    `json:"failures"`
 	Corrections []digest.Correction `json:"corrections"`
 	Changed     []string            `json:"files_changed"`
+	Links
 	query.Meta
 }
 
@@ -61,7 +65,7 @@ func (s *Shown) Condense(env *Env) (query.Answer, error) {
 	return &Gist{
 		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
 		Errors: gist.Errors, Failures: digest.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
-		Meta: s.Meta,
+		Links: s.Links, Meta: s.Meta,
 	}, err
 }
 
@@ -70,15 +74,16 @@ var Show = Declaration[*ShowRequest, *Shown]{
 	Description: Description{
 		Name: "show", Route: remote.ListRoute + "/{id}", Paged: []string{"open_errors", "failures", "corrections", "files_changed"},
 		Summary: "Show one checkpoint: its task, outcome, files, failures and cost",
-		Detail:  "The start of an id or SHA is enough, and so is a name such as HEAD.",
+		Detail: "The start of an id or SHA is enough, and so is a name such as HEAD.\n" +
+			"In a checkout, a commit that no hook recorded is traced by its content.",
 	},
 	Defaults: func() *ShowRequest { return &ShowRequest{} },
 	Answer: func(ctx context.Context, env *Env, r *ShowRequest) (*Shown, error) {
-		shown, err := find(ctx, env, r.ID)
+		shown, err := findOrTrace(ctx, env, r.ID)
 		if err != nil {
 			return nil, err
 		}
-		return &Shown{*shown}, nil
+		return shown, shown.addLinks(ctx, env, r.ID)
 	},
 }
 

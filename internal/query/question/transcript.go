@@ -42,7 +42,7 @@ var Transcript = Declaration[*TranscriptRequest, *Conversation]{
 	},
 	Defaults: func() *TranscriptRequest { return &TranscriptRequest{} },
 	Answer: func(ctx context.Context, env *Env, r *TranscriptRequest) (*Conversation, error) {
-		shown, err := find(ctx, env, r.ID)
+		shown, err := findOrTrace(ctx, env, r.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,7 @@ const instructions = "These tools read what coding agents did. Start with brief.
 func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	implementation := &mcp.Implementation{Name: "egg-checkpoint", Version: config.Version}
 	server := mcp.NewServer(implementation, &mcp.ServerOptions{Instructions: instructions})
-	for _, q := range question.All() {
+	for _, q := range question.Offered() {
 		server.AddTool(toolOf(q), handlerOf(q, config))
 	}
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keepOpen{out}})

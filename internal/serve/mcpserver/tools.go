@@ -61,7 +61,7 @@ func argumentsOf(q question.Question) []param.Param {
 
 // Interface lists each tool with each of its arguments.
 func Interface() (names []string) {
-	for _, q := range question.All() {
+	for _, q := range question.Offered() {
 		for _, p := range argumentsOf(q) {
 			names = append(names, q.Describe().Name+" "+p.Name)
 		}

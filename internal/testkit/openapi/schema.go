@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/blame"
 )
 
 type schema struct {
@@ -37,6 +38,7 @@ var ownJSON = map[reflect.Type]*schema{
 	reflect.TypeFor[checkpoint.Label]():  {Type: "string", Nullable: true},
 	reflect.TypeFor[checkpoint.Number](): {Type: "integer", Nullable: true},
 	reflect.TypeFor[checkpoint.Time]():   {Type: "string", Format: "date-time", Nullable: true},
+	reflect.TypeFor[blame.Hashes]():      {Type: "string"},
 	reflect.TypeFor[json.RawMessage]():   {Ref: schemas + "Checkpoint"},
 }
 

@@ -1,0 +1,69 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/history"
+	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/output"
+)
+
+func newBlame(a *app) *cobra.Command {
+	command := commandOf(a, question.Blame, cobra.Command{
+		Long: "As in git, a revision may also come before the file.",
+		Example: `egg-checkpoint blame cart/total.go
+egg-checkpoint blame cart/total.go:41
+egg-checkpoint blame -L 30,+10 v1.2 -- cart/total.go`,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 2 && !command.Flags().Changed("revision") {
+				return nil
+			}
+			return takes("a file")(command, args)
+		},
+	}, func(ctx context.Context, _ *question.BlameRequest, answer *question.Blamed) error {
+		if answer.Line != 0 {
+			return respond(ctx, a, &answer.Meta, text.Story(answer, a.settings.Zone))
+		}
+		a.printer.Paged = a.printer.Format == output.Table
+		return respond(ctx, a, &answer.Meta, text.Blame(answer, a.settings.Zone))
+	})
+	command.ValidArgsFunction = nil
+	ofFile := command.RunE
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) == 1 {
+			return ofFile(command, args)
+		}
+		if err := command.Flags().Set("revision", args[0]); err != nil {
+			return err
+		}
+		return ofFile(command, args[1:])
+	}
+	return command
+}
+
+// Checkout takes names from the working directory if that is in the checkout, and else from its top.
+func (m machine) Checkout() (history.Checkout, error) {
+	if m.settings.Demo {
+		return history.Checkout{}, fault.WithNext(errors.New("the demo has no checkout"), "Run this in a checkout of your own, without --demo.")
+	}
+	top, found := locate.CheckoutTop(m.settings)
+	if !found {
+		return history.Checkout{}, fault.WithNext(fmt.Errorf("%s is not in a git checkout", top), "Run this in one, or name one with --repo-path.")
+	}
+	here, _ := os.Getwd()
+	here, err := filepath.EvalSymlinks(here)
+	if err != nil || !disk.Within(here, top) {
+		here = top
+	}
+	return history.Checkout{Git: m.git(), Top: top, Folder: here}, nil
+}

@@ -1,0 +1,59 @@
+package blame
+
+import (
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/digest"
+)
+
+// Story is the part of a conversation that led to an edit. Each text is cut to a few paragraphs.
+type Story struct {
+	// Asked has what the person last said before the edit. If that is only a few words, it starts with what they said before.
+	Asked []conversation.Entry `json:"asked"`
+	// Said has the agent's last words since then.
+	Said []conversation.Entry `json:"said"`
+	Edit conversation.Entry   `json:"edit"`
+}
+
+const (
+	// briefRequest is the length under which a request, such as "yes, do that", leans on an earlier one.
+	briefRequest = 60
+	mostRequests = 3
+	// briefRemark is the same for the agent, whose "Now the tests:" says little.
+	briefRemark = 120
+	mostRemarks = 2
+	longestText = 900
+)
+
+// StoryOf tells what led to an entry of a checkpoint's conversation. It returns nil if there is no such entry.
+func StoryOf(c *checkpoint.Checkpoint, number int) *Story {
+	entries := conversation.Of(c)
+	if number < 1 || number > len(entries) {
+		return nil
+	}
+	story := &Story{Edit: entries[number-1], Asked: []conversation.Entry{}, Said: []conversation.Entry{}}
+	story.Edit.Text = ""
+	for _, entry := range slices.Backward(entries[:number-1]) {
+		switch {
+		case entry.Role == "user" && wantsMore(story.Asked, briefRequest, mostRequests):
+			entry.Text = digest.LastRequest([]checkpoint.Message{{Role: entry.Role, Content: checkpoint.Label(entry.Text)}})
+			story.Asked = prepend(story.Asked, entry)
+		case entry.Role == "assistant" && len(story.Asked) == 0 && wantsMore(story.Said, briefRemark, mostRemarks):
+			story.Said = prepend(story.Said, entry)
+		}
+	}
+	return story
+}
+
+func wantsMore(found []conversation.Entry, brief, most int) bool {
+	return len(found) == 0 || len(found) < most && len(found[0].Text) < brief
+}
+
+func prepend(entries []conversation.Entry, entry conversation.Entry) []conversation.Entry {
+	if entry.Text = digest.Clip(entry.Text, longestText); entry.Text == "" {
+		return entries
+	}
+	return slices.Insert(entries, 0, entry)
+}

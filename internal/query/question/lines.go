@@ -1,0 +1,108 @@
+package question
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"egg-checkpoint/internal/base/human"
+)
+
+// LineRange is some lines of a file, as `git blame -L` names them. The zero value is all of them.
+type LineRange struct {
+	typed      string
+	start, end lineBound
+}
+
+// lineBound is one end of a range: a line's number, a count of lines from the start, or a pattern. The zero value is the file's own end.
+type lineBound struct {
+	number, count int
+	pattern       *regexp.Regexp
+}
+
+var (
+	rangeSyntax = regexp.MustCompile(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
+	errBadRange = errors.New("use START,END or START,+COUNT, with lines from 1; /pattern/ can stand for START or END")
+)
+
+func (r *LineRange) parse(text string) error {
+	parts := rangeSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	if parts == nil {
+		return errBadRange
+	}
+	start, startErr := parseBound(parts[1])
+	end, endErr := parseBound(parts[2])
+	*r = LineRange{text, start, end}
+	return errors.Join(startErr, endErr)
+}
+
+func parseBound(text string) (bound lineBound, err error) {
+	if text == "" {
+		return bound, nil
+	}
+	if text[0] == '/' {
+		bound.pattern, err = regexp.Compile(text[1 : len(text)-1])
+		return bound, err
+	}
+	number, err := strconv.ParseInt(text, 10, 32)
+	switch {
+	case err != nil || number == 0:
+		return bound, errBadRange
+	case text[0] == '+' || text[0] == '-':
+		return lineBound{count: int(number)}, nil
+	}
+	return lineBound{number: int(number)}, nil
+}
+
+// within returns the first and the last line of the range. An error reads on from the file's name.
+func (r *LineRange) within(lines []string) (start, end int, err error) {
+	start, err = r.start.find(lines, 0, 1)
+	if err != nil {
+		return 0, 0, err
+	}
+	end, err = r.end.find(lines, min(start, len(lines)), max(start, len(lines)))
+	switch count := r.end.count; {
+	case err != nil:
+		return 0, 0, err
+	case count > 0:
+		end = start + count - 1
+	case count < 0:
+		end = max(start+count+1, 1)
+	}
+	start, end = min(start, end), max(start, end)
+	if start > len(lines) && *r != (LineRange{}) {
+		return 0, 0, fmt.Errorf("has only %s, so there is no line %d", human.Plural(len(lines), "line"), start)
+	}
+	return start, min(end, len(lines)), nil
+}
+
+// find returns the number of the bound's line. A pattern is looked for after the lines that are skipped.
+func (b lineBound) find(lines []string, skipped, otherwise int) (int, error) {
+	switch {
+	case b.number > 0:
+		return b.number, nil
+	case b.pattern == nil:
+		return otherwise, nil
+	}
+	found := slices.IndexFunc(lines[skipped:], b.pattern.MatchString)
+	if found < 0 {
+		return 0, fmt.Errorf("has no line that matches /%s/ from line %d on", b.pattern, skipped+1)
+	}
+	return skipped + found + 1, nil
+}
+
+// lineSuffix also takes the column that a compiler puts after a line's number.
+var lineSuffix = regexp.MustCompile(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
+
+// cutLine splits FILE:LINE.
+func cutLine(text string) (file string, line int, found bool) {
+	parts := lineSuffix.FindStringSubmatch(text)
+	if parts == nil {
+		return text, 0, false
+	}
+	line, _ = strconv.Atoi(parts[2])
+	return parts[1], line, true
+}
