@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
@@ -65,8 +64,7 @@ func surveyFolders(root string) ([]Usage, error) {
 	var usages []Usage
 	for _, entry := range entries {
 		name := entry.Name()
-		madeByFolder := entry.IsDir() && len(name) == disk.NameLength && strings.Trim(name, "0123456789abcdef") == ""
-		if madeByFolder {
+		if entry.IsDir() && disk.IsName(name) {
 			usages = append(usages, survey(filepath.Join(root, storesFolder, name)))
 		}
 	}

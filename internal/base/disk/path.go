@@ -21,3 +21,8 @@ func NameFor(words ...string) string {
 	hash := sha256.Sum256([]byte(strings.Join(words, "\x00")))
 	return hex.EncodeToString(hash[:NameLength/2])
 }
+
+// IsName reports whether NameFor could have returned a text.
+func IsName(text string) bool {
+	return len(text) == NameLength && strings.Trim(text, "0123456789abcdef") == ""
+}

@@ -27,7 +27,11 @@ func (o *Opener) Writable(ctx context.Context, place locate.Place) (*publish.Sto
 		return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", place.Name),
 			"Give --store the origin's URL.")
 	}
-	work := o.cacheFolder("write", identity(place))
+	// It shares the reader's folder, so that a reader who sees something forgotten drops the writer's copies too.
+	work := o.cacheFolder("git", identity(place))
+	if place.Kind == locate.InRepository {
+		work = o.cacheFolder("repository", identity(place))
+	}
 	if work == "" {
 		return nil, ErrNoFolder
 	}

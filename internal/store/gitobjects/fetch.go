@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
 )
 
 // onlyTransfer returns the settings that switch off all that git might do besides the transfer that we ask for.
@@ -18,6 +19,9 @@ func onlyTransfer() []gitinfo.Setting {
 		{Key: "core.hooksPath", Value: os.DevNull},
 		{Key: "fetch.unpackLimit", Value: "1"},
 		{Key: "fetch.writeCommitGraph", Value: "false"},
+		// A host sends something every few seconds even while it works, so this ends only a transfer that has stalled.
+		{Key: "http.lowSpeedLimit", Value: "1"},
+		{Key: "http.lowSpeedTime", Value: "90"},
 	}
 }
 
@@ -53,8 +57,21 @@ func (m *mirror) fetchBranch(ctx context.Context) error {
 	return err
 }
 
-// download fetches the blobs that the mirror lacks.
+// download fetches the blobs that the mirror lacks. A sound mirror is locked only to take them in, so a slow host holds up nobody else.
 func (m *mirror) download(ctx context.Context, blobs []Blob) error {
+	if packCount(m.folder()) > 0 && packCount(m.folder()) <= maxPacks {
+		err := m.fetchMissing(ctx, blobs, func(incoming string) error {
+			unlock, err := m.lock(ctx)
+			if err != nil {
+				return err
+			}
+			defer unlock()
+			return movePacks(incoming, m.folder())
+		})
+		if !newMirrorMayHelp(ctx, err) {
+			return err
+		}
+	}
 	return m.write(ctx, blobs[0].OID, func() error {
 		err := m.fetchBlobs(ctx, blobs)
 		if gitinfo.Said(err, "unadvertised object", "not our ref") && !m.unfiltered.Swap(true) {
@@ -64,30 +81,36 @@ func (m *mirror) download(ctx context.Context, blobs []Blob) error {
 	})
 }
 
+// fetchBlobs fetches the blobs that the mirror lacks. The caller holds its lock.
 func (m *mirror) fetchBlobs(ctx context.Context, blobs []Blob) error {
 	if packCount(m.folder()) == 0 {
 		if err := m.fetchBranch(ctx); err != nil {
 			return err
 		}
 	}
-	// Another process may have fetched them while we waited for the lock.
+	return m.fetchMissing(ctx, blobs, func(incoming string) error { return movePacks(incoming, m.folder()) })
+}
+
+// fetchMissing fetches blobs into an empty repository, and hands that to takeIn. The mirror would offer its commit, from which
+// the server would conclude that we have the blobs. It may also hold a damaged pack of the same name, which git would keep.
+func (m *mirror) fetchMissing(ctx context.Context, blobs []Blob, takeIn func(incoming string) error) error {
 	missing, err := m.missing(ctx, blobs)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	// The blobs are fetched into an empty repository. The mirror would offer its commit, from which the server would conclude
-	// that we have the blobs. It may also hold a damaged pack of the same name, which git would keep in place of the new one.
-	incoming := &mirror{remote: m.remote, dir: filepath.Join(m.folder(), "incoming.git")}
-	defer func() { _ = os.RemoveAll(incoming.dir) }()
-	err = os.RemoveAll(incoming.dir)
-	if err == nil {
-		err = initBare(ctx, m.remote.Git, incoming.dir, blobs[0].OID)
-	}
-	if err == nil {
-		err = incoming.fetch(ctx, oidLines(missing), "--stdin", remoteName)
-	}
+	beside := filepath.Dir(m.folder())
+	disk.SweepPartials(beside)
+	dir, err := os.MkdirTemp(beside, disk.PartialPattern)
 	if err != nil {
 		return err
 	}
-	return movePacks(incoming.dir, m.folder())
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := initBare(ctx, m.remote.Git, dir, blobs[0].OID); err != nil {
+		return err
+	}
+	incoming := &mirror{remote: m.remote, dir: dir}
+	if err := incoming.fetch(ctx, oidLines(missing), "--stdin", remoteName); err != nil {
+		return err
+	}
+	return takeIn(dir)
 }

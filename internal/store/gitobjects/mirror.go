@@ -1,6 +1,7 @@
 package gitobjects
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -51,10 +53,14 @@ func (m *mirror) call(args ...string) gitinfo.Call {
 // Tree implements backend.
 func (m *mirror) Tree(ctx context.Context, tip string) (tree Tree, err error) {
 	err = m.write(ctx, tip, func() error {
-		if err := m.fetchBranch(ctx); err != nil {
-			return err
+		readTip := func() (string, error) { return m.remote.Git.Line(ctx, m.call("rev-parse", "--verify", BranchRef)) }
+		commit, err := readTip()
+		if err != nil || commit != tip {
+			if err := m.fetchBranch(ctx); err != nil {
+				return err
+			}
+			commit, err = readTip()
 		}
-		commit, err := m.remote.Git.Line(ctx, m.call("rev-parse", "--verify", BranchRef))
 		if err == nil {
 			tree, err = listTree(ctx, m.remote.Git, m.call(), commit, false)
 		}
@@ -80,9 +86,21 @@ func (m *mirror) write(ctx context.Context, anyOID string, change func() error) 
 	return m.attempt(ctx, anyOID, change)
 }
 
+// patience is how long a mirror that has a spare waits for another process, whose download may have stalled.
+const patience = 5 * time.Second
+
+func (m *mirror) lock(ctx context.Context) (unlock func(), err error) {
+	if m.remote.SpareDir != nil && m.folder() == m.remote.Dir {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, min(patience, cmp.Or(m.remote.Git.Timeout, patience)))
+		defer cancel()
+	}
+	return disk.Lock(ctx, m.folder()+".lock")
+}
+
 func (m *mirror) attempt(ctx context.Context, anyOID string, change func() error) error {
 	dir := m.folder()
-	unlock, err := disk.Lock(ctx, dir+".lock")
+	unlock, err := m.lock(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,6 +109,7 @@ func (m *mirror) attempt(ctx context.Context, anyOID string, change func() error
 		return m.startOver(ctx, anyOID, change)
 	}
 	removeLeftovers(dir)
+	removeOutgoing(dir)
 	if packCount(dir) > maxPacks {
 		// A failure costs only space, and the change below will meet any real damage.
 		_ = m.compact(ctx)

@@ -101,7 +101,7 @@ func validOID(text string) bool {
 }
 
 // hasContent checks a blob against its name, which git itself does not do when it reads.
-func hasContent(oid string, data []byte) bool { return blobName(oid, data) == oid }
+func hasContent(oid string, data []byte) bool { return BlobName(oid, data) == oid }
 
 // hashLike returns the hash function that gives names like anyOID.
 func hashLike(anyOID string) hash.Hash {
@@ -111,7 +111,8 @@ func hashLike(anyOID string) hash.Hash {
 	return sha1.New()
 }
 
-func blobName(anyOID string, data []byte) string {
+// BlobName returns the name that git gives a file's content, in a repository whose names are like anyOID.
+func BlobName(anyOID string, data []byte) string {
 	digest := hashLike(anyOID)
 	digest.Write(fmt.Appendf(nil, "blob %d\x00", len(data)))
 	digest.Write(data)

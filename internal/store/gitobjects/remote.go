@@ -41,6 +41,11 @@ type backend interface {
 	Prune(ctx context.Context) error
 }
 
+// MirroredIn returns the same repository, read through a mirror in another folder.
+func (r *Remote) MirroredIn(dir string) *Remote {
+	return &Remote{Git: r.Git, URL: r.URL, Checkout: r.Checkout, IsOrigin: r.IsOrigin, Credentials: r.Credentials, Dir: dir}
+}
+
 // address is the remote's name in the checkout. A sandbox's gateway knows origin only by that name.
 func (r *Remote) address() string {
 	if r.IsOrigin {
@@ -138,8 +143,8 @@ func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gi
 	}
 	if r.Checkout != "" {
 		r.lending.Do(func() {
-			inherited := r.transportSettings(ctx, inRepository)
-			inCheckout := r.transportSettings(ctx, gitinfo.Call{Dir: r.Checkout})
+			inherited := r.settingsLike(ctx, inRepository, transportKeys)
+			inCheckout := r.settingsLike(ctx, gitinfo.Call{Dir: r.Checkout}, transportKeys)
 			r.lent = slices.DeleteFunc(inCheckout, func(setting gitinfo.Setting) bool { return slices.Contains(inherited, setting) })
 		})
 	}
@@ -150,8 +155,11 @@ func (r *Remote) transport(ctx context.Context, inRepository gitinfo.Call) ([]gi
 // remoteName is the remote that transport defines.
 const remoteName = "egg-checkpoint-store"
 
-func (r *Remote) transportSettings(ctx context.Context, call gitinfo.Call) []gitinfo.Setting {
-	call.Args = []string{"config", "-z", "--get-regexp", `^(http|credential|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$`}
+const transportKeys = `^(http|credential|url|protocol|ssh)\.|^core\.(sshcommand|askpass|gitproxy)$`
+
+// settingsLike returns the settings whose keys match a pattern, as git sees them where call runs.
+func (r *Remote) settingsLike(ctx context.Context, call gitinfo.Call, keys string) []gitinfo.Setting {
+	call.Args = []string{"config", "-z", "--get-regexp", keys}
 	// Git exits with 1 when nothing matches.
 	listing, _ := r.Git.Output(ctx, call)
 	var settings []gitinfo.Setting

@@ -25,7 +25,12 @@ func open(t *testing.T, hub string) *Remote {
 }
 
 func file(path, content string) []NewFile {
-	return []NewFile{{path, func() ([]byte, error) { return []byte(content), nil }}}
+	return []NewFile{{Path: path, Content: func() ([]byte, error) { return []byte(content), nil }}}
+}
+
+func push(t *testing.T, to *Remote, parent, message string, files []NewFile) error {
+	_, err := to.Push(t.Context(), Commit{Parent: parent, Message: message, Files: files})
+	return err
 }
 
 func latest(t *testing.T, objects Objects) Tree {
@@ -55,8 +60,8 @@ func TestWhatIsPushedIsReadBackWithEitherHash(t *testing.T) {
 		if tip, err := writer.Tip(t.Context()); tip != "" || err != nil {
 			t.Fatalf("an empty repository has the tip %q, %v", tip, err)
 		}
-		testkit.Check(t, writer.Push(t.Context(), "", "first", file("a/long", long)))
-		testkit.Check(t, writer.Push(t.Context(), latest(t, writer).Commit, "second", file("short", "s")))
+		testkit.Check(t, push(t, writer, "", "first", file("a/long", long)))
+		testkit.Check(t, push(t, writer, latest(t, writer).Commit, "second", file("short", "s")))
 		for _, reader := range []Objects{open(t, hub), Local{Dir: hub}} {
 			files := latest(t, reader).Files
 			if len(files) != 2 || files[0].Path != "a/long" || read(t, reader, files[0].Blob, false) != long {
@@ -68,15 +73,15 @@ func TestWhatIsPushedIsReadBackWithEitherHash(t *testing.T) {
 
 func TestAPushNeverReplacesWhatOthersPushed(t *testing.T) {
 	hub := newHub(t)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "theirs", file("a", "theirs")))
-	if err := open(t, hub).Push(t.Context(), "", "ours", file("a", "ours")); err == nil {
+	testkit.Check(t, push(t, open(t, hub), "", "theirs", file("a", "theirs")))
+	if err := push(t, open(t, hub), "", "ours", file("a", "ours")); err == nil {
 		t.Error("the push went through")
 	}
 }
 
 func TestAMirrorDownloadsOnlyWhatIsAskedForAndHealsItself(t *testing.T) {
 	hub := newHub(t)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "first", file("a", "content")))
+	testkit.Check(t, push(t, open(t, hub), "", "first", file("a", "content")))
 	remote := open(t, hub)
 	blob := latest(t, remote).Files[0].Blob
 	got := []string{read(t, remote, blob, true), read(t, remote, blob, false), read(t, remote, blob, true)}
@@ -92,12 +97,12 @@ func TestAMirrorDownloadsOnlyWhatIsAskedForAndHealsItself(t *testing.T) {
 
 func TestPruneDropsWhatAForcePushRemoved(t *testing.T) {
 	hub := newHub(t)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "first", file("a", "secret")))
+	testkit.Check(t, push(t, open(t, hub), "", "first", file("a", "secret")))
 	remote := open(t, hub)
 	secret := latest(t, remote).Files[0].Blob
 	read(t, remote, secret, false)
 	testkit.Git(t, hub, "update-ref", "-d", BranchRef)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "again", file("a", "clean")))
+	testkit.Check(t, push(t, open(t, hub), "", "again", file("a", "clean")))
 	clean := latest(t, remote).Files[0].Blob
 	read(t, remote, clean, false)
 	testkit.Check(t, remote.Prune(t.Context()))
@@ -108,7 +113,7 @@ func TestPruneDropsWhatAForcePushRemoved(t *testing.T) {
 
 func TestAMirrorThatCannotBeWrittenGivesWayToTheSpareFolder(t *testing.T) {
 	hub := newHub(t)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "first", file("a", "content")))
+	testkit.Check(t, push(t, open(t, hub), "", "first", file("a", "content")))
 	spare := func() (string, error) { return filepath.Join(t.TempDir(), "spare.git"), nil }
 	remote := &Remote{URL: hub, Dir: filepath.Join(hub, "HEAD", "under-a-file"), SpareDir: spare}
 	if got := read(t, remote, latest(t, remote).Files[0].Blob, false); got != "content" {
@@ -118,7 +123,7 @@ func TestAMirrorThatCannotBeWrittenGivesWayToTheSpareFolder(t *testing.T) {
 
 func TestAnOfflineMirrorOutlivesAFetchThatFails(t *testing.T) {
 	hub := newHub(t)
-	testkit.Check(t, open(t, hub).Push(t.Context(), "", "first", file("a", "content")))
+	testkit.Check(t, push(t, open(t, hub), "", "first", file("a", "content")))
 	remote := open(t, hub)
 	tree := latest(t, remote)
 	read(t, remote, tree.Files[0].Blob, false)

@@ -84,14 +84,20 @@ func (m *mirror) missing(ctx context.Context, blobs []Blob) ([]Blob, error) {
 	return slices.DeleteFunc(slices.Clone(blobs), func(blob Blob) bool { return !absent[blob.OID] }), err
 }
 
-// Prune implements backend.
+// Prune implements backend. What cannot be pruned is removed whole, since it may hold text that must not stay.
 func (m *mirror) Prune(ctx context.Context) error {
-	unlock, err := disk.Lock(ctx, m.folder()+".lock")
-	if err != nil {
-		return err
+	if m.folder() != m.remote.Dir {
+		_ = os.RemoveAll(m.remote.Dir)
 	}
-	defer unlock()
-	return m.compact(ctx)
+	unlock, err := m.lock(ctx)
+	if err == nil {
+		defer unlock()
+		err = m.compact(ctx)
+	}
+	if err != nil {
+		return os.RemoveAll(m.folder())
+	}
+	return nil
 }
 
 // compact replaces all packs with one that has only what the tip holds. `git repack` would keep all that a partial clone ever fetched.

@@ -11,7 +11,6 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/store/tenant"
@@ -29,16 +28,23 @@ type Addition struct {
 func (s *Store) Append(ctx context.Context, additions []Addition) (added []string, err error) {
 	additions = slices.Clone(additions)
 	slices.SortStableFunc(additions, func(a, b Addition) int { return cmp.Compare(a.Summary.CreatedAt, b.Summary.CreatedAt) })
-	err = s.update(ctx, func(raw source.Raw) (planned change, err error) {
-		placed, sentIDs, err := place(ctx, tenant.NewRegister(s.from, raw), additions)
+	err = s.update(ctx, func(from source.Source, raw source.Raw) (planned change, err error) {
+		index, err := openForAdding(raw)
 		if err != nil {
 			return planned, err
 		}
-		added, planned.files, err = planAppend(raw, placed)
+		admitted, err := admit(index, additions)
+		if err != nil {
+			return planned, err
+		}
+		placed, sentIDs, err := place(ctx, tenant.NewRegister(from, raw), admitted)
+		if err != nil {
+			return planned, err
+		}
+		added, planned, err = planAppend(raw, index, placed)
 		for i, id := range added {
 			added[i] = sentIDs[id]
 		}
-		planned.message = "Add " + human.Plural(len(added), "checkpoint")
 		return planned, err
 	})
 	if err != nil {
@@ -49,77 +55,72 @@ func (s *Store) Append(ctx context.Context, additions []Addition) (added []strin
 
 // Listed returns the ids in the store's index.
 func (s *Store) Listed(ctx context.Context) (listed map[string]bool, err error) {
-	err = s.update(ctx, func(raw source.Raw) (_ change, err error) {
-		_, listed, err = openForAdding(raw)
+	err = s.update(ctx, func(_ source.Source, raw source.Raw) (change, error) {
+		index, err := openForAdding(raw)
+		if err == nil {
+			listed = index.IDs()
+		}
 		return change{}, err
 	})
 	return listed, err
 }
 
-func planAppend(raw source.Raw, additions []Addition) (added []string, files []gitobjects.NewFile, err error) {
-	index, listed, err := openForAdding(raw)
-	if err != nil {
-		return nil, nil, err
+func planAppend(raw source.Raw, index *layout.Outline, additions []Addition) (added []string, planned change, err error) {
+	ids, hasFile := make([]string, len(additions)), make(map[string]bool, len(additions))
+	for i := range additions {
+		ids[i] = additions[i].Summary.ID
+		hasFile[ids[i]] = false
 	}
-	hasFile := make(map[string]bool, len(raw.Files))
 	for _, file := range raw.Files {
-		hasFile[file.ID] = true
+		if _, isAdded := hasFile[file.ID]; isAdded {
+			hasFile[file.ID] = true
+		}
 	}
+	listed := index.Listed(ids)
 	for _, addition := range additions {
 		id := addition.Summary.ID
 		if !hasFile[id] {
-			files = append(files, gitobjects.NewFile{Path: checkpoint.Path(id), Content: addition.Content})
+			planned.files = append(planned.files, checkpointFile{id, addition.Summary.SessionID, addition.Content})
 		}
 		if !listed[id] {
-			if err := index.Add(addition.Summary); err != nil {
-				return nil, nil, err
+			stored, err := layout.Stored(addition.Summary)
+			if err != nil {
+				return nil, change{}, err
 			}
+			planned.added = append(planned.added, stored)
 		}
 		if !hasFile[id] || !listed[id] {
 			added, hasFile[id], listed[id] = append(added, id), true, true
 		}
 	}
 	if len(added) == 0 {
-		return nil, nil, nil
+		return nil, change{}, nil
 	}
-	if raw.IndexErr != nil {
-		// In a new folder the index comes first too, or a kill would leave files without one.
-		files = slices.Insert(files, 0, indexFile(layout.NewIndex()))
-	}
-	return added, append(files, indexFile(index)), nil
+	planned.message, planned.adds, planned.updated = "Add "+human.Plural(len(added), "checkpoint"), true, checkpoint.At(time.Now())
+	planned.index, err = index.With(planned.added, planned.updated)
+	return added, planned, unusableIndex(err)
 }
 
-func indexFile(index *layout.Index) gitobjects.NewFile {
-	encode := func() ([]byte, error) { return index.Encode(checkpoint.At(time.Now())) }
-	return gitobjects.NewFile{Path: checkpoint.IndexPath, Content: encode}
+// openForAdding refuses an index that it cannot read whole, since writing a new one would drop what others stored.
+func openForAdding(raw source.Raw) (*layout.Outline, error) {
+	text, err := raw.Index, raw.IndexErr
+	if errors.Is(err, source.ErrNoIndex) && len(raw.Files) == 0 {
+		text, err = layout.NewIndex().Encode(1)
+	}
+	if err != nil {
+		return nil, unusableIndex(err)
+	}
+	index, err := layout.OutlineOf(text)
+	return index, unusableIndex(err)
 }
 
-// openForAdding returns the store's index and the ids in it.
-// It refuses an index that it cannot read whole, since writing a new one would drop what others stored.
-func openForAdding(raw source.Raw) (index *layout.Index, listed map[string]bool, err error) {
-	listed = map[string]bool{}
-	if errors.Is(raw.IndexErr, source.ErrNoIndex) && len(raw.Files) == 0 {
-		return layout.NewIndex(), listed, nil
+func unusableIndex(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, checkpoint.ErrNewerFormat):
+		return fmt.Errorf("cannot add to %s: %w", checkpoint.IndexPath, err)
 	}
-	var parsed checkpoint.Index
-	err = raw.IndexErr
-	if err == nil {
-		parsed, err = checkpoint.ParseIndex(raw.Index)
-	}
-	if err == nil {
-		index, err = layout.OpenIndex(raw.Index)
-	}
-	if errors.Is(err, checkpoint.ErrNewerFormat) {
-		return nil, nil, fmt.Errorf("cannot add to %s: %w", checkpoint.IndexPath, err)
-	} else if err != nil {
-		return nil, nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, err),
-			"Run `egg-checkpoint fsck --repair` on that store, and then `egg-checkpoint capture flush`.")
-	}
-	for _, summary := range parsed.Summaries {
-		listed[summary.ID] = true
-	}
-	for _, rejected := range parsed.Rejected {
-		listed[rejected.Name] = true
-	}
-	return index, listed, nil
+	return fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, err),
+		"Run `egg-checkpoint fsck --repair` on that store, and then `egg-checkpoint capture flush`.")
 }

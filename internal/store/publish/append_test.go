@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -90,16 +92,36 @@ func TestAnIndexThatCannotBeReadIsNotOverwritten(t *testing.T) {
 	}
 }
 
+type interruptedTurn struct {
+	turn
+	before func() error
+}
+
+func (i interruptedTurn) write(ctx context.Context, on source.Raw, planned change) error {
+	if err := i.before(); err != nil {
+		return err
+	}
+	return i.turn.write(ctx, on, planned)
+}
+
+// beforeEachWrite lets a test act between a store's reading and its writing. An error takes the place of the write.
+func beforeEachWrite(store *Store, before func() error) {
+	begin := store.begin
+	store.begin = func(ctx context.Context) (turn, error) {
+		begun, err := begin(ctx)
+		return interruptedTurn{begun, before}, err
+	}
+}
+
 func TestAWriterThatLosesARaceAddsOnTop(t *testing.T) {
 	dir := newRepository(t)
 	store, rival := openRepository(t, dir), openRepository(t, dir)
 	checkAppend(t, store, []string{first}, first)
-	push := store.write
-	store.write = func(ctx context.Context, parent, message string, files []gitobjects.NewFile) error {
-		store.write = push
-		checkAppend(t, rival, []string{second}, second)
-		return push(ctx, parent, message, files)
-	}
+	race := sync.OnceFunc(func() { checkAppend(t, rival, []string{second}, second) })
+	beforeEachWrite(store, func() error {
+		race()
+		return nil
+	})
 	checkAppend(t, store, []string{third}, third)
 	if health := check(t, store, false); !health.OK || health.Checkpoints != 3 {
 		t.Errorf("got %+v", health)
@@ -108,13 +130,13 @@ func TestAWriterThatLosesARaceAddsOnTop(t *testing.T) {
 
 func TestAStoreThatKeepsRefusingIsGivenUpOn(t *testing.T) {
 	store, attempts := ToFolder(t.TempDir()), 0
-	store.write = func(context.Context, string, string, []gitobjects.NewFile) error {
-		if attempts++; attempts > mostRefusals {
+	beforeEachWrite(store, func() error {
+		if attempts++; attempts > mostFailures {
 			t.Fatal("it goes on trying")
 		}
 		return &gitinfo.Error{ExitCode: 1}
-	}
-	if _, err := store.Append(t.Context(), additions(first)); err == nil || attempts != mostRefusals {
+	})
+	if _, err := store.Append(t.Context(), additions(first)); err == nil || attempts != mostFailures {
 		t.Errorf("after %d attempts: %v", attempts, err)
 	}
 }

@@ -8,11 +8,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/source"
 )
@@ -40,13 +40,13 @@ type Health struct {
 // Check reads every file of the store. With repair, it commits a new index if the old one is at fault.
 func (s *Store) Check(ctx context.Context, repair bool, progress func(done, total int)) (*Health, error) {
 	var health *Health
-	err := s.update(ctx, func(raw source.Raw) (change, error) {
+	err := s.update(ctx, func(from source.Source, raw source.Raw) (change, error) {
 		health = &Health{Store: s.Name(), NoStore: raw.Head == "", Checkpoints: len(raw.Files)}
 		if health.NoStore {
 			return change{}, nil
 		}
 		audit := &audit{files: map[string]*checkpoint.Summary{}}
-		if err := audit.readFiles(ctx, s.from, raw.Files, progress); err != nil {
+		if err := audit.readFiles(ctx, from, raw.Files, progress); err != nil {
 			return change{}, err
 		}
 		index, err := audit.rebuildIndex(raw)
@@ -57,7 +57,9 @@ func (s *Store) Check(ctx context.Context, repair bool, progress func(done, tota
 		if !health.Repaired {
 			return change{}, err
 		}
-		return change{"Rebuild the index from the checkpoint files", []gitobjects.NewFile{indexFile(index)}}, nil
+		planned := change{message: "Rebuild the index from the checkpoint files", updated: checkpoint.At(time.Now())}
+		planned.index, err = index.Encode(planned.updated)
+		return planned, err
 	})
 	if err != nil {
 		return nil, err

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/store/gitobjects"
+	"egg-checkpoint/internal/store/layout"
 )
 
 // Git is a store on a git branch.
@@ -32,29 +34,47 @@ func (g Git) Head(ctx context.Context) (string, error) {
 
 // List implements Source.
 func (g Git) List(ctx context.Context, head string) (*Listing, error) {
-	raw, err := g.Raw(ctx, head)
-	if err != nil {
-		return nil, err
-	}
-	return raw.list(ctx, g)
+	return g.ListAfter(ctx, head, Earlier{})
 }
 
-// Raw downloads the tree and the index, and no checkpoint.
-func (g Git) Raw(ctx context.Context, head string) (Raw, error) {
+// Tree downloads the list of files, and no file. The result has no Index yet.
+func (g Git) Tree(ctx context.Context, head string) (Raw, error) {
 	tree, err := g.Objects.Tree(ctx, head)
-	raw := Raw{Head: tree.Commit, Files: make([]Ref, 0, len(tree.Files)), IndexErr: ErrNoIndex}
+	raw := Raw{Head: tree.Commit, Files: make([]Ref, 0, len(tree.Files)), IndexErr: ErrNoIndex, Others: map[string]gitobjects.Blob{}}
 	for _, file := range tree.Files {
 		if id, ok := checkpoint.IDFromPath(file.Path); ok {
 			raw.Files = append(raw.Files, Ref{id, file.OID, file.Size})
-		} else if file.Path == checkpoint.IndexPath {
-			request := gitobjects.Request{Blobs: []gitobjects.Blob{file.Blob}, MaxSize: checkpoint.MaxIndexSize}
-			err = g.Objects.Read(ctx, request, func(content gitobjects.Content) error {
-				raw.Index, raw.IndexErr = content.Data, content.Err
-				return nil
-			})
+		} else {
+			raw.Others[file.Path] = file.Blob
 		}
 	}
 	return raw, err
+}
+
+// ReadIndex downloads the index of a tree, if it has one.
+func (g Git) ReadIndex(ctx context.Context, raw *Raw) error {
+	content, err := g.readOther(ctx, *raw, checkpoint.IndexPath, checkpoint.MaxIndexSize)
+	raw.Index, raw.IndexErr = content.Data, content.Err
+	return err
+}
+
+// ReadRecent downloads the file at layout.RecentPath. It returns nil if the tree has none that can be used.
+func (g Git) ReadRecent(ctx context.Context, raw Raw) ([]byte, error) {
+	content, err := g.readOther(ctx, raw, layout.RecentPath, layout.MaxRecentSize)
+	return content.Data, err
+}
+
+func (g Git) readOther(ctx context.Context, raw Raw, path string, maxSize int) (content gitobjects.Content, err error) {
+	content.Err = ErrNoIndex
+	blob, exists := raw.Others[path]
+	if !exists {
+		return content, nil
+	}
+	err = g.Objects.Read(ctx, gitobjects.Request{Blobs: []gitobjects.Blob{blob}, MaxSize: maxSize}, func(read gitobjects.Content) error {
+		content = read
+		return nil
+	})
+	return content, err
 }
 
 // Read implements Source.
@@ -92,3 +112,7 @@ func (g Git) Read(ctx context.Context, refs []Ref, offline bool, receive func(It
 
 // Prune implements Pruner.
 func (g Git) Prune(ctx context.Context) error { return g.Objects.Prune(ctx) }
+
+// WriterFolder names the folder, inside a store's folder of the cache, where a writer keeps its copies.
+// Whoever uses or removes it holds the lock of the same name with ".lock" added.
+func WriterFolder(cacheFolder string) string { return filepath.Join(cacheFolder, "writer") }

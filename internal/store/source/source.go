@@ -8,6 +8,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/gitobjects"
 )
 
 // Source is one way to a store. It is safe for concurrent use.
@@ -70,6 +71,8 @@ type Listing struct {
 	Rejected []checkpoint.Rejected
 	// Rebuilt says why Entries came from the files instead of the index, if they did.
 	Rebuilt string
+	// IndexVersion names the index that Entries came from, where the source is a Continuer.
+	IndexVersion string
 }
 
 // Outcomes that callers tell apart.
@@ -99,7 +102,12 @@ type Raw struct {
 	Index []byte
 	// IndexErr is why there is no Index. It may be ErrNoIndex.
 	IndexErr error
+	// Others has the rest of a git tree by path, the index included.
+	Others map[string]gitobjects.Blob
 }
+
+// IndexVersion is the index's name in git, or "".
+func (raw Raw) IndexVersion() string { return raw.Others[checkpoint.IndexPath].OID }
 
 // list joins a store's index with its files. Without a usable index, it reads every file.
 func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
@@ -120,30 +128,40 @@ func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
 	case indexErr != nil:
 		return rebuild(ctx, from, head, files, indexErr)
 	}
-	listing := &Listing{Head: head, Rejected: index.Rejected, Entries: make([]Entry, len(index.Summaries))}
-	unclaimed := make(map[string]Ref, len(files))
-	for _, file := range files {
-		unclaimed[file.ID] = file
+	entries := make([]Entry, len(index.Summaries))
+	for i := range entries {
+		entries[i].Summary = index.Summaries[i]
 	}
-	for i, summary := range index.Summaries {
-		ref := unclaimed[summary.ID]
-		ref.ID = summary.ID
-		listing.Entries[i] = Entry{summary, ref}
-		delete(unclaimed, summary.ID)
+	return raw.join(entries, index.Rejected), nil
+}
+
+const notInIndex = "its file is not in the index"
+
+func isUnlisted(rejected checkpoint.Rejected) bool { return rejected.Reason == notInIndex }
+
+// join gives each entry its file, and notes the files that are left over. rejected are the index's unreadable summaries.
+func (raw Raw) join(entries []Entry, rejected []checkpoint.Rejected) *Listing {
+	listing := &Listing{Head: raw.Head, IndexVersion: raw.IndexVersion(), Rejected: rejected, Entries: entries}
+	places := make(map[string]int, len(entries))
+	for i := range entries {
+		id := entries[i].Summary.ID
+		entries[i].Ref, places[id] = Ref{ID: id}, i
 	}
 	explained := map[string]bool{}
-	for _, rejected := range index.Rejected {
-		explained[rejected.Name] = true
+	for _, summary := range rejected {
+		explained[summary.Name] = true
 	}
-	for _, file := range files {
-		if _, unlisted := unclaimed[file.ID]; unlisted {
-			listing.Unlisted = append(listing.Unlisted, file)
-			if !explained[file.ID] {
-				listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: file.ID, Reason: "its file is not in the index"})
-			}
+	for _, file := range raw.Files {
+		if i, listed := places[file.ID]; listed {
+			entries[i].Ref = file
+			continue
+		}
+		listing.Unlisted = append(listing.Unlisted, file)
+		if !explained[file.ID] {
+			listing.Rejected = append(listing.Rejected, checkpoint.Rejected{Name: file.ID, Reason: notInIndex})
 		}
 	}
-	return listing, nil
+	return listing
 }
 
 func rebuild(ctx context.Context, from Source, head string, files []Ref, cause error) (*Listing, error) {

@@ -1,0 +1,116 @@
+package gitobjects
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
+)
+
+// localHost is a bare repository on this machine that takes our pushes. No server looks after it, so we do.
+type localHost struct{ Local }
+
+// hostHere returns the remote as a localHost, if it is one.
+func (r *Remote) hostHere() (host localHost, isHere bool) {
+	dir := r.URL
+	if parsed, err := url.Parse(dir); err == nil && parsed.Scheme == "file" {
+		dir = filepath.FromSlash(parsed.Path)
+	}
+	_, err := os.Stat(filepath.Join(dir, "objects"))
+	return localHost{Local{Git: r.Git, Dir: dir}}, err == nil && filepath.IsAbs(dir)
+}
+
+// receive runs a push to the host, past any lock that a killed git left there.
+func (h localHost) receive(ctx context.Context, push func() error) error {
+	// Erase waits for this lock, since it would take the objects of a push that is under way for garbage.
+	unlock, err := disk.Share(ctx, h.Dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	err = push()
+	if gitinfo.Said(err, ".lock': File exists") && h.removeStaleLocks(ctx) {
+		err = push()
+	}
+	if err == nil && h.hasMuchLoose(ctx) && h.holdsOnlyTheStore(ctx) {
+		// A failure costs only space.
+		_ = h.run(ctx, "repack", "-a", "-d", "-q", "-n", "--keep-unreachable", "--no-write-bitmap-index")
+	}
+	return err
+}
+
+// staleAfter is the age at which a lock on a ref has no owner. Git holds one for milliseconds.
+const staleAfter = 10 * time.Second
+
+// removeStaleLocks waits for the locks on the branch to go or grow stale, and reports whether it removed any.
+func (h localHost) removeStaleLocks(ctx context.Context) (removed bool) {
+	deadline := time.Now().Add(staleAfter)
+	for _, name := range []string{BranchRef, "HEAD"} {
+		path := filepath.Join(h.Dir, name+".lock")
+		first, err := os.Stat(path)
+		for now := first; err == nil && os.SameFile(first, now) && ctx.Err() == nil; now, err = os.Stat(path) {
+			// A lock from before the clock was set back would not grow old by its own time.
+			if time.Since(now.ModTime()) > staleAfter || time.Now().After(deadline) && now.ModTime().Equal(first.ModTime()) {
+				removed = os.Remove(path) == nil || removed
+				break
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+	}
+	return removed
+}
+
+// hasMuchLoose reports whether it is time to repack. Git unpacks a push, so each version of a session and of the index
+// lies whole until then. Repacking takes longer in a larger store, which therefore waits for more pushes.
+func (h localHost) hasMuchLoose(ctx context.Context) bool {
+	listing, _ := h.Git.Line(ctx, h.call("count-objects", "-v"))
+	counts := map[string]int{}
+	for line := range strings.Lines(listing) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		counts[name], _ = strconv.Atoi(value)
+	}
+	const fewestObjects, mostObjects = 24, 500
+	looseKB, packedKB := counts["size"], counts["size-pack"]
+	return looseKB > packedKB/4 && counts["count"] >= min(fewestObjects+packedKB/64, mostObjects)
+}
+
+func (h localHost) holdsOnlyTheStore(ctx context.Context) bool {
+	refs, _ := h.Git.Line(ctx, h.call("for-each-ref", "--count=2", "--format=%(refname)"))
+	return refs == BranchRef
+}
+
+// run runs a command that repacks. The versions of a file are neighbours by their path, so a small window finds them.
+func (h localHost) run(ctx context.Context, args ...string) error {
+	call := h.call(args...)
+	call.Bulk = true
+	call.Config = []gitinfo.Setting{
+		{Key: "pack.window", Value: "2"}, {Key: "pack.depth", Value: "250"}, {Key: "pack.threads", Value: "1"},
+		{Key: "pack.windowMemory", Value: "64m"}, {Key: "gc.reflogExpire", Value: "now"}, {Key: "gc.reflogExpireUnreachable", Value: "now"},
+	}
+	_, err := h.Git.Output(ctx, call)
+	return err
+}
+
+// ErrNotOurs is the error of Erase for a repository that is elsewhere, or that holds more than the store.
+var ErrNotOurs = errors.New("the repository is not ours to clean")
+
+// Erase deletes the objects that are no longer on the branch from the repository itself.
+func (r *Remote) Erase(ctx context.Context) error {
+	host, isHere := r.hostHere()
+	if !isHere || !host.holdsOnlyTheStore(ctx) {
+		return ErrNotOurs
+	}
+	unlock, err := disk.Lock(ctx, host.Dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return host.run(ctx, "gc", "--quiet", "--prune=now")
+}
