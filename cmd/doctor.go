@@ -25,6 +25,7 @@ func newDoctor(a *app) *cobra.Command {
 			diagnosis, err := read(a, func(r *reader.Reader) (*reader.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
 			if err == nil {
 				diagnoseSpool(a, diagnosis)
+				diagnoseGitHook(ctx, a, diagnosis)
 				err = output.Print(ctx, a.printer, text.Doctor(diagnosis))
 			}
 			if err == nil && !diagnosis.OK {

@@ -121,8 +121,8 @@ func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error 
 	if exposed := hooks.Unignored(ctx, a.git(), top, claude, git); len(exposed) > 0 && postCommit != "" {
 		defer a.streams.Warnf("keep these out of your commits, since they hold a path on this machine: %s", strings.Join(exposed, ", "))
 	}
-	if git.Outcome == hooks.Unavailable && postCommit != "" {
-		defer a.streams.Warnf("the git hook cannot be installed: %s; run `egg-checkpoint capture --commit SHA` after each commit instead", git.Why)
+	if postCommit != "" {
+		defer adviseOnGitHook(a, git)
 	}
 	return output.Print(ctx, a.printer, text.Hooks([]hooks.Change{claude, git}))
 }

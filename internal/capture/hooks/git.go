@@ -6,116 +6,100 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/store/locate"
 )
 
-const (
-	// ourLine is the comment that ends the one line that we add, by which we find it again.
-	ourLine = " # added by `egg-checkpoint capture install`\n"
-	shebang = "#!/bin/sh\n"
-	// A hook that we cannot add a line to is moved aside under this suffix, and run after ours.
-	movedSuffix = ".before-egg-checkpoint"
-	runMoved    = `[ ! -x "$0` + movedSuffix + `" ] || exec "$0` + movedSuffix + `" "$@"` + "\n"
-)
+// scriptName is a file in git's own folder that holds the command. It outlives every hook manager, so it also shows
+// that a hook which is missing was erased, and not removed on purpose.
+const scriptName = "egg-checkpoint-post-commit"
 
-// SetGit makes command part of the checkout's post-commit hook. With "", it removes ours.
+// relay runs that file. It names no path of this machine and does nothing in a clone without the file, so it can be shared.
+const relay = `egg_hook="$(git rev-parse --git-common-dir)/` + scriptName + `"; [ ! -f "$egg_hook" ] || sh "$egg_hook"`
+
+// SetGit makes git run command after each commit in the checkout. With "", it removes ours.
 func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, error) {
 	change := Change{Hook: PostCommit, Outcome: Unchanged}
-	hook, why := hookPath(ctx, git, top)
-	if why != "" {
-		change.Outcome, change.Why = Unavailable, checkpoint.Label(why)
+	c, err := findCheckout(ctx, git, top)
+	if err != nil {
+		change.Outcome, change.Why = Unavailable, checkpoint.Label(err.Error())
 		return change, nil
 	}
-	change.Path = checkpoint.Label(hook)
-	content, err := os.ReadFile(hook)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return change, err
+	if command == "" {
+		return c.uninstall(ctx, change)
 	}
-	before := string(content)
-	isOurs := func(line string) bool { return strings.HasSuffix(line, ourLine) }
-	others := strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(before)), isOurs), "")
-	switch {
-	case command != "" && !strings.Contains(before, "\n"+command+ourLine):
+	return c.install(change, command)
+}
+
+func (c checkout) install(change Change, command string) (Change, error) {
+	if script := shebang + command + mark + "\n"; contentOf(c.script()) != script {
 		change.Outcome = Installed
-		return change, install(hook, others, command)
-	case command == "" && others != before:
-		change.Outcome = Removed
-		return change, uninstall(hook, others)
-	}
-	return change, nil
-}
-
-// hookPath returns the checkout's post-commit hook, or else why it must not be changed.
-func hookPath(ctx context.Context, git gitinfo.Git, top string) (hook, why string) {
-	if err := git.CheckVersion(ctx); err != nil {
-		return "", err.Error()
-	}
-	args := []string{"rev-parse", "--path-format=absolute", "--git-common-dir", "--git-path", "hooks"}
-	folders, err := git.Line(ctx, gitinfo.Call{Dir: top, Args: args})
-	gitDir, hooks, _ := strings.Cut(folders, "\n")
-	if err != nil || hooks == "" {
-		return "", "git does not allow hooks here, as in a sandbox"
-	}
-	hook = filepath.Join(hooks, PostCommit)
-	if !disk.Within(hooks, gitDir) && !disk.Within(hooks, top) && !disk.Within(hooks, locate.MainCheckout(top)) {
-		return "", fmt.Sprintf("core.hooksPath is %s, where a hook would record other repositories too", hooks)
-	}
-	if info, err := os.Lstat(hook); err == nil && !info.Mode().IsRegular() {
-		return "", hook + " is a link, and what it leads to may be shared"
-	}
-	return hook, ""
-}
-
-// install writes the hook with our line and the others. Ours comes first, where no `exit` or `exec` of the user's can skip it.
-func install(hook, others, command string) error {
-	if others == "" {
-		_ = os.Remove(hook)
-		others = shebang
-	} else if info, err := os.Stat(hook); err != nil {
-		return err
-	} else if !isShellScript(others) || info.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
-		if _, err := os.Lstat(hook + movedSuffix); err == nil {
-			return fmt.Errorf("cannot move %s aside: %s is in the way", hook, hook+movedSuffix)
+		if err := disk.Keep(c.script(), []byte(script)); err != nil {
+			return change, err
 		}
-		if err := os.Rename(hook, hook+movedSuffix); err != nil {
-			return err
+	}
+	at := c.place()
+	change.Path = checkpoint.Label(at.path)
+	if at.shared != "" {
+		if !c.isReached() {
+			change.Outcome, change.Why = Unavailable, checkpoint.Label(at.shared)
 		}
-		others = shebang + runMoved
+		return change, nil
 	}
-	first, rest, _ := strings.Cut(others, "\n")
-	return disk.Edit(hook, []byte(first+"\n"+command+ourLine+rest), 0o755)
-}
-
-func isShellScript(content string) bool {
-	first, _, _ := strings.Cut(content, "\n")
-	return strings.HasPrefix(first, "#!") && slices.ContainsFunc(strings.Split(first[2:], " "), func(word string) bool {
-		return slices.Contains([]string{"sh", "bash", "dash", "zsh", "ksh"}, path.Base(word))
-	})
-}
-
-func uninstall(hook, others string) error {
-	switch others {
-	case shebang:
-		return os.Remove(hook)
-	case shebang + runMoved:
-		return os.Rename(hook+movedSuffix, hook)
+	if line := at.lineFor(command); ourLineIn(contentOf(at.path)) != line {
+		change.Outcome = Installed
+		if err := at.add(line); err != nil {
+			return change, err
+		}
 	}
-	return disk.Edit(hook, []byte(others), 0o755)
+	if at.path == c.hook() || c.whyShared(c.hook()) != "" {
+		return change, nil
+	}
+	// A line that is still in the manager's own hook would run the command a second time.
+	_, err := removeLine(c.hook())
+	return change, err
 }
 
-// Unignored lists the changed files that `git add` would pick up.
+func (c checkout) uninstall(ctx context.Context, change Change) (Change, error) {
+	change.Path = checkpoint.Label(c.place().path)
+	for _, path := range c.everyPlace() {
+		if !strings.Contains(contentOf(path), mark) || c.whyShared(path) != "" || c.hasCommittedRelay(ctx, path) {
+			continue
+		}
+		removed, err := removeLine(path)
+		if err != nil {
+			return change, err
+		}
+		if removed {
+			change.Outcome, change.Path = Removed, checkpoint.Label(path)
+		}
+	}
+	err := os.Remove(c.script())
+	if errors.Is(err, fs.ErrNotExist) {
+		return change, nil
+	}
+	change.Outcome = Removed
+	return change, err
+}
+
+// hasCommittedRelay reports whether the line in a file is the team's by now. Others rely on it, so it stays.
+func (c checkout) hasCommittedRelay(ctx context.Context, path string) bool {
+	inside, err := filepath.Rel(c.top, path)
+	if err != nil {
+		return false
+	}
+	committed, _ := c.git.Line(ctx, gitinfo.Call{Dir: c.top, Args: []string{"show", "HEAD:" + filepath.ToSlash(inside)}})
+	return strings.Contains(committed, scriptName)
+}
+
+// Unignored lists the changed files that hold a path on this machine, and that `git add` would pick up.
 func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
 	for _, change := range changes {
-		if change.Outcome == Installed && disk.Within(string(change.Path), top) {
+		if change.Hook != PostCommit && change.Outcome == Installed && disk.Within(string(change.Path), top) {
 			inside, _ := filepath.Rel(top, string(change.Path))
 			status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}})
 			if status != "" {
@@ -124,4 +108,20 @@ func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Chan
 		}
 	}
 	return paths
+}
+
+// addByHand says how to reach the command from a hook that we do not change.
+const addByHand = "Add this line to that hook, where it does nothing for other repositories: " + relay
+
+// Advice says what is left for the user to do or to know after an install, if anything.
+func Advice(change Change) string {
+	switch {
+	case change.Outcome == Unavailable && change.Path != "":
+		return addByHand
+	case change.Outcome == Unavailable:
+		return "Run `egg-checkpoint capture --commit SHA` after each commit instead."
+	case change.Outcome == Installed && strings.Contains(contentOf(string(change.Path)), scriptName):
+		return fmt.Sprintf("The line in %s is safe to commit: it does nothing for whoever has not run this.", filepath.Base(string(change.Path)))
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
@@ -83,7 +84,7 @@ func Hooks(changes []hooks.Change) output.Document[[]hooks.Change] {
 		Records: func() [][]string { return records },
 		Text: func(page *output.Page) {
 			for _, change := range changes {
-				page.Field(output.S(fmt.Sprintf("%-12s %-12s", change.Hook, change.Outcome)), dim(string(change.Path+change.Why)))
+				page.Field(output.S(fmt.Sprintf("%-12s %-12s", change.Hook, change.Outcome)), dim(string(cmp.Or(change.Why, change.Path))))
 			}
 		},
 	}
