@@ -31,6 +31,7 @@ type catalog struct {
 	path string
 
 	head, store, rebuilt string
+	indexVersion         string
 	rejected             []checkpoint.Rejected
 	// parts holds the catalogs that Within has made from this one, by their scope's key.
 	parts sync.Map
@@ -71,6 +72,9 @@ func readCatalog(reader *pagefile.Reader, path string) (*catalog, error) {
 	for range about.Items() {
 		c.rejected = append(c.rejected, checkpoint.Rejected{Name: about.String(), Reason: about.String()})
 	}
+	if about.More() {
+		c.indexVersion = about.String()
+	}
 	return c, inCatalog(about.Err())
 }
 
@@ -84,6 +88,9 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 	for _, rejected := range listing.Rejected {
 		record.String(rejected.Name)
 		record.String(rejected.Reason)
+	}
+	if listing.IndexVersion != "" {
+		record.String(listing.IndexVersion)
 	}
 	writer.List(aboutList).Add(record)
 
@@ -165,4 +172,20 @@ func (c *catalog) all(list string) ([]Row, error) {
 		}
 	}
 	return rows, nil
+}
+
+// each passes every row to visit, which must not keep it.
+func (c *catalog) each(visit func(*Row) error) error {
+	cursor := c.file.List(rowList)
+	var row Row
+	for number := range cursor.Len() {
+		err := decodeRow(cursor, number, &row)
+		if err == nil {
+			err = visit(&row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -39,16 +39,12 @@ func (s *Store) mergeSmallSegments() {
 
 // dropRemoved deletes the cached data of checkpoints that have left the store, as after a force-push that took out a secret.
 // Answers do not depend on it, since no row leads to that data any more.
-func (s *Store) dropRemoved(ctx context.Context, previous *catalog, listing *source.Listing) {
+func (s *Store) dropRemoved(ctx context.Context, listing *source.Listing) {
 	live := make(map[uint64]bool, len(listing.Entries))
 	for i := range listing.Entries {
 		live[keyOf(listing.Entries[i].Ref)] = true
 	}
-	rows, err := previous.all(rowList)
-	anyRemoved := slices.ContainsFunc(rows, func(row Row) bool { return !live[row.key] })
-	if err == nil && !anyRemoved {
-		return
-	}
+	s.dropOtherCopies()
 	s.dropRemovedWords(ctx, live)
 	unlock, _ := s.lock(ctx, "fill")
 	defer unlock()

@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/store/source"
 )
 
 // The folders that we make in the cache folder. Clear removes nothing else, since the user may keep other things there.
@@ -72,7 +73,7 @@ func surveyFolders(root string) ([]Usage, error) {
 }
 
 func survey(folder string) Usage {
-	usage := Usage{Path: folder, MirrorBytes: bytesUnder(MirrorFolder(folder))}
+	usage := Usage{Path: folder, MirrorBytes: bytesUnder(MirrorFolder(folder)) + bytesUnder(source.WriterFolder(folder))}
 	usage.CacheBytes = bytesUnder(folder) - usage.MirrorBytes
 	if view, found := New(nil, folder).Last(); found {
 		rows, _ := view.All()

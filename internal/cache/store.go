@@ -106,6 +106,7 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 		s.remove(segmentPrefix)
 		s.remove(wordsPrefix)
 		s.removeWorkIndex()
+		s.dropOtherCopies()
 	}
 	if err != nil {
 		return nil, err
@@ -147,19 +148,37 @@ func (s *Store) catalogAt(head string) *catalog {
 	return known
 }
 
+// patience is how long a process waits for another that shows no progress. One that works writes a file every saveEvery.
+const patience = saveEvery + 3*time.Second
+
 // lock waits for the named lock, and reports whether it got it. Callers go on without it,
-// because it only keeps processes from doing the same work twice.
+// because it only keeps processes from doing the same work twice, and its holder may have stalled.
 func (s *Store) lock(ctx context.Context, name string) (unlock func(), held bool) {
 	dir := s.folder()
 	if dir == "" {
 		return func() {}, true
 	}
-	unlock, err := disk.Lock(ctx, filepath.Join(dir, name+".lock"))
-	if err != nil {
-		return func() {}, false
+	for {
+		before := changedAt(dir)
+		waiting, cancel := context.WithTimeout(ctx, patience)
+		unlock, err := disk.Lock(waiting, filepath.Join(dir, name+".lock"))
+		cancel()
+		if err == nil {
+			disk.SweepPartials(dir)
+			return unlock, true
+		}
+		if ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded) || changedAt(dir).Equal(before) {
+			return func() {}, false
+		}
 	}
-	disk.SweepPartials(dir)
-	return unlock, true
+}
+
+func changedAt(dir string) time.Time {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error) {
@@ -168,11 +187,15 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 	if built := s.catalogAt(head); built != nil {
 		return built, nil
 	}
-	listing, err := s.source.List(ctx, head)
+	previous, _ := s.Last()
+	listing, err := s.listAfter(ctx, head, previous)
 	if err != nil {
 		return nil, err
 	}
-	previous, hadPrevious := s.Last()
+	// This comes first, since nothing would tell that it was cut short once the new catalog is there.
+	if hasLostText(previous, listing) {
+		s.dropRemoved(ctx, listing)
+	}
 	reader, path, err := s.save(catalogName(listing.Head), encodeCatalog(s.Info().Store, listing))
 	if err != nil {
 		return nil, err
@@ -182,10 +205,16 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 			_ = os.Remove(other)
 		}
 	}
-	if hadPrevious {
-		s.dropRemoved(ctx, previous.catalog, listing)
-	}
 	return readCatalog(reader, path)
+}
+
+// listAfter lets a source start from the previous view, which may be nil.
+func (s *Store) listAfter(ctx context.Context, head string, previous *View) (*source.Listing, error) {
+	continuer, continues := s.source.(source.Continuer)
+	if !continues || previous == nil {
+		return s.source.List(ctx, head)
+	}
+	return continuer.ListAfter(ctx, head, source.Earlier{IndexVersion: previous.catalog.indexVersion, Listing: previous.listing})
 }
 
 // save writes a page file to the cache and opens it. If the disk refuses, the file is used from memory and path is "".

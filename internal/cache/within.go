@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/internal/cache/pagefile"
+	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/store/tenant"
 )
@@ -56,19 +57,23 @@ func catalogInMemory(store string, listing *source.Listing) (*catalog, error) {
 
 // listing returns what the view's catalog was made from.
 func (v *View) listing() (*source.Listing, error) {
-	rows, err := v.All()
-	if err != nil {
-		return nil, err
-	}
 	unlisted, err := v.Unlisted()
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(rows, func(a, b Row) int { return a.Written - b.Written })
-	listing := &source.Listing{Head: v.catalog.head, Rejected: v.Rejected(), Entries: make([]source.Entry, len(rows))}
-	for i := range rows {
-		listing.Entries[i] = source.Entry{Summary: rows[i].Summary, Ref: rows[i].ref}
+	// There is room for what a later state adds.
+	entries := make([]source.Entry, v.Len(), v.Len()+layout.MostRecent)
+	err = v.catalog.each(func(row *Row) error {
+		if row.Written < 0 || row.Written >= len(entries) {
+			return inCatalog(pagefile.ErrDamaged)
+		}
+		entries[row.Written] = source.Entry{Summary: row.Summary, Ref: row.ref}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	listing := &source.Listing{Head: v.catalog.head, Rejected: slices.Clone(v.Rejected()), Entries: entries}
 	for i := range unlisted {
 		listing.Unlisted = append(listing.Unlisted, unlisted[i].ref)
 	}

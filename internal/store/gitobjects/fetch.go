@@ -21,7 +21,7 @@ func onlyTransfer() []gitinfo.Setting {
 		{Key: "fetch.writeCommitGraph", Value: "false"},
 		// A host sends something every few seconds even while it works, so this ends only a transfer that has stalled.
 		{Key: "http.lowSpeedLimit", Value: "1"},
-		{Key: "http.lowSpeedTime", Value: "90"},
+		{Key: "http.lowSpeedTime", Value: "45"},
 	}
 }
 

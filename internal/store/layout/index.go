@@ -84,7 +84,7 @@ func (x *Index) Dated() bool {
 
 // Add appends a summary.
 func (x *Index) Add(summary checkpoint.Summary) error {
-	encoded, err := json.Marshal(summary, verbatim)
+	encoded, err := Stored(summary)
 	if err == nil {
 		x.AddStored(&summary.Header, encoded)
 	}

@@ -13,9 +13,14 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// Stored returns a summary's JSON.
+// Stored returns a summary's JSON. Our own keys are left out where they are empty, since every reader downloads the index.
 func Stored(summary checkpoint.Summary) (jsontext.Value, error) {
-	return json.Marshal(summary, verbatim)
+	return json.Marshal(struct {
+		checkpoint.Summary
+		Title   checkpoint.Label `json:"title,omitzero"`
+		Person  checkpoint.Label `json:"person,omitzero"`
+		Program checkpoint.Label `json:"program,omitzero"`
+	}{summary, summary.Title, summary.Person, summary.Program}, verbatim)
 }
 
 // With returns the index's text with more summaries. All that it had stays as it was, but for the time and a commit's newest id.
@@ -138,7 +143,11 @@ func (o *Outline) Replacing(summaries map[string]checkpoint.Summary, updated che
 	edits := []edit{{o.members[updatedKey], `"` + updated.String() + `"`}}
 	for _, stored := range o.summaries {
 		if summary, replaced := summaries[o.idOf(stored)]; replaced {
-			text, err := indented(summary, 2)
+			value, err := Stored(summary)
+			if err != nil {
+				return nil, err
+			}
+			text, err := indented(value, 2)
 			if err != nil {
 				return nil, err
 			}
