@@ -3,7 +3,6 @@ package gitobjects
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"sync"
 
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/base/fault"
 )
 
 // Remote reads a repository elsewhere: through a private mirror, or, where git is
@@ -59,31 +57,6 @@ func (r *Remote) credentials() ([]gitinfo.Setting, error) {
 		return nil, nil
 	}
 	return r.Credentials()
-}
-
-// Tip implements Objects.
-func (r *Remote) Tip(ctx context.Context) (string, error) {
-	config, err := r.credentials()
-	if err != nil {
-		return "", err
-	}
-	args := []string{"ls-remote", "--heads", r.address(), BranchRef}
-	refs, err := r.Git.Line(ctx, gitinfo.Call{Dir: r.Checkout, Config: config, Args: args})
-	if _, failed := errors.AsType[*gitinfo.Error](err); failed {
-		return "", fault.WithNext(err, "Check the name and your access with `git ls-remote %s`.", gitinfo.Redact(r.URL))
-	} else if err != nil {
-		return "", err
-	}
-	for line := range strings.Lines(refs) {
-		tip, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
-		if !validOID(tip) {
-			return "", fmt.Errorf("git ls-remote printed %.80q", gitinfo.Redact(line))
-		}
-		if ref == BranchRef {
-			return tip, nil
-		}
-	}
-	return "", nil
 }
 
 // Tree implements Objects.

@@ -1,0 +1,77 @@
+package gitobjects
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
+)
+
+// ErrNotGit is the error of a host that answers, but not as git does.
+var ErrNotGit = errors.New("the host answered with something other than git, such as a sign-in page")
+
+// Tip implements Objects. It returns "" only if the host has shown that it speaks git: git itself takes
+// a web page for an empty list of branches.
+func (r *Remote) Tip(ctx context.Context) (string, error) {
+	config, err := r.credentials()
+	if err != nil {
+		return "", err
+	}
+	// A host sends all branches whichever is asked for, and any of them is proof.
+	call := gitinfo.Call{Dir: r.Checkout, Config: config, Args: []string{"ls-remote", "--heads", r.address()}}
+	branches, err := r.Git.Line(ctx, call)
+	if err == nil && branches == "" {
+		branches, err = r.confirmEmpty(ctx, call)
+	}
+	_, refused := errors.AsType[*gitinfo.Error](err)
+	switch {
+	case refused:
+		return "", fault.WithNext(err, "Check the name and your access with `git ls-remote %s`.", gitinfo.Redact(r.URL))
+	case errors.Is(err, ErrNotGit):
+		return "", fault.WithNext(err, "Sign in to your network or proxy, and check that %s is a repository.", gitinfo.Redact(r.URL))
+	case err != nil:
+		return "", err
+	}
+	return tipAmong(branches)
+}
+
+func tipAmong(branches string) (string, error) {
+	for line := range strings.Lines(branches) {
+		tip, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if !validOID(tip) {
+			return "", fmt.Errorf("git ls-remote printed %.80q", gitinfo.Redact(line))
+		}
+		if ref == BranchRef {
+			return tip, nil
+		}
+	}
+	return "", nil
+}
+
+// confirmEmpty repeats a listing that had no branch, and tells from git's trace whether the host sent any of git's packets.
+// Only HTTP needs that: any other transport fails by itself on what is not git.
+func (r *Remote) confirmEmpty(ctx context.Context, listing gitinfo.Call) (branches string, err error) {
+	// With --exit-code an empty list is a failure, and so comes with its standard error.
+	listing.Args = []string{"ls-remote", "--exit-code", "--heads", r.address()}
+	listing.Env = []string{"GIT_TRACE=1", "GIT_TRACE_PACKET=1"}
+	git := r.Git
+	if git.Trace != nil {
+		// Git's trace may quote a credential helper, so it goes into no log and no error.
+		git.Trace = func(call string, took time.Duration, _ error) { r.Git.Trace(call, took, nil) }
+	}
+	branches, err = git.Line(ctx, listing)
+	failure, byGit := errors.AsType[*gitinfo.Error](err)
+	switch {
+	case !byGit:
+		return branches, err
+	case failure.ExitCode < 0 || gitinfo.Said(err, "fatal: "):
+		return "", &gitinfo.Error{Command: failure.Command, ExitCode: failure.ExitCode}
+	case gitinfo.Said(err, "remote-http") && !gitinfo.Said(err, "packet:"):
+		return "", ErrNotGit
+	}
+	return "", nil
+}
