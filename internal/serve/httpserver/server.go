@@ -22,7 +22,9 @@ import (
 
 const (
 	// requestTimeout is inside the two minutes that egg's clients wait.
-	requestTimeout  = 110 * time.Second
+	requestTimeout = 110 * time.Second
+	// writeTimeout outlasts a request, so that a large push is finished and its sender's next try finds it stored.
+	writeTimeout    = 5 * time.Minute
 	headerTimeout   = 10 * time.Second
 	transferTimeout = time.Minute
 	shutdownTimeout = 25 * time.Second

@@ -30,7 +30,9 @@ type upstream struct {
 	server *Server
 	name   string
 	writer *publish.Store
-	store  *cache.Store
+	// incoming stands before writer, so that concurrent deliveries share pushes.
+	incoming gatherer
+	store    *cache.Store
 	// large bounds the requests that may have the whole store in memory.
 	large chan struct{}
 
@@ -52,15 +54,23 @@ func (s *Server) newUpstream(d destination) *upstream {
 	url := locate.GitHubURL(d.store)
 	folder := cache.Folder(s.config.CacheDir, "git", url)
 	objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
-	return &upstream{
+	u := &upstream{
 		server: s, name: d.store, store: cache.New(tenant.Restoring{Git: source.Git{Name: d.store, Objects: objects}}, folder),
 		writer: publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
 		large:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
+	u.incoming = gatherer{write: u.write, background: &s.background}
+	return u
 }
 
 // add implements backend.
 func (u *upstream) add(ctx context.Context, additions []publish.Addition) ([]string, error) {
+	return u.incoming.add(ctx, additions)
+}
+
+func (u *upstream) write(additions []publish.Addition) ([]string, error) {
+	ctx, cancel := context.WithTimeoutCause(u.server.lifetime, writeTimeout, errTooSlow)
+	defer cancel()
 	defer u.expire()
 	return u.writer.Append(ctx, additions)
 }
