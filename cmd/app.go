@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
@@ -40,11 +41,23 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 		if a.settings, err = settings.Load(command.Root().PersistentFlags()); err != nil {
 			return err
 		}
+		a.warnOfRepeats(command.Flags())
 		if a.printer, err = a.choosePrinter(command); err != nil {
 			return err
 		}
 		return run(command.Context(), args)
 	}
+}
+
+// warnOfRepeats names each value that a later use of the same flag has replaced.
+func (a *app) warnOfRepeats(flags *pflag.FlagSet) {
+	flags.Visit(func(flag *pflag.Flag) {
+		text, isText := flag.Value.(*settings.Text)
+		if isText && len(text.Replaced) > 0 {
+			ignored := gitinfo.Redact(strings.Join(text.Replaced, ", "))
+			a.streams.Warnf("--%s is given more than once, and only the last counts, not %.200s", flag.Name, ignored)
+		}
+	})
 }
 
 func (a *app) choosePrinter(command *cobra.Command) (output.Printer, error) {

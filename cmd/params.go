@@ -69,9 +69,6 @@ func (b boundParams) read(args []string) error {
 		case p.Positional && len(args) > 0:
 			values.Set(p.Name, strings.Join(args, " "))
 		case !p.RouteOnly && flag != nil && flag.Changed:
-			if text, ok := flag.Value.(*settings.Text); ok && text.Replaced {
-				b.app.streams.Warnf("--%s is given more than once, and only the last counts", flag.Name)
-			}
 			values.Set(p.Name, flag.Value.String())
 		}
 	}

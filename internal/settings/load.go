@@ -47,7 +47,7 @@ func Load(flags *pflag.FlagSet) (*Settings, error) {
 	}
 	s.GatewayToken = strings.TrimSpace(os.Getenv("EGG_SESSION_TOKEN"))
 	s.Demo, _ = flags.GetBool("demo")
-	s.RepoPath, _ = flags.GetString("repo-path")
+	s.RepoPath = flags.Lookup("repo-path").Value.String()
 	if flags.Changed("repo-path") && s.RepoPath == "" {
 		return nil, fault.Usagef(`invalid --repo-path "": %w`, checkpoint.ErrEmptyValue)
 	}

@@ -3,6 +3,7 @@ package settings
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -122,7 +123,7 @@ func All() []Declared {
 // AddFlags declares the flags that Load reads.
 func AddFlags(flags *pflag.FlagSet) {
 	flags.Bool("demo", false, "Use the built-in sample store")
-	flags.String("repo-path", "", "Checkout to work from, as a `PATH`")
+	flags.Var(&Text{Placeholder: "PATH"}, "repo-path", "Checkout to work from, as a PATH")
 	for _, setting := range All() {
 		switch {
 		case setting.NoFlag:
@@ -137,17 +138,18 @@ func AddFlags(flags *pflag.FlagSet) {
 // Text is a flag that keeps its value as typed, and has a placeholder of its own in help.
 type Text struct {
 	Value, Placeholder string
-	// Replaced is true if the flag was given more than once, with different values.
-	Replaced bool
+	// Replaced has the other values of a flag that was given more than once.
+	Replaced []string
 }
 
 func (t *Text) String() string { return t.Value }
 
 // Set implements pflag.Value.
 func (t *Text) Set(value string) error {
-	if t.Value != "" && t.Value != value {
-		t.Replaced = true
+	if t.Value != "" {
+		t.Replaced = append(t.Replaced, t.Value)
 	}
+	t.Replaced = slices.DeleteFunc(t.Replaced, func(earlier string) bool { return earlier == value })
 	t.Value = value
 	return nil
 }

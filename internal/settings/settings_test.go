@@ -133,12 +133,12 @@ func TestAZoneSurvivesItsName(t *testing.T) {
 }
 
 func TestAFlagKnowsThatItWasReplaced(t *testing.T) {
-	for values, want := range map[string]bool{"a": false, "a a": false, "a b": true, "a b b": true} {
+	for values, want := range map[string]string{"a": "", "a a": "", "a b": "a", "a b b": "a", "a b c a": "b c"} {
 		var flag Text
 		for value := range strings.FieldsSeq(values) {
 			testkit.Check(t, flag.Set(value))
 		}
-		if flag.Replaced != want {
+		if strings.Join(flag.Replaced, " ") != want {
 			t.Errorf("%q gives %+v", values, flag)
 		}
 	}
