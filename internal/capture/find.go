@@ -39,7 +39,7 @@ func (r *Recorder) find(ctx context.Context, request Request) (transcripts []Tra
 	case len(request.Paths) > 0:
 		return distinct(transcripts), parts, nil
 	case request.Labels.Commit != "":
-		going, err := r.goingSession(r.folder())
+		going, err := r.sessionFor(ctx, request.Labels.Commit)
 		return []Transcript{going}, nil, err
 	}
 	transcripts, searched := r.ofRepository(ctx)

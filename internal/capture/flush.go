@@ -54,6 +54,12 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err := versioned.Read(path, &note, spoolVersion); err != nil {
 		return err
 	}
+	if note.Candidates != nil {
+		found, err := r.settleCommitter(ctx, &note, report)
+		if !found {
+			return err
+		}
+	}
 	format, err := r.Formats.Named(note.Format)
 	if err != nil {
 		return err
@@ -67,11 +73,16 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 		return spoolError(err)
 	}
 	err = r.build(ctx, format, note.Extent, r.newJob(ctx, note.Labels, d, box), report)
-	_, inFile := errors.AsType[*fs.PathError](err)
-	if _, unreadable := errors.AsType[unreadableError](err); unreadable && (!inFile || errors.Is(err, fs.ErrNotExist)) {
-		// It is gone or is no transcript, so no later flush could do better.
+	if isLost(err) {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return nil
 	}
 	return err
+}
+
+// isLost reports whether a transcript is gone or is no transcript, so that no later flush could do better.
+func isLost(err error) bool {
+	_, inFile := errors.AsType[*fs.PathError](err)
+	_, unreadable := errors.AsType[unreadableError](err)
+	return unreadable && (!inFile || errors.Is(err, fs.ErrNotExist))
 }

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store/layout"
@@ -21,22 +21,37 @@ import (
 // quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
 const quietLimit = 30 * time.Minute
 
-func (r *Recorder) goingSession(top string) (Transcript, error) {
-	transcripts, _ := r.Formats.OfCheckout(top, time.Now().Add(-quietLimit))
-	if len(transcripts) == 0 {
-		return Transcript{}, ErrNoSession
-	}
-	newest := transcripts[0]
-	if length, ended := r.Spool.endedAt(newest.Path); ended && !newest.Format.Continues(newest.Path, length) {
-		return Transcript{}, ErrNoSession
-	}
-	return newest, nil
+func (r *Recorder) hasEnded(transcript Transcript) bool {
+	length, ended := r.Spool.endedAt(transcript.Path)
+	return ended && !transcript.Format.Continues(transcript.Path, length)
 }
 
-// NoteCommit notes the commit just made in the working directory, if a session is going there.
+// sessionFor returns the session that `capture --commit` means. The user says that there is one,
+// so if the commit shows nothing of any session that is going, it is the one that was last active.
+func (r *Recorder) sessionFor(ctx context.Context, sha string) (Transcript, error) {
+	candidates, certain, err := r.candidatesIn(r.folder())
+	if err != nil {
+		return Transcript{}, err
+	}
+	candidates.Sessions = slices.DeleteFunc(candidates.Sessions, func(c Candidate) bool { return !c.Going && !certain })
+	if len(candidates.Sessions) == 0 {
+		return Transcript{}, ErrNoSession
+	}
+	chosen := candidates.Sessions[0]
+	if len(candidates.Sessions) > 1 {
+		committer, err := r.committerAmong(ctx, candidates, sha, &Report{})
+		if err == nil {
+			chosen = committer
+		}
+	}
+	format, err := r.Formats.Named(chosen.Format)
+	return Transcript{Path: chosen.Path, Format: format}, err
+}
+
+// NoteCommit notes the commit just made in the working directory, with the sessions that may be behind it.
 func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 	top, _ := gitinfo.TopFolder(".")
-	transcript, err := r.goingSession(top)
+	candidates, certain, err := r.candidatesIn(top)
 	if err != nil {
 		return err
 	}
@@ -50,23 +65,31 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 	if replaying, _ := filepath.Glob(filepath.Join(gitDir, "rebase-*")); len(replaying) > 0 {
 		return ErrNoSession
 	}
-	_, err = r.note(transcript, top, labels)
-	return err
+	first := candidates.Sessions[0]
+	note := Note{Format: first.Format, Extent: first.Extent, Labels: labels}
+	if !certain {
+		note.Candidates = &candidates
+	}
+	return r.addNote(note, top)
 }
 
 // NoteEnd notes that the session with this transcript, which worked in folder, has ended.
 func (r *Recorder) NoteEnd(transcript Transcript, folder string, labels Labels) error {
 	// The agent may have wandered off to another checkout, whose store is not this session's.
 	top, _ := gitinfo.TopFolder(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), folder, "."))
-	extent, err := r.note(transcript, top, labels)
+	extent, err := extentOf(transcript)
+	if err != nil {
+		return err
+	}
+	err = r.addNote(Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
 	if err != nil {
 		return err
 	}
 	return r.Spool.markEnded(extent)
 }
 
-// note reads none of the transcript and runs no git, so it is quick at any size and anywhere.
-func (r *Recorder) note(transcript Transcript, top string, labels Labels) (Extent, error) {
+// extentOf says how far a transcript has come. It reads none of it, so it is quick at any size.
+func extentOf(transcript Transcript) (Extent, error) {
 	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
 		return Extent{}, err
@@ -75,17 +98,17 @@ func (r *Recorder) note(transcript Transcript, top string, labels Labels) (Exten
 	if errors.Is(err, fs.ErrNotExist) || err == nil && length == 0 {
 		// A session in which nothing was said leaves no transcript.
 		return Extent{}, ErrNoSession
-	} else if err != nil {
-		return Extent{}, err
 	}
-	note := Note{Format: transcript.Format.Name(), Extent: Extent{path, length, 0}, Labels: labels}
-	if labels.Commit != "" {
-		note.Until = checkpoint.At(time.Now())
+	return Extent{Path: path, Length: length}, err
+}
+
+// addNote addresses a note to a checkout's store. It runs no git, so it is quick anywhere.
+func (r *Recorder) addNote(note Note, top string) (err error) {
+	note.Choice, err = locate.Choose(r.Settings, locate.MainCheckout(top))
+	if err != nil {
+		return err
 	}
-	if note.Choice, err = locate.Choose(r.Settings, locate.MainCheckout(top)); err != nil {
-		return Extent{}, err
-	}
-	return note.Extent, r.Spool.addNote(note)
+	return r.Spool.addNote(note)
 }
 
 // ResolveCommit returns the whole SHA of a commit. A whole SHA is taken on trust, since the commit may be elsewhere.

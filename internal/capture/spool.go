@@ -38,6 +38,8 @@ type Note struct {
 	Extent
 	Labels Labels        `json:"labels"`
 	Choice locate.Choice `json:"choice"`
+	// Candidates is set if a commit's session is yet to be chosen. Format and Extent are then those of the first.
+	Candidates *Candidates `json:"candidates,omitzero"`
 }
 
 // inOrder starts a file's name, so that a folder lists in the order of writing.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"egg-checkpoint/gitinfo"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,7 +15,8 @@ import (
 type Commit struct {
 	SHA, Subject        string
 	Authored, Committed time.Time
-	Merge               bool
+	// Empty marks a commit that changes no file, not even a binary one.
+	Merge, Empty bool
 	// Shallow marks the oldest commit of a shallow clone. It has no Changes, since git cannot tell them from what was there before.
 	Shallow bool
 	Changes []Change
@@ -56,10 +58,10 @@ func (c Checkout) resolve(ctx context.Context, name string) (sha string, err err
 		return "", ErrNoCommit
 	}
 	printed, err := c.run(ctx, "rev-parse", "--verify", name+"^{commit}")
-	if err != nil {
+	if _, refused := errors.AsType[*gitinfo.Error](err); refused {
 		return "", fmt.Errorf("%w: %w", ErrNoCommit, err)
 	}
-	return strings.TrimSpace(printed), nil
+	return strings.TrimSpace(printed), err
 }
 
 // CommitsTo reads the first commits of a period, on any branch, that change any of these files. They come oldest first.
@@ -96,6 +98,7 @@ func (c Checkout) commits(ctx context.Context, shas ...string) (commits []*Commi
 		parents := len(fields) - 3
 		commit.Merge, commit.Shallow = parents > 1, parents == 0 && c.isShallow(ctx)
 		if !commit.Merge && !commit.Shallow {
+			commit.Empty = strings.TrimSpace(diff) == ""
 			commit.readDiff(diff)
 		}
 		commits = append(commits, commit)
