@@ -93,7 +93,7 @@ func TestTheReportInChromium(t *testing.T) {
 	b.expect(`document.querySelector("details pre").textContent`, `</script><img src=x`)
 	b.expect(`[document.title, document.images.length, document.scripts.length,
 		performance.getEntriesByType("resource").length, /\u202e/.test(document.body.textContent)]`,
-		"All checkpoints · egg-checkpoint,0,2,0,false")
+		"Agents' work · egg-checkpoint,0,2,0,false")
 
 	// A large page draws no transcript until one is opened.
 	testkit.WriteFolder(t, w.path("store"), testkit.Synthetic(t, synth.Store{Count: 200, Turns: 4, TextBytes: 200}))

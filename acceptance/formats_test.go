@@ -30,8 +30,11 @@ func TestWhatVersion1WroteStillOpens(t *testing.T) {
 
 	w.ok("capture", "flush")
 	w.ok("fsck")
-	// A session's id must not change either, or capturing it again would add it twice.
-	if added := w.ok("capture", root+"/s1.jsonl", "--jq", ".added | length"); added != "0\n" {
+	// The next capture adds what only the transcript knows, once, and to the same run.
+	runs := w.ok("timeline", "--jq", "length")
+	w.ok("capture", root+"/s1.jsonl")
+	added := w.ok("capture", root+"/s1.jsonl", "--jq", ".added | length")
+	if added != "0\n" || w.ok("timeline", "--jq", "length") != runs {
 		t.Errorf("a stored session was added again")
 	}
 	got := w.ok("cost", "--by", "issue", "--strict", "--jq", ".breakdown[] | [.issue, .cost_usd]")

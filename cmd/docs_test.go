@@ -70,9 +70,15 @@ func TestTheManualsExamplesAreTrue(t *testing.T) {
 	t.Setenv("EGG_CHECKPOINT_TZ", "UTC")
 	example := regexp.MustCompile("(?m)^\\$ (?:egg-checkpoint|go run \\.) (--demo .*)\n((?:(?:[^$`\n].*)?\n)*)")
 	for _, page := range all {
-		for _, found := range example.FindAllStringSubmatch(string(testkit.Must(os.ReadFile(page))), -1) {
+		text := string(testkit.Must(os.ReadFile(page)))
+		for _, found := range example.FindAllStringSubmatch(text, -1) {
 			ran++
-			if screen, _ := inTerminal(t, words(found[1])...); strings.TrimSpace(screen) != strings.TrimSpace(found[2]) {
+			screen, _ := inTerminal(t, words(found[1])...)
+			printed, shown := strings.TrimRight(screen, "\n"), strings.TrimRight(found[2], "\n")
+			if printed != shown && *update {
+				text = strings.Replace(text, found[1]+"\n"+shown, found[1]+"\n"+printed, 1)
+				testkit.WriteFile(t, page, text)
+			} else if printed != shown {
 				t.Errorf("in %s, %s prints:\n%s", filepath.Base(page), found[1], screen)
 			}
 		}

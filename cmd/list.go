@@ -14,10 +14,11 @@ import (
 func newList(a *app) *cobra.Command {
 	return commandOf(a, question.List, cobra.Command{
 		Long: "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\n" +
-			"session ended, else the commit. TOKENS is the run's input and output so far.",
+			"session ended, else the commit. A column that is empty is left out.",
 		Example: `egg-checkpoint --demo list --agent-type checker
+egg-checkpoint --demo list --person sample --sort cost
 egg-checkpoint --demo list --status failed --jq '.[].id'
-egg-checkpoint --demo list --file billing/refund.go --since 2026-03-02`,
+egg-checkpoint --demo list --changed billing/refund.go --since 2026-03-02`,
 	}, func(ctx context.Context, _ *question.ListRequest, list *query.List) error {
 		return respond(ctx, a, &list.Meta, text.List(list.Rows, a.settings.Zone))
 	})

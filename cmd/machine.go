@@ -1,10 +1,12 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/store/locate"
 )
@@ -22,13 +24,21 @@ func (m machine) Commit(ctx context.Context, name string) (string, error) {
 	return locate.Commit(ctx, m.git(), m.settings, name)
 }
 
-// CurrentWork is the sandbox's own pipeline, or else its issue.
-func (m machine) CurrentWork(context.Context) checkpoint.Filter {
+// CurrentWork is the sandbox's own pipeline, or else its issue, or else the branch that is checked out.
+func (m machine) CurrentWork(ctx context.Context) checkpoint.Filter {
 	labels := m.environmentLabels()
-	if labels.Pipeline != "" {
+	switch {
+	case labels.Pipeline != "":
 		return checkpoint.Filter{Pipeline: labels.Pipeline}
+	case labels.Issue != 0 || m.settings.Demo:
+		return checkpoint.Filter{Issue: labels.Issue}
 	}
-	return checkpoint.Filter{Issue: labels.Issue}
+	folder := cmp.Or(m.settings.RepoPath, ".")
+	branch, err := m.git().Line(ctx, gitinfo.Call{Dir: folder, Args: []string{"branch", "--show-current"}})
+	if err != nil || branch == "" {
+		return checkpoint.Filter{}
+	}
+	return checkpoint.Filter{Branch: branch, Repo: locate.RepoOf(ctx, m.git(), folder)}
 }
 
 func (m machine) HasUndelivered() bool {

@@ -19,6 +19,7 @@ import (
 
 func newReport(a *app) *cobra.Command {
 	var path string
+	var whole bool
 	command := commandOf(a, question.Report, cobra.Command{
 		Example: "egg-checkpoint --demo report --pipeline issue-42 -o issue-42.html",
 		PreRunE: func(*cobra.Command, []string) error {
@@ -28,7 +29,7 @@ func newReport(a *app) *cobra.Command {
 			return nil
 		},
 	}, func(ctx context.Context, selection *query.Selection, overview *question.Overview) error {
-		page, err := report.Render(overview, selection.Filter, a.now().In(a.settings.Zone))
+		page, err := report.Render(overview, report.Options{Filter: selection.Filter, Now: a.now().In(a.settings.Zone), Whole: whole})
 		if err != nil {
 			return err
 		}
@@ -36,6 +37,7 @@ func newReport(a *app) *cobra.Command {
 	})
 	command.Use += " -o FILE"
 	command.Flags().StringVarP(&path, "output", "o", "", "The `FILE` to write, or - for standard output")
+	command.Flags().BoolVar(&whole, "whole", false, "Keep every transcript whole, however large the page gets")
 	return command
 }
 

@@ -38,7 +38,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Write a handoff for the next agent, in Markdown
-      description: It quotes what was asked, decided, changed and left failing, and calls no model. Without a filter, it is about the sandbox's own pipeline.
+      description: It quotes what was asked, decided, changed and left failing, and calls no model. Without a filter, it is about the sandbox's pipeline or the current branch.
       parameters:
         - {name: for, in: query, description: Put first what was addressed to this role, schema: {type: string}}
         - {name: max_tokens, in: query, description: 'Give at most N tokens, of 4 characters (default 2000)', schema: {type: integer}}
@@ -74,10 +74,11 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: List checkpoints, newest first
-      description: Each has its title, person and cost. The cost is that of its run so far, so do not add rows up. Filter by file to see who last touched it; sort by cost to find the dearest runs.
+      description: Each has its title, person and cost. The cost is that of its run so far, so do not add rows up. Ask for the runs that changed a file to see who did and why; sort by cost to find the dearest.
       parameters:
         - {name: runs, in: query, description: 'Give one row for each run: its newest checkpoint', schema: {type: boolean}}
         - {name: sort, in: query, description: 'Newest first, or one row for each run and the dearest first: time, cost', schema: {type: string}}
+        - {name: changed, in: query, description: 'Give the runs that changed this file, folder or glob', schema: {type: string}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all (default 50), schema: {type: integer}}
         - {$ref: '#/components/parameters/pipeline'}
         - {$ref: '#/components/parameters/issue'}
@@ -208,7 +209,7 @@ paths:
   /api/v1/context:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
-      summary: Show who did what, by phase and agent
+      summary: Show who did what, by phase and agent, or by branch
       parameters:
         - {name: files, in: query, description: Include the files that each agent touched, schema: {type: boolean}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all (default 100), schema: {type: integer}}
@@ -576,9 +577,10 @@ components:
     digest.Digest:
       type: object
       additionalProperties: false
-      required: [task, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
+      required: [task, follow_ups, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
       properties:
         task: {type: string}
+        follow_ups: {type: array, items: {type: string}}
         last_word: {type: string}
         truncated: {type: string}
         files_changed: {type: array, items: {type: string}}

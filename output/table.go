@@ -28,7 +28,7 @@ const (
 	narrowestCell = 8
 )
 
-// Table adds rows under a header, fitted to the terminal. An empty cell shows as a dash.
+// Table adds rows under a header, fitted to the terminal. An empty cell shows as a dash, and an empty column is left out.
 func (p *Page) Table(columns []Column, rows [][]Span) {
 	for _, line := range p.TableLines(0, columns, rows) {
 		p.Rendered(line)
@@ -58,6 +58,12 @@ func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLi
 			widths[c] = max(widths[c], Width(row[c].Text))
 		}
 		grid = append(grid, row)
+	}
+	for c := range columns {
+		hasText := func(row []Span) bool { return c < len(row) && row[c].Text != "" }
+		if len(rows) > 0 && !slices.ContainsFunc(rows, hasText) {
+			widths[c] = 0
+		}
 	}
 	if p.Width > 0 {
 		fit(columns, widths, p.Width-indent)

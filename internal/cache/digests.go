@@ -12,7 +12,7 @@ func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
 	e.String(gist.LastWord)
 	e.String(gist.Truncated)
 	e.Bool(gist.HasAnchors)
-	for _, texts := range [][]string{gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
+	for _, texts := range [][]string{gist.FollowUps, gist.Changed, gist.Decisions, gist.Errors, gist.Remaining} {
 		e.Count(len(texts))
 		for _, text := range texts {
 			e.String(text)
@@ -56,7 +56,7 @@ func encodeDigest(gist digest.Digest) (e pagefile.Encoder) {
 func decodeDigest(record []byte) (digest.Digest, error) {
 	d := pagefile.Decode(record)
 	gist := digest.Digest{Task: d.String(), LastWord: d.String(), Truncated: d.String(), HasAnchors: d.Bool()}
-	for _, texts := range []*[]string{&gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
+	for _, texts := range []*[]string{&gist.FollowUps, &gist.Changed, &gist.Decisions, &gist.Errors, &gist.Remaining} {
 		for range d.Items() {
 			*texts = append(*texts, d.String())
 		}

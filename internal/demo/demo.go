@@ -20,14 +20,19 @@ import (
 //go:embed scenario.yaml
 var scenario []byte
 
+const checkout = "/home/egg/repos/shop"
+
+// pipeline is the runs on one issue or, without an issue, people's sessions on one branch.
 type pipeline struct {
 	Issue, PR checkpoint.Number
+	Branch    checkpoint.Label
 	Start     time.Time
 	Runs      []run
 }
 
 type run struct {
 	Role, Phase, Model, Status, Task string
+	Person, Title                    checkpoint.Label
 	Minutes, Effort                  int64
 	Decisions, Errors, Remaining     []string
 	Messages                         []struct{ To, Type, Subject, Body string }
@@ -35,8 +40,10 @@ type run struct {
 }
 
 type step struct {
-	Say, Read, Edit, Write, Run, Passes, Fails string
-	Commit                                     bool
+	Ask, Say, Read, Edit, Write, Run, Passes, Fails string
+	// Declined is what the person said as they refused Run.
+	Declined checkpoint.Label
+	Commit   bool
 }
 
 // Files returns the store as a folder in memory.
@@ -97,6 +104,12 @@ func begin(p pipeline, r run, at checkpoint.Time) *checkpoint.Checkpoint {
 	if r.Phase == "implement" || r.Phase == "pr" {
 		c.PR = p.PR
 	}
+	if p.Issue == 0 {
+		hash := sha256.Sum256([]byte(r.Task))
+		c.SessionID = fmt.Sprintf("%x-%x-%x-%x-%x", hash[:4], hash[4:6], hash[6:8], hash[8:10], hash[10:16])
+		c.AgentType, c.Pipeline, c.Branch = checkpoint.UnknownAgent, "", p.Branch
+		c.Person, c.Title, c.CheckoutPath = r.Person, r.Title, checkout
+	}
 	c.Session = checkpoint.Session{ID: c.SessionID, Role: checkpoint.Label(r.Role), Model: checkpoint.Label(r.Model), StartedAt: at}
 	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: checkpoint.Label(r.Task), Timestamp: at}}}
 	return c
@@ -111,8 +124,15 @@ func record(c *checkpoint.Checkpoint, s step, at checkpoint.Time) {
 	call := func(tool, parameter, value string) {
 		c.ToolCalls = append(c.ToolCalls, checkpoint.ToolCall{
 			Name: tool, Parameters: fmt.Appendf(nil, "{%q:%q}", parameter, value), Timestamp: at,
-			Result: checkpoint.Label(s.Fails + s.Passes), Success: new(s.Fails == ""),
+			Result: checkpoint.Label(s.Fails + s.Passes), Success: new(s.Fails == "" && s.Declined == ""), Said: s.Declined,
 		})
+		if s.Declined != "" {
+			c.ToolCalls[len(c.ToolCalls)-1].Outcome = checkpoint.Declined
+		}
+	}
+	if s.Ask != "" {
+		typed := checkpoint.Message{Role: "user", Content: checkpoint.Label(s.Ask), Timestamp: at, UUID: checkpoint.Label(at.String())}
+		c.Transcript.Messages = append(c.Transcript.Messages, typed)
 	}
 	say("assistant", s.Say)
 	if s.Run != "" {
@@ -120,7 +140,7 @@ func record(c *checkpoint.Checkpoint, s step, at checkpoint.Time) {
 		say("user", s.Fails+s.Passes)
 	}
 	for tool, file := range map[string]string{"Read": s.Read, "Edit": s.Edit, "Write": s.Write} {
-		if path := "/home/egg/repos/shop/" + file; file != "" {
+		if path := checkout + "/" + file; file != "" {
 			call(tool, "file_path", path)
 			c.Files = append(c.Files, checkpoint.FileOperation{Path: path, Operation: strings.ToLower(tool), Timestamp: at})
 		}
@@ -129,6 +149,9 @@ func record(c *checkpoint.Checkpoint, s step, at checkpoint.Time) {
 
 func finish(c *checkpoint.Checkpoint, r run, at checkpoint.Time) (err error) {
 	c.Status, c.SessionEndedAt = checkpoint.Label(cmp.Or(r.Status, checkpoint.StatusCompleted)), at
+	if c.Pipeline == "" {
+		return nil
+	}
 	for i, m := range r.Messages {
 		c.AgentMessages = append(c.AgentMessages, checkpoint.AgentMessage{
 			ID: fmt.Sprintf("%s-%d", c.SessionID, i), Pipeline: string(c.Pipeline), From: r.Role, To: m.To, Type: m.Type,

@@ -1,5 +1,47 @@
-# The sample store: two pipelines of an invented shop. In the first, the tester fails.
+# The sample store, all made up: two people's own sessions, then two pipelines of a shop. In the first, the tester fails.
 # A run's effort scales its tokens, and stands for the work between the steps shown.
+- branch: coupons
+  start: 2026-02-24T09:30:00Z
+  runs:
+    - {person: "Sample Ana <ana@example.com>", title: Add coupon codes to the cart, model: claude-opus-4-6, minutes: 48, effort: 9,
+       task: "Customers should be able to enter a coupon code in the cart. One coupon for each order, a percentage or a fixed amount.",
+       steps: [
+         {read: cart/total.go}, {write: cart/coupon.go}, {edit: cart/total.go}, {write: cart/coupon_test.go},
+         {run: go test ./cart/... | tail -5, fails: "--- FAIL: TestCouponLargerThanOrder: total is -500 cents, want 0"},
+         {say: "A fixed coupon can be worth more than the order. I will stop the total at zero."},
+         {edit: cart/coupon.go},
+         {run: go test ./cart/..., passes: "ok  shop/cart  0.21s"},
+         {run: git push origin coupons, declined: "Not yet. The discount must come off before tax, not after."},
+         {edit: cart/total.go},
+         {run: go test ./cart/..., passes: "ok  shop/cart  0.22s"},
+         {say: "Coupons now come off before tax, and a total never falls below zero."},
+         {commit: true}]}
+- branch: main
+  start: 2026-02-25T13:05:00Z
+  runs:
+    - {person: "Sample Ben <ben@example.com>", title: Find why the order export is slow, model: claude-sonnet-4-6, minutes: 22, effort: 7,
+       task: "The nightly order export takes 40 minutes. Find out why.",
+       steps: [
+         {read: store/export.go},
+         {run: make test-integration, fails: "dial tcp 127.0.0.1:5432: connect: connection refused"},
+         {say: "The integration tests need the database, which `make db` starts."},
+         {run: make db, passes: "database is ready"},
+         {run: make test-integration, passes: "ok  shop/store  8.12s"},
+         {say: "The export asks for each order's lines one by one. An index would help a little."},
+         {ask: "No, do not add an index. Fetch the lines in one query."},
+         {edit: store/export.go},
+         {run: make test-integration, passes: "ok  shop/store  1.40s"},
+         {say: "The export now reads all lines in one query."}]}
+- branch: coupons
+  start: 2026-02-26T10:15:00Z
+  runs:
+    - {person: "Sample Ben <ben@example.com>", title: Let coupons expire, model: claude-sonnet-4-6, minutes: 19, effort: 5,
+       task: "Coupons need an expiry date. They are valid until the end of that day in the shop's time zone.",
+       steps: [
+         {read: cart/coupon.go}, {edit: cart/coupon.go}, {edit: cart/coupon_test.go},
+         {run: go test ./cart/..., fails: "--- FAIL: TestCouponExpiresAtMidnight: unknown time zone Europe/Lisbon"},
+         {say: "Expiry is in place. One test still fails, because this machine has no time zone data."}]}
+
 - issue: 42
   pr: 57
   start: 2026-03-02T09:00:00Z

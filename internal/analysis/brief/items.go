@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/timeline"
 	"egg-checkpoint/output"
 )
@@ -19,6 +21,7 @@ const (
 	failure
 	sharedFile
 	otherWork
+	aside
 )
 
 // item is one line of a brief.
@@ -64,10 +67,12 @@ type collector struct {
 	items            []item
 	seen             map[string]bool
 	severalPipelines bool
+	zone             *time.Location
 }
 
-func collect(runs []timeline.Run, reader string) []item {
-	c := &collector{reader: reader, seen: map[string]bool{}, severalPipelines: len(timeline.Lanes(runs)) > 1}
+func collect(runs []timeline.Run, request *Request) []item {
+	c := &collector{reader: request.For, seen: map[string]bool{}, zone: cmp.Or(request.Zone, time.UTC)}
+	c.severalPipelines = slices.ContainsFunc(runs, func(run timeline.Run) bool { return run.Pipeline != runs[0].Pipeline })
 	byRecency := slices.Clone(runs)
 	slices.SortStableFunc(byRecency, func(a, b timeline.Run) int { return cmp.Compare(b.End, a.End) })
 	ages := map[string]int{}
@@ -75,25 +80,37 @@ func collect(runs []timeline.Run, reader string) []item {
 		ages[run.LastID] = age
 	}
 	for i, unfixed := range timeline.Unfixed(runs) {
-		c.addRun(&runs[i], unfixed, ages[runs[i].LastID])
+		if runs[i].IsPersonal() {
+			// On a branch, the first session says what it is for.
+			isFirst := i == 0 && request.Filter.Branch != "" && !request.Cut
+			c.addSession(&runs[i], unfixed, ages[runs[i].LastID], isFirst)
+		} else {
+			c.addRun(&runs[i], unfixed, ages[runs[i].LastID])
+		}
 	}
+	c.addSharedFiles(runs)
+	return c.items
+}
+
+func (c *collector) addSharedFiles(runs []timeline.Run) {
+	const named, mostUrgent = 4, 3
+	// One person's sessions change the same files in turn, which is no conflict.
+	together := slices.ContainsFunc(runs, func(run timeline.Run) bool { return !run.IsPersonal() || run.Person != runs[0].Person })
 	for rank, file := range timeline.SharedFiles(runs) {
-		const named, mostUrgent = 4, 3
-		var roles []string
-		for _, role := range file.Roles[:min(len(file.Roles), named)] {
-			roles = append(roles, name(role))
+		var names []string
+		for _, agent := range file.Names[:min(len(file.Names), named)] {
+			names = append(names, name(agent))
 		}
-		if more := len(file.Roles) - named; more > 0 {
-			roles = append(roles, fmt.Sprintf("%d more", more))
+		if more := len(file.Names) - named; more > 0 {
+			names = append(names, fmt.Sprintf("%d more", more))
 		}
-		shared := item{section: sharedSection, tier: sharedFile, age: rank, format: placeholder + ": " + strings.Join(roles, ", "),
+		shared := item{section: sharedSection, tier: sharedFile, age: rank, format: placeholder + ": " + strings.Join(names, ", "),
 			quotes: []string{file.Path}, cites: strings.Join(file.IDs[:min(len(file.IDs), named)], ", ")}
-		if rank >= mostUrgent {
+		if rank >= mostUrgent || !together {
 			shared.tier, shared.age = otherWork, len(runs)/2
 		}
 		c.add(shared)
 	}
-	return c.items
 }
 
 const sharedSection = "Changed by several agents"
@@ -103,25 +120,58 @@ func (c *collector) add(i item) {
 	c.items = append(c.items, i)
 }
 
+// adder adds an item to one section, unless its first quote is empty.
+type adder func(tier int, id, format string, quotes ...string)
+
+// adder gives each text once in a section, however many checkpoints or restarts repeat it.
+func (c *collector) adder(section string, age int) adder {
+	return func(tier int, id, format string, quotes ...string) {
+		key := section + format + strings.Join(quotes, placeholder)
+		if quotes[0] != "" && !c.seen[key] {
+			c.seen[key] = true
+			c.add(item{section: section, tier: tier, age: age, format: format, quotes: quotes, cites: id})
+		}
+	}
+}
+
+func (add adder) corrections(tier int, id string, corrections []digest.Correction) {
+	for _, correction := range slices.Backward(corrections) {
+		format, quotes := correctionItem(correction)
+		add(tier, id, format, quotes...)
+	}
+}
+
+func (add adder) unfixed(tier int, id string, failures []digest.Failure) {
+	for _, failed := range digest.ByUrgency(failures) {
+		add(tier, id, "Not seen to pass: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)
+	}
+}
+
+// changed gives the first few files the tier, and the rest the last one.
+func (add adder) changed(tier int, id string, names []string) {
+	list := func(tier int, label string, files []string) {
+		add(tier, id, label+strings.TrimSuffix(strings.Repeat(placeholder+", ", len(files)), ", "), files...)
+	}
+	inside, outside := paths.Apart(names)
+	for files := range slices.Chunk(inside, 6) {
+		list(tier, "Changed: ", files)
+		tier = otherWork
+	}
+	for files := range slices.Chunk(outside, 6) {
+		list(aside, "Changed outside the repository: ", files)
+	}
+}
+
+// addRun adds an agent of a pipeline.
 func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int) {
 	section := name(run.Role)
-	if run.Role == checkpoint.UnknownAgent && run.Pipeline == "" {
-		// A person's own sessions have no labels to tell them apart.
-		section = "session " + name(run.Rows[0].SessionID)
-	}
 	if run.Phase != "" {
 		section = name(string(run.Phase)) + ": " + section
 	}
 	if c.severalPipelines && run.Pipeline != "" {
 		section = name(string(run.Pipeline)) + ", " + section
 	}
-	// Each text is given once in a section, however many checkpoints or restarts repeat it.
-	add := func(tier int, id, label string, quotes ...string) {
-		if key := section + label + strings.Join(quotes, placeholder); quotes[0] != "" && !c.seen[key] {
-			c.seen[key] = true
-			c.add(item{section: section, tier: tier, age: age, format: label, quotes: quotes, cites: id})
-		}
-	}
+	add := c.adder(section, age)
 	gist, id := run.Gist()
 	outcomeTier, wordTier := otherWork, otherWork
 	if run.Unfinished() {
@@ -132,13 +182,15 @@ func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int)
 		add(failedOutcome, id, "Transcript cut short: "+placeholder, gist.Truncated)
 	}
 	add(otherWork, id, "Task: "+placeholder, gist.Task)
-	for _, correction := range slices.Backward(gist.Corrections) {
-		label, quotes := correctionItem(correction)
-		add(failure, id, label, quotes...)
-	}
-	for _, failed := range digest.ByUrgency(unfixed) {
-		add(failure, id, "Not seen to pass: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)
-	}
+	add.corrections(failure, id, gist.Corrections)
+	add.unfixed(failure, id, unfixed)
+	add.anchors(run)
+	add(wordTier, id, "Last word: "+placeholder, gist.LastWord)
+	c.addMessages(run, section, age)
+	add.changed(otherWork, id, gist.Changed)
+}
+
+func (add adder) anchors(run *timeline.Run) {
 	anchors, anchorsID := newestAnchors(run)
 	for _, list := range []struct {
 		tier  int
@@ -148,11 +200,6 @@ func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int)
 		for _, text := range list.texts {
 			add(list.tier, anchorsID, list.label+placeholder, text)
 		}
-	}
-	add(wordTier, id, "Last word: "+placeholder, gist.LastWord)
-	c.addMessages(run, section, age)
-	for files := range slices.Chunk(gist.Changed, 6) {
-		add(otherWork, id, "Changed: "+strings.TrimSuffix(strings.Repeat(placeholder+", ", len(files)), ", "), files...)
 	}
 }
 

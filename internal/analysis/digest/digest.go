@@ -22,8 +22,10 @@ const (
 
 // Digest is the gist of a run up to one checkpoint.
 type Digest struct {
-	Task     string `json:"task"`
-	LastWord string `json:"last_word"`
+	Task string `json:"task"`
+	// FollowUps are the last things that the person asked after the task, oldest first.
+	FollowUps []string `json:"follow_ups"`
+	LastWord  string   `json:"last_word"`
 	// Truncated is why the recorder cut the transcript short, if it did.
 	Truncated string    `json:"truncated,omitzero"`
 	Changed   []string  `json:"files_changed"`
@@ -76,12 +78,30 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	calls := conversation.AssessedCalls(c, messages)
 	d.addFailures(calls, tops.Relative)
 	d.addCorrections(calls, messages, tops.Relative)
+	d.addFollowUps(messages)
 	d.addAnchors(c.Anchors)
 	for _, m := range c.AgentMessages {
 		text := strings.Join(slices.DeleteFunc([]string{string(m.Subject), string(m.Body)}, func(s string) bool { return s == "" }), ": ")
 		d.Messages = append(d.Messages, Message{m.ID, m.From, m.To, m.Type, Clip(text, longQuote), m.Timestamp})
 	}
 	return d
+}
+
+// addFollowUps keeps the newest requests that say something, and any earlier ones that put the agent right.
+// What Corrections already quotes is left out.
+func (d *Digest) addFollowUps(messages []checkpoint.Message) {
+	const newest, most = 3, 8
+	for _, request := range slices.Backward(prompt.Requests(messages, 0)) {
+		text := Clip(request.Text, shortQuote)
+		isQuoted := func(c Correction) bool { return Clip(c.Said, shortQuote) == text }
+		if !prompt.SaysSomething(text) || Clip(d.Task, shortQuote) == text || slices.ContainsFunc(d.Corrections, isQuoted) {
+			continue
+		}
+		if len(d.FollowUps) < newest || len(d.FollowUps) < most && prompt.Corrects(text) {
+			d.FollowUps = append(d.FollowUps, text)
+		}
+	}
+	slices.Reverse(d.FollowUps)
 }
 
 // LastRequest is the latest thing that the person typed.

@@ -60,7 +60,7 @@ func (t Tops) Relative(file string) string {
 	}
 	file = Clean(file)
 	if !IsAbs(file) {
-		if file == ".." || strings.HasPrefix(file, "../") || strings.HasPrefix(file, "~") {
+		if IsOutside(file) {
 			return ""
 		}
 		return file
@@ -103,4 +103,21 @@ func Clean(file string) string {
 func within(file, folder string) bool {
 	rest, ok := strings.CutPrefix(file, folder)
 	return ok && (rest == "" || rest[0] == '/')
+}
+
+// IsOutside reports whether a name, as Tops.Name gives it, is that of a file outside the repository.
+func IsOutside(name string) bool {
+	return IsAbs(name) || strings.HasPrefix(name, "~") || name == ".." || strings.HasPrefix(name, "../")
+}
+
+// Apart divides names into those inside the repository and the others, and keeps their order.
+func Apart(names []string) (inside, outside []string) {
+	for _, name := range names {
+		if IsOutside(name) {
+			outside = append(outside, name)
+		} else {
+			inside = append(inside, name)
+		}
+	}
+	return inside, outside
 }

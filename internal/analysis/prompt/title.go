@@ -17,7 +17,7 @@ func Task(messages []checkpoint.Message) string {
 	const opening = 4
 	requests := Requests(messages, opening)
 	for _, request := range requests {
-		if saysSomething(request.Text) {
+		if SaysSomething(request.Text) {
 			return request.Text
 		}
 	}
@@ -29,21 +29,30 @@ func Task(messages []checkpoint.Message) string {
 
 var fillers = strings.Fields("yes no y n ok okay sure please thanks go on ahead continue proceed do it and hi hello hey yeah yep")
 
-func saysSomething(text string) bool {
+// SaysSomething reports whether a request has more than assent or a greeting.
+func SaysSomething(text string) bool {
 	words := strings.FieldsFunc(strings.ToLower(text[:min(len(text), 400)]), func(r rune) bool { return !unicode.IsLetter(r) })
 	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(fillers, word) })
 }
 
+var correcting = regexp.MustCompile(
+	`(?i)^(?:no|nope|wait|stop|actually|undo|revert)\b|\b(?:don'?t|do not|shouldn'?t|should not|never|instead|rather than|wrong)\b`)
+
+// Corrects reports whether a request reads as putting the agent right. It knows only English, so it ranks and never filters.
+func Corrects(text string) bool { return correcting.MatchString(text) }
+
+// bareCommand matches a slash command with at most a number after it, which every use of it has alike.
+var bareCommand = regexp.MustCompile(`^/[\w:.-]+(?: +#?\d+)?$`)
+
 // Title says in one line what a session was about: the start of its task, or else of the agent's first words.
 func Title(messages []checkpoint.Message) string {
 	task := Task(messages)
-	if saysSomething(task) {
-		return Line(task)
-	}
-	for _, message := range messages {
-		if message.Role == "assistant" {
-			return Line(message.Text())
-		}
+	first := slices.IndexFunc(messages, func(m checkpoint.Message) bool { return m.Role == "assistant" && m.Text() != "" })
+	switch {
+	case first >= 0 && bareCommand.MatchString(task):
+		return cutAtWord(task + ": " + Line(messages[first].Text()))
+	case first >= 0 && !SaysSomething(task):
+		return Line(messages[first].Text())
 	}
 	return Line(task)
 }
@@ -51,7 +60,7 @@ func Title(messages []checkpoint.Message) string {
 var (
 	planLabel = regexp.MustCompile(`(?i)^(?:implementation )?plan\s*[:—-]\s*`)
 	// markup matches a line's Markdown marks and any tags, which say nothing in a title.
-	markup = regexp.MustCompile("^(?:#+ |[*•>-] |```\\w*)|\\*\\*|^</?[\\w-]+>|</[\\w-]+>$|\\[(?:image|Image #\\d+)\\]")
+	markup = regexp.MustCompile("^(?:#+ |[*•>❯-] |```\\w*)|\\*\\*|^</?[\\w-]+>|</[\\w-]+>$|\\[(?:image|Image #\\d+)\\]")
 	// plainHeadings name a part of any plan.
 	plainHeadings = []string{"", "plan", "implementation plan", "context", "summary", "overview", "goal", "task", "problem", "background"}
 )

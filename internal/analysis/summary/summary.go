@@ -79,6 +79,9 @@ func Of(c *checkpoint.Checkpoint) checkpoint.Summary {
 // Name is the file's path from the top of its repository, or else its path as stored.
 func (f File) Name() string { return cmp.Or(string(f.Relative), checkpoint.RelativePath(f.Path)) }
 
+// Changes reports whether the use did more than read the file.
+func (f File) Changes() bool { return checkpoint.FileOperation{Operation: f.Operation}.Changes() }
+
 // Matches reports whether a filter's path or glob names the file. placed says that `capture` knew where the
 // repository was, so that a file without a relative path is outside it.
 func (f File) Matches(filter *checkpoint.Filter, repo checkpoint.Label, placed bool) bool {
@@ -86,4 +89,9 @@ func (f File) Matches(filter *checkpoint.Filter, repo checkpoint.Label, placed b
 		return false
 	}
 	return filter.MatchesFile(f.Path, cmp.Or(string(f.Relative), f.Path), repo)
+}
+
+// IsPersonal reports whether a checkpoint is of a person's own session, with no role, phase or pipeline to name it by.
+func IsPersonal(h *checkpoint.Header) bool {
+	return (h.AgentType == checkpoint.UnknownAgent || h.AgentType == "") && h.Phase == "" && h.Pipeline == ""
 }

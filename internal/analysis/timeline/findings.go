@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/paths"
 )
 
 // Gist returns the digest of the run's newest checkpoint that has anything in it, and that checkpoint's id.
@@ -25,24 +26,26 @@ func (r *Run) Gist() (gist digest.Digest, id string) {
 // SharedFile is a file that more than one agent changed.
 type SharedFile struct {
 	Path string
-	// Roles has each agent's role, and IDs the checkpoint that shows its change.
-	Roles, IDs []string
+	// Names has each agent's Run.Name, and IDs the checkpoint that shows its change.
+	Names, IDs []string
 
 	sessions []string
 }
 
 // SharedFiles lists such files, those with the most agents first. A restarted agent is still one agent.
 func SharedFiles(runs []Run) []SharedFile {
-	files := map[[2]string]*SharedFile{}
+	files, only := map[[2]string]*SharedFile{}, onlyRepo(runs)
 	for i := range runs {
 		gist, id := runs[i].Gist()
-		for _, path := range gist.Changed {
-			key := [2]string{string(runs[i].Rows[0].Repo), path}
+		inside, _ := paths.Apart(gist.Changed)
+		for _, path := range inside {
+			key := [2]string{cmp.Or(string(runs[i].Rows[0].Repo), only), path}
 			if files[key] == nil {
 				files[key] = &SharedFile{Path: path}
 			}
 			if file := files[key]; !slices.Contains(file.sessions, runs[i].Session) {
-				file.sessions, file.Roles, file.IDs = append(file.sessions, runs[i].Session), append(file.Roles, runs[i].Role), append(file.IDs, id)
+				file.sessions = append(file.sessions, runs[i].Session)
+				file.Names, file.IDs = append(file.Names, runs[i].Name()), append(file.IDs, id)
 			}
 		}
 	}
@@ -53,7 +56,20 @@ func SharedFiles(runs []Run) []SharedFile {
 		}
 	}
 	slices.SortFunc(shared, func(a, b SharedFile) int {
-		return cmp.Or(len(b.Roles)-len(a.Roles), cmp.Compare(a.Path, b.Path), cmp.Compare(a.IDs[0], b.IDs[0]))
+		return cmp.Or(len(b.Names)-len(a.Names), cmp.Compare(a.Path, b.Path), cmp.Compare(a.IDs[0], b.IDs[0]))
 	})
 	return shared
+}
+
+// onlyRepo returns the repository of the runs that name one, or "" if they name several.
+// A session from another machine may name none, and is then taken to be of that one.
+func onlyRepo(runs []Run) (only string) {
+	for _, run := range runs {
+		repo := string(run.Rows[0].Repo)
+		if repo != "" && only != "" && repo != only {
+			return ""
+		}
+		only = cmp.Or(only, repo)
+	}
+	return only
 }

@@ -3,6 +3,7 @@ package timeline
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"egg-checkpoint/checkpoint"
@@ -106,33 +107,20 @@ func (r *Run) Who() string {
 	return cmp.Or(checkpoint.PersonName(r.Person), string(r.Program), r.Role)
 }
 
+// IsPersonal reports whether the run is a person's own session, and no agent of a pipeline.
+func (r *Run) IsPersonal() bool {
+	return r.Role == checkpoint.UnknownAgent && r.Phase == "" && r.Pipeline == ""
+}
+
+// Name tells the run from others: by its role, or else by its person and the start of its session's id.
+func (r *Run) Name() string {
+	if r.Role != checkpoint.UnknownAgent {
+		return r.Role
+	}
+	return fmt.Sprintf("%s in %.8s", r.Who(), r.Session)
+}
+
 // Unfinished reports whether the run failed or expired.
 func (r *Run) Unfinished() bool {
 	return r.Status == checkpoint.StatusFailed || r.Status == checkpoint.StatusExpired
-}
-
-// Lane is the runs of one pipeline, which share an axis of time.
-type Lane struct {
-	Pipeline   checkpoint.Label
-	Start, End checkpoint.Time
-	Runs       []Run
-}
-
-// Lanes keeps pipelines apart: on one axis, the days between them would squeeze every bar to a dot.
-func Lanes(runs []Run) (lanes []Lane) {
-	places := map[checkpoint.Label]int{}
-	for _, run := range runs {
-		place, seen := places[run.Pipeline]
-		if !seen {
-			place, places[run.Pipeline] = len(lanes), len(lanes)
-			lanes = append(lanes, Lane{Pipeline: run.Pipeline, Start: run.Start})
-		}
-		lanes[place].End, lanes[place].Runs = max(lanes[place].End, run.End), append(lanes[place].Runs, run)
-	}
-	return lanes
-}
-
-// Position is where an instant lies on the lane's axis, from 0 to 1.
-func (l Lane) Position(at checkpoint.Time) float64 {
-	return float64(at-l.Start) / float64(max(l.End-l.Start, 1))
 }

@@ -2,6 +2,7 @@ package question
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ var Brief = Declaration[*BriefRequest, *Handoff]{
 		Name: "brief", Route: "/api/v1/brief", Paged: []string{"markdown"},
 		Summary: "Write a handoff for the next agent, in Markdown",
 		Detail: "It quotes what was asked, decided, changed and left failing, and calls no model.\n" +
-			"Without a filter, it is about the sandbox's own pipeline.",
+			"Without a filter, it is about the sandbox's pipeline or the current branch.",
 	},
 	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: brief.DefaultTokens} },
 	Answer:   answerBrief,
@@ -64,22 +65,28 @@ var Brief = Declaration[*BriefRequest, *Handoff]{
 
 func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, error) {
 	var everything checkpoint.Filter
+	var ownRepo string
 	if r.Filter == everything && env.Machine != nil {
 		r.Filter = env.Machine.CurrentWork(ctx)
+		ownRepo, r.Filter.Repo = r.Filter.Repo, ""
 	}
 	if r.Filter == everything {
-		return nil, fault.Usagef("a brief needs --pipeline, --issue or another filter, as EGG_PIPELINE_ID is not set")
+		return nil, fault.Usagef("a brief needs --pipeline, --branch or another filter: EGG_PIPELINE_ID is not set, and no branch is checked out")
 	}
 	found, err := list(ctx, env, query.ListRequest{Selection: r.Selection, Include: []string{query.WithRun, query.WithDigest}})
 	if err != nil {
 		return nil, err
 	}
+	// Another repository may have a branch of the same name. A filter would also lose the sessions that name no repository.
+	found.Rows = slices.DeleteFunc(found.Rows, func(row summary.Row) bool {
+		return ownRepo != "" && row.Repo != "" && !strings.EqualFold(string(row.Repo), ownRepo)
+	})
 	role := checkpoint.Keyword(r.For)
 	if _, listed := checkpoint.StoredType(role); !listed && role != "" {
 		found.Warn(query.Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
 	}
 	handoff := &Handoff{Meta: found.Meta, rows: found.Rows}
-	handoff.request = brief.Request{Filter: r.Filter, For: role, Incomplete: found.Incomplete(), Cut: found.More}
+	handoff.request = brief.Request{Filter: r.Filter, For: role, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
 	handoff.Brief = handoff.Within(brief.Bytes(r.MaxTokens))
 	return handoff, nil
 }

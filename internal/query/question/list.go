@@ -19,6 +19,8 @@ type ListRequest struct {
 	// Runs keeps one row for each run. Sort is one of sortOrders, or "" for the first.
 	Runs bool
 	Sort string
+	// Changed is like Filter.File, for the runs that did more than read it.
+	Changed string
 }
 
 const byCost = "cost"
@@ -30,12 +32,13 @@ func (r *ListRequest) Params() []param.Param {
 	return append([]param.Param{
 		param.Switch(&r.Runs, "runs", "Give one row for each run: its newest checkpoint"),
 		param.OneOf(&r.Sort, "sort", "ORDER", "Newest first, or one row for each run and the dearest first", sortOrders),
+		param.Text(&r.Changed, "changed", "PATH", "Give the runs that changed this file, folder or glob"),
 	}, r.ListRequest.Params()...)
 }
 
 // Listed implements Listing. It is nil where the rows are not simply the newest.
 func (r *ListRequest) Listed() *query.ListRequest {
-	if r.Runs || r.Sort == byCost {
+	if r.Runs || r.Sort == byCost || r.Changed != "" {
 		return nil
 	}
 	return &r.ListRequest
@@ -50,7 +53,9 @@ var List = Declaration[*ListRequest, *query.List]{
 	Description: Description{
 		Name: "list", Route: remote.ListRoute, Paged: []string{"checkpoints"},
 		Summary: "List checkpoints, newest first",
-		Detail:  "Each has its title, person and cost. The cost is that of its run so far, so do\nnot add rows up. Filter by file to see who last touched it; sort by cost to\nfind the dearest runs.",
+		Detail: "Each has its title, person and cost. The cost is that of its run so far, so do\n" +
+			"not add rows up. Ask for the runs that changed a file to see who did and why;\n" +
+			"sort by cost to find the dearest.",
 	},
 	Defaults: func() *ListRequest { return new(newest(50)) },
 	Answer: func(ctx context.Context, env *Env, r *ListRequest) (*query.List, error) {
@@ -76,7 +81,7 @@ func (r *ContextRequest) Params() []param.Param {
 var Context = Declaration[*ContextRequest, *query.List]{
 	Description: Description{
 		Name: "context", Route: "/api/v1/context", Paged: []string{"checkpoints"},
-		Summary: "Show who did what, by phase and agent",
+		Summary: "Show who did what, by phase and agent, or by branch",
 	},
 	Defaults: func() *ContextRequest { return &ContextRequest{ListRequest: newest(100)} },
 	Answer: func(ctx context.Context, env *Env, r *ContextRequest) (*query.List, error) {

@@ -2,8 +2,10 @@ package question
 
 import (
 	"context"
+	"slices"
 
 	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/query"
 )
 
@@ -19,7 +21,8 @@ var Report = Declaration[*query.Selection, *Overview]{
 	Description: Description{
 		Name:    "report",
 		Summary: "Write one HTML page with timeline, cost, failures and transcripts",
-		Detail:  "The page needs no network. It holds whole transcripts, so share it with care.",
+		Detail: "The page needs no network. It holds transcripts, so share it with care.\n" +
+			"Tool output is cut as far as it takes to keep the page under 10 MB.",
 	},
 	Defaults: func() *query.Selection { return &query.Selection{Limit: 500} },
 	Answer:   answerReport,
@@ -34,7 +37,8 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 	if err != nil {
 		return nil, err
 	}
-	spending, err := env.Store.Spend(ctx, query.SpendRequest{Selection: *selection, By: []string{"phase", "role", "model"}})
+	priceRows(env, found)
+	spending, err := env.Store.Spend(ctx, query.SpendRequest{Selection: *selection, By: usefulGroupings(found.Rows)})
 	if err != nil {
 		return nil, err
 	}
@@ -49,4 +53,12 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 		}
 	}
 	return overview, nil
+}
+
+// usefulGroupings is by phase and role where a pipeline ran.
+func usefulGroupings(rows []summary.Row) []string {
+	if slices.ContainsFunc(rows, func(row summary.Row) bool { return !summary.IsPersonal(&row.Header) }) {
+		return []string{"phase", "role", "model"}
+	}
+	return []string{"model"}
 }

@@ -5,13 +5,18 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"net/url"
 	"slices"
+	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
 )
 
 // listRuns gives one row for each run, the newest or the dearest first.
@@ -49,11 +54,20 @@ func newestOfEachRun(ctx context.Context, env *Env, r *ListRequest) (*query.List
 	if r.Sort == byCost {
 		request.Limit = 0
 	}
+	if r.Changed != "" {
+		err := selectChanged(&request, r.Changed, env.Now)
+		if err != nil {
+			return nil, err
+		}
+	}
 	for {
 		request.Limit = min(request.Limit, math.MaxInt32/growth) * growth
 		found, err := list(ctx, env, request)
 		if err != nil {
 			return nil, err
+		}
+		if r.Changed != "" {
+			keepChangers(found, &request.Filter)
 		}
 		found.Rows = timeline.LastRows(found.Rows)
 		if !found.More || len(found.Rows) > r.Limit {
@@ -76,4 +90,28 @@ func sortByCost(env *Env, found *query.List) error {
 	}
 	found.WarnUnpriced(slices.Compact(slices.Sorted(slices.Values(unpriced))))
 	return nil
+}
+
+// selectChanged asks for the checkpoints that touched a path, with their files. Any answerer can give those.
+func selectChanged(request *query.ListRequest, path string, now time.Time) error {
+	if request.Filter.File != "" {
+		return fault.Usagef("give one of changed and file")
+	}
+	request.Include = append(request.Include, query.WithFiles)
+	return param.Read(param.Filter(&request.Filter), url.Values{"file": {path}}, now)
+}
+
+// keepChangers drops the rows that only read what the filter names, and leaves the others just those of their files.
+func keepChangers(found *query.List, filter *checkpoint.Filter) {
+	readers := len(found.Rows)
+	for i, row := range found.Rows {
+		placed := slices.ContainsFunc(row.Files, func(file summary.File) bool { return file.Relative != "" })
+		found.Rows[i].Files = slices.Compact(slices.DeleteFunc(row.Files, func(file summary.File) bool {
+			return !file.Changes() || !file.Matches(filter, row.Repo, placed)
+		}))
+	}
+	found.Rows = slices.DeleteFunc(found.Rows, func(row summary.Row) bool { return len(row.Files) == 0 })
+	if len(found.Rows) == 0 && readers > 0 {
+		found.Notes = []string{fmt.Sprintf("No run changed %s. To see those that read it, use --file.", checkpoint.ShellWord(filter.File))}
+	}
 }

@@ -26,12 +26,12 @@ function marked(tag, text = "") {
 }
 
 function drawEntry(entry) {
-  const outcomes = { declined: " declined by the person ", interrupted: " interrupted by the person ", not_run: " not run " };
-  const outcome = entry.failed ? " failed " : outcomes[entry.outcome] ?? " ";
+  const outcomes = { failed: " failed ", declined: " declined by the person ", interrupted: " interrupted by the person ", not_run: " not run " };
+  const outcome = outcomes[entry.outcome] ?? " ";
   const item = element("li", element("b", (entry.tool ?? entry.role) + outcome), marked("code", entry.subject));
   if (entry.text) item.append(marked("pre", entry.text));
   item.value = entry.number;
-  item.className = entry.failed ? "failed" : "";
+  item.className = entry.outcome === "failed" ? "failed" : "";
   return item;
 }
 
@@ -39,7 +39,7 @@ function draw(run, count = batch) {
   const shown = run.open ? entriesOf(run) : [];
   const list = run.querySelector("ol");
   list.replaceChildren(...shown.slice(0, count).map(drawEntry));
-  if (run.open && shown.length === 0) list.append("No transcript was recorded.");
+  if (run.open && shown.length === 0) list.append(run.id in entries ? "No transcript was recorded." : "Left out of this page.");
   if (shown.length > count) {
     const more = element("button", `Show more (${shown.length - count} left)`);
     more.addEventListener("click", () => {

@@ -9,11 +9,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html/template"
+	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/timeline"
@@ -21,7 +22,6 @@ import (
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
-	"egg-checkpoint/output"
 )
 
 var (
@@ -33,52 +33,73 @@ var (
 	pageJS string
 )
 
+// Options says what a page is about, and how much it holds.
+type Options struct {
+	Filter checkpoint.Filter
+	// Now is in the zone of the page's dates.
+	Now time.Time
+	// Whole keeps every transcript whole, however large the page gets.
+	Whole bool
+}
+
+// How many of each a page lists. It counts the rest.
+const (
+	mostCostLines   = 12
+	mostFailures    = 40
+	mostCommands    = 5
+	mostSharedFiles = 30
+	mostSharers     = 5
+)
+
 type page struct {
-	List         *query.List
-	Title, Made  string
-	Zone         *time.Location
-	Costs        []*cost.Report
-	Runs         []timeline.Run
-	Lanes        []timeline.Lane
-	Failures     []failedRun
-	Shared       []timeline.SharedFile
-	Transcripts  map[string][]conversation.Entry
+	List        *query.List
+	Title, Made string
+	Warnings    []string
+	Zone        *time.Location
+	Costs       []*cost.Report
+	Runs        []timeline.Run
+	People      int
+	Lanes       []timeline.Lane
+	Failures    part[failedRun]
+	Shared      part[timeline.SharedFile]
+	// Anchors leads from any checkpoint to its run's transcript.
+	Anchors     map[string]string
+	Transcripts transcripts
+	LeftOut     string
+
 	Style        template.CSS
 	Script       template.JS
 	ScriptDigest string
-	// Anchors leads from any checkpoint to its run's transcript.
-	Anchors map[string]string
+}
+
+// part is the start of a list, with the count of the rest.
+type part[T any] struct {
+	Shown []T
+	More  int
+}
+
+func first[T any](items []T, most int) part[T] {
+	return part[T]{items[:min(len(items), most)], max(len(items)-most, 0)}
 }
 
 type failedRun struct {
-	timeline.Run
+	*timeline.Run
 	LastWord string
 	Errors   []string
-	Commands []digest.Failure
+	Commands part[digest.Failure]
 }
 
 // Render returns the page. All stored text is escaped, and the page's policy lets no other script run and nothing load.
-func Render(overview *question.Overview, filter checkpoint.Filter, now time.Time) ([]byte, error) {
-	scriptDigest := sha256.Sum256([]byte(pageJS))
-	p := page{
-		List: overview.List, Title: cmp.Or(filter.String(), "All checkpoints"), Made: now.Format("2006-01-02 15:04 MST"), Zone: now.Location(), Costs: overview.Costs,
-		Runs: timeline.Runs(overview.Rows), Transcripts: map[string][]conversation.Entry{}, Anchors: map[string]string{},
-		Style: template.CSS(pageCSS), Script: template.JS(pageJS), ScriptDigest: base64.StdEncoding.EncodeToString(scriptDigest[:]),
+func Render(overview *question.Overview, options Options) ([]byte, error) {
+	p := newPage(overview, options)
+	budget := transcriptBudget
+	if options.Whole {
+		budget = math.MaxInt
 	}
-	if filter == (checkpoint.Filter{Pipeline: filter.Pipeline}) && filter.Pipeline != "" {
-		p.Title = filter.Pipeline
-	}
-	p.Lanes, p.Shared = timeline.Lanes(p.Runs), timeline.SharedFiles(p.Runs)
-	for i, unfixed := range timeline.Unfixed(p.Runs) {
-		run := p.Runs[i]
-		if gist, _ := run.Gist(); run.Unfinished() || len(unfixed)+len(gist.Errors) > 0 {
-			p.Failures = append(p.Failures, failedRun{run, gist.LastWord, gist.Errors, unfixed})
-		}
-		for _, row := range run.Rows {
-			if p.Anchors[row.ID] = run.LastID; row.Transcript != nil {
-				p.Transcripts[run.LastID] = safeEntries(row.Transcript)
-			}
-		}
+	var err error
+	p.Transcripts, p.LeftOut, err = fitTranscripts(p.Runs, budget)
+	if err != nil {
+		return nil, err
 	}
 	layout, err := template.New("page").Funcs(functions).Parse(pageHTML)
 	if err != nil {
@@ -89,22 +110,56 @@ func Render(overview *question.Overview, filter checkpoint.Filter, now time.Time
 	return html.Bytes(), err
 }
 
-// safeEntries spells out the characters that would reorder or hide text in a browser too.
-func safeEntries(entries []conversation.Entry) []conversation.Entry {
-	entries = slices.Clone(entries)
-	for i, e := range entries {
-		entries[i].Role, entries[i].Tool, entries[i].Subject, entries[i].Text = output.Safe(e.Role), output.Safe(e.Tool), output.SafeLines(e.Subject), output.SafeLines(e.Text)
+func newPage(overview *question.Overview, options Options) *page {
+	zone, runs, scriptDigest := options.Now.Location(), timeline.Runs(overview.Rows), sha256.Sum256([]byte(pageJS))
+	p := &page{
+		List: overview.List, Costs: overview.Costs, Zone: zone,
+		Title: heading(&options.Filter, overview.Rows, zone), Made: options.Now.Format("2006-01-02 15:04 MST"),
+		Runs: runs, Lanes: timeline.Lanes(runs, zone), Anchors: map[string]string{},
+		Failures: first(failedRuns(runs), mostFailures), Shared: first(timeline.SharedFiles(runs), mostSharedFiles),
+		Style: template.CSS(pageCSS), Script: template.JS(pageJS), ScriptDigest: base64.StdEncoding.EncodeToString(scriptDigest[:]),
 	}
-	return entries
+	slices.Reverse(p.Lanes)
+	people := map[checkpoint.Label]bool{"": true}
+	for _, run := range runs {
+		people[run.Person] = true
+		for _, row := range run.Rows {
+			p.Anchors[row.ID] = run.LastID
+		}
+	}
+	p.People = len(people) - 1
+	for _, warning := range overview.Warnings {
+		// The store's name may be a folder of this machine.
+		p.Warnings = append(p.Warnings, strings.ReplaceAll(warning.Message, cmp.Or(overview.Store, "the store"), "the store"))
+	}
+	return p
+}
+
+// failedRuns lists the runs that ended badly or left something failing, newest first.
+func failedRuns(runs []timeline.Run) (failed []failedRun) {
+	for i, unfixed := range slices.Backward(timeline.Unfixed(runs)) {
+		gist, _ := runs[i].Gist()
+		if runs[i].Unfinished() || len(unfixed)+len(gist.Errors) > 0 {
+			failed = append(failed, failedRun{&runs[i], gist.LastWord, gist.Errors, first(digest.ByUrgency(unfixed), mostCommands)})
+		}
+	}
+	return failed
 }
 
 var functions = template.FuncMap{
-	"safe":    output.SafeLines,
-	"label":   func(label checkpoint.Label) string { return output.Safe(string(label)) },
+	"safe":    shareable,
+	"label":   func(label checkpoint.Label) string { return shareable(string(label)) },
 	"money":   text.Money,
 	"priced":  text.PricedAs,
 	"share":   text.Share,
-	"lines":   text.InReadingOrder,
+	"lines":   func(report *cost.Report) part[cost.Line] { return first(text.InReadingOrder(report), mostCostLines) },
+	"sharers": func(names []string) part[string] { return first(names, mostSharers) },
+	"spent":   text.RunCost,
+	"newestFirst": func(runs []timeline.Run) []timeline.Run {
+		runs = slices.Clone(runs)
+		slices.Reverse(runs)
+		return runs
+	},
 	"period":  text.Period,
 	"plural":  human.Plural,
 	"took":    func(run timeline.Run) string { return text.Took(&run) },

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
@@ -37,24 +38,25 @@ func Captured(report *capture.Report, zone *time.Location) output.Document[*capt
 func capturedTable(page *output.Page, report *capture.Report, zone *time.Location) {
 	// An import of hundreds would push its summary off the screen. A dry run is for the list.
 	const shown = 15
-	var rows [][]output.Span
-	for _, c := range report.Added {
-		if len(rows) == shown && !report.DryRun {
-			break
+	added := report.Added
+	if !report.DryRun {
+		added = added[:min(len(added), shown)]
+	}
+	if len(added) == 0 {
+		return
+	}
+	rows, redactions := make([]summary.Row, len(added)), map[string]string{}
+	for i, captured := range added {
+		rows[i].Summary = captured.Summary
+		if captured.Redactions > 0 {
+			redactions[captured.ID] = human.Count(captured.Redactions)
 		}
-		rows = append(rows, []output.Span{
-			id(page, c.ID), output.S(when(page, c.CreatedAt, zone)), output.S(work(&c.Header)), outcome(&c.Header),
-			output.S(human.Count(c.MessageCount)), output.S(rough(c.TotalTokens)), output.S(human.Count(c.Redactions)),
-		})
 	}
-	if len(rows) > 0 {
-		page.Table([]output.Column{
-			{Title: "ID"}, {Title: "CREATED"}, {Title: "WORK", Shrinks: true}, {Title: "OUTCOME"},
-			{Title: "MESSAGES", Right: true}, {Title: "TOKENS", Right: true}, {Title: "REDACTED", Right: true, Optional: true},
-		}, rows)
-		leftOut(page, len(report.Added)-len(rows))
-		page.Gap()
-	}
+	c := cellsOf(page, rows, zone)
+	redacted := plainColumn(output.Column{Title: "REDACTED", Right: true, Optional: true}, func(r *summary.Row) string { return redactions[r.ID] })
+	page.Table(tabulate(rows, c.id(), c.created(), c.program(), c.title(), c.work(), c.outcome(), redacted))
+	leftOut(page, len(report.Added)-len(rows))
+	page.Gap()
 }
 
 func capturedSummary(page *output.Page, report *capture.Report) {

@@ -18,7 +18,8 @@ import (
 func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 	const shown = 3
 	return rowsDocument(rows, snippetsColumn, func(page *output.Page) {
-		lines, needle := page.TableLines(0, listColumns, listCells(page, rows, zone)), phrase.NewNeedle(text)
+		columns, cells := listTable(page, rows, zone)
+		lines, needle := page.TableLines(0, columns, cells), phrase.NewNeedle(text)
 		page.Rendered(lines[0])
 		for i, row := range rows {
 			page.Rendered(lines[i+1])

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -21,7 +22,7 @@ func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zo
 	c := shown.Checkpoint
 	return output.Document[json.RawMessage]{
 		Value:   shown.JSON,
-		Records: func() [][]string { return summaryRecords([]summary.Row{{Summary: c.Summarize()}}, "") },
+		Records: func() [][]string { return summaryRecords([]summary.Row{{Summary: summary.Of(c)}}, "") },
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
 			messages := c.DistinctMessages()
@@ -47,7 +48,12 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		}
 	}
 	page.Line(output.In(output.Bold, c.ID))
-	field("Agent", output.S(join(c.Role(), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
+	about := summary.Of(c)
+	if summary.IsPersonal(&about.Header) {
+		field("Title", output.S(string(about.Title)))
+	}
+	field("Person", output.S(string(about.Person)))
+	field("Agent", output.S(join(cmp.Or(knownRole(c.Role()), string(about.Program)), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
 	if c.Status != "" {
 		field("Ended", status(string(c.Status)))
 	} else if c.Trigger == checkpoint.TriggerCommit {
@@ -98,14 +104,7 @@ func showDigest(page *output.Page, gist digest.Digest, lastRequest string) {
 	quotes("Last word", gist.LastWord)
 	quotes("The transcript was cut short", gist.Truncated)
 	quotes("Open errors", gist.Errors...)
-	if len(gist.Changed) > 0 {
-		const shown = 40
-		page.Heading("Changed " + human.Plural(len(gist.Changed), "file"))
-		for _, path := range gist.Changed[:min(len(gist.Changed), shown)] {
-			page.Field(output.S("  "), output.S(path))
-		}
-		leftOut(page, len(gist.Changed)-shown)
-	}
+	showChanged(page, gist.Changed)
 	showFailures(page, gist)
 }
 

@@ -101,3 +101,11 @@ func labelled(label, value string) string {
 }
 
 func dim(text string) output.Span { return output.In(output.Dim, text) }
+
+// knownRole is "" for the role of a session that has none.
+func knownRole(role string) string {
+	if role == checkpoint.UnknownAgent {
+		return ""
+	}
+	return role
+}
