@@ -36,7 +36,7 @@ func (c *Checkpoint) Responses() []Response {
 	var own Tokens
 	var previous Time
 	for _, r := range c.Usage.Responses {
-		if !r.plausible() || r.WebSearches < 0 || r.WebSearches > maxCount || r.At <= 0 || r.At < previous {
+		if !r.plausible() || r.WebSearches < 0 || r.WebSearches > maxCount || r.At <= 0 || r.At < previous || r.At > c.CreatedAt {
 			return nil
 		}
 		if !r.Copied {

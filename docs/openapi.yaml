@@ -246,7 +246,7 @@ paths:
       summary: Add up what agents spent
       description: Each token counts once, however many checkpoints its run has. Here status is how the whole run ended, so a failed run's commits count as failed.
       parameters:
-        - {name: by, in: query, description: 'Group by these (default phase,agent): phase, agent, role, model, pipeline, issue, pr, repo, status, session, day, week, month, with commas between', schema: {type: string}}
+        - {name: by, in: query, description: 'Group by these (default phase,agent): phase, agent, role, model, pipeline, issue, pr, repo, status, session, day, week, month, branch, person, program, with commas between', schema: {type: string}}
         - {name: budget, in: query, description: Judge the spend against this many dollars; an incomplete total cannot pass, schema: {type: number}}
         - {name: sum_snapshots, in: query, description: 'Add up the running totals, as the Python tool did', schema: {type: boolean}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all, schema: {type: integer}}
@@ -530,6 +530,22 @@ components:
         outcome: {type: string}
         excerpt: {type: string}
         text: {type: string}
+    cost.Check:
+      type: object
+      additionalProperties: false
+      required: [run_count, reported_usd, counted_usd, agrees]
+      properties:
+        run_count: {type: integer}
+        reported_usd: {type: number}
+        counted_usd: {type: number}
+        agrees: {type: boolean}
+    cost.Gap:
+      type: object
+      additionalProperties: false
+      required: [what, checkpoint_count]
+      properties:
+        what: {type: string}
+        checkpoint_count: {type: integer}
     cost.Group:
       type: object
       additionalProperties: false
@@ -537,7 +553,7 @@ components:
       properties:
         keys: {type: array, items: {type: string}}
         checkpoint_count: {type: integer}
-        models: {type: array, items: {$ref: '#/components/schemas/checkpoint.ModelTokens'}}
+        models: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
     cost.Line:
       type: object
       additionalProperties: false
@@ -556,14 +572,26 @@ components:
         day: {type: string}
         week: {type: string}
         month: {type: string}
+        branch: {type: string}
+        person: {type: string}
+        program: {type: string}
         input_tokens: {type: integer}
         output_tokens: {type: integer}
         cache_read_tokens: {type: integer}
         cache_creation_tokens: {type: integer}
         cache_creation_1h_tokens: {type: integer}
+        web_searches: {type: integer}
         cost_usd: {type: number}
         checkpoint_count: {type: integer}
         unpriced_models: {type: array, items: {type: string}}
+    cost.Reported:
+      type: object
+      additionalProperties: false
+      required: [run_count, usd, models]
+      properties:
+        run_count: {type: integer}
+        usd: {type: number}
+        models: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
     digest.Correction:
       type: object
       additionalProperties: false
@@ -639,6 +667,23 @@ components:
       properties:
         folder: {type: string}
         words: {type: array, items: {type: string}}
+    price.Use:
+      type: object
+      additionalProperties: false
+      required: [model, input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens]
+      properties:
+        model: {type: string}
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        cache_read_tokens: {type: integer}
+        cache_creation_tokens: {type: integer}
+        cache_creation_1h_tokens: {type: integer}
+        date: {type: string, format: date-time, nullable: true}
+        prompt_over: {type: integer}
+        mode: {type: string}
+        region: {type: string}
+        subscription: {type: boolean}
+        web_searches: {type: integer}
     query.List:
       type: object
       additionalProperties: false
@@ -664,6 +709,9 @@ components:
         checkpoint_count: {type: integer}
         matched_count: {type: integer}
         more: {type: boolean}
+        by_checkpoint: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
+        reported: {$ref: '#/components/schemas/cost.Reported'}
         store: {type: string}
         no_store: {type: boolean}
         warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
@@ -763,7 +811,7 @@ components:
     question.Spent:
       type: object
       additionalProperties: false
-      required: [pipeline_id, issue_number, pr_number, checkpoint_count, total_input_tokens, total_output_tokens, total_cache_read_tokens, total_cache_creation_tokens, total_cost_usd, failed_cost_usd, expired_cost_usd, cache_hit_rate, by, breakdown, unpriced_models, prices_date, approximate, incomplete, cut, store, no_store, warnings, spending, stale]
+      required: [pipeline_id, issue_number, pr_number, checkpoint_count, total_input_tokens, total_output_tokens, total_cache_read_tokens, total_cache_creation_tokens, total_cost_usd, failed_cost_usd, expired_cost_usd, cache_hit_rate, by, breakdown, unpriced_models, prices_date, approximate, incomplete, lower_bound, placed_by_checkpoint_usd, cut, store, no_store, warnings, spending, stale]
       properties:
         pipeline_id: {type: string, nullable: true}
         issue_number: {type: integer, nullable: true}
@@ -783,6 +831,11 @@ components:
         prices_date: {type: string}
         approximate: {type: boolean}
         incomplete: {type: boolean}
+        lower_bound: {type: boolean}
+        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
+        placed_by_checkpoint_usd: {type: number}
+        subscription_cost_usd: {type: number}
+        agent_check: {$ref: '#/components/schemas/cost.Check'}
         cut: {type: boolean}
         budget_usd: {type: number}
         over_budget: {type: boolean}
@@ -863,6 +916,7 @@ components:
         started_at: {type: string, format: date-time, nullable: true}
         ended_at: {type: string, format: date-time, nullable: true}
         usage: {type: array, items: {$ref: '#/components/schemas/checkpoint.ModelTokens'}}
+        uses: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
         undercounted: {type: boolean}
     timeline.Commit:
       type: object

@@ -6,6 +6,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/store/source"
@@ -18,6 +19,8 @@ type Details struct {
 	places   []place
 	problems map[int]error
 	cursors  [][partCount]*pagefile.Cursor
+	// kinds is room for those of the ledger being read.
+	kinds []spend.Charge
 }
 
 // place is where a row's extract is. Its segment counts from 1, so that zero is "nowhere".
@@ -46,7 +49,9 @@ func locate(segments []*segment, rows []Row) (details *Details, missing []int) {
 
 // Fork returns the same details for another goroutine.
 func (d *Details) Fork() *Details {
-	return &Details{d.segments, d.places, d.problems, make([][partCount]*pagefile.Cursor, len(d.segments))}
+	return &Details{
+		segments: d.segments, places: d.places, problems: d.problems, cursors: make([][partCount]*pagefile.Cursor, len(d.segments)),
+	}
 }
 
 // Only returns the details of some of the rows, which must have no Problem. They are numbered anew, in the order given.

@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/analysis/relevance"
+	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/store/source"
@@ -20,6 +21,7 @@ import (
 // The parts of an extract. Each is a list of its own in a segment, so a query reads only the parts that it needs.
 const (
 	factsPart = iota
+	ledgerPart
 	filesPart
 	digestPart
 	textPart
@@ -29,7 +31,7 @@ const (
 	partCount
 )
 
-var partLists = [partCount]string{"facts", "files", "digests", "text", "passages", "raw", "work"}
+var partLists = [partCount]string{"facts", "ledgers", "files", "digests", "text", "passages", "raw", "work"}
 
 // extract is all that the cache keeps of one checkpoint, encoded.
 type extract struct {
@@ -50,6 +52,7 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 		texts[i] = Text{message.Role, message.Text()}
 	}
 	x.parts[factsPart] = encodeFacts(factsOf(c))
+	x.parts[ledgerPart] = encodeLedger(spend.ChargesOf(c))
 	x.parts[filesPart] = encodeFiles(c)
 	x.parts[digestPart] = encodeDigest(digest.Of(c, messages))
 	x.parts[textPart] = encodeTexts(texts)

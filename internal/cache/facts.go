@@ -1,7 +1,10 @@
 package cache
 
 import (
+	"math"
+
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
 )
@@ -11,40 +14,34 @@ type Facts struct {
 	Role, Model string
 	// Title, Person and Program are known here even where the summary lacks them.
 	Title, Person, Program string
-	StartedAt, EndedAt     checkpoint.Time
-	// Usage is the run's total so far. It is empty for a stub.
-	Usage []checkpoint.ModelTokens
-	// WithCopies is set for a fork: it is Usage and what was copied from another session.
-	WithCopies []checkpoint.ModelTokens
-	// Undercounted says that some of the run's tokens could not be read when it was captured.
-	Undercounted bool
-	// DeliveredBy is set for a checkpoint that a limited token delivered.
-	DeliveredBy string
+	spend.Totals
 }
 
 func factsOf(c *checkpoint.Checkpoint) Facts {
 	header := summary.Of(c).Header
-	facts := Facts{
-		Role: c.Role(), Model: string(c.Session.Model), StartedAt: c.Session.StartedAt, EndedAt: c.Session.EndedAt,
+	return Facts{
+		Role: c.Role(), Model: string(c.Session.Model), Totals: spend.TotalsOf(c),
 		Title: string(header.Title), Person: string(header.Person), Program: string(header.Program),
-		Usage: c.TokensByModel(), DeliveredBy: c.DeliveredBy,
 	}
-	if c.Usage != nil {
-		facts.WithCopies, facts.Undercounted = c.Usage.WithCopies, c.Usage.UnreadLines > 0
-	}
-	return facts
 }
 
 func encodeFacts(facts Facts) (e pagefile.Encoder) {
 	e.String(facts.Role)
 	e.String(facts.Model)
-	e.Int(int64(facts.StartedAt))
-	e.Int(int64(facts.EndedAt))
 	e.String(facts.Title)
 	e.String(facts.Person)
 	e.String(facts.Program)
+	e.Int(int64(facts.StartedAt))
+	e.Int(int64(facts.EndedAt))
+	e.Bool(facts.Detailed)
 	e.Bool(facts.Undercounted)
 	e.String(facts.DeliveredBy)
+	e.Int(int64(math.Float64bits(facts.Reported.Dollars)))
+	e.Int(int64(facts.Reported.At))
+	e.Count(len(facts.Unrecorded))
+	for _, what := range facts.Unrecorded {
+		e.String(what)
+	}
 	for _, parts := range [][]checkpoint.ModelTokens{facts.Usage, facts.WithCopies} {
 		e.Count(len(parts))
 		for _, part := range parts {
@@ -59,10 +56,12 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 
 func decodeFacts(record []byte) (Facts, error) {
 	d := pagefile.Decode(record)
-	facts := Facts{
-		Role: d.String(), Model: d.String(), StartedAt: checkpoint.Time(d.Int()), EndedAt: checkpoint.Time(d.Int()),
-		Title: d.String(), Person: d.String(), Program: d.String(),
-		Undercounted: d.Bool(), DeliveredBy: d.String(),
+	facts := Facts{Role: d.String(), Model: d.String(), Title: d.String(), Person: d.String(), Program: d.String()}
+	facts.StartedAt, facts.EndedAt = checkpoint.Time(d.Int()), checkpoint.Time(d.Int())
+	facts.Detailed, facts.Undercounted, facts.DeliveredBy = d.Bool(), d.Bool(), d.String()
+	facts.Reported = checkpoint.ReportedCost{Dollars: math.Float64frombits(uint64(d.Int())), At: checkpoint.Time(d.Int())}
+	for range d.Items() {
+		facts.Unrecorded = append(facts.Unrecorded, d.String())
 	}
 	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
 	return facts, d.Err()

@@ -25,7 +25,7 @@ import (
 // fingerprints has, for each version of the format, a hash of the files that it makes from sampleStore.
 var fingerprints = map[string]string{
 	"v2": "0516291384a48d99",
-	"v3": "0a94d3f34ec62888",
+	"v3": "601294cd9d459edf",
 }
 
 const sampleID = "ckpt-aaaa0001"

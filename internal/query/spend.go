@@ -1,18 +1,22 @@
 package query
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query/param"
 )
 
 // SpendRequest asks for the tokens that were really used. Pricing them is left to the asker.
 type SpendRequest struct {
 	// Selection's Status is that of the whole run: a failed run's commits are part of what it cost.
+	// Its Since, Until and Branch go by each response. Package spend has the rules.
 	Selection
 	// By lists cost.Dimensions to group by; none is phase and agent.
 	By []string
@@ -49,10 +53,29 @@ type Spending struct {
 	Meta
 }
 
+// WarnOfDoubts says why the spend may be wrong. overlapping counts the checkpoints that may repeat another's tokens.
+func (s *Spending) WarnOfDoubts(overlapping int) {
+	if overlapping > 0 {
+		s.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it "+
+			"or follows an unreadable checkpoint", human.Plural(overlapping, "checkpoint"))
+	}
+	var lacking []string
+	for _, gap := range s.Gaps {
+		lacking = append(lacking, fmt.Sprintf("%.200s (%s)", gap.What, human.Plural(gap.Checkpoints, "checkpoint")))
+	}
+	if len(lacking) > 0 {
+		s.Warn(Approximate, "the total is a lower bound, and may be too low: it lacks %s", strings.Join(lacking, "; "))
+	}
+}
+
 // Price puts dollars on the spend, and adds a warning if some model has no price.
 func (s *Spending) Price(filter *checkpoint.Filter, prices *price.Table) *cost.Report {
 	report := cost.Price(s.Spend, filter, prices)
 	s.WarnUnpriced(report.Unpriced)
+	if report.LowerBound && len(report.Gaps) == 0 {
+		s.Warn(Approximate, "the total is a lower bound, and may be too low: the agent itself reports $%.2f more than its transcripts hold",
+			report.Check.Reported-report.Check.Counted)
+	}
 	report.Approximate, report.Incomplete = s.Has(Approximate), s.Incomplete()
 	return report
 }

@@ -44,11 +44,29 @@ type Report struct {
 	PricesDate  string   `json:"prices_date"`
 	Approximate bool     `json:"approximate"`
 	Incomplete  bool     `json:"incomplete"`
+	// LowerBound says that the true total may be higher. Gaps names what the checkpoints lack.
+	LowerBound bool  `json:"lower_bound"`
+	Gaps       []Gap `json:"gaps,omitzero"`
+	// ByCheckpoint is the part that has no responses, and so takes the day and branch of its checkpoint.
+	ByCheckpoint Dollars `json:"placed_by_checkpoint_usd"`
+	// Subscription is the part that a plan paid for. It is counted at its list price.
+	Subscription Dollars `json:"subscription_cost_usd,omitzero"`
+	// Check is set if some runs have their agent's own figure.
+	Check *Check `json:"agent_check,omitzero"`
 	// Cut says that a limit left matching checkpoints out.
 	Cut bool `json:"cut"`
 	// Budget and OverBudget are set by Judge.
 	Budget     *Dollars `json:"budget_usd,omitzero"`
 	OverBudget *bool    `json:"over_budget,omitzero"`
+}
+
+// Check sets what agents say that their runs cost beside our price for the same runs.
+type Check struct {
+	Runs     int     `json:"run_count"`
+	Reported Dollars `json:"reported_usd"`
+	Counted  Dollars `json:"counted_usd"`
+	// Agrees allows for half a percent, or half a cent.
+	Agrees bool `json:"agrees"`
 }
 
 // Line is one group's spend. Only the dimensions that were asked for are set.
@@ -66,7 +84,11 @@ type Line struct {
 	Day      string             `json:"day,omitzero"`
 	Week     string             `json:"week,omitzero"`
 	Month    string             `json:"month,omitzero"`
+	Branch   string             `json:"branch,omitzero"`
+	Person   string             `json:"person,omitzero"`
+	Program  string             `json:"program,omitzero"`
 	checkpoint.Tokens
+	WebSearches int64    `json:"web_searches,omitzero"`
 	Cost        Dollars  `json:"cost_usd"`
 	Checkpoints int      `json:"checkpoint_count"`
 	Unpriced    []string `json:"unpriced_models,omitzero"`
@@ -80,7 +102,7 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 		Pipeline: checkpoint.Label(filter.Pipeline), Issue: filter.Issue, PR: filter.PR, Checkpoints: spending.Checkpoints,
 		By: spending.By, PricesDate: prices.Date, Cut: spending.More, Breakdown: make([]Line, len(spending.Groups)),
 	}
-	var all []checkpoint.ModelTokens
+	var all []price.Use
 	for _, group := range spending.ByStatus {
 		all = append(all, group.Models...)
 		switch group.Keys[0] {
@@ -93,6 +115,10 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 	total := Of(all, prices)
 	report.Input, report.Output, report.CacheRead, report.CacheWrite = total.Input, total.Output, total.CacheRead, total.CacheWrite
 	report.Total, report.Unpriced = total.Cost, total.Unpriced
+	report.ByCheckpoint = Of(spending.ByCheckpoint, prices).Cost
+	report.Subscription = Of(slices.DeleteFunc(all, func(use price.Use) bool { return !use.Subscription }), prices).Cost
+	report.Gaps, report.Check = spending.Gaps, checkOf(spending.Reported, prices)
+	report.LowerBound = len(report.Gaps) > 0 || report.Check.IsHigher() && !prices.HasOwn()
 	if prompt := total.Input + total.CacheRead + total.CacheWrite; prompt > 0 {
 		report.CacheHitRate = math.Round(float64(total.CacheRead)/float64(prompt)*1e4) / 1e4
 	}
@@ -107,14 +133,31 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 	return report
 }
 
-// Of adds up and prices the tokens of some models.
-func Of(models []checkpoint.ModelTokens, prices *price.Table) (line Line) {
-	for _, model := range models {
-		line.Tokens = line.Plus(model.Tokens)
-		if dollars, ok := prices.Cost(model); ok {
-			line.Cost += Dollars(dollars)
-		} else {
-			line.Unpriced = append(line.Unpriced, cmp.Or(model.Model, None))
+// checkOf is nil where there is nothing to compare, or where a model has no price.
+func checkOf(reported Reported, prices *price.Table) *Check {
+	ours := Of(reported.Models, prices)
+	if reported.Runs == 0 || len(ours.Unpriced) > 0 {
+		return nil
+	}
+	const slack = 0.005
+	agrees := math.Abs(reported.Dollars-float64(ours.Cost)) <= slack*max(reported.Dollars, 1)
+	return &Check{Runs: reported.Runs, Reported: Dollars(reported.Dollars), Counted: ours.Cost, Agrees: agrees}
+}
+
+// IsHigher reports whether the agents say more than we count.
+func (c *Check) IsHigher() bool { return c != nil && !c.Agrees && c.Reported > c.Counted }
+
+// Of adds up and prices some uses.
+func Of(uses []price.Use, prices *price.Table) (line Line) {
+	for i := range uses {
+		use := &uses[i]
+		line.Tokens, line.WebSearches = line.Plus(use.Tokens), line.WebSearches+use.WebSearches
+		dollars, ok := prices.Cost(use)
+		line.Cost += Dollars(dollars)
+		if !ok && use.Mode != "" {
+			line.Unpriced = append(line.Unpriced, cmp.Or(use.Model, None)+"("+use.Mode+")")
+		} else if !ok {
+			line.Unpriced = append(line.Unpriced, cmp.Or(use.Model, None))
 		}
 	}
 	slices.Sort(line.Unpriced)
@@ -154,5 +197,11 @@ func (l *Line) label(dimension, key string) {
 		l.Week = key
 	case "month":
 		l.Month = key
+	case "branch":
+		l.Branch = key
+	case "person":
+		l.Person = key
+	case "program":
+		l.Program = key
 	}
 }

@@ -2,128 +2,110 @@
 package price
 
 import (
-	_ "embed"
-	"errors"
-	"fmt"
 	"math"
-	"slices"
-	"strings"
+	"sync"
+	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/yamlfile"
 )
-
-//go:embed prices.yaml
-var shipped []byte
-
-// rates are dollars per million tokens. A rate that nobody gave is NaN.
-type rates [5]float64
-
-var rateNames = []string{"input", "output", "cache_read", "cache_write", "cache_write_1h"}
 
 // Table holds the prices of models. It is safe for concurrent use.
 type Table struct {
-	// Date is when the shipped prices were read at their source.
-	Date   string
-	models map[string]rates
+	// Date is when the shipped list was published.
+	Date string
+	// own has the rates of the user's file, by canonical name.
+	own map[string]ownRates
+	// models has a *model for each id that was priced so far.
+	models sync.Map
+}
+
+// model is all that is known of the price of one id.
+type model struct {
+	name string
+	rows []row
+	own  *ownRates
+	// inRegion says that the id itself bears the premium of a region, and takesRegion that a response's Region does.
+	inRegion, takesRegion bool
 }
 
 // Load returns the shipped prices, extended by the user's file if path is set.
 func Load(path string) (*Table, error) {
-	table := &Table{models: map[string]rates{}}
+	table := &Table{Date: shippedDates().made.In(time.UTC).Format(time.DateOnly)}
+	if path == "" {
+		return table, nil
+	}
 	var err error
-	table.Date, err = table.extend(shipped)
-	if err != nil || path == "" {
-		return table, err
-	}
-	content, err := disk.ReadText(path)
+	table.own, err = readFile(path)
 	if err != nil {
-		return nil, fault.WithNext(fmt.Errorf("cannot read the prices: %w", err), "Check --prices, or prices in the settings.")
-	}
-	_, err = table.extend(content)
-	if err != nil {
-		return nil, fault.WithNext(fmt.Errorf("cannot use the prices in %s: %w", path, err),
-			"Give dollars per million tokens, like this:\n"+
-				"  models:\n    my-model: {input: 3, output: 15, cache_write: 3.75, cache_read: 0.30}")
+		return nil, err
 	}
 	return table, nil
 }
 
-// extend adds the models of a price file to the table, and returns the file's date.
-func (t *Table) extend(content []byte) (date string, err error) {
-	top, err := yamlfile.Parse(content)
-	if err == nil {
-		err = top.Only("date", "models")
+// HasOwn reports whether the user has given prices, which an agent's own figures know nothing of.
+func (t *Table) HasOwn() bool { return len(t.own) > 0 }
+
+func (t *Table) model(id string) *model {
+	remembered, _ := t.models.Load(id)
+	if m, found := remembered.(*model); found {
+		return m
 	}
-	if err != nil {
-		return "", err
+	m := &model{name: Canonical(id)}
+	m.rows = rowsOf(m.name)
+	m.inRegion, m.takesRegion = isRegionalID(id) && isClaudeFrom(m.name, 4, 5), isClaudeFrom(m.name, 4, 6)
+	if own, given := t.own[m.name]; given {
+		m.own, m.inRegion = &own, m.inRegion && !own.regional
 	}
-	models, err := top.Section("models")
-	if err != nil {
-		return "", err
-	}
-	if len(models) == 0 {
-		return "", errors.New("it lists no models")
-	}
-	seen := map[string]bool{}
-	for _, model := range models {
-		name := Canonical(model.Key)
-		if seen[name] {
-			return "", fmt.Errorf("line %d: %s is priced twice", model.Line, name)
-		}
-		seen[name] = true
-		err := t.set(name, model)
-		if err != nil {
-			return "", err
-		}
-	}
-	return top.Text("date")
+	t.models.Store(id, m)
+	return m
 }
 
-// set stores one model's rates. For a model that is already priced, the rates that are not given stay as they were.
-func (t *Table) set(name string, model yamlfile.Entry) error {
-	given, err := model.Section()
-	if err == nil {
-		err = given.Only(rateNames...)
+// ratesOn returns the model's rates on some terms, and the premium on those for tokens.
+func (m *model) ratesOn(terms Terms) (_ rates, premium float64) {
+	premium = 1
+	if m.inRegion || m.takesRegion && terms.Region == "us" {
+		premium = regionPremium
 	}
-	if err != nil {
-		return err
+	if fast, known := fastPremiums[m.name]; known && terms.Mode == checkpoint.FastMode {
+		premium, terms.Mode = premium*fast, ""
 	}
-	merged, known := t.models[name]
-	for i, rateName := range rateNames {
-		if entry, found := given.Find(rateName); found {
-			merged[i], err = entry.Number()
-			if err != nil {
-				return err
-			}
-		} else if !known {
-			merged[i] = math.NaN()
-		}
+	if terms.Date == 0 {
+		terms.Date = checkpoint.At(time.Now())
 	}
-	if slices.ContainsFunc(merged[:2], math.IsNaN) {
-		return fmt.Errorf("line %d: %s needs %s", model.Line, model.Key, strings.Join(rateNames[:2], " and "))
+	shipped, isShipped := rowFor(m.rows, terms)
+	switch {
+	case isShipped && m.own != nil:
+		standard, _ := rowFor(m.rows, Terms{Date: terms.Date})
+		return m.own.over(shipped.rates, standard.rates), premium
+	case isShipped:
+		return shipped.rates, premium
+	case m.own != nil && (terms.Mode == "" || len(m.rows) == 0):
+		return m.own.rates, premium
 	}
-	t.models[name] = merged
-	return nil
+	return noRates(), premium
 }
 
-// Cost returns the price of one model's tokens in dollars. ok is false if a kind of token that was used has no known rate.
-func (t *Table) Cost(usage checkpoint.ModelTokens) (dollars float64, ok bool) {
-	modelRates, known := t.models[usage.Model]
-	if !known {
-		modelRates, known = t.models[Canonical(usage.Model)]
+func noRates() (none rates) {
+	for i := range none {
+		none[i] = math.NaN()
 	}
-	longLived := min(usage.CacheWrite1h, usage.CacheWrite)
-	for i, count := range [...]int64{usage.Input, usage.Output, usage.CacheRead, usage.CacheWrite - longLived, longLived} {
-		if count == 0 {
-			continue
+	return none
+}
+
+// Cost returns the price of a use in dollars. ok is false if something that was used has no known rate.
+func (t *Table) Cost(use *Use) (dollars float64, ok bool) {
+	modelRates, premium := t.model(use.Model).ratesOn(use.Terms)
+	longLived := min(use.CacheWrite1h, use.CacheWrite)
+	for i, count := range [...]int64{use.Input, use.Output, use.CacheRead, use.CacheWrite - longLived, longLived} {
+		if count != 0 {
+			dollars += float64(count) * modelRates[i] * premium / 1e6
 		}
-		if !known || math.IsNaN(modelRates[i]) {
-			return 0, false
-		}
-		dollars += float64(count) * modelRates[i]
 	}
-	return dollars / 1e6, true
+	if use.WebSearches != 0 {
+		dollars += float64(use.WebSearches) * modelRates[webSearchRate] / 1e3
+	}
+	if math.IsNaN(dollars) {
+		return 0, false
+	}
+	return dollars, true
 }

@@ -45,12 +45,12 @@ func TestCost(t *testing.T) {
 		{"claude-haiku-4-5-20251001", checkpoint.Tokens{Output: 1e6}, 5},
 		{"<synthetic>", checkpoint.Tokens{}, 0},
 	} {
-		if got, ok := table.Cost(checkpoint.ModelTokens{Model: c.model, Tokens: c.tokens}); !ok || math.Abs(got-c.want) > 1e-9 {
+		if got, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: c.model, Tokens: c.tokens}}); !ok || math.Abs(got-c.want) > 1e-9 {
 			t.Errorf("%+v costs %v, %v", c, got, ok)
 		}
 	}
-	for _, model := range []string{"", "opus", "<synthetic>", "claude-sonnet-5-5", "claude-opus-4-10"} {
-		if dollars, ok := table.Cost(checkpoint.ModelTokens{Model: model, Tokens: checkpoint.Tokens{Output: 1}}); ok {
+	for _, model := range []string{"", "opus", "<synthetic>", "claude-sonnet-5-9", "claude-opus-4-10"} {
+		if dollars, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: model, Tokens: checkpoint.Tokens{Output: 1}}}); ok {
 			t.Errorf("%q is priced, at %v", model, dollars)
 		}
 	}
@@ -65,10 +65,10 @@ func load(t *testing.T, content string) (*Table, error) {
 
 func TestARateThatWasNotGivenIsNotZero(t *testing.T) {
 	table := testkit.Must(load(t, `{"models": {"Local.1": {"input": 1, "output": 2}}}`))
-	if dollars, ok := table.Cost(checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{Output: 1e6}}); !ok || dollars != 2 {
+	if dollars, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{Output: 1e6}}}); !ok || dollars != 2 {
 		t.Errorf("output costs %v, %v", dollars, ok)
 	}
-	if _, ok := table.Cost(checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{CacheRead: 1}}); ok {
+	if _, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{CacheRead: 1}}}); ok {
 		t.Error("cache reads are priced")
 	}
 }
@@ -76,7 +76,7 @@ func TestARateThatWasNotGivenIsNotZero(t *testing.T) {
 func TestAFileChangesOnlyTheRatesThatItGives(t *testing.T) {
 	table := testkit.Must(load(t, "models: {claude-haiku-4-5: {output: 100}}"))
 	usage := checkpoint.ModelTokens{Model: "claude-haiku-4-5", Tokens: checkpoint.Tokens{Input: 1e6, Output: 1e6}}
-	if dollars, ok := table.Cost(usage); !ok || dollars != 101 {
+	if dollars, ok := table.Cost(&Use{ModelTokens: usage}); !ok || dollars != 101 {
 		t.Errorf("got %v, %v", dollars, ok)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/analysis/prompt"
 	"egg-checkpoint/internal/analysis/relevance"
 )
@@ -37,6 +38,8 @@ type Run struct {
 	EndedAt   checkpoint.Time `json:"ended_at"`
 	// Usage is the run's total so far.
 	Usage []checkpoint.ModelTokens `json:"usage"`
+	// Uses is Usage again, by what its price depends on. It is left out where the checkpoint has no responses.
+	Uses []price.Use `json:"uses,omitzero"`
 	// Undercounted says that Usage may lack some tokens.
 	Undercounted bool `json:"undercounted,omitzero"`
 }
@@ -61,6 +64,14 @@ func (r *Row) RunKey() RunKey {
 		return RunKey{r.SessionID, r.CreatedAt}
 	}
 	return RunKey{r.SessionID, r.Run.StartedAt}
+}
+
+// Uses returns what the row's run had used by then, ready to be priced. It needs the row's Run.
+func (r *Row) Uses() []price.Use {
+	if r.Run.Uses != nil {
+		return r.Run.Uses
+	}
+	return price.UsesOf(r.Run.Usage, r.CreatedAt)
 }
 
 // EndsLast orders two checkpoints of one instant: a commit recorded after its session's end must not undo that end.

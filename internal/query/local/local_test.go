@@ -14,6 +14,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/querytest"
@@ -32,6 +33,13 @@ func answererOn(t *testing.T, files fs.FS) Answerer {
 
 // sample is large enough for its text to be indexed.
 var sample = synth.Store{Count: 250, Turns: 3, TextBytes: 300, Seed: 3}
+
+func sum(uses []price.Use) (tokens checkpoint.Tokens) {
+	for _, use := range uses {
+		tokens = tokens.Plus(use.Tokens)
+	}
+	return tokens
+}
 
 func total(spending *query.Spending) (tokens checkpoint.Tokens) {
 	for _, group := range spending.Groups {

@@ -78,5 +78,8 @@ func addFacts(r *summary.Row, details *cache.Details, i int) error {
 		Role: facts.Role, Model: facts.Model, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt,
 		Usage: facts.Usage, Undercounted: facts.Undercounted,
 	}
+	if err == nil && facts.Detailed {
+		r.Run.Uses, err = details.Uses(i)
+	}
 	return err
 }

@@ -123,7 +123,7 @@ func priceRows(env *Env, found *query.List) {
 	}
 	for i, row := range found.Rows {
 		if hasUsage(row) {
-			spent := cost.Of(row.Run.Usage, prices)
+			spent := cost.Of(row.Uses(), prices)
 			found.Rows[i].Cost, found.Rows[i].Unpriced = &spent.Cost, spent.Unpriced
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
@@ -52,7 +53,7 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 	if err != nil {
 		return cost.Line{}, err
 	}
-	spent := cost.Of(s.Checkpoint.TokensByModel(), prices)
+	spent := cost.Of(spend.UsesOf(s.Checkpoint), prices)
 	s.WarnUnpriced(spent.Unpriced)
 	return spent, nil
 }

@@ -1,0 +1,136 @@
+package spend
+
+import (
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/price"
+)
+
+// Ledger passes on the charges of a detailed step's checkpoint within a period. A charge lasts only until visit returns.
+type Ledger func(of *Step, within Period, visit func(*Charge)) error
+
+// Counter adds up settled steps.
+type Counter struct {
+	// SumSnapshots counts each step's running total as it stands.
+	SumSnapshots bool
+
+	period           Period
+	branch           string
+	ledger           Ledger
+	groups, byStatus *grouper
+	spend            cost.Spend
+}
+
+// NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response.
+func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
+	return &Counter{
+		period: PeriodOf(filter), branch: filter.Branch, ledger: ledger,
+		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: cost.Spend{By: by},
+	}
+}
+
+func (c *Counter) allows(at checkpoint.Time, branch string) bool {
+	return c.period.Holds(at) && (c.branch == "" || c.branch == branch)
+}
+
+// each passes on the step's charges that the filter allows. It reports whether the step matches the filter:
+// by those, or else by its own time and branch.
+func (c *Counter) each(s *Step, visit func(*Charge)) (matches bool, err error) {
+	matches = c.allows(s.CreatedAt, string(s.Branch))
+	if s.Source != nil && !c.SumSnapshots {
+		return matches, c.eachResponse(s, visit)
+	}
+	if !matches {
+		return false, nil
+	}
+	totals := s.Growth
+	if c.SumSnapshots {
+		totals = s.Usage
+	}
+	charge := Charge{At: s.CreatedAt, Branch: string(s.Branch), Use: price.Use{Terms: price.Terms{Date: price.DateOf(s.CreatedAt)}}}
+	for _, charge.ModelTokens = range totals {
+		visit(&charge)
+	}
+	return true, nil
+}
+
+func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
+	part := s.Part.Within(c.period)
+	if part.First > part.Last {
+		return nil
+	}
+	return c.ledger(s.Source, part, func(charge *Charge) {
+		if c.branch == "" || c.branch == charge.Branch {
+			visit(charge)
+		}
+	})
+}
+
+// Matches reports whether Add would take a step.
+func (c *Counter) Matches(s *Step) (bool, error) {
+	spent := false
+	matches, err := c.each(s, func(*Charge) { spent = true })
+	return matches || spent, err
+}
+
+// Add counts what the filter allows of a step's spend, and reports whether the step is one with usage that matches.
+func (c *Counter) Add(s *Step) (counted bool, err error) {
+	byCheckpoint := s.Source == nil || c.SumSnapshots
+	matches, err := c.each(s, func(charge *Charge) {
+		counted = true
+		c.groups.add(s, charge)
+		c.byStatus.add(s, charge)
+		if byCheckpoint {
+			c.spend.ByCheckpoint = price.Add(c.spend.ByCheckpoint, &charge.Use)
+		}
+	})
+	if err != nil || !matches && !counted {
+		return false, err
+	}
+	c.spend.Matched++
+	if len(s.Usage) == 0 {
+		return false, nil
+	}
+	if !counted && !c.groups.splitsSteps() {
+		// It added nothing to its run, but is one of its group's checkpoints.
+		c.groups.add(s, &Charge{})
+	}
+	c.spend.Checkpoints++
+	c.noteGaps(s.Last.Totals)
+	return true, c.checkAgainstAgent(s)
+}
+
+// UnreadLine is the gap of a run whose transcript has a damaged line.
+const UnreadLine = "a line of the transcript that could not be read"
+
+func (c *Counter) noteGaps(run *Totals) {
+	if run.Undercounted {
+		c.spend.AddGap(UnreadLine, 1)
+	}
+	for _, what := range run.Unrecorded {
+		c.spend.AddGap(what, 1)
+	}
+}
+
+// checkAgainstAgent sets a run's responses beside the agent's own figure. That is of the whole run, whatever the filter takes of it.
+func (c *Counter) checkAgainstAgent(s *Step) error {
+	run := s.Last
+	if run.Reported.At == 0 || run.Source != run || run.checked {
+		return nil
+	}
+	run.checked = true
+	check := &c.spend.Reported
+	check.Runs, check.Dollars = check.Runs+1, check.Dollars+run.Reported.Dollars
+	return c.ledger(run, Period{0, run.Reported.At}, func(charge *Charge) { check.Models = price.Add(check.Models, &charge.Use) })
+}
+
+// Matched is how many steps have matched so far.
+func (c *Counter) Matched() int { return c.spend.Matched }
+
+// Spend returns the sums.
+func (c *Counter) Spend() cost.Spend {
+	c.spend.Groups, c.spend.ByStatus = c.groups.sorted(), c.byStatus.sorted()
+	return c.spend
+}
