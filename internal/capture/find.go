@@ -72,7 +72,8 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, 
 	for _, format := range r.Formats {
 		for _, orphan := range format.Orphans() {
 			found := slices.ContainsFunc(transcripts, func(t Transcript) bool { return t.Path == orphan.Path })
-			if !found && slices.Contains(branches(), orphan.Branch) && r.committedHere(ctx, orphan.Path) {
+			mayBeHere := orphan.Branch == "" || slices.Contains(branches(), orphan.Branch)
+			if !found && mayBeHere && r.committedHere(ctx, orphan.Path) {
 				transcripts = append(transcripts, Transcript{Path: orphan.Path, Format: format})
 			}
 		}

@@ -3,6 +3,7 @@ package capture
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/djherbis/times"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/capture/redact"
 )
 
@@ -41,6 +44,20 @@ type Transcript struct {
 	Active time.Time
 	// Format is filled in by the Recorder.
 	Format Format
+	// Unreadable is set for a file of which it cannot even be told whose checkout it is from. It is reported, and not read.
+	Unreadable error
+}
+
+// InCheckout reports whether a session that worked in folder belongs to the checkout at top, and not to one that lies inside it.
+func InCheckout(folder, top string) bool {
+	if !filepath.IsAbs(folder) {
+		return false
+	}
+	if _, err := os.Stat(folder); err != nil {
+		return disk.Within(folder, top)
+	}
+	theirs, _ := gitinfo.TopFolder(folder)
+	return theirs == top
 }
 
 // FileLength is the Length of a transcript that is one growing file.
@@ -52,7 +69,7 @@ func FileLength(path string) (int64, error) {
 	return info.Size(), nil
 }
 
-// Orphan is the transcript of a session whose folder is gone, and the branch that it started on.
+// Orphan is the transcript of a session whose folder is gone, and the branch that it started on, if the agent wrote one down.
 type Orphan struct{ Path, Branch string }
 
 // StampFiles makes a Format's Stamp from the files that a session is read from.

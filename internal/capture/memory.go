@@ -115,6 +115,9 @@ func (m *memory) isStored(c Skipped) bool {
 // buildIfChanged is build, unless the transcript is as it was when the store got its checkpoints. report must be empty.
 func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j job, report *Report) error {
 	m, format, path := j.memory, transcript.Format, transcript.Path
+	if transcript.Unreadable != nil {
+		return unreadableError{transcript.Unreadable}
+	}
 	if m == nil {
 		return r.build(ctx, format, Extent{Path: path}, j, report)
 	}

@@ -4,9 +4,10 @@ package agent
 import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/claudecode"
+	"egg-checkpoint/internal/capture/agent/codex"
 )
 
 // Formats returns a reader for each agent. They remember what they find on the disk, so they are for one capture.
 func Formats() capture.Formats {
-	return capture.Formats{&claudecode.Format{}}
+	return capture.Formats{codex.New(), &claudecode.Format{}}
 }

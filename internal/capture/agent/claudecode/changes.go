@@ -26,7 +26,7 @@ func (*Format) Orphans() (orphans []capture.Orphan) {
 			if _, err := os.Stat(folder); err == nil {
 				break
 			}
-			if folder != "" {
+			if folder != "" && orphan.Branch != "" {
 				orphans = append(orphans, orphan)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/djherbis/times"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/capture/agent/jsonl"
 )
 
 // A session that is resumed or forked into a new file begins with copies of the earlier one's lines.
@@ -109,7 +110,7 @@ func (o *opening) read() (ok bool) {
 			return nil
 		}
 		o.session, o.first, o.firstAt, o.isSummary = l.SessionID, l.UUID, l.Timestamp, l.IsSummary
-		return errStop
+		return jsonl.ErrStop
 	})
 	return err == nil && len(o.first) == uuidLength
 }
@@ -131,9 +132,9 @@ func (o *opening) holdsStartOf(fork *opening) (holds bool) {
 		return holds
 	}
 	// One that cannot be read is reported when it is captured.
-	_ = eachText(o.path, 0, func(text []byte) error {
+	_ = jsonl.Each(o.path, 0, func(text []byte) error {
 		if holds = bytes.Contains(text, []byte(fork.first)); holds {
-			return errStop
+			return jsonl.ErrStop
 		}
 		return nil
 	})

@@ -1,9 +1,7 @@
 package claudecode
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -18,6 +16,7 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/settings"
 )
 
@@ -114,14 +113,11 @@ func belongsTo(top, transcript string, inOwnProject bool) bool {
 	return theirs == top || inOwnProject && projectName(folder) != projectName(top)
 }
 
-// startBytes is how much of a file is looked at to tell how it begins, so that its size does not matter.
-const startBytes = 2 << 20
-
 func firstOf(path string, field func(*line) string) (value string, err error) {
-	err = eachLine(path, startBytes, func(l *line) error {
+	err = eachLine(path, jsonl.StartBytes, func(l *line) error {
 		if field(l) != "" {
 			value = field(l)
-			return errStop
+			return jsonl.ErrStop
 		}
 		return nil
 	})
@@ -185,17 +181,8 @@ func loosePartsIn(dir string) map[string][]string {
 
 // Continues implements capture.Format. Claude Code adds some bookkeeping after a session has ended.
 func (*Format) Continues(path string, length int64) bool {
-	const enough = 1 << 20
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	added, _ := io.ReadAll(io.NewSectionReader(file, length, enough))
-	for text := range bytes.Lines(added) {
-		if l := parseLine(text); l != nil && l.isConversation() {
-			return true
-		}
-	}
-	return len(added) == enough
+	return jsonl.HasAfter(path, length, func(text []byte) bool {
+		l := parseLine(text)
+		return l != nil && l.isConversation()
+	})
 }

@@ -1,26 +1,14 @@
 package claudecode
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/capture/agent/jsonl"
 )
-
-// longestLine is four times the longest that has been reported.
-const longestLine = 64 << 20
-
-const readBuffer = 64 << 10
 
 // line is one entry of a transcript. The format is not documented, so every field is optional.
 type line struct {
@@ -120,71 +108,15 @@ func (c content) text() string {
 	return strings.Join(parts, "\n")
 }
 
-var errStop = errors.New("enough lines")
-
-// parseLine returns nil for text that is no line of a transcript. The line's raw values last only as long as text.
-func parseLine(text []byte) *line {
-	parsed := new(line)
-	if len(text) > longestLine || checkpoint.Decode(text, parsed) != nil {
-		return nil
-	}
-	return parsed
-}
+// parseLine returns nil for text that is no line of a transcript.
+func parseLine(text []byte) *line { return jsonl.Parse[line](text) }
 
 // eachLine passes on the lines that parse.
 func eachLine(path string, length int64, visit func(*line) error) error {
-	return eachText(path, length, func(text []byte) error {
+	return jsonl.Each(path, length, func(text []byte) error {
 		if l := parseLine(text); l != nil {
 			return visit(l)
 		}
 		return nil
 	})
-}
-
-// eachText passes on each line among the first length bytes of a file, or all if that is 0. It lasts only until visit returns.
-func eachText(path string, length int64, visit func(text []byte) error) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var bounded io.Reader = file
-	if length > 0 {
-		bounded = io.LimitReader(file, length)
-	}
-	lines := bufio.NewReaderSize(disk.AsUTF8(bufio.NewReaderSize(bounded, readBuffer)), readBuffer)
-	// A crash can leave zero bytes in some lines, so a file is refused only if every line has them.
-	var hasContent, hasCleanLine bool
-	for text := []byte(nil); err == nil; {
-		if text, err = readLine(lines, text[:0]); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if len(bytes.TrimSpace(text)) == 0 {
-			continue
-		}
-		hasContent = hasContent || len(bytes.TrimLeft(text, "\x00")) > 0
-		hasCleanLine = hasCleanLine || bytes.IndexByte(text, 0) < 0
-		if err := visit(text); errors.Is(err, errStop) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-	if hasContent && !hasCleanLine {
-		return fmt.Errorf("%s is %w", filepath.Base(path), disk.ErrNotText)
-	}
-	return nil
-}
-
-// readLine keeps no more of a line than it takes to see that it is too long.
-func readLine(lines *bufio.Reader, text []byte) ([]byte, error) {
-	for {
-		part, err := lines.ReadSlice('\n')
-		if len(text) <= longestLine {
-			text = append(text, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return text, err
-		}
-	}
 }

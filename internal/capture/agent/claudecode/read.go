@@ -14,6 +14,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/agent/jsonl"
 )
 
 var errNoTranscript = errors.New("it is not a Claude Code transcript, which has one JSON object with a type on each line")
@@ -55,7 +56,7 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	main.session, _ = firstOf(extent.Path, func(l *line) string { return l.SessionID })
 	main.session = cmp.Or(main.session, stem(extent.Path))
 	lines := 0
-	if err := eachText(extent.Path, extent.Length, func(text []byte) error { lines++; return main.visit(text) }); err != nil {
+	if err := jsonl.Each(extent.Path, extent.Length, func(text []byte) error { lines++; return main.visit(text) }); err != nil {
 		return err
 	}
 	if !main.recognised && lines > 0 {
@@ -66,7 +67,7 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 		session.Name = main.names.of(session.ID())
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
 			reader := &fileReader{into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true}
-			if err := eachText(part, 0, reader.visit); err != nil {
+			if err := jsonl.Each(part, 0, reader.visit); err != nil {
 				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
 			}
 			into.Parts = append(into.Parts, part)

@@ -1,0 +1,186 @@
+// Package codex reads the rollouts of Codex.
+package codex
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"egg-checkpoint/internal/capture/agent/jsonl"
+	"egg-checkpoint/internal/capture/agent/sessionfiles"
+	"egg-checkpoint/internal/settings"
+)
+
+// Program is Codex's name in checkpoints.
+const Program = "codex"
+
+// Format is Codex's capture.Format.
+type Format struct {
+	sessionfiles.Finder
+	// names has the names that people gave their sessions, by root.
+	names sync.Map
+}
+
+// New returns a Format for one capture.
+func New() *Format { return &Format{Finder: sessionfiles.Finder{Layout: layout{}}} }
+
+// Name implements capture.Format.
+func (*Format) Name() string { return Program }
+
+// Home is Codex's own folder.
+func Home() string {
+	home, _ := filepath.Abs(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(settings.Home(), ".codex")))
+	return home
+}
+
+// layout's root is Codex's folder, or any other folder that holds rollouts.
+type layout struct{}
+
+const (
+	liveFolder    = "sessions"
+	archiveFolder = "archived_sessions"
+	// dateDepth is that of year/month/day.
+	dateDepth = 3
+)
+
+func (layout) Roots() ([]string, string) { return []string{Home()}, filepath.Join(Home(), liveFolder) }
+
+func (layout) RootOf(file string) string {
+	dir := filepath.Dir(file)
+	for range dateDepth + 1 {
+		if name := filepath.Base(dir); name == liveFolder || name == archiveFolder {
+			return filepath.Dir(dir)
+		}
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Dir(file)
+}
+
+func (layout) Files(root string) []string {
+	return slices.Concat(
+		sessionfiles.Under(root, 0, isRollout),
+		sessionfiles.Under(filepath.Join(root, liveFolder), dateDepth, isRollout),
+		sessionfiles.Under(filepath.Join(root, archiveFolder), dateDepth, isRollout),
+	)
+}
+
+func isLines(name string) bool { return strings.HasSuffix(strings.TrimSuffix(name, ".zst"), ".jsonl") }
+
+func isRollout(name string) bool { return strings.HasPrefix(name, "rollout-") && isLines(name) }
+
+// idInName finds the session's id. A later file of the same session has one more after it.
+var idInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`) })
+
+func (layout) Head(file string) (head sessionfiles.Head, err error) {
+	name := filepath.Base(file)
+	if !isLines(name) {
+		return head, sessionfiles.ErrForeign
+	}
+	if !isRollout(name) {
+		opening, _ := jsonl.Opening(file)
+		if !bytes.Contains(opening, []byte(`"session_meta"`)) {
+			return head, sessionfiles.ErrForeign
+		}
+	}
+	err = jsonl.Each(file, jsonl.StartBytes, func(text []byte) error {
+		if l := parseLine(text); l != nil {
+			l.describe(&head)
+		}
+		if head.Folder != "" {
+			return jsonl.ErrStop
+		}
+		return nil
+	})
+	if err != nil {
+		return head, err
+	}
+	if head.ID == "" && isRollout(name) {
+		head.ID = idInName().FindString(name)
+	}
+	if head.ID == "" {
+		return head, sessionfiles.ErrForeign
+	}
+	return head, nil
+}
+
+// describe adds what a line says of its file. Without a session_meta, the folder comes from the first turn.
+func (l *line) describe(head *sessionfiles.Head) {
+	switch l.Type {
+	case "session_meta":
+		if m := jsonl.Parse[meta](l.Payload); m != nil && head.ID == "" {
+			*head = sessionfiles.Head{ID: m.ID, Parent: m.parent(), Folder: m.Folder, Branch: m.Git.Branch}
+		}
+	case "turn_context":
+		if turn := jsonl.Parse[turnSettings](l.Payload); turn != nil {
+			head.Folder = turn.Folder
+		}
+	case "response_item":
+		if said := jsonl.Parse[responseItem](l.Payload); said != nil {
+			head.Folder = folderIn(said.Content.String())
+		}
+	}
+}
+
+// folderIn reads the note by which Codex tells the model where it is.
+func folderIn(message string) string {
+	if !strings.HasPrefix(message, "<environment_context>") {
+		return ""
+	}
+	_, folder, found := strings.Cut(message, "<cwd>")
+	if !found {
+		_, folder, _ = strings.Cut(message, "Current working directory: ")
+	}
+	folder, _, _ = strings.Cut(folder, "\n")
+	folder, _, _ = strings.Cut(folder, "</cwd>")
+	return folder
+}
+
+// parent is the session that started this one as a subagent, if any did.
+func (m *meta) parent() string {
+	var source struct {
+		Subagent jsontext.Value `json:"subagent"`
+	}
+	var kind struct {
+		Spawn struct {
+			Parent string `json:"parent_thread_id"`
+		} `json:"thread_spawn"`
+	}
+	decodeIfObject(m.Source, &source)
+	decodeIfObject(source.Subagent, &kind)
+	return cmp.Or(m.Parent, kind.Spawn.Parent)
+}
+
+func (layout) IsTalk(text []byte) bool {
+	l := parseLine(text)
+	return l != nil && l.Type == "response_item"
+}
+
+// nameOf returns the name that a session was given, which Codex keeps apart from its rollout.
+func (f *Format) nameOf(session, rollout string) string {
+	root := layout{}.RootOf(rollout)
+	load, _ := f.names.LoadOrStore(root, sync.OnceValue(func() map[string]string { return namesIn(root) }))
+	return load.(func() map[string]string)()[session]
+}
+
+func namesIn(root string) map[string]string {
+	type entry struct {
+		ID   string `json:"id"`
+		Name string `json:"thread_name"`
+	}
+	names := map[string]string{}
+	// Without the file, sessions are titled by their first request.
+	_ = jsonl.Each(filepath.Join(root, "session_index.jsonl"), 0, func(text []byte) error {
+		if named := jsonl.Parse[entry](text); named != nil {
+			names[named.ID] = named.Name
+		}
+		return nil
+	})
+	return names
+}
