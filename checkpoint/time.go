@@ -110,6 +110,12 @@ func parseSpan(text string, now time.Time) (first, last Time, err error) {
 	return min(max(first, 1), latest), min(max(last, 1), latest), nil
 }
 
+// ParseStart reads a time, an age that counts back from now, or a date, which stands for its first instant in now's zone.
+func ParseStart(text string, now time.Time) (Time, error) {
+	first, _, err := parseSpan(text, now)
+	return first, err
+}
+
 func startOfDay(day time.Time, zone *time.Location) Time {
 	start := time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, zone)
 	if start.Day() != day.Day() {

@@ -44,7 +44,7 @@ egg-checkpoint capture --commit HEAD --issue 42`,
 	command.Flags().StringVar(&options.commit, "commit", "", "Record the going session at this commit's `SHA`")
 	completions.Values(command, "commit", []string{"HEAD"})
 	options.addFlags(command)
-	command.AddCommand(newInstall(a), newUninstall(a), newFlush(a), newHook(a))
+	command.AddCommand(newInstall(a), newUninstall(a), newFlush(a), newSpool(a), newHook(a))
 	return command
 }
 
@@ -108,6 +108,12 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 			a.streams.Warnf("skipped %s: %s", skipped.Transcript, skipped.Reason)
 		}
 	}
+	for _, warning := range report.Warnings {
+		a.streams.Warnf("%s", warning)
+	}
+	if report.Undelivered > 0 && err == nil {
+		a.streams.Warnf("%s still in the spool; see `egg-checkpoint capture spool list`", human.Plural(report.Undelivered, "checkpoint"))
+	}
 	if report.BadLines > 0 {
 		a.streams.Warnf("skipped %s that did not parse", human.Plural(report.BadLines, "line"))
 	}
@@ -124,7 +130,8 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 }
 
 func newFlush(a *app) *cobra.Command {
-	return &cobra.Command{
+	var skipRefused bool
+	command := &cobra.Command{
 		Use:               "flush",
 		Short:             "Deliver what is waiting in the spool",
 		Long:              "A sandbox runs this before it exits. It exits 1 if anything is left waiting.",
@@ -132,8 +139,10 @@ func newFlush(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			report, err := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx) })
+			report, err := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx, !skipRefused) })
 			return a.reportCapture(ctx, report, err, nil)
 		}),
 	}
+	command.Flags().BoolVar(&skipRefused, "skip-refused", false, "Do not try again what a store has refused")
+	return command
 }

@@ -49,7 +49,14 @@ func diagnoseSpool(a *app, d *reader.Diagnosis) {
 		} else if waiting.Store != "" {
 			found += " to " + waiting.Store
 		}
-		d.AddProblem("spool", reader.StepWarning, fault.WithNext(errors.New(found), "Run `egg-checkpoint capture flush`."))
+		next := "Run `egg-checkpoint capture flush`."
+		if waiting.Refused > 0 {
+			next = "Run `egg-checkpoint capture spool list`, then retry, relabel or drop what was refused."
+		}
+		d.AddProblem("spool", reader.StepWarning, fault.WithNext(errors.New(found), "%s", next))
+	}
+	for _, warning := range spool.Warnings() {
+		d.Add("index", reader.StepWarning, "%s", warning)
 	}
 	if d.Undelivered == 0 {
 		d.Add("spool", reader.StepOK, "nothing is waiting")

@@ -100,7 +100,7 @@ func readHookInput(stdin io.Reader) (hookInput, error) {
 // The child has none of our streams, or whoever waits for them would wait for it too.
 func flushInBackground() {
 	if self, err := os.Executable(); err == nil {
-		flush := exec.Command(self, "capture", "flush")
+		flush := exec.Command(self, "capture", "flush", "--skip-refused")
 		process.Detach(flush)
 		_ = flush.Start()
 	}

@@ -47,7 +47,11 @@ func (a *app) environmentLabels() (labels checkpoint.Filter) {
 }
 
 func (l *labelFlags) labels(a *app) (capture.Labels, error) {
-	f := a.environmentLabels()
+	return l.over(a.environmentLabels(), a)
+}
+
+// over returns the labels of f, with those that were given as flags in their place.
+func (l *labelFlags) over(f checkpoint.Filter, a *app) (capture.Labels, error) {
 	for _, option := range checkpoint.Options() {
 		if !l.flags.Changed(option.Flag) {
 			continue

@@ -56,7 +56,7 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newContext(a), newCost(a))
 	addCommands(root, groupMore, newBlame(a), newTranscript(a), newBrief(a), newTimeline(a), newReport(a), newBrowse(a))
 	addCommands(root, groupRecord, newCapture(a), newSnapshot(a))
-	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newCompletion(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newForget(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))
 	return needsSubcommand(root)
 }

@@ -1,9 +1,11 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -11,10 +13,8 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
-	"egg-checkpoint/remote"
 )
 
 func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Report) error {
@@ -32,9 +32,9 @@ func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Re
 	return nil
 }
 
-// deliver empties an outbox. Its files go only after the store has them; if we die
-// between the two, the next delivery finds them there and adds nothing.
-func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err error) {
+// deliver empties an outbox. Its files go only after the store has them; if we die between the two,
+// the next delivery finds them there and adds nothing. Of those that were refused before, it tries the ones that retry picks.
+func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retry func(id string) bool) (err error) {
 	unlock, err := box.lock(ctx)
 	if err != nil {
 		return err
@@ -48,37 +48,37 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report) (err
 	if err != nil {
 		return err
 	}
-	paths, waiting, additions, damage := readOutbox(box, report.built)
-	var added []string
-	if len(additions) > 0 {
-		added, err = r.append(ctx, d, additions)
-	}
-	if isRefusal(err) {
-		// One checkpoint that the server will never take must not hold up the rest.
-		var taken []string
-		for i, addition := range additions {
-			if one, err := r.append(ctx, d, []publish.Addition{addition}); err != nil {
-				damage = fault.WithNext(fmt.Errorf("%s was not delivered: %w", paths[i], err), "Flush again, or remove that file to give up on it.")
-			} else {
-				added, taken = append(added, one...), append(taken, paths[i])
-			}
+	fresh, refused, damage := readOutbox(box, report.built)
+	sent := &delivery{recorder: r, to: d, added: map[string]bool{}}
+	var again []parcel
+	for _, p := range refused {
+		if retry(p.ID) {
+			again = append(again, p)
+		} else if slices.ContainsFunc(report.built, func(c Captured) bool { return c.ID == p.ID }) {
+			sent.refuse(p, errors.New(strings.Join(strings.Fields(refusalOf(p.file)), " ")))
 		}
-		paths, report.built = taken, nil
-	} else if err != nil {
+	}
+	warning := ""
+	r.Warn = func(message string) { warning = message }
+	err = sent.all(ctx, fresh)
+	if err == nil {
+		err = sent.all(ctx, again)
+	}
+	if len(sent.added) > 0 {
+		box.recordWarning(warning)
+	}
+	if warning != "" {
+		report.Warnings = append(report.Warnings, warning)
+	}
+	// What still waits is neither added nor already stored.
+	report.built = slices.DeleteFunc(report.built, func(c Captured) bool { return box.has(c.ID) })
+	report.settle(sent.stored, func(id string) bool { return sent.added[id] })
+	if err != nil {
 		const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
-		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", human.Plural(len(paths), "checkpoint"), d, err),
+		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", human.Plural(len(box.checkpoints()), "checkpoint"), d, err),
 			"%s", strings.TrimSpace(fault.Next(err)+" "+next))
 	}
-	for _, path := range paths {
-		_ = os.Remove(path)
-	}
-	report.settle(waiting, func(id string) bool { return slices.Contains(added, id) })
-	return damage
-}
-
-func isRefusal(err error) bool {
-	refusal, ok := errors.AsType[*remote.Error](err)
-	return ok && (refusal.Code == api.CodeInvalid || refusal.Code == api.CodeTooLarge)
+	return cmp.Or(sent.refusal(), damage)
 }
 
 func (r *Recorder) append(ctx context.Context, d locate.Destination, additions []publish.Addition) (added []string, err error) {
@@ -97,23 +97,39 @@ func (r *Recorder) append(ctx context.Context, d locate.Destination, additions [
 	return added, err
 }
 
+// parcel is a checkpoint in an outbox.
+type parcel struct{ Captured }
+
+func (p parcel) addition() publish.Addition {
+	return publish.Addition{Summary: p.Summary, Content: func() ([]byte, error) { return os.ReadFile(p.file) }}
+}
+
 // readOutbox leaves a damaged file where it is, and lets the others go ahead.
-func readOutbox(box outbox, built []Captured) (paths []string, waiting []Captured, additions []publish.Addition, damage error) {
-	for _, path := range box.checkpoints() {
-		read := func() ([]byte, error) { return os.ReadFile(path) }
-		var captured Captured
-		// What this process has just written need not be parsed again.
-		if i := slices.IndexFunc(built, func(c Captured) bool { return c.file == path }); i >= 0 {
-			captured = built[i]
-		} else if c, err := readCheckpoint(path); err == nil {
-			captured = Captured{Summary: c.Summarize(), Redactions: c.Redactions}
-		} else {
-			damage = fault.WithNext(fmt.Errorf("cannot use %s: %w", path, err), "Remove that file, and capture its session again.")
-			continue
-		}
-		paths, waiting, additions = append(paths, path), append(waiting, captured), append(additions, publish.Addition{Summary: captured.Summary, Content: read})
+func readOutbox(box outbox, built []Captured) (fresh, refused []parcel, damage error) {
+	// What this process has just written need not be parsed again.
+	known := map[string]Captured{}
+	for _, c := range built {
+		known[c.file] = c
 	}
-	return paths, waiting, additions, damage
+	for _, path := range box.checkpoints() {
+		captured, isKnown := known[path]
+		if !isKnown {
+			c, err := readCheckpoint(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			} else if err != nil {
+				damage = fault.WithNext(fmt.Errorf("cannot use %s: %w", path, err), "Remove that file, and capture its session again.")
+				continue
+			}
+			captured = Captured{Summary: c.Summarize(), Redactions: c.Redactions, file: path}
+		}
+		if refusalOf(path) == "" {
+			fresh = append(fresh, parcel{captured})
+		} else {
+			refused = append(refused, parcel{captured})
+		}
+	}
+	return fresh, refused, damage
 }
 
 func readCheckpoint(path string) (*checkpoint.Checkpoint, error) {

@@ -15,14 +15,15 @@ import (
 )
 
 // Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.
-func (r *Recorder) Flush(ctx context.Context) (*Report, error) {
+// What was refused before is tried again only with retryRefused.
+func (r *Recorder) Flush(ctx context.Context, retryRefused bool) (*Report, error) {
 	report := &Report{}
 	err := r.buildNotes(ctx, report)
 	// Which of them are new shows when they are delivered.
 	report.built = nil
 	for _, box := range r.Spool.outboxes() {
 		if len(box.checkpoints()) > 0 {
-			err = cmp.Or(err, r.deliver(ctx, box, report))
+			err = cmp.Or(err, r.deliver(ctx, box, report, func(string) bool { return retryRefused }))
 		}
 	}
 	r.Spool.sweepEndMarks()

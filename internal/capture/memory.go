@@ -128,6 +128,8 @@ func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j 
 	last := m.read[key]
 	m.mutex.Unlock()
 	lacks := slices.ContainsFunc(last.Checkpoints, func(c Skipped) bool { return !m.isStored(c) })
+	// The user may have taken a drop back.
+	lacks = lacks || slices.ContainsFunc(last.Skipped, func(s Skipped) bool { return s.Reason == errDropped.Error() })
 	if stamp != "" && last.Stamp == stamp && !lacks {
 		report.Skipped, report.BadLines = slices.Concat(last.Skipped, last.Checkpoints), last.BadLines
 		report.parts, report.origins = last.Parts, last.Origins

@@ -81,7 +81,7 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	if request.DryRun {
 		return report, r.pretend(ctx, destination, report)
 	}
-	return report, r.deliver(ctx, box, report)
+	return report, r.deliver(ctx, box, report, func(string) bool { return false })
 }
 
 func spoolError(err error) error {
@@ -174,7 +174,12 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 		}
 		var file string
 		if j.box != "" {
-			if file, err = j.box.put(c.ID, content); err != nil {
+			file, err = j.box.put(c.ID, content)
+			if errors.Is(err, errDropped) {
+				skipped := Skipped{Transcript: path, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: err.Error()}
+				report.Skipped = append(report.Skipped, skipped)
+				continue
+			} else if err != nil {
 				return spoolError(err)
 			}
 		}

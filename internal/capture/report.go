@@ -47,6 +47,8 @@ type Report struct {
 	Redactions  int `json:"redaction_count"`
 	Cuts        int `json:"cut_count"`
 	BadLines    int `json:"bad_line_count"`
+	// Warnings are about the store.
+	Warnings []string `json:"warnings,omitempty"`
 
 	built []Captured
 	// parts and origins are those of every Reading.

@@ -3,6 +3,7 @@ package capture
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -27,7 +28,10 @@ const spoolVersion = 1
 //	notes/*.json                    what a hook saw: no text, only where to find it
 //	outbox/KEY/destination.json     one store
 //	outbox/KEY/TIME-ID.json         a redacted checkpoint for that store
+//	outbox/KEY/TIME-ID.json.refused why the store refused it; it is not sent again unless the user asks
+//	outbox/KEY/ID.dropped           an empty file, which keeps a checkpoint that the user dropped from being spooled again
 //	outbox/KEY/error.txt            why the last delivery failed
+//	outbox/KEY/warning.txt          what the last delivery learned about the store's room
 //	ended/KEY                       a transcript's length when its session ended
 type Spool struct{ Dir string }
 
@@ -65,6 +69,9 @@ func (s Spool) notes() []string { return jsonFiles(filepath.Join(s.Dir, "notes")
 const (
 	destinationFile = "destination.json"
 	errorFile       = "error.txt"
+	warningFile     = "warning.txt"
+	refusedSuffix   = ".refused"
+	droppedSuffix   = ".dropped"
 )
 
 // addressee is the content of a destinationFile.
@@ -76,9 +83,13 @@ type addressee struct {
 // outbox is the folder of one destination.
 type outbox string
 
+func (s Spool) outboxAt(d locate.Destination) outbox {
+	return outbox(filepath.Join(s.Dir, "outbox", disk.NameFor(d.Identity())))
+}
+
 func (s Spool) outboxFor(d locate.Destination) (outbox, error) {
-	box := filepath.Join(s.Dir, "outbox", disk.NameFor(d.Identity()))
-	return outbox(box), versioned.Keep(filepath.Join(box, destinationFile), addressee{spoolVersion, d})
+	box := s.outboxAt(d)
+	return box, versioned.Keep(box.path(destinationFile), addressee{spoolVersion, d})
 }
 
 func (s Spool) outboxes() (boxes []outbox) {
@@ -98,7 +109,10 @@ func (o outbox) destination() (d locate.Destination, err error) {
 
 // put returns "" if the checkpoint is waiting already: trying again while the store is out of reach must not pile up copies.
 func (o outbox) put(id string, content []byte) (path string, err error) {
-	if slices.ContainsFunc(o.checkpoints(), func(waiting string) bool { return strings.HasSuffix(waiting, id+".json") }) {
+	if _, err := os.Stat(o.path(id + droppedSuffix)); err == nil {
+		return "", errDropped
+	}
+	if o.has(id) {
 		return "", nil
 	}
 	path = o.path(inOrder() + "-" + id + ".json")
@@ -107,9 +121,44 @@ func (o outbox) put(id string, content []byte) (path string, err error) {
 
 func (o outbox) checkpoints() []string { return jsonFiles(string(o)) }
 
+var errDropped = errors.New("it was dropped from the spool")
+
+func (o outbox) has(id string) bool {
+	return slices.ContainsFunc(o.checkpoints(), func(waiting string) bool { return strings.HasSuffix(waiting, id+".json") })
+}
+
+// lockPatience is how long a delivery waits for another, which may have stalled. Two at once only repeat work.
+const lockPatience = 8 * time.Second
+
 func (o outbox) lock(ctx context.Context) (unlock func(), err error) {
 	disk.SweepPartials(string(o))
-	return disk.Lock(ctx, o.path("lock"))
+	waiting, cancel := context.WithTimeout(ctx, lockPatience)
+	defer cancel()
+	unlock, err = disk.Lock(waiting, o.path("lock"))
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		return func() {}, nil
+	}
+	return unlock, err
+}
+
+func (o outbox) recordWarning(warning string) {
+	if warning == "" {
+		_ = os.Remove(o.path(warningFile))
+	} else {
+		_ = disk.Replace(o.path(warningFile), []byte(warning))
+	}
+}
+
+// Warnings returns what the last deliveries learned about their stores' room.
+func (s Spool) Warnings() (warnings []string) {
+	for _, box := range s.outboxes() {
+		warning, err := os.ReadFile(box.path(warningFile))
+		if err == nil {
+			d, _ := box.destination()
+			warnings = append(warnings, fmt.Sprintf("%s: %s", d, warning))
+		}
+	}
+	return warnings
 }
 
 // recordError leaves word for doctor, since nobody sees what a delivery in the background prints.
@@ -126,15 +175,28 @@ type Waiting struct {
 	Store     string
 	Count     int
 	LastError string
+	// Refused counts those of them that are set aside.
+	Refused int
 }
 
 // Undelivered lists what is in the spool.
 func (s Spool) Undelivered() (all []Waiting) {
 	add := func(dir, store string) {
-		if count := len(jsonFiles(dir)); count > 0 {
-			lastError, _ := os.ReadFile(filepath.Join(dir, errorFile))
-			all = append(all, Waiting{store, count, string(lastError)})
+		paths := jsonFiles(dir)
+		if len(paths) == 0 {
+			return
 		}
+		lastError, _ := os.ReadFile(filepath.Join(dir, errorFile))
+		waiting := Waiting{Store: store, Count: len(paths), LastError: string(lastError)}
+		for _, path := range paths {
+			if refusalOf(path) != "" {
+				waiting.Refused++
+			}
+		}
+		if waiting.Refused == waiting.Count && waiting.LastError == "" {
+			waiting.LastError = store + " refused what is left"
+		}
+		all = append(all, waiting)
 	}
 	add(filepath.Join(s.Dir, "notes"), "")
 	for _, box := range s.outboxes() {

@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
@@ -43,9 +44,13 @@ func refuse(status int, code, format string, args ...any) error {
 // refusalFor takes any failure that is not the client's for upstream's. None becomes an empty answer.
 func refusalFor(err error) refusal {
 	known, ok := errors.AsType[refusal](err)
+	_, byHost := errors.AsType[*gitobjects.Refusal](err)
 	switch {
 	case ok:
 		return known
+	case byHost:
+		// With this code a client sets the checkpoint aside, and does not hold later ones behind it.
+		return refusal{err, http.StatusUnprocessableEntity, api.CodeInvalid}
 	case fault.IsUsage(err):
 		return refusal{err, http.StatusBadRequest, api.CodeInvalid}
 	case errors.Is(err, query.ErrAmbiguous):

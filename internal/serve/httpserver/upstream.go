@@ -59,6 +59,7 @@ func (s *Server) newUpstream(d destination) *upstream {
 		writer: publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
 		large:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
+	u.writer.Warn = func(message string) { s.config.Log.Warn(message, "store", d.store) }
 	u.incoming = gatherer{write: u.write, background: &s.background}
 	return u
 }

@@ -25,6 +25,8 @@ type Opener struct {
 	UserAgent string
 	// Progress is called as a long piece of work goes on.
 	Progress func(done, total int)
+	// Warn, if set, is told that a store which was written is running out of room.
+	Warn func(message string)
 
 	mutex        sync.Mutex
 	temporaryDir string

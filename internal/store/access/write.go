@@ -21,7 +21,7 @@ func (o *Opener) Writable(ctx context.Context, place locate.Place) (*publish.Sto
 			return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", place.Name),
 				"Give --store one of those, or a path that does not exist yet.")
 		}
-		return publish.ToFolder(place.Address), nil
+		return o.warning(publish.ToFolder(place.Address)), nil
 	}
 	if place.Kind == locate.InRepository && (gitobjects.Local{Git: o.Git, Dir: place.Address}).OnlyTracks(ctx) {
 		return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", place.Name),
@@ -35,7 +35,12 @@ func (o *Opener) Writable(ctx context.Context, place locate.Place) (*publish.Sto
 	if work == "" {
 		return nil, ErrNoFolder
 	}
-	return publish.ToRemote(place.Name, o.remote(place), work), nil
+	return o.warning(publish.ToRemote(place.Name, o.remote(place), work)), nil
+}
+
+func (o *Opener) warning(store *publish.Store) *publish.Store {
+	store.Warn = o.Warn
+	return store
 }
 
 // Check runs fsck on the store that the other commands read, though never through a gateway, which hides its files.

@@ -5,6 +5,7 @@
 package forget
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -52,6 +53,16 @@ func (r Runs) Marker(summary checkpoint.Summary, content []byte, at checkpoint.T
 		return nil, nil
 	}
 	return markerOf(c, at)
+}
+
+// MayBeIn reports whether a file that cannot be read may be of these runs: it names one of their sessions.
+func (r Runs) MayBeIn(content []byte) bool {
+	for session := range r {
+		if bytes.Contains(content, []byte(`"`+session+`"`)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Admit returns the marker to store in place of a new checkpoint, or nil if it may be stored as it is. stored are the

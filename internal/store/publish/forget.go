@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -124,31 +125,30 @@ func (f *forgetting) judge(item source.Item, summary checkpoint.Summary) (verdic
 		}
 	}
 	if summary.ID == "" {
-		return verdict{remove: f.namesASession(item.Data)}, nil
+		return verdict{remove: f.runs.MayBeIn(item.Data)}, nil
 	}
 	marker, err := f.runs.Marker(summary, item.Data, f.at)
 	return verdict{marker: marker, isMarker: marker != nil && bytes.Equal(marker.Content, item.Data)}, err
 }
 
-func (f *forgetting) namesASession(content []byte) bool {
-	for session := range f.runs {
-		if bytes.Contains(content, []byte(`"`+session+`"`)) {
-			return true
-		}
-	}
-	return false
-}
-
 // admit returns the additions with a marker in the place of each that belongs to a forgotten run.
-// A marker counts only for those who may see it, so that one tenant's choice of session ids tells it nothing of another.
+// A marker counts only within its repository, so that one tenant's choice of session ids neither tells nor costs another anything.
 func admit(index *layout.Outline, additions []Addition) ([]Addition, error) {
 	markers := map[string][]checkpoint.Summary{}
 	for summary := range index.Mentioning(`"forgotten_at"`) {
 		markers[summary.SessionID] = append(markers[summary.SessionID], summary)
 	}
+	for _, addition := range additions {
+		if summary := addition.Summary; summary.IsMarker() {
+			markers[summary.SessionID] = append(markers[summary.SessionID], summary)
+		}
+	}
 	admitted := slices.Clone(additions)
 	for i, addition := range additions {
-		isHidden := func(marker checkpoint.Summary) bool { return !addition.Scope.Sees(marker.Repo) }
+		isHidden := func(marker checkpoint.Summary) bool {
+			repo := addition.Summary.Repo
+			return !addition.Scope.Sees(marker.Repo) || marker.Repo != "" && repo != "" && !strings.EqualFold(string(marker.Repo), string(repo))
+		}
 		marker, err := forget.Admit(slices.DeleteFunc(slices.Clone(markers[addition.Summary.SessionID]), isHidden), addition.Content)
 		if err != nil {
 			return nil, err

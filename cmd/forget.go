@@ -1,0 +1,140 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/store/forget"
+	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/output"
+)
+
+type forgetOptions struct {
+	forget.Request
+	dryRun, yes bool
+}
+
+func newForget(a *app) *cobra.Command {
+	var options forgetOptions
+	command := &cobra.Command{
+		Use:   "forget",
+		Short: "Take runs out of a store for good, and keep their spend",
+		Long: `It needs --session, --person or --before; other filters narrow the choice. Whole
+runs lose their words, titles and paths: in the store and its history, and in
+this machine's cache and spool. It says what will go, and asks.`,
+		Example: `egg-checkpoint forget --session 3f9a2c1e --dry-run
+egg-checkpoint forget --before 90d --repo acme/shop --yes`,
+	}
+	before := param.Param{
+		Name: "before", Placeholder: "WHEN", Usage: "Runs that had ended before this time, date or age", Type: param.String,
+		Get: func() string { return options.Before.String() },
+		Set: func(value string, now time.Time) (err error) {
+			options.Before, err = checkpoint.ParseStart(value, now)
+			return err
+		},
+	}
+	bound := bindParams(a, command, append([]param.Param{before}, param.Filter(&options.Filter)...))
+	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "Show what would be forgotten, and change nothing")
+	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "Do not ask")
+	command.RunE = a.action(func(ctx context.Context, args []string) error {
+		if err := bound.read(args); err != nil {
+			return err
+		}
+		if err := options.Check(); err != nil {
+			return err
+		}
+		return options.run(ctx, a)
+	})
+	return command
+}
+
+func (o *forgetOptions) run(ctx context.Context, a *app) error {
+	opener := a.newOpener()
+	defer opener.Close()
+	progress := a.streams.StartProgress("Reading the store")
+	opener.Progress = progress.Set
+	store, report, err := o.choose(ctx, a, opener)
+	progress.Stop()
+	if err != nil {
+		return err
+	}
+	report.DryRun = o.dryRun
+	switch {
+	case len(report.Runs)+report.Already == 0 && o.Before == 0:
+		err = fmt.Errorf("no run matches %s in %s", o.Filter.String(), report.Store)
+		err = fault.WithNext(err, "`egg-checkpoint list` shows the sessions that are there.")
+		return a.deliver(&report.Meta, func() error { return err })
+	case o.dryRun || len(report.Runs)+report.Already == 0:
+		return respond(ctx, a, &report.Meta, text.Forgotten(report, a.settings.Zone))
+	}
+	return a.deliver(&report.Meta, func() error {
+		if err := o.confirm(ctx, a, report); err != nil {
+			return err
+		}
+		if err := forgetEverywhere(ctx, a, opener, store, report); err != nil {
+			return err
+		}
+		return output.Print(ctx, a.printer, text.Forgotten(report, a.settings.Zone))
+	})
+}
+
+func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opener) (forget.Store, *forget.Report, error) {
+	store, err := opener.Forgetful(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	var waiting query.Answerer = query.NoStore{}
+	if spool, exists := spoolOf(a.settings); exists {
+		// Where no capture could tell its destination, none is waiting for it.
+		destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
+		waiting, err = spool.Answerer(ctx, destination)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	report, err := forget.Choose(ctx, o.Request, store, waiting)
+	return store.Store, report, err
+}
+
+func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forget.Report) error {
+	if o.yes || len(report.Runs) == 0 {
+		return nil
+	}
+	for _, line := range text.ForgetPlan(report, a.settings.Zone) {
+		a.streams.Notef("%s", line)
+	}
+	if a.streams.Confirm(ctx, "This cannot be undone. Go on?") {
+		return nil
+	}
+	return fault.WithNext(errors.New("nothing was forgotten"), "Answer y, or give --yes.")
+}
+
+// forgetEverywhere starts with the spool, so that nothing in it reaches the store afterwards. Each step can be repeated.
+func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store forget.Store, report *forget.Report) error {
+	runs, at := report.Chosen(), checkpoint.At(a.now())
+	if spool, exists := spoolOf(a.settings); exists {
+		if err := spool.Forget(ctx, runs, at); err != nil {
+			return err
+		}
+	}
+	outcome, err := store.Forget(ctx, runs, at)
+	if err != nil {
+		return fault.WithNext(fmt.Errorf("cannot forget in %s: %w", report.Store, err), "%s", cmp.Or(fault.Next(err), "Run this again."))
+	}
+	report.Remains = checkpoint.Label(outcome.Remains)
+	if err := opener.DropCopies(); err != nil {
+		return fault.WithNext(fmt.Errorf("the store has forgotten, but the cache has not: %w", err), "Run `egg-checkpoint cache clear`.")
+	}
+	return nil
+}
