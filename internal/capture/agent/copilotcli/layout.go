@@ -1,0 +1,117 @@
+// Package copilotcli reads the event logs of GitHub Copilot CLI.
+package copilotcli
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/capture/agent/jsonl"
+	"egg-checkpoint/internal/capture/agent/sessionfiles"
+	"egg-checkpoint/internal/settings"
+)
+
+// Program is Copilot CLI's name in checkpoints.
+const Program = "copilot-cli"
+
+// Format is Copilot CLI's capture.Format.
+type Format struct{ sessionfiles.Finder }
+
+// New returns a Format for one capture.
+func New() *Format { return &Format{sessionfiles.Finder{Layout: layout{}}} }
+
+// Name implements capture.Format.
+func (*Format) Name() string { return Program }
+
+// Home is Copilot CLI's own folder.
+func Home() string {
+	home, _ := filepath.Abs(cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(settings.Home(), ".copilot")))
+	return home
+}
+
+const (
+	stateFolder = "session-state"
+	eventsFile  = "events.jsonl"
+)
+
+// TranscriptOf returns the file of a session, which Copilot CLI does not tell its hooks.
+func TranscriptOf(session string) string {
+	return filepath.Join(Home(), stateFolder, filepath.Base(session), eventsFile)
+}
+
+// layout's root is the one file of a session.
+type layout struct{}
+
+func (layout) Roots() (roots []string, folder string) {
+	folder = filepath.Join(Home(), stateFolder)
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		// Older versions have no folder for a session.
+		if strings.HasSuffix(entry.Name(), ".jsonl") {
+			roots = append(roots, filepath.Join(folder, entry.Name()))
+		} else if !entry.Type().IsRegular() {
+			roots = append(roots, filepath.Join(folder, entry.Name(), eventsFile))
+		}
+	}
+	return roots, folder
+}
+
+func (layout) RootOf(file string) string { return file }
+
+func (layout) Files(root string) []string { return []string{root} }
+
+func (layout) Head(file string) (head sessionfiles.Head, err error) {
+	if !strings.HasSuffix(file, ".jsonl") {
+		return head, sessionfiles.ErrForeign
+	}
+	opening, err := jsonl.Opening(file)
+	if err != nil {
+		return head, err
+	}
+	beside := workspaceOf(file)
+	if !bytes.Contains(opening, []byte(`"session.start"`)) && beside.ID == "" {
+		return head, sessionfiles.ErrForeign
+	}
+	first, _, _ := bytes.Cut(opening, []byte("\n"))
+	var start data
+	if e := parseEvent(first); e != nil && e.Type == "session.start" {
+		start = *cmp.Or(jsonl.Parse[data](e.Data), &start)
+	}
+	head = sessionfiles.Head{
+		ID:     cmp.Or(beside.ID, start.SessionID),
+		Folder: cmp.Or(start.Context.Folder, beside.Folder),
+		Branch: cmp.Or(start.Context.Branch, beside.Branch),
+	}
+	if head.ID == "" {
+		return head, sessionfiles.ErrForeign
+	}
+	return head, nil
+}
+
+// workspace is the file beside a session's events.
+type workspace struct {
+	ID      string `yaml:"id"`
+	Folder  string `yaml:"cwd"`
+	Branch  string `yaml:"branch"`
+	Name    string `yaml:"name"`
+	Summary string `yaml:"summary"`
+}
+
+// workspaceOf is empty if the file is missing or damaged: all that matters in it is in the events too.
+func workspaceOf(events string) (w workspace) {
+	if filepath.Base(events) == eventsFile {
+		content, _ := disk.ReadText(filepath.Join(filepath.Dir(events), "workspace.yaml"))
+		_ = yaml.Unmarshal(content, &w)
+	}
+	return w
+}
+
+func (layout) IsTalk(text []byte) bool {
+	e := parseEvent(text)
+	return e != nil && (e.Type == "user.message" || e.Type == "assistant.message")
+}

@@ -1,0 +1,162 @@
+// Package geminicli reads the chats of Gemini CLI.
+package geminicli
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/agent/jsonl"
+	"egg-checkpoint/internal/capture/agent/sessionfiles"
+	"egg-checkpoint/internal/settings"
+)
+
+// Program is Gemini CLI's name in checkpoints.
+const Program = "gemini-cli"
+
+// Format is Gemini CLI's capture.Format.
+type Format struct {
+	sessionfiles.Finder
+	layout layout
+}
+
+// New returns a Format for one capture.
+func New() *Format {
+	f := &Format{}
+	f.Layout = &f.layout
+	return f
+}
+
+// Name implements capture.Format.
+func (*Format) Name() string { return Program }
+
+// OfCheckout implements capture.Format.
+func (f *Format) OfCheckout(top string, since time.Time) ([]capture.Transcript, string) {
+	for _, worktree := range capture.Worktrees(top) {
+		f.layout.folders.Store(hashOf(worktree), worktree)
+	}
+	return f.Finder.OfCheckout(top, since)
+}
+
+// Home is Gemini CLI's own folder.
+func Home() string {
+	home, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), settings.Home()), ".gemini"))
+	return home
+}
+
+// layout's root is the folder of one project's chats.
+type layout struct {
+	// folders has the checkouts that are asked about, by hash: older versions name a project by nothing else.
+	folders sync.Map
+}
+
+const chatsFolder = "chats"
+
+func hashOf(folder string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(folder))) }
+
+func (*layout) Roots() (roots []string, folder string) {
+	folder = filepath.Join(Home(), "tmp")
+	projects, _ := os.ReadDir(folder)
+	for _, project := range projects {
+		roots = append(roots, filepath.Join(folder, project.Name(), chatsFolder))
+	}
+	return roots, folder
+}
+
+func (*layout) RootOf(file string) string {
+	if above := filepath.Dir(filepath.Dir(file)); filepath.Base(above) == chatsFolder {
+		return above
+	}
+	return filepath.Dir(file)
+}
+
+func (*layout) Files(root string) []string {
+	if filepath.Base(root) == chatsFolder {
+		return sessionfiles.Under(root, 1, isChat)
+	}
+	return sessionfiles.Under(root, 0, isChat)
+}
+
+func isChat(name string) bool { return strings.HasSuffix(name, ".jsonl") || isDocument(name) }
+
+// isDocument tells the older layout, which is one JSON object, from a log of changes.
+func isDocument(name string) bool { return strings.HasSuffix(name, ".json") }
+
+// header matches the start of a chat in either layout.
+var header = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
+})
+
+func (l *layout) Head(file string) (head sessionfiles.Head, err error) {
+	if !isChat(file) {
+		return head, sessionfiles.ErrForeign
+	}
+	opening, err := jsonl.Opening(file)
+	if err != nil {
+		return head, err
+	}
+	root := l.RootOf(file)
+	var hash string
+	if found := header().FindSubmatch(opening); found != nil {
+		head.ID, hash = string(found[1]), string(found[2])
+	} else if filepath.Base(root) == chatsFolder && len(bytes.TrimSpace(opening)) > 0 {
+		head.ID, hash = idOfDamaged(file), filepath.Base(filepath.Dir(root))
+	} else {
+		return head, sessionfiles.ErrForeign
+	}
+	if filepath.Dir(file) != root {
+		head.Parent = filepath.Base(filepath.Dir(file))
+	}
+	head.Folder = l.folderOf(filepath.Dir(root), hash)
+	return head, nil
+}
+
+// idOfDamaged names a chat whose header is not as it is written: by an id anywhere in it, else by its file.
+func idOfDamaged(file string) (id string) {
+	field := regexp.MustCompile(`"sessionId"\s*:\s*"([^"]+)"`)
+	_ = jsonl.Each(file, jsonl.StartBytes, func(text []byte) error {
+		if found := field.FindSubmatch(text); found != nil {
+			id = string(found[1])
+			return jsonl.ErrStop
+		}
+		return nil
+	})
+	return cmp.Or(id, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
+}
+
+// folderOf returns the folder that a project stands for, or "".
+func (l *layout) folderOf(project, hash string) string {
+	marker, _ := disk.ReadText(filepath.Join(project, ".project_root"))
+	if folder := strings.TrimSpace(string(marker)); folder != "" {
+		return folder
+	}
+	if folder, known := l.folders.Load(hash); known {
+		return folder.(string)
+	}
+	var registry struct {
+		Projects map[string]string `json:"projects"`
+	}
+	content, _ := disk.ReadText(filepath.Join(project, "..", "..", "projects.json"))
+	_ = checkpoint.Decode(content, &registry)
+	for folder, name := range registry.Projects {
+		if name == filepath.Base(project) || hashOf(folder) == hash {
+			return folder
+		}
+	}
+	return ""
+}
+
+func (*layout) IsTalk(text []byte) bool {
+	r := jsonl.Parse[record](text)
+	return r != nil && (r.Type == "user" || r.Type == "gemini")
+}
