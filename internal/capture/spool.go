@@ -88,6 +88,10 @@ func (s Spool) outboxAt(d locate.Destination) outbox {
 }
 
 func (s Spool) outboxFor(d locate.Destination) (outbox, error) {
+	err := d.Claim()
+	if err != nil {
+		return "", err
+	}
 	box := s.outboxAt(d)
 	return box, versioned.Keep(box.path(destinationFile), addressee{spoolVersion, d})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/output"
 )
 
@@ -72,8 +73,13 @@ func All() []Declared {
 				}
 				return nil
 			}},
-		{Key: "checkpoint_repo", Env: checkpointRepoVariable, Placeholder: "OWNER/NAME", Usage: "GitHub repository that holds the store",
-			set: func(s *Settings, value string) error { s.CheckpointRepo = value; return checkpoint.ValidateRepo(value) }},
+		{Key: "checkpoint_repo", Env: checkpointRepoVariable, Placeholder: "OWNER/NAME",
+			Usage: "Repository of the store; HOST/ first if not GitHub",
+			set: func(s *Settings, value string) error {
+				s.CheckpointRepo = value
+				_, err := githost.ParseName(value)
+				return err
+			}},
 		{Key: "format", Env: "EGG_CHECKPOINT_FORMAT", Placeholder: "FORMAT", Usage: "Print as " + strings.Join(output.Formats(), ", "),
 			set: func(s *Settings, value string) (err error) {
 				s.Format, err = checkpoint.OneOf(value, output.Formats())

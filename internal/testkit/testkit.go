@@ -73,7 +73,7 @@ func Isolate(t interface {
 	home = t.TempDir()
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		for _, prefix := range []string{"EGG_", "GIT_", "GITHUB_TOKEN", "GATEWAY_", "XDG_", "CLAUDE_", "DOCKER_", "CONTAINER_"} {
+		for prefix := range strings.FieldsSeq("EGG_ GIT_ GITHUB_ GH_ GITLAB_ GL_HOST GITEA_ GATEWAY_ XDG_ CLAUDE_ DOCKER_ CONTAINER_") {
 			if strings.HasPrefix(name, prefix) {
 				// Setenv arranges for the old value to come back.
 				t.Setenv(name, "")

@@ -24,6 +24,7 @@ func ask[T query.Answer](ctx context.Context, r *Reader, question func(query.Ans
 		return answer, err
 	}
 	answer, err = askAlong(ctx, r, routes, question)
+	err = r.noteLocation(answer, err)
 	if r.Settings.GatewayURL == "" || r.Settings.HasGateway() || r.Settings.NamesStore() || fault.IsUsage(err) {
 		return answer, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -111,6 +112,8 @@ func (r *Reader) diagnoseLocation(d *Diagnosis, l *locate.Location) {
 		d.AddProblem("checkpoint_repo", StepFailed, l.Err)
 	case l.CheckpointRepo != "":
 		d.Add("checkpoint_repo", StepOK, "%s (from %s)", l.CheckpointRepo, l.CheckpointRepoFrom)
+	case len(l.Notes) > 0:
+		d.Add("checkpoint_repo", StepWarning, "none: %s", strings.Join(l.Notes, "; "))
 	case l.SourceRepo != "" && os.Getenv("EGG_REPO_CONFIG") != "" && os.Getenv("EGG_REPO_CONFIG") != l.RepositoriesFile:
 		d.AddProblem("checkpoint_repo", StepWarning, fault.WithNext(errors.New("none: EGG_REPO_CONFIG names a file that does not exist"), "Correct it, or unset it."))
 	case l.RepositoriesFile != "" && l.SourceRepo != "":

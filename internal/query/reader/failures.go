@@ -81,3 +81,15 @@ func withFailures(err error, failures []failure) error {
 	}
 	return fmt.Errorf("%w (before that, %s)", err, describe(failures))
 }
+
+// noteLocation adds what finding the store left out to an answer, or to the error that something was not found.
+func (r *Reader) noteLocation(answer query.Answer, err error) error {
+	for _, note := range r.location.Notes {
+		if err == nil {
+			answer.About().Warn(query.Note, "%s", note)
+		} else if errors.Is(err, query.ErrNotFound) {
+			err = fmt.Errorf("%w; %s", err, note)
+		}
+	}
+	return err
+}

@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // Target is how a request names its store. Any part may be "".
@@ -17,10 +18,24 @@ type Target struct{ CheckpointRepo, SourceRepo, RepoPath string }
 // Params declares what every route with a store takes.
 func (t *Target) Params() []param.Param {
 	return []param.Param{
-		checked(&t.CheckpointRepo, "checkpoint_repo", "The store, as owner/name", checkpoint.ValidateRepo),
+		checked(&t.CheckpointRepo, "checkpoint_repo", "The store, as owner/name or host/owner/name", validateStore),
 		checked(&t.RepoPath, "repo_path", "Else a checkout on the server, whose origin is the source repository", validatePath),
 		checked(&t.SourceRepo, "source_repo", "Else the source repository, as owner/name", checkpoint.ValidateRepo),
 	}
+}
+
+// Store splits CheckpointRepo. Its host is "" if it gives none, since the server knows which host a name is on.
+func (t *Target) Store() (host githost.Host, name string) {
+	store, _ := githost.ParseName(t.CheckpointRepo)
+	if store.Path == t.CheckpointRepo {
+		return "", store.Path
+	}
+	return store.Host, store.Path
+}
+
+func validateStore(name string) error {
+	_, err := githost.ParseName(name)
+	return err
 }
 
 func checked(field *string, name, usage string, validate func(string) error) param.Param {

@@ -40,7 +40,7 @@ func (s *Server) backendFor(d destination) backend {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	key := d
-	key.store = strings.ToLower(d.store)
+	key.store, key.url = strings.ToLower(d.store), strings.ToLower(d.url)
 	if s.backends[key] == nil {
 		s.backends[key] = s.newUpstream(d)
 	}

@@ -3,6 +3,7 @@ package httpserver
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -14,15 +15,16 @@ import (
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/tenant"
 )
 
-// destination is a store, and the file with the token that fetches it.
-type destination struct{ store, tokenFile string }
+// destination is a store's owner/name, its address, and the file with the token that fetches it.
+type destination struct{ store, url, tokenFile string }
 
 func destinationOf(repository locate.Repository) destination {
-	return destination{cmp.Or(repository.CheckpointRepo, repository.Name), repository.TokenFile}
+	return destination{repository.Store.Path, repository.Store.URL, repository.TokenFile}
 }
 
 // resolve finds the store that a request means, if this server and this token may read it, and what the token may see of it.
@@ -39,9 +41,10 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (foun
 	}
 	var candidates []locate.Repository
 	if target.CheckpointRepo != "" {
-		candidates = usersOf(repositories, target.CheckpointRepo, source)
+		host, store := target.Store()
+		candidates = slices.DeleteFunc(usersOf(repositories, store, source), func(user locate.Repository) bool { return !user.Store.Host.Is(host) })
 	} else {
-		repository, listed, err := repositories.Find(source)
+		repository, listed, err := repositories.Find("", source)
 		if err != nil {
 			return found, nil, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "%w", err)
 		}
@@ -58,6 +61,25 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (foun
 	// One message for both, so that a limited token cannot learn what else is served.
 	err = refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named)
 	return destination{}, nil, fault.WithNext(err, "List it under repo_settings in the server's repositories.yaml, and check the token's line.")
+}
+
+// readServed reads the repositories to serve. Requests and tokens know them by owner/name alone, so a name may have only one host.
+func readServed(path string) (*locate.Repositories, error) {
+	repositories, err := locate.ReadRepositories(path)
+	if err != nil {
+		return nil, err
+	}
+	hosts := map[string]githost.Host{}
+	for _, repository := range repositories.All() {
+		for _, named := range []githost.Repo{{Host: repository.Host, Path: repository.Name}, repository.Store} {
+			name := strings.ToLower(named.Path)
+			if !hosts[name].Is(named.Host) {
+				return nil, fmt.Errorf("%s has %s on both %s and %s, which needs a server for each", path, name, hosts[name], named.Host)
+			}
+			hosts[name] = named.Host
+		}
+	}
+	return repositories, nil
 }
 
 // visibleIn lists the repositories whose checkpoints the token sees in a store, or none for all. The store may hold

@@ -75,7 +75,7 @@ func New(config Config) (*Server, error) {
 	s := &Server{
 		config: config, metrics: newMeters(), backends: map[destination]backend{}, inFlight: map[string]chan struct{}{},
 		tokens:       watched[[]grant]{path: config.TokenFile, read: readTokens},
-		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: locate.ReadRepositories},
+		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: readServed},
 		origins:      origins{git: config.Git, roots: config.RepoRoots},
 	}
 	if grants, err := s.tokens.current(); err != nil {

@@ -2,10 +2,8 @@ package httpserver
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -18,8 +16,8 @@ import (
 	"egg-checkpoint/internal/cache/pagefile"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/gitobjects"
-	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/store/tenant"
@@ -51,7 +49,7 @@ type look struct {
 }
 
 func (s *Server) newUpstream(d destination) *upstream {
-	url := locate.GitHubURL(d.store)
+	url := d.url
 	folder := cache.Folder(s.config.CacheDir, "git", url)
 	objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
 	u := &upstream{
@@ -78,7 +76,7 @@ func (u *upstream) write(additions []publish.Addition) ([]string, error) {
 
 // credentials reads the token each time, so that rotating it needs no restart. With none, git's own helper is left to work.
 func (d destination) credentials() ([]gitinfo.Setting, error) {
-	token := os.Getenv("GITHUB_TOKEN")
+	token := githost.Token(d.url)
 	if d.tokenFile != "" {
 		content, err := disk.ReadText(d.tokenFile)
 		if err != nil {
@@ -91,12 +89,7 @@ func (d destination) credentials() ([]gitinfo.Setting, error) {
 	if token = strings.TrimSpace(token); token == "" {
 		return nil, nil
 	}
-	return []gitinfo.Setting{
-		{Key: "credential.helper"},
-		{Key: "http.extraHeader", Value: "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("x-access-token:"+token))},
-		// Git would send the header on to wherever a redirect leads.
-		{Key: "http.followRedirects", Value: "false"},
-	}, nil
+	return githost.Insist(token), nil
 }
 
 // latest returns a look that started no earlier than oldest. Requests that arrive together share one.

@@ -2,6 +2,7 @@
 package access
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/remote"
@@ -81,7 +83,10 @@ func (o *Opener) Connect(place locate.Place) (*remote.Client, error) {
 }
 
 func (o *Opener) remote(place locate.Place) *gitobjects.Remote {
-	return &gitobjects.Remote{Git: o.Git, URL: place.Address, Checkout: place.Checkout, IsOrigin: place.IsOrigin}
+	credentials := sync.OnceValues(func() ([]gitinfo.Setting, error) {
+		return githost.Offer(context.Background(), o.Git, place.Checkout, place.Address), nil
+	})
+	return &gitobjects.Remote{Git: o.Git, URL: place.Address, Checkout: place.Checkout, IsOrigin: place.IsOrigin, Credentials: credentials}
 }
 
 // identity returns the name of a place in the cache: its address, made absolute and without credentials.

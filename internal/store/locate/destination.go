@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // Choice records how the user had named the store when a checkpoint was spooled. It holds no token.
@@ -55,6 +56,8 @@ type Destination struct {
 	SourceRepo     string `json:"source_repo"`
 	// Checkout is the folder that git runs in, for its settings, as long as it exists.
 	Checkout string `json:"checkout"`
+	// Claimant is origin's host, if Store is a local store whose name does not tell the host.
+	Claimant githost.Host `json:"-"`
 }
 
 // Identity returns a key that is the same for destinations that mean one store.
@@ -65,7 +68,7 @@ func (d Destination) Identity() string {
 	case d.Gateway != "":
 		return strings.Join([]string{d.Gateway, d.CheckpointRepo, cmp.Or(d.SourceRepo, d.Checkout)}, "\x00")
 	}
-	return GitHubURL(d.CheckpointRepo)
+	return githost.URL(d.CheckpointRepo)
 }
 
 func (d Destination) String() string {
@@ -89,7 +92,7 @@ func (d Destination) GatewayPlace(url string) Place {
 // GitPlace returns the Place of the store itself, without a gateway.
 // If the settings name the same URL, theirs is used, because it still has its credentials.
 func (d Destination) GitPlace(s *settings.Settings) Place {
-	address := cmp.Or(d.Store, GitHubURL(d.CheckpointRepo))
+	address := cmp.Or(d.Store, githost.URL(d.CheckpointRepo))
 	if WithoutSecrets(s.Store) == address {
 		address = s.Store
 	}
@@ -119,6 +122,9 @@ func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string
 	d.CheckpointRepo = l.CheckpointRepo
 	if d.Gateway == "" && d.CheckpointRepo == "" {
 		d.Store, _ = l.localStore(dataDir)
+		if d.Store == l.plainStore(dataDir) {
+			d.Claimant = l.Origin.Host
+		}
 	}
 	return d, l.Err
 }

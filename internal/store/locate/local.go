@@ -25,15 +25,30 @@ func MainCheckout(top string) string {
 }
 
 // localStore returns the path of this repository's store on this machine, and whether it exists.
-// The path goes by owner/name, so that every clone shares it, and else by folder. One made before there was an origin stays in use.
+// The path goes by origin, so that every clone shares it, and else by folder. One made before there was an origin stays in use.
 func (l *Location) localStore(dataDir string) (dir string, found bool) {
-	folder := MainCheckout(l.Folder)
-	hash := sha256.Sum256([]byte(folder))
-	dir = filepath.Join(dataDir, localStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(folder), hash[:6]))
-	if !isBareRepository(dir) && l.SourceRepo != "" {
-		dir = filepath.Join(dataDir, localStoresFolder, strings.ToLower(l.SourceRepo)+".git")
+	dir = hashedStore(dataDir, MainCheckout(l.Folder))
+	if !isBareRepository(dir) && l.Origin.Path != "" {
+		dir = hashedStore(dataDir, strings.ToLower(string(l.Origin.Host)+"/"+l.Origin.Path))
+		// The plain name is for the first host that uses it.
+		if plain := l.plainStore(dataDir); plain != "" && !isBareRepository(dir) && readClaim(plain).host.Is(l.Origin.Host) {
+			dir = plain
+		}
 	}
 	return dir, dataDir != "" && isBareRepository(dir)
+}
+
+func hashedStore(dataDir, name string) string {
+	hash := sha256.Sum256([]byte(name))
+	return filepath.Join(dataDir, localStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(name), hash[:6]))
+}
+
+// plainStore returns the path that goes by owner/name alone, or "" if there is no such name.
+func (l *Location) plainStore(dataDir string) string {
+	if l.SourceRepo == "" {
+		return ""
+	}
+	return filepath.Join(dataDir, localStoresFolder, strings.ToLower(l.SourceRepo)+".git")
 }
 
 func hasLocalStores(dataDir string) bool {

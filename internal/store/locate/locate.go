@@ -4,6 +4,7 @@ package locate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // Location is what Find learned: the checkout, its source repository, and the repository that holds the store.
@@ -26,6 +28,10 @@ type Location struct {
 
 	SourceRepo, SourceRepoFrom         string
 	CheckpointRepo, CheckpointRepoFrom string
+	// Origin tells the source repository from one of the same name on another host. Its Host is "" where that is not known.
+	Origin githost.Repo
+	// Notes say what the user might expect to be read, but is not.
+	Notes []string
 	// RepositoriesFile is the repositories.yaml that was consulted, if any.
 	RepositoriesFile string
 	// Err stops the search: going on could answer from the wrong store.
@@ -64,6 +70,7 @@ func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough b
 	if l.CheckpointRepo == "" {
 		l.readRepositories(l.RepositoriesFile)
 	}
+	l.noteSharedPast(s.DataDir)
 	return l
 }
 
@@ -72,27 +79,31 @@ func HasNoRemote(err error) bool {
 	return errors.Is(err, gitinfo.ErrNoOrigin) || errors.Is(err, gitinfo.ErrNotRepository)
 }
 
-// nameSource sets SourceRepo from origin's URL, or to pipelineRepo if there is no origin.
-func (l *Location) nameSource(ctx context.Context, git gitinfo.Git, pipelineRepo string, tryStoredURL bool) {
-	l.SourceRepo, l.SourceRepoFrom = l.Checkout.Repo, "origin"
-	if l.Checkout.OriginURL == "" {
-		l.SourceRepo, l.SourceRepoFrom = pipelineRepo, "EGG_PIPELINE_REPO"
-	} else if l.SourceRepo == "" && tryStoredURL {
-		l.SourceRepo, _ = git.StoredRepo(ctx, l.Checkout)
-	}
-}
-
 // readRepositories sets CheckpointRepo from a repositories.yaml.
 func (l *Location) readRepositories(file string) {
-	if l.SourceRepo == "" {
+	if l.Origin.Path == "" {
 		return
 	}
 	repositories, err := ReadRepositories(file)
+	// A repository with a deeper path may well have no entry, so a file that cannot be read does not stop it.
+	if err != nil && l.SourceRepo == "" {
+		l.Notes = append(l.Notes, err.Error())
+		return
+	}
 	var repository Repository
+	var listed bool
 	if err == nil {
-		repository, _, err = repositories.Find(l.SourceRepo)
+		repository, listed, err = repositories.Find(l.Origin.Host, l.Origin.Path)
 	}
 	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, file, err
+	if err != nil || listed {
+		return
+	}
+	namesake, listed, _ := repositories.Find("", l.Origin.Path)
+	if listed && namesake.CheckpointRepo != "" {
+		l.Notes = append(l.Notes, fmt.Sprintf("the entry for %s in %s is not used, as it is for %s; add one for %s",
+			namesake.Name, file, namesake.Host, l.Origin))
+	}
 }
 
 // sandboxRepo is the repository that a sandbox says it works on, or "".

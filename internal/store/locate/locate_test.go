@@ -10,10 +10,11 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/testkit"
 )
 
-const origin = "https://git.example/acme/shop.git"
+const origin = "https://github.com/acme/shop.git"
 
 // enterCheckout makes a scratch home with a checkout of acme/shop, and works from there.
 func enterCheckout(t *testing.T) (home, top string) {
@@ -146,12 +147,13 @@ func TestAMistakeInRepositoriesCountsOnlyForItsOwnEntry(t *testing.T) {
   acme/bad: {checkpoint_repo: nameless}
 `)
 	repositories := testkit.Must(ReadRepositories(path))
-	want := Repository{"acme/site.js", "acme/store", filepath.Join(filepath.Dir(path), "token")}
-	got, found, err := repositories.Find("ACME/site.js")
+	store := testkit.Must(githost.ParseName("acme/store"))
+	want := Repository{"acme/site.js", githost.GitHub, store, "acme/store", filepath.Join(filepath.Dir(path), "token")}
+	got, found, err := repositories.Find("", "ACME/site.js")
 	if got != want || !found || err != nil || !slices.Equal(repositories.All(), []Repository{want}) {
 		t.Errorf("got %+v, %v, %v", got, found, err)
 	}
-	_, _, err = repositories.Find("acme/bad")
+	_, _, err = repositories.Find("", "acme/bad")
 	if !strings.Contains(fmt.Sprint(err), "invalid checkpoint_repo for acme/bad") || repositories.Check() == nil {
 		t.Errorf("got %v", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // Kind is how a Place is reached.
@@ -77,14 +78,11 @@ func gateway(url, checkpointRepo, sourceRepo, checkout string) Place {
 	return Place{Kind: AtGateway, Name: name, Address: url, Checkout: checkout, CheckpointRepo: checkpointRepo, SourceRepo: sourceRepo}
 }
 
-// GitHubURL is where git finds a repository that is known only by its name.
-func GitHubURL(repo string) string { return "https://github.com/" + repo + ".git" }
-
 func (l *Location) gitRemote() Place {
 	place, origin := Place{Kind: AtURL, Checkout: l.Checkout.Dir}, l.Checkout.OriginURL
 	switch {
 	case l.CheckpointRepo != "":
-		place.Name, place.Address = l.CheckpointRepo, GitHubURL(l.CheckpointRepo)
+		place.Name, place.Address = l.CheckpointRepo, githost.URL(l.CheckpointRepo)
 	case origin == "":
 		place.Err = l.CheckoutErr
 	case strings.HasPrefix(origin, "-"):

@@ -7,10 +7,12 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/yamlfile"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // Repositories is egg's repositories.yaml. Most of that file is not ours to judge,
@@ -23,8 +25,12 @@ type Repositories struct {
 
 // Repository is what repositories.yaml says about one source repository.
 type Repository struct {
+	// Name is its owner/name on Host.
 	Name string
-	// CheckpointRepo is "" if the store is on the repository's own branch.
+	Host githost.Host
+	// Store is the repository that holds its checkpoints, which may be itself.
+	Store githost.Repo
+	// CheckpointRepo is the name of Store, or "" if the store is on the repository's own branch.
 	CheckpointRepo string
 	TokenFile      string
 }
@@ -89,10 +95,11 @@ func (r *Repositories) Check() error {
 	return nil
 }
 
-// Find looks a repository up in any letter case.
-func (r *Repositories) Find(name string) (repository Repository, found bool, err error) {
+// Find looks a repository up in any letter case. With no host, it finds one on any.
+func (r *Repositories) Find(host githost.Host, name string) (repository Repository, found bool, err error) {
 	for _, entry := range r.entries {
-		if strings.EqualFold(entry.Key, name) {
+		listed, _ := githost.ParseName(entry.Key)
+		if strings.EqualFold(listed.Path, name) && listed.Host.Is(host) {
 			repository, err = r.read(entry)
 			return repository, true, r.withPath(err)
 		}
@@ -105,15 +112,23 @@ func (r *Repositories) read(entry yamlfile.Entry) (repository Repository, err er
 	if err != nil {
 		return Repository{}, err
 	}
-	repository.Name = entry.Key
-	if checkpoint.ValidateRepo(entry.Key) != nil {
-		return Repository{}, fmt.Errorf("line %d: %.80q is not owner/name", entry.Line, entry.Key)
+	source, err := githost.ParseName(entry.Key)
+	if err != nil {
+		return Repository{}, fmt.Errorf("line %d: %.80q is not owner/name or host/owner/name", entry.Line, gitinfo.Redact(entry.Key))
 	}
+	repository = Repository{Name: source.Path, Host: source.Host, Store: source}
 	repository.CheckpointRepo, err = section.Text("checkpoint_repo")
 	if err != nil {
 		return Repository{}, err
 	}
-	if err := checkpoint.ValidateRepo(repository.CheckpointRepo); err != nil && repository.CheckpointRepo != "" {
+	// A store without a host is on that of its entry.
+	if checkpoint.ValidateRepo(repository.CheckpointRepo) == nil {
+		repository.CheckpointRepo = source.Sibling(repository.CheckpointRepo)
+	}
+	if repository.CheckpointRepo != "" {
+		repository.Store, err = githost.ParseName(repository.CheckpointRepo)
+	}
+	if err != nil {
 		return Repository{}, fmt.Errorf("invalid checkpoint_repo for %s: %w", entry.Key, err)
 	}
 	repository.TokenFile, err = section.Text("checkpoint_token_file")
