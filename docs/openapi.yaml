@@ -351,7 +351,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
 components:
   parameters:
-    checkpoint_repo: {name: checkpoint_repo, in: query, description: 'The store, as owner/name', schema: {type: string}}
+    checkpoint_repo: {name: checkpoint_repo, in: query, description: 'The store, as owner/name or host/owner/name', schema: {type: string}}
     repo_path: {name: repo_path, in: query, description: 'Else a checkout on the server, whose origin is the source repository', schema: {type: string}}
     source_repo: {name: source_repo, in: query, description: 'Else the source repository, as owner/name', schema: {type: string}}
     pipeline: {name: pipeline, in: query, description: 'Pipeline, such as issue-101', schema: {type: string}}
