@@ -55,6 +55,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err := versioned.Read(path, &note, spoolVersion); err != nil {
 		return err
 	}
+	r.awaitLateWrites(ctx, path, &note)
 	if note.Candidates != nil {
 		found, err := r.settleCommitter(ctx, &note, report)
 		if !found {
@@ -73,7 +74,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err != nil {
 		return spoolError(err)
 	}
-	err = r.build(ctx, format, note.Extent, r.newJob(ctx, note.Labels, d, box), report)
+	err = r.build(ctx, format, note.extentIn(format), r.newJob(ctx, note.Labels, d, box), report)
 	if isLost(err) {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return nil

@@ -59,7 +59,7 @@ func (s *Session) Unrecorded(what string) {
 }
 
 // ReportCost notes what the agent itself says that the session had cost by some time, without what a fork copied.
-// `cost` checks its own figure against the latest one.
+// A time of 0 is the session's end. `cost` checks its own figure against the latest one.
 func (s *Session) ReportCost(dollars float64, at checkpoint.Time) {
 	s.reported = &checkpoint.ReportedCost{Dollars: dollars, At: at}
 }
@@ -69,7 +69,10 @@ func (s *Session) usage() (usage *checkpoint.Usage, mainModel string) {
 	if len(s.responses)+s.UnreadLines+len(s.unrecorded) == 0 {
 		return nil, ""
 	}
-	usage = &checkpoint.Usage{UnreadLines: s.UnreadLines, Responses: s.inOrder(), Unrecorded: s.unrecorded, Reported: s.reported}
+	usage = &checkpoint.Usage{UnreadLines: s.UnreadLines, Responses: s.inOrder(), Unrecorded: s.unrecorded}
+	if s.reported != nil {
+		usage.Reported = &checkpoint.ReportedCost{Dollars: s.reported.Dollars, At: cmp.Or(s.reported.At, s.last)}
+	}
 	usage.ByModel, usage.Tokens = s.addUp(false)
 	usage.Total = usage.Input + usage.Output
 	if withCopies, total := s.addUp(true); total != usage.Tokens {

@@ -6,11 +6,12 @@ import (
 	"strings"
 )
 
-// The list has none of Anthropic's premiums. They are from its pricing page, and each multiplies every rate for tokens.
+// The list has none of Anthropic's premiums. They are from its pricing page and from the cost that Claude Code 2.1 reports.
+// Each multiplies every rate for tokens.
 
 // fastPremiums has what fast mode costs, as a multiple of the standard price. Other Claude models have no known price for it.
 var fastPremiums = map[string]float64{
-	"claude-opus-4-6": 6, "claude-opus-4-7": 6, "claude-opus-4-8": 2, "claude-opus-5": 2,
+	"claude-opus-4-6": 6, "claude-opus-4-7": 6, "claude-opus-4-8": 2, "claude-opus-5": 2, "claude-opus-5-5": 2, "claude-opus-5-6": 2,
 }
 
 const regionPremium = 1.1

@@ -39,6 +39,7 @@ func (f *Format) Stamp(path string) string {
 	session, _ := firstOf(path, func(l *line) string { return l.SessionID })
 	session = cmp.Or(session, stem(path))
 	files := append([]string{path}, f.partsOf(path, session, true)...)
+	files = append(files, sideCallsOf(path, session)...)
 	outputs := filepath.Join(filepath.Dir(path), session, "tool-results")
 	if _, err := os.Stat(outputs); err == nil {
 		files = append(files, outputs)

@@ -72,7 +72,7 @@ func (r *fileReader) isForked(l *line) bool {
 
 // opening is how a transcript begins.
 type opening struct {
-	path, session string
+	path, session, folder string
 	// at is the first time in the file. Where a fork has copied that too, born tells the two apart.
 	at             checkpoint.Time
 	born, modified time.Time
@@ -90,8 +90,17 @@ func openingsIn(dir string) (openings []opening) {
 			openings = append(openings, o)
 		}
 	}
-	slices.SortStableFunc(openings, func(a, b opening) int { return cmp.Or(cmp.Compare(a.at, b.at), a.born.Compare(b.born)) })
+	slices.SortStableFunc(openings, byAge)
 	return openings
+}
+
+func byAge(a, b opening) int { return cmp.Or(cmp.Compare(a.at, b.at), a.born.Compare(b.born)) }
+
+// mayBeFromElsewhere reports whether the first line is from another project's folder, or is older than its file.
+func (o *opening) mayBeFromElsewhere() bool {
+	project := filepath.Base(filepath.Dir(o.path))
+	isOlder := o.firstAt < o.at || checkpoint.At(o.born.Add(-time.Minute)) > o.firstAt
+	return isOlder || project[:min(len(project), longestProjectName)] != projectName(o.folder)
 }
 
 // read is not ok unless the first line has a real UUID: only that is the same in two files by no accident.
@@ -110,18 +119,41 @@ func (o *opening) read() (ok bool) {
 			return nil
 		}
 		o.session, o.first, o.firstAt, o.isSummary = l.SessionID, l.UUID, l.Timestamp, l.IsSummary
+		o.folder = l.Folder
 		return jsonl.ErrStop
 	})
 	return err == nil && len(o.first) == uuidLength
 }
 
-// forkedFrom lists the earlier transcripts, beside this one, of other sessions that hold its first line.
+// forkedFrom lists the earlier transcripts of other sessions that hold this one's first line.
+// It looks in the folders of other projects only if none is beside it, and the line looks copied.
 func (f *Format) forkedFrom(path string) (origins []string) {
-	openings := f.openings.get(filepath.Dir(path), openingsIn)
+	dir := filepath.Dir(path)
+	openings := f.openings.get(dir, openingsIn)
 	at := slices.IndexFunc(openings, func(o opening) bool { return o.path == filepath.Clean(path) })
-	for _, earlier := range openings[:max(at, 0)] {
-		if fork := &openings[at]; earlier.session != fork.session && earlier.holdsStartOf(fork) {
-			origins = append(origins, earlier.path)
+	if at < 0 {
+		return nil
+	}
+	fork, projects := &openings[at], filepath.Dir(dir)
+	origins = fork.originsAmong(openings[:at])
+	if len(origins) > 0 || filepath.Base(projects) != "projects" || !fork.mayBeFromElsewhere() {
+		return origins
+	}
+	entries, _ := os.ReadDir(projects)
+	for _, project := range entries {
+		if other := filepath.Join(projects, project.Name()); other != dir {
+			others := f.openings.get(other, openingsIn)
+			earlier, _ := slices.BinarySearchFunc(others, *fork, byAge)
+			origins = append(origins, fork.originsAmong(others[:earlier])...)
+		}
+	}
+	return origins
+}
+
+func (o *opening) originsAmong(earlier []opening) (origins []string) {
+	for i := range earlier {
+		if earlier[i].session != o.session && earlier[i].holdsStartOf(o) {
+			origins = append(origins, earlier[i].path)
 		}
 	}
 	return origins

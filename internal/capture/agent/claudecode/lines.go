@@ -24,6 +24,9 @@ type line struct {
 	IsSummary  bool            `json:"isCompactSummary"`
 	IsSubagent bool            `json:"isSidechain"`
 	IsAPIError bool            `json:"isApiErrorMessage"`
+	Subtype    kind            `json:"subtype"`
+	AgentID    string          `json:"agentId"`
+	ToolUsage  toolUsage       `json:"toolUseResult"`
 	// ForkedFrom marks a line copied from another session, which paid for it. Not every copy has it.
 	ForkedFrom *struct{} `json:"forkedFrom"`
 	// Other types of line have messages and data of other shapes.
@@ -57,6 +60,8 @@ type message struct {
 	Model   string  `json:"model"`
 	Content content `json:"content"`
 	Usage   *usage  `json:"usage"`
+	// StopReason is empty in a line that was written before the response ended.
+	StopReason string `json:"stop_reason"`
 }
 
 // UnmarshalJSONFrom passes over a message that is not an object, as some types of line have.

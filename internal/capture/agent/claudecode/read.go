@@ -34,6 +34,7 @@ type fileReader struct {
 	// resumed has the lines of each other session that this file names, and forked those that it may have copied unmarked.
 	resumed    map[string]map[string]original
 	forked     map[string]original
+	accounts   accounts
 	queue      queue
 	names      *names
 	recognised bool
@@ -45,7 +46,7 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 
 // Read implements capture.Format.
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
-	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(),
+	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(), accounts: accounts{},
 		resumed: map[string]map[string]original{}, forked: map[string]original{}}
 	for _, origin := range f.forkedFrom(extent.Path) {
 		if err := addOriginals(origin, main.forked); err != nil {
@@ -66,12 +67,22 @@ func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	for _, session := range slices.Clone(into.Sessions) {
 		session.Name = main.names.of(session.ID())
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
-			reader := &fileReader{into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true}
+			reader := &fileReader{
+				into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true, accounts: main.accounts,
+			}
 			if err := jsonl.Each(part, 0, reader.visit); err != nil {
 				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
 			}
 			into.Parts = append(into.Parts, part)
 		}
+		account := main.accounts.of(session)
+		account.inherits = account.inherits || len(main.resumed)+len(main.forked) > 0
+		for _, file := range sideCallsOf(extent.Path, session.ID()) {
+			if err := account.readSideCalls(session, file, extent.Until); err != nil {
+				return fmt.Errorf("the tokens of its other calls cannot be counted: %w", err)
+			}
+		}
+		account.close(session)
 	}
 	return nil
 }
@@ -88,6 +99,7 @@ func (r *fileReader) visit(text []byte) error {
 	r.clock = cmp.Or(l.Timestamp, r.clock)
 	if !r.isPart {
 		r.noteAside(l)
+		r.noteAccounting(l, text)
 	}
 	if !l.isConversation() && l.Type != "progress" && l.Type != "pr-link" || r.until != 0 && l.Timestamp > r.until {
 		return nil
@@ -105,10 +117,12 @@ func (r *fileReader) visit(text []byte) error {
 	case "progress":
 		var data struct {
 			Type    string `json:"type"`
+			AgentID string `json:"agentId"`
 			Message line   `json:"message"`
 		}
 		// Without a type of its own, a subagent's line is known by its usage and blocks.
 		if checkpoint.Decode(l.Data, &data) == nil && data.Type == "agent_progress" {
+			data.Message.AgentID = data.AgentID
 			r.converse(session, &data.Message, true, r.isForked(l))
 		}
 	default:
@@ -146,7 +160,7 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 		return
 	}
 	r.unnamed++
-	key := cmp.Or(m.ID, l.RequestID, l.UUID, r.path+strconv.Itoa(r.unnamed))
+	key := r.accounts.of(session).keyOf(l, cmp.Or(m.ID, l.RequestID, l.UUID, r.path+strconv.Itoa(r.unnamed)), r.path)
 	if subagent {
 		session.Saw(r.clock)
 		if text := m.Content.text(); text != "" {
