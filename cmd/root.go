@@ -53,7 +53,7 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 		&cobra.Group{ID: groupRecord, Title: "Recording"},
 		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
 	)
-	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newContext(a), newCost(a))
+	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newErrors(a), newContext(a), newCost(a))
 	addCommands(root, groupMore, newBlame(a), newTranscript(a), newBrief(a), newTimeline(a), newReport(a), newBrowse(a))
 	addCommands(root, groupRecord, newCapture(a), newSnapshot(a))
 	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newForget(a), newCompletion(a))

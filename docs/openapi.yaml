@@ -206,6 +206,42 @@ paths:
                 required: [success, message, data]
                 properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.List'} }
         default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/errors:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: Show what keeps failing, and what preceded a pass
+      description: Failures are grouped by their error, whatever the folder, line, port or time. Those of the most sessions come first. Where a later run passed, it quotes the edits, commands and words in between, which may or may not be the cause.
+      parameters:
+        - {name: like, in: query, description: Only the errors that are in this output of a failed command, schema: {type: string}}
+        - {name: all_tools, in: query, description: 'List the failures of all tools, not only of shell commands', schema: {type: boolean}}
+        - {name: limit, in: query, description: Keep the first N errors; 0 is all (default 10), schema: {type: integer}}
+        - {$ref: '#/components/parameters/pipeline'}
+        - {$ref: '#/components/parameters/issue'}
+        - {$ref: '#/components/parameters/pr'}
+        - {$ref: '#/components/parameters/agent_type'}
+        - {$ref: '#/components/parameters/phase'}
+        - {$ref: '#/components/parameters/status'}
+        - {$ref: '#/components/parameters/trigger'}
+        - {$ref: '#/components/parameters/session'}
+        - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
+        - {$ref: '#/components/parameters/repo'}
+        - {$ref: '#/components/parameters/file'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {$ref: '#/components/parameters/tz'}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.ErrorGroups'} }
+        default: {$ref: "#/components/responses/Refusal"}
   /api/v1/context:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
@@ -667,6 +703,52 @@ components:
       properties:
         folder: {type: string}
         words: {type: array, items: {type: string}}
+    incident.Group:
+      type: object
+      additionalProperties: false
+      required: [error, count, passed_count, session_ids, people, last_at, last, passed]
+      properties:
+        error: {type: string}
+        count: {type: integer}
+        passed_count: {type: integer}
+        session_ids: {type: array, items: {type: string}}
+        people: {type: array, items: {type: string}}
+        last_at: {type: string, format: date-time, nullable: true}
+        last: {$ref: '#/components/schemas/incident.Incident'}
+        passed: {$ref: '#/components/schemas/incident.Incident'}
+    incident.Incident:
+      type: object
+      additionalProperties: false
+      required: [id, session_id, entry, at, tool, subject, excerpt]
+      properties:
+        id: {type: string}
+        session_id: {type: string}
+        entry: {type: integer}
+        at: {type: string, format: date-time, nullable: true}
+        tool: {type: string}
+        subject: {type: string}
+        excerpt: {type: string}
+        pass: {$ref: '#/components/schemas/incident.Pass'}
+    incident.Pass:
+      type: object
+      additionalProperties: false
+      required: [entry, subject, preceded_by, more_steps]
+      properties:
+        entry: {type: integer}
+        subject: {type: string}
+        reworded: {type: boolean}
+        preceded_by: {type: array, items: {$ref: '#/components/schemas/incident.Step'}}
+        more_steps: {type: integer}
+    incident.Step:
+      type: object
+      additionalProperties: false
+      required: [kind, entry, text]
+      properties:
+        kind: {type: string}
+        entry: {type: integer}
+        text: {type: string}
+        removed: {type: string}
+        added: {type: string}
     price.Use:
       type: object
       additionalProperties: false
@@ -684,6 +766,19 @@ components:
         region: {type: string}
         subscription: {type: boolean}
         web_searches: {type: integer}
+    query.ErrorGroups:
+      type: object
+      additionalProperties: false
+      required: [errors, total, store, no_store, warnings, stale, incomplete]
+      properties:
+        errors: {type: array, items: {$ref: '#/components/schemas/incident.Group'}}
+        total: {type: integer}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     query.List:
       type: object
       additionalProperties: false

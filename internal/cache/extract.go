@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/analysis/relevance"
@@ -26,12 +27,14 @@ const (
 	digestPart
 	textPart
 	passagesPart
+	sightingsPart
+	incidentsPart
 	rawPart
 	workPart
 	partCount
 )
 
-var partLists = [partCount]string{"facts", "ledgers", "files", "digests", "text", "passages", "raw", "work"}
+var partLists = [partCount]string{"facts", "ledgers", "files", "digests", "text", "passages", "sightings", "incidents", "raw", "work"}
 
 // extract is all that the cache keeps of one checkpoint, encoded.
 type extract struct {
@@ -59,6 +62,8 @@ func newExtract(item source.Item, c *checkpoint.Checkpoint) *extract {
 	var others []relevance.Passage
 	x.parts[passagesPart], others = encodePassages(relevance.PassagesOf(c), texts)
 	x.parts[workPart] = encodeWork(blame.WorkOf(c))
+	sightings, incidents := incident.Of(c, messages)
+	x.parts[sightingsPart], x.parts[incidentsPart] = encodeSightings(sightings), encodeIncidents(incidents)
 	if item.Costly {
 		x.parts[rawPart] = compress(item.Data)
 	}

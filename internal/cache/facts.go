@@ -14,13 +14,15 @@ type Facts struct {
 	Role, Model string
 	// Title, Person and Program are known here even where the summary lacks them.
 	Title, Person, Program string
+	// Checkout is the folder that the agent worked in, which is all that places a repository without a name.
+	Checkout string
 	spend.Totals
 }
 
 func factsOf(c *checkpoint.Checkpoint) Facts {
 	header := summary.Of(c).Header
 	return Facts{
-		Role: c.Role(), Model: string(c.Session.Model), Totals: spend.TotalsOf(c),
+		Role: c.Role(), Model: string(c.Session.Model), Totals: spend.TotalsOf(c), Checkout: c.CheckoutPath,
 		Title: string(header.Title), Person: string(header.Person), Program: string(header.Program),
 	}
 }
@@ -36,6 +38,7 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 	e.Bool(facts.Detailed)
 	e.Bool(facts.Undercounted)
 	e.String(facts.DeliveredBy)
+	e.String(facts.Checkout)
 	e.Int(int64(math.Float64bits(facts.Reported.Dollars)))
 	e.Int(int64(facts.Reported.At))
 	e.Count(len(facts.Unrecorded))
@@ -59,6 +62,7 @@ func decodeFacts(record []byte) (Facts, error) {
 	facts := Facts{Role: d.String(), Model: d.String(), Title: d.String(), Person: d.String(), Program: d.String()}
 	facts.StartedAt, facts.EndedAt = checkpoint.Time(d.Int()), checkpoint.Time(d.Int())
 	facts.Detailed, facts.Undercounted, facts.DeliveredBy = d.Bool(), d.Bool(), d.String()
+	facts.Checkout = d.String()
 	facts.Reported = checkpoint.ReportedCost{Dollars: math.Float64frombits(uint64(d.Int())), At: checkpoint.Time(d.Int())}
 	for range d.Items() {
 		facts.Unrecorded = append(facts.Unrecorded, d.String())

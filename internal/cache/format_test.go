@@ -25,7 +25,7 @@ import (
 // fingerprints has, for each version of the format, a hash of the files that it makes from sampleStore.
 var fingerprints = map[string]string{
 	"v2": "0516291384a48d99",
-	"v3": "601294cd9d459edf",
+	"v3": "57ca7a61ce802a65",
 }
 
 const sampleID = "ckpt-aaaa0001"
@@ -64,7 +64,7 @@ func fingerprint(t *testing.T, from source.Source) string {
 	testkit.Check(t, from.Read(t.Context(), refs, false, func(item source.Item) error {
 		item.Costly = true
 		x := newExtract(item, testkit.Must(item.Parse()))
-		for _, part := range []int{textPart, passagesPart, rawPart} {
+		for _, part := range []int{textPart, passagesPart, incidentsPart, rawPart} {
 			if packed := x.parts[part]; len(packed) > 0 {
 				x.parts[part] = slices.Concat(packed[:4], testkit.Must(decompress(packed)))
 			}

@@ -17,6 +17,7 @@ const (
 	storesFolder      = "stores"
 	gatewaysFolder    = "gateway-protocols"
 	transcriptsFolder = "transcripts-read"
+	recallFolder      = "recalled"
 )
 
 // Folder returns the path of a store's cache. identity names the store and how it is reached, and must hold no credentials.
@@ -33,6 +34,9 @@ func GatewayFile(root, address string) string {
 func TranscriptsFile(root string, identity ...string) string {
 	return filepath.Join(root, transcriptsFolder, disk.NameFor(identity...))
 }
+
+// RecallFolder names the folder that remembers what each session was told.
+func RecallFolder(root string) string { return filepath.Join(root, recallFolder) }
 
 // MirrorFolder names the git mirror inside a store's folder.
 func MirrorFolder(folder string) string { return filepath.Join(folder, "mirror.git") }
@@ -101,7 +105,7 @@ func Clear(root string) ([]Usage, error) {
 	for _, usage := range usages {
 		err = errors.Join(err, os.RemoveAll(usage.Path))
 	}
-	for _, folder := range []string{gatewaysFolder, transcriptsFolder} {
+	for _, folder := range []string{gatewaysFolder, transcriptsFolder, recallFolder} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(root, folder)))
 	}
 	return slices.DeleteFunc(usages, Usage.isEmpty), err

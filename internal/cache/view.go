@@ -41,6 +41,9 @@ func (v *View) Offline() *View {
 // Store returns the store's name, as people are shown it.
 func (v *View) Store() string { return v.store.Info().Store }
 
+// IsLocal reports whether the store is on this machine.
+func (v *View) IsLocal() bool { return v.store.Info().Local }
+
 // Len is the number of rows.
 func (v *View) Len() int { return v.catalog.file.List(rowList).Len() }
 

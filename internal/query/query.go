@@ -13,6 +13,7 @@ import (
 type Answerer interface {
 	List(ctx context.Context, request ListRequest) (*List, error)
 	Search(ctx context.Context, request SearchRequest) (*List, error)
+	Errors(ctx context.Context, request ErrorsRequest) (*ErrorGroups, error)
 	Show(ctx context.Context, reference checkpoint.Reference) (*Shown, error)
 	Spend(ctx context.Context, request SpendRequest) (*Spending, error)
 	Writers(ctx context.Context, request WritersRequest) (*Writers, error)

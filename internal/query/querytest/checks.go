@@ -9,7 +9,7 @@ var checkpoints = []string{
 	"created_at":"2026-03-02T09:10:00Z","session":{"started_at":"2026-03-02T09:00:00Z","model":"claude-sonnet-4-5"},
 	"token_usage":{"input_tokens":1000000},
 	"files_touched":[{"path":"/home/egg/repos/shop/billing/refund.go","operation":"edit"}],
-	"tool_calls":[` + refundEdit + `],
+	"tool_calls":[` + refundEdit + `,` + failedBuild + `],
 	"transcript":{"messages":[{"role":"user","content":"Add refunds"}]}}`,
 
 	`{"id":"ckpt-aaaa0002","session_status":"completed","session_id":"coder-1","agent_type":"coder",
@@ -18,7 +18,7 @@ var checkpoints = []string{
 	"token_usage":{"input_tokens":3000000},
 	"files_touched":[{"path":"/home/egg/repos/shop/billing/refund.go","operation":"edit"},
 		{"path":"/home/egg/repos/shop/README.md","operation":"read"}],
-	"tool_calls":[` + refundEdit + `,` + refundCommit + `],
+	"tool_calls":[` + refundEdit + `,` + failedBuild + `,` + passedBuild + `,` + refundCommit + `],
 	"transcript":{"messages":[{"role":"user","content":"Add refunds"},{"role":"assistant","content":"Refunds round to the cent."}]}}`,
 
 	`{"id":"ckpt-bbbb0003","session_status":"failed","session_id":"reviewer-1","agent_type":"reviewer",
@@ -32,6 +32,13 @@ var checkpoints = []string{
 	`{"id":"ckpt-cccc0004","session_status":"expired","session_id":"other-1","agent_type":"tester","repo":"acme/site",
 	"created_at":"2026-03-09T10:00:00Z"}`,
 }
+
+// Both of the coder's checkpoints hold the failure, and only the newer holds the pass.
+const (
+	failedBuild = `{"name":"Bash","parameters":{"command":"make"},"result_summary":"cart/tax.go:4:2: undefined: Vat","success":false}`
+	passedBuild = `{"name":"Bash","parameters":{"command":"go generate"},"success":true},
+		{"name":"Bash","parameters":{"command":"make"},"success":true}`
+)
 
 // Both of the coder's checkpoints hold the edit, which a lookup must give once, with the newer.
 const (
@@ -86,6 +93,15 @@ var checks = []check{
 	{`search?words=refund+"GO+TEST"`, ids, `"3"`},
 	{`search?words="test+go"`, `[.checkpoints, (.notes[0] | startswith("No sessions match"))]`, `[[],true]`},
 	{"search?words=?!", `.`, "error: use some letters or digits"},
+
+	{"errors?", `[.errors[] | .error, .count, .session_ids[]]`,
+		`["--- FAIL: TestRefund",1,"reviewer-1","cart/tax.go:4:2: undefined: Vat",1,"coder-1"]`},
+	{"errors?limit=1", `[(.errors | length), .total]`, `[1,2]`},
+	{"errors?trigger=commit", `[.errors[] | .last.id[-1:], .passed]`, `["1",null]`},
+	{"errors?like=/srv/web/vat.go:97:1:+undefined:+Vat", `[.errors[].passed | .id[-1:], .pass.preceded_by[].text]`, `["2","go generate"]`},
+	{"errors?like=UNDEFINED", `[.errors[].count]`, `[1]`},
+	{"errors?like=undefined:+Va", `[.errors, (.notes[0] | startswith("No failure is like"))]`, `[[],true]`},
+	{"errors?like=?!", `.`, "error: it has no words"},
 
 	{"show?id=bbbb", `.checkpoint.session.agent_role`, `"reviewer_code"`},
 	{"show?id=c0ffee", `.checkpoint.id`, `"ckpt-aaaa0001"`},

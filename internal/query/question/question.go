@@ -17,7 +17,7 @@ import (
 
 // All lists the questions, in the order that an agent should consider them.
 func All() []Question {
-	return []Question{Brief, List, Show, Transcript, Search, Context, Cost, Timeline, Blame, Writers}
+	return []Question{Brief, List, Show, Transcript, Search, Errors, Context, Cost, Timeline, Blame, Writers}
 }
 
 // Offered lists the questions that have a command and a tool.

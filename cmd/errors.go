@@ -1,0 +1,57 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"egg-checkpoint/internal/analysis/incident"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/ui/text"
+)
+
+func newErrors(a *app) *cobra.Command {
+	return commandOf(a, question.Errors, cobra.Command{
+		Long: "`--like -` reads the output from standard input.",
+		Example: `egg-checkpoint --demo errors
+egg-checkpoint --demo errors --like 'connection refused'
+make test 2>&1 | egg-checkpoint errors --like -`,
+		PreRunE: func(command *cobra.Command, _ []string) error {
+			like, _ := command.Flags().Lookup("like").Value.(*settings.Text)
+			if like.String() != "-" {
+				return nil
+			}
+			pasted, err := readPasted(a)
+			if err != nil {
+				return invalidFlag("like", "-", err)
+			}
+			like.Value = pasted
+			return nil
+		},
+	}, func(ctx context.Context, request *query.ErrorsRequest, found *query.ErrorGroups) error {
+		return respond(ctx, a, &found.Meta, text.Errors(found.Groups, request.Like != nil, a.settings.Zone))
+	})
+}
+
+func readPasted(a *app) (string, error) {
+	content, err := disk.ReadAtMost(disk.AsUTF8(a.streams.In), incident.MaxOutput)
+	pasted := string(content)
+	switch {
+	case errors.Is(err, disk.ErrTooLarge):
+		return "", errors.New("standard input is " + err.Error() + "; pass its end, with `tail`")
+	case err != nil:
+		return "", err
+	case strings.TrimSpace(pasted) == "":
+		return "", errors.New("standard input is empty; put 2>&1 before the pipe, since errors go to the other stream")
+	case strings.Count(pasted, "\x00") > len(pasted)/4:
+		return "", errors.New("standard input is " + disk.ErrNotText.Error())
+	case !strings.Contains(pasted, "\n"):
+		return strings.ReplaceAll(pasted, "\r", "\n"), nil
+	}
+	return pasted, nil
+}

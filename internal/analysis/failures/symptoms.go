@@ -1,0 +1,157 @@
+package failures
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Symptom is one thing that an output says went wrong.
+type Symptom struct {
+	// Key is the same wherever and whenever it went wrong in this way. Text is what was printed.
+	Key, Text string
+	// Vague marks a summary or an output's last lines, which many different errors may share.
+	Vague bool
+	// IsTest marks the name of a test that failed, which does not tell why it did.
+	IsTest bool
+}
+
+// Symptoms returns the distinct symptoms of an output or of its excerpt, in order.
+func Symptoms(output string) (symptoms []Symptom) {
+	lines := slices.DeleteFunc(linesOf(output), func(l line) bool { return strings.HasPrefix(l.text, "… and ") })
+	seen := map[string]bool{"": true}
+	causes := causesIn(lines)
+	for n := 0; n < len(causes); n++ {
+		at := causes[n]
+		cause := lines[at]
+		if strings.HasSuffix(cause.text, ":") && slices.Contains(causes, at+1) && lines[at+1].class != cause.class {
+			cause.text += "\n" + lines[at+1].text
+			n++
+		}
+		symptom := symptomOf(cause)
+		if !seen[symptom.Key] {
+			seen[symptom.Key], symptoms = true, append(symptoms, symptom)
+		}
+	}
+	if len(symptoms) > 0 {
+		return symptoms
+	}
+	return vagueSymptom(lines, causes)
+}
+
+// symptomOf gives no Key to an assertion that any test could print.
+func symptomOf(cause line) Symptom {
+	switch {
+	case cause.class == failedTest:
+		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, IsTest: true}
+	case cause.class == assertion && stockAssertion().MatchString(cause.text):
+		return Symptom{}
+	}
+	return Symptom{Key: Generalize(cause.text), Text: cause.text}
+}
+
+// vagueSymptom takes together all that an output without a known cause has.
+func vagueSymptom(lines []line, causes []int) []Symptom {
+	if len(causes) == 0 {
+		summaries := distinct(lines, indexesOf(lines, failSummary))
+		causes = append(closing(lines), summaries[:min(len(summaries), summaryLines)]...)
+		slices.Sort(causes)
+	}
+	var texts, keys []string
+	for _, at := range causes {
+		texts, keys = append(texts, lines[at].text), append(keys, Generalize(lines[at].text))
+	}
+	key := strings.TrimSpace(strings.Join(keys, " "))
+	if key == "" {
+		return nil
+	}
+	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Vague: true}}
+}
+
+var stockAssertion = sync.OnceValue(func() *regexp.Regexp {
+	return startsWith(
+		`(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `error: expect\(`, `Error: {2,}(?:Should|Not equal|Received unexpected)`,
+		`(?:E +)?(?:[\w.]+\.)?AssertionError:?$`, `E +assert \S+(?: \S+ \S+)?$`, `assertion .left . right. failed$`, `Assert\.\w+\(\) Fail`,
+	)
+})
+
+type rewrite struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func rewriting(pattern, replacement string) rewrite {
+	return rewrite{regexp.MustCompile(pattern), replacement}
+}
+
+var folders = sync.OnceValue(func() []rewrite {
+	const before, name = `(^|[\s'"\x60(\[=,])`, `[^\s/\\'"\x60:,()\[\]]+`
+	return []rewrite{
+		rewriting(before+`(?:~|\.\.?|[A-Za-z]:|file://)?[/\\](?:`+name+`[/\\]+)*(`+name+`)`, "$1$2"),
+		// Only a file's ending tells a relative path from a package or a branch, whose every part matters.
+		rewriting(before+`(?:`+name+`[/\\])+(`+name+`\.[A-Za-z]\w*)`, "$1$2"),
+	}
+})
+
+// circumstances are applied in order, after the folders are gone.
+var circumstances = sync.OnceValue(func() []rewrite {
+	return []rewrite{
+		rewriting(`^(?:bash|zsh|sh|dash|\(eval\))(?::\w+)*: (?:(?:line )?\d+: )?`, ""),
+		rewriting(`^(\S+): (?:command )?not found$`, "command not found: $1"),
+		rewriting(`^(?:vet: |e: |at |\[ERROR\] )?(?:\S+\.\w+(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])|\d+:\d+)(?::| -)? +(\S)`, "$1"),
+		rewriting(`\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`, "#"),
+		rewriting(`(\w\.\w+|localhost|\]|\s:?:?1?):\d+(?::\d+)?\b`, "$1:#"),
+		rewriting(`(\.\w+)\(\d+,\d+\)`, "$1:#"),
+		rewriting(`(?i)\b(line|column|col|port|pid|position|offset):? \d+\b`, "$1 #"),
+		rewriting(`\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[nµum]?s|m|h|secs?|seconds?|minutes?)\b`, "#"),
+		rewriting(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4,})\b|\d{6,}\b`, "#"),
+	}
+})
+
+var hexadecimal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{7,}\b`) })
+
+// Generalize takes out of a line what differs from one run to the next: folders, positions, ports, times, durations and hashes.
+// Names and short numbers stay, since "undefined: Foo" is not "undefined: Bar", nor 404 a 500.
+func Generalize(text string) string {
+	text = withoutFolders(strings.Join(strings.Fields(text), " "))
+	text = hexadecimal().ReplaceAllStringFunc(text, func(word string) string {
+		if strings.ContainsAny(word, "0123456789") {
+			return "0x0"
+		}
+		return word
+	})
+	return rewritten(text, circumstances())
+}
+
+func withoutFolders(text string) string {
+	if !strings.ContainsAny(text, `/\`) {
+		return text
+	}
+	return rewritten(text, folders())
+}
+
+func rewritten(text string, rewrites []rewrite) string {
+	for _, r := range rewrites {
+		text = r.pattern.ReplaceAllString(text, r.replacement)
+	}
+	return text
+}
+
+// KindOf tells what a shell command is for.
+func KindOf(command string) Kind { return parse(command).kind() }
+
+// Changes reports whether a shell command may change something, and does not only read or check.
+func Changes(command string) bool {
+	s := parse(command)
+	rewrites := slices.ContainsFunc(s.having(checks), func(step scriptStep) bool {
+		return slices.ContainsFunc(step.Words, func(word string) bool { return among(" --fix --write fmt format lint:fix ", word) })
+	})
+	writes := slices.ContainsFunc(s.written, func(file string) bool { return file != "/dev/null" })
+	return len(s.having(acts)) > 0 || rewrites || writes && len(s.having(checks)) == 0
+}
+
+// NeverRan reports whether an excerpt shows that a check did not start: it names no test and no finding.
+func NeverRan(excerpt string) bool {
+	return !has(linesOf(excerpt), failedTest, diagnostic, assertion, failSummary)
+}

@@ -1,0 +1,208 @@
+package incident
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/failures"
+)
+
+// Group is all the failed calls that printed one error.
+type Group struct {
+	// Error is as it was last printed.
+	Error string `json:"error"`
+	Count int    `json:"count"`
+	// PassedCount is how many of them a pass followed.
+	PassedCount int `json:"passed_count"`
+	// SessionIDs and People start with the one that met it last.
+	SessionIDs []string        `json:"session_ids"`
+	People     []string        `json:"people"`
+	LastAt     checkpoint.Time `json:"last_at"`
+	// Last is the latest failure, without its Pass.
+	Last Incident `json:"last"`
+	// Passed is a failure that has a Pass, if any has: the one most like what was asked for, and then the latest.
+	Passed *Incident `json:"passed"`
+}
+
+// Source is a checkpoint with its sightings.
+type Source struct {
+	ID, SessionID string
+	Person        checkpoint.Label
+	Sightings     []Sighting
+}
+
+// Search says which failures to group.
+type Search struct {
+	// Like is nil for all.
+	Like *Pattern
+	// AllTools takes in the tools that run no shell command. Like does so too.
+	AllTools bool
+}
+
+// Tally gathers sightings by their symptoms.
+type Tally struct {
+	search  Search
+	sources []Source
+	calls   []call
+	// known has each call's index in calls, since the later checkpoints of a run repeat the earlier ones.
+	known map[callKey]int
+}
+
+type callKey struct {
+	session string
+	call    uint64
+}
+
+// call is a sighting, with the number of its source and its index there.
+type call struct {
+	Sighting
+	source, index int
+}
+
+// NewTally returns an empty tally.
+func NewTally(search Search) *Tally { return &Tally{search: search, known: map[callKey]int{}} }
+
+// Add takes a checkpoint. They must come newest first, and are numbered from 0 as they come.
+func (t *Tally) Add(source Source) {
+	for index, sighting := range source.Sightings {
+		isWanted := sighting.IsCommand || t.search.AllTools || t.search.Like != nil
+		if !isWanted || !slices.ContainsFunc(sighting.Symptoms, t.search.Like.Matches) {
+			continue
+		}
+		key, found := callKey{source.SessionID, sighting.Call}, call{sighting, len(t.sources), index}
+		at, isRepeat := t.known[key]
+		switch {
+		case !isRepeat:
+			t.known[key], t.calls = len(t.calls), append(t.calls, found)
+		case sighting.Passed && !t.calls[at].Passed:
+			// The newer checkpoint's transcript was cut short.
+			t.calls[at] = found
+		}
+	}
+	source.Sightings = nil
+	t.sources = append(t.sources, source)
+}
+
+// cluster is the calls that have one symptom, latest first.
+type cluster struct {
+	symptom  string
+	calls    []*call
+	sessions int
+	likeness float64
+	// place is where the symptom stands in the output of its latest call.
+	place int
+}
+
+// Groups returns the first limit groups, or all for 0, and how many there are.
+// The most alike come first, and then those of the most sessions. read returns the incidents of a source, by its number.
+func (t *Tally) Groups(limit int, read func(source int) ([]Incident, error)) (groups []Group, total int, err error) {
+	clusters := t.clusters()
+	slices.SortFunc(clusters, func(a, b *cluster) int {
+		return cmp.Or(cmp.Compare(b.likeness, a.likeness), b.sessions-a.sessions, len(b.calls)-len(a.calls),
+			cmp.Compare(b.calls[0].At, a.calls[0].At), a.place-b.place, cmp.Compare(a.symptom, b.symptom))
+	})
+	clusters = withoutImplied(clusters)
+	total = len(clusters)
+	if limit > 0 {
+		clusters = clusters[:min(total, limit)]
+	}
+	groups = make([]Group, len(clusters))
+	for i, c := range clusters {
+		groups[i], err = t.groupOf(c, read)
+		if err != nil {
+			return nil, 0, err
+		}
+	}
+	return groups, total, nil
+}
+
+func (t *Tally) clusters() []*cluster {
+	calls := make([]*call, len(t.calls))
+	for i := range calls {
+		calls[i] = &t.calls[i]
+	}
+	slices.SortFunc(calls, func(a, b *call) int { return cmp.Or(cmp.Compare(b.At, a.At), a.source-b.source, b.index-a.index) })
+	like, matches := t.search.Like, t.search.Like.Matches
+	if slices.ContainsFunc(calls, func(c *call) bool { return like.likeness(&c.Sighting) > 0 }) {
+		matches = like.has
+	}
+	bySymptom, met := map[string]*cluster{}, map[[2]string]bool{}
+	for _, one := range calls {
+		for place, symptom := range one.Symptoms {
+			if !matches(symptom) {
+				continue
+			}
+			if bySymptom[symptom] == nil {
+				bySymptom[symptom] = &cluster{symptom: symptom, place: place}
+			}
+			c, pair := bySymptom[symptom], [2]string{symptom, t.sources[one.source].SessionID}
+			c.calls, c.likeness = append(c.calls, one), max(c.likeness, like.likeness(&one.Sighting))
+			if !met[pair] {
+				met[pair] = true
+				c.sessions++
+			}
+		}
+	}
+	return slices.Collect(maps.Values(bySymptom))
+}
+
+// withoutImplied leaves out a symptom that never came without one that stands before it, such as the second line of an error.
+func withoutImplied(clusters []*cluster) []*cluster {
+	kept := map[string]bool{}
+	return slices.DeleteFunc(clusters, func(c *cluster) bool {
+		implied := slices.ContainsFunc(c.calls[0].Symptoms, func(other string) bool {
+			return kept[other] && !slices.ContainsFunc(c.calls, func(one *call) bool { return !slices.Contains(one.Symptoms, other) })
+		})
+		kept[c.symptom] = !implied
+		return implied
+	})
+}
+
+func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group Group, err error) {
+	group = Group{Error: c.symptom, Count: len(c.calls), LastAt: c.calls[0].At, People: []string{}}
+	var passed *call
+	listed := map[string]bool{}
+	for _, one := range c.calls {
+		source := &t.sources[one.source]
+		if !listed[source.SessionID] {
+			listed[source.SessionID], group.SessionIDs = true, append(group.SessionIDs, source.SessionID)
+		}
+		if person := string(source.Person); person != "" && !slices.Contains(group.People, person) {
+			group.People = append(group.People, person)
+		}
+		if !one.Passed {
+			continue
+		}
+		group.PassedCount++
+		if passed == nil || t.search.Like.likeness(&one.Sighting) > t.search.Like.likeness(&passed.Sighting) {
+			passed = one
+		}
+	}
+	group.Last, err = t.incidentOf(c.calls[0], read)
+	if err == nil && passed != nil {
+		group.Passed = new(Incident)
+		*group.Passed, err = t.incidentOf(passed, read)
+	}
+	group.Last.Pass = nil
+	for _, symptom := range failures.Symptoms(group.Last.Excerpt) {
+		if symptom.Key == c.symptom {
+			group.Error = symptom.Text
+		}
+	}
+	if err == nil && passed != nil {
+		group.Passed.Pass = group.Passed.Pass.About(group.Error, shownSteps)
+	}
+	return group, err
+}
+
+func (t *Tally) incidentOf(c *call, read func(int) ([]Incident, error)) (Incident, error) {
+	incidents, err := read(c.source)
+	if err != nil {
+		return Incident{}, err
+	}
+	found := incidents[c.index]
+	found.ID, found.SessionID = t.sources[c.source].ID, t.sources[c.source].SessionID
+	return found, nil
+}
