@@ -24,8 +24,9 @@ import (
 // newHook is what the installed hooks run. It always exits 0: exit 2 would block the agent.
 func newHook(a *app) *cobra.Command {
 	var labels labelFlags
+	var warms bool
 	command := &cobra.Command{
-		Use:    "hook " + hooks.SessionEnd + "|" + hooks.PostCommit,
+		Use:    "hook " + hooks.SessionEnd + "|" + hooks.PostCommit + "|" + hooks.Recall,
 		Short:  "Note an event in the spool",
 		Hidden: true,
 	}
@@ -34,20 +35,28 @@ func newHook(a *app) *cobra.Command {
 			a.streams.Warnf("egg-checkpoint recorded nothing: %s", fault.Sentence(err))
 		}
 	}
-	run := a.action(func(ctx context.Context, args []string) error { return runHook(ctx, a, &labels, args) })
+	run := a.action(func(ctx context.Context, args []string) error { return runHook(ctx, a, &labels, warms, args) })
 	command.Run = func(command *cobra.Command, args []string) { complain(run(command, args)) }
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		complain(err)
 		return nil
 	})
 	labels.addFlags(command)
+	command.Flags().BoolVar(&warms, "recall", false, "Fill the cache after the delivery")
 	return command
 }
 
-func runHook(ctx context.Context, a *app, flags *labelFlags, args []string) error {
+func runHook(ctx context.Context, a *app, flags *labelFlags, warms bool, args []string) error {
 	labels, err := flags.labels(a)
 	if err != nil {
 		return err
+	}
+	switch cmp.Or(args...) {
+	case hooks.Recall:
+		runRecall(ctx, a, labels)
+		return nil
+	case hooks.Warm:
+		return runWarm(ctx, a)
 	}
 	_, err = record(a, func(recorder *capture.Recorder) (bool, error) {
 		switch event := cmp.Or(args...); event {
@@ -67,7 +76,9 @@ func runHook(ctx context.Context, a *app, flags *labelFlags, args []string) erro
 			return false, fmt.Errorf("unknown hook %.40q", event)
 		}
 	})
-	if err == nil && a.settings.Background {
+	if err == nil && warms {
+		warmInBackground(a)
+	} else if err == nil && a.settings.Background {
 		flushInBackground()
 	}
 	return err

@@ -23,12 +23,15 @@ import (
 
 func newInstall(a *app) *cobra.Command {
 	var labels labelFlags
+	var recalls bool
 	command := &cobra.Command{
 		Use:   "install",
 		Short: "Record this checkout's commits and sessions as they happen",
 		Long: `It adds a hook to .claude/settings.local.json and a line to git's post-commit
-hook. Any --store, --checkpoint-repo or label given here is used by both.`,
-		Example:           "egg-checkpoint capture install",
+hook. Any --store, --checkpoint-repo or label given here is used by both.
+With --recall, the agent is also told of earlier work: at its start, and after
+an error that another session got past. Installing without it turns that off.`,
+		Example:           "egg-checkpoint capture install\negg-checkpoint capture install --recall",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
@@ -40,17 +43,25 @@ hook. Any --store, --checkpoint-repo or label given here is used by both.`,
 			if err != nil {
 				return err
 			}
+			recall := ""
+			if recalls {
+				recall, flags = hooks.Command(program, hooks.Recall, flags), append(flags, "--recall")
+			}
 			destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
 			if err == nil {
-				err = setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags))
+				err = setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags), recall)
 			}
 			if err == nil {
 				a.streams.Notef("With the present settings, the hooks write to %s.", destination)
+			}
+			if err == nil && recalls {
+				prepareRecall(ctx, a)
 			}
 			return err
 		}),
 	}
 	labels.addFlags(command)
+	command.Flags().BoolVar(&recalls, "recall", false, "Also tell the agent what earlier sessions know")
 	return command
 }
 
@@ -61,7 +72,7 @@ func newUninstall(a *app) *cobra.Command {
 		Example:           "egg-checkpoint capture uninstall",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.action(func(ctx context.Context, _ []string) error { return setHooks(ctx, a, "", "") }),
+		RunE:              a.action(func(ctx context.Context, _ []string) error { return setHooks(ctx, a, "", "", "") }),
 	}
 }
 
@@ -105,12 +116,16 @@ func lastingProgram() (string, error) {
 	return self, nil
 }
 
-func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error {
+func setHooks(ctx context.Context, a *app, sessionEnd, postCommit, recall string) error {
 	top, found := locate.CheckoutTop(a.settings)
 	if !found {
 		return fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
 	}
 	claude, err := hooks.SetClaude(top, sessionEnd)
+	if err != nil {
+		return err
+	}
+	recalling, err := hooks.SetClaudeRecall(top, recall)
 	if err != nil {
 		return err
 	}
@@ -124,5 +139,9 @@ func setHooks(ctx context.Context, a *app, sessionEnd, postCommit string) error 
 	if postCommit != "" {
 		defer adviseOnGitHook(a, git)
 	}
-	return output.Print(ctx, a.printer, text.Hooks([]hooks.Change{claude, git}))
+	changes := []hooks.Change{claude, git}
+	if recall != "" || recalling.Outcome != hooks.Unchanged {
+		changes = append(changes, recalling)
+	}
+	return output.Print(ctx, a.printer, text.Hooks(changes))
 }

@@ -5,6 +5,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/failures"
+	"egg-checkpoint/internal/analysis/record"
 )
 
 // Result is what a tool gave back, in terms that are the same for every agent.
@@ -26,6 +27,7 @@ func (s *Session) Result(result Result) {
 		return
 	}
 	s.views.noteResult(result)
+	result.Text = record.Without(result.Text)
 	text := s.clean("", result.Text, resultBytes)
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})

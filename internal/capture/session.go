@@ -11,6 +11,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/prompt"
+	"egg-checkpoint/internal/analysis/record"
 	"egg-checkpoint/internal/capture/redact"
 )
 
@@ -94,7 +95,7 @@ func (s *Session) WorksIn(folder string) {
 
 // Prompt adds a message in the person's name. What the harness put in it becomes a message of the system.
 func (s *Session) Prompt(text, key string, at checkpoint.Time) (typedAny bool) {
-	typed, added := prompt.Split(text)
+	typed, added := prompt.Split(record.Without(text))
 	s.Say("system", added, key, at)
 	s.Say("user", typed, key, at)
 	return typed != ""
@@ -111,6 +112,7 @@ func (s *Session) isNew(kind, key string) bool {
 
 // Say adds a message, unless the same text has come with the same key, which names a line or a response.
 func (s *Session) Say(role, text, key string, at checkpoint.Time) {
+	text = record.Without(text)
 	if strings.TrimSpace(text) != "" && s.isNew(role, key+fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{
 			Role: role, Content: checkpoint.Label(s.clean("", text, messageBytes)), Timestamp: at,

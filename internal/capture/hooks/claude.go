@@ -25,6 +25,9 @@ import (
 const (
 	SessionEnd = "session-end"
 	PostCommit = "post-commit"
+	// Recall is any event that recall may answer. Warm is no hook: the others start it, to fill the cache that recall reads.
+	Recall = "recall"
+	Warm   = "warm"
 )
 
 // Outcomes of a Change.
@@ -55,13 +58,12 @@ func Command(program, event string, flags []string) string {
 
 // claudeSettings is the part of the file that leads to our hook.
 type claudeSettings struct {
-	Hooks *struct {
-		SessionEnd []hookGroup `json:"SessionEnd"`
-	} `json:"hooks"`
+	Hooks map[string]json.RawMessage `json:"hooks"`
 }
 
 type hookGroup struct {
-	Hooks []commandHook `json:"hooks"`
+	Matcher string        `json:"matcher,omitzero"`
+	Hooks   []commandHook `json:"hooks"`
 }
 
 type commandHook struct {
@@ -69,20 +71,44 @@ type commandHook struct {
 	Command string `json:"command"`
 }
 
-const sessionEndList = "/hooks/SessionEnd"
+// claudeHook is the place of one of our hooks: Claude Code's name for the event, ours, and the tools that it is for.
+type claudeHook struct{ list, event, matcher string }
+
+func (h claudeHook) pointer() string { return "/hooks/" + h.list }
+
+var (
+	endHook     = claudeHook{list: "SessionEnd", event: SessionEnd}
+	recallHooks = []claudeHook{{"SessionStart", Recall, ""}, {"PostToolUse", Recall, "Bash"}, {"PostToolUseFailure", Recall, "Bash"}}
+)
 
 // SetClaude makes command the checkout's one hook for the end of a session. With "", it removes ours.
 // The file is the one for personal settings, so that nobody who clones the repository is recorded.
-func SetClaude(top, command string) (Change, error) {
+func SetClaude(top, command string) (Change, error) { return setClaudeHook(top, endHook, command) }
+
+// SetClaudeRecall is SetClaude for the hooks of recall. A command that fails behind a pipe exits with 0, so both outcomes have one.
+func SetClaudeRecall(top, command string) (change Change, err error) {
+	for i, hook := range recallHooks {
+		one, err := setClaudeHook(top, hook, command)
+		if err != nil {
+			return one, err
+		}
+		if i == 0 || one.Outcome != Unchanged {
+			change = one
+		}
+	}
+	return change, nil
+}
+
+func setClaudeHook(top string, hook claudeHook, command string) (Change, error) {
 	path := filepath.Join(top, ".claude", "settings.local.json")
-	change := Change{Hook: SessionEnd, Outcome: Unchanged, Path: checkpoint.Label(path)}
+	change := Change{Hook: hook.event, Outcome: Unchanged, Path: checkpoint.Label(path)}
 	before, err := disk.ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(bytes.TrimSpace(before)) == 0 {
 		before, err = []byte("{\n}\n"), nil
 	}
 	var after []byte
 	if err == nil {
-		after, err = withHook(slices.Clone(before), command)
+		after, err = withHook(slices.Clone(before), hook, command)
 	}
 	switch {
 	case err != nil:
@@ -105,7 +131,7 @@ func SetClaude(top, command string) (Change, error) {
 }
 
 // withHook returns the settings with command as our only hook, or with none of ours for "". It returns nil if nothing changes.
-func withHook(content []byte, command string) ([]byte, error) {
+func withHook(content []byte, hook claudeHook, command string) ([]byte, error) {
 	file, err := hujson.Parse(content)
 	if err != nil {
 		return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
@@ -117,7 +143,14 @@ func withHook(content []byte, command string) ([]byte, error) {
 	if err := checkpoint.Decode(content, &settings); err != nil {
 		return nil, err
 	}
-	ours, current := findOurs(settings, command)
+	var groups []hookGroup
+	if list := settings.Hooks[hook.list]; list != nil {
+		err = checkpoint.Decode(list, &groups)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("in hooks.%s: %w", hook.list, err)
+	}
+	ours, current := findOurs(groups, hook, command)
 	if current {
 		return nil, nil
 	}
@@ -127,25 +160,22 @@ func withHook(content []byte, command string) ([]byte, error) {
 		}
 	}
 	if command == "" {
-		err = removeEmpty(&file, sessionEndList, "/hooks")
+		err = removeEmpty(&file, hook.pointer(), "/hooks")
 	} else {
-		err = addOurs(&file, settings, command)
+		err = addOurs(&file, hook, settings.Hooks != nil, groups != nil, command)
 	}
 	return file.Pack(), err
 }
 
 // findOurs returns the JSON pointers of our hooks, and whether the file already has just the one that command calls for.
-func findOurs(settings claudeSettings, command string) (pointers []string, current bool) {
+func findOurs(groups []hookGroup, place claudeHook, command string) (pointers []string, current bool) {
 	current = command == ""
-	if settings.Hooks == nil {
-		return nil, current
-	}
-	for g, group := range settings.Hooks.SessionEnd {
+	for g, group := range groups {
 		for h, hook := range group.Hooks {
-			if !strings.Contains(hook.Command, " capture hook "+SessionEnd) {
+			if !strings.Contains(hook.Command, " capture hook "+place.event) {
 				continue
 			}
-			pointer := fmt.Sprintf("%s/%d", sessionEndList, g)
+			pointer := fmt.Sprintf("%s/%d", place.pointer(), g)
 			if len(group.Hooks) > 1 {
 				pointer += fmt.Sprintf("/hooks/%d", h)
 			}
@@ -155,16 +185,16 @@ func findOurs(settings claudeSettings, command string) (pointers []string, curre
 	return pointers, current
 }
 
-func addOurs(file *hujson.Value, settings claudeSettings, command string) error {
-	group, err := output.Marshal(hookGroup{[]commandHook{{"command", command}}})
+func addOurs(file *hujson.Value, hook claudeHook, hasHooks, hasList bool, command string) error {
+	group, err := output.Marshal(hookGroup{hook.matcher, []commandHook{{"command", command}}})
 	if err != nil {
 		return err
 	}
-	pointer, value := sessionEndList+"/-", string(group)
-	if settings.Hooks == nil {
-		pointer, value = "/hooks", `{"SessionEnd":[`+value+`]}`
-	} else if settings.Hooks.SessionEnd == nil {
-		pointer, value = sessionEndList, "["+value+"]"
+	pointer, value := hook.pointer()+"/-", string(group)
+	if !hasHooks {
+		pointer, value = "/hooks", `{"`+hook.list+`":[`+value+`]}`
+	} else if !hasList {
+		pointer, value = hook.pointer(), "["+value+"]"
 	}
 	var indented bytes.Buffer
 	indent := strings.Repeat("  ", strings.Count(pointer, "/"))

@@ -114,13 +114,13 @@ func FuzzClaudeSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		settings := []byte(content)
 		for _, command := range []string{Command("program", SessionEnd, nil), ""} {
-			changed, err := withHook(slices.Clone(settings), command)
+			changed, err := withHook(slices.Clone(settings), endHook, command)
 			if err != nil {
 				return
 			} else if changed != nil {
 				settings = changed
 			}
-			if again, err := withHook(slices.Clone(settings), command); again != nil || err != nil || !json.Valid(settings) {
+			if again, err := withHook(slices.Clone(settings), endHook, command); again != nil || err != nil || !json.Valid(settings) {
 				t.Fatalf("setting %q gives %s, and setting it again %s, %v", command, settings, again, err)
 			}
 		}

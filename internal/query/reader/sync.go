@@ -7,7 +7,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
 )
@@ -51,26 +50,14 @@ func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 
 // Known returns the summaries that are at hand, newest first, without ever using the network.
 func (r *Reader) Known(ctx context.Context) []checkpoint.Summary {
-	routes, _ := r.routes(ctx)
-	for _, via := range routes {
-		if via.Err != nil {
-			continue
-		}
-		var view *cache.View
-		if via.Store.Info().Local {
-			view, _ = via.Store.Refresh(ctx)
-		} else {
-			view, _ = via.Store.Last()
-		}
-		if view == nil {
-			continue
-		}
-		rows, _ := view.All()
-		summaries := make([]checkpoint.Summary, len(rows))
-		for i := range rows {
-			summaries[i] = rows[i].Summary
-		}
-		return summaries
+	view := r.AtHand(ctx)
+	if view == nil {
+		return nil
 	}
-	return nil
+	rows, _ := view.All()
+	summaries := make([]checkpoint.Summary, len(rows))
+	for i := range rows {
+		summaries[i] = rows[i].Summary
+	}
+	return summaries
 }

@@ -1,0 +1,140 @@
+package cmd
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/analysis/incident"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
+	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/hooks"
+	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/recall"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// recallPatience is when a hook gives up, whatever it waits for: its input, a lock or a busy machine.
+const recallPatience = 2 * time.Second
+
+// runRecall answers one event of Claude Code's. What goes wrong is said on standard error, which its model does not see.
+func runRecall(ctx context.Context, a *app, labels capture.Labels) {
+	reply, err := inTime(ctx, func(ctx context.Context) ([]byte, error) {
+		var input recall.ClaudeCodeInput
+		err := json.NewDecoder(io.LimitReader(a.streams.In, incident.MaxOutput)).Decode(&input)
+		if err != nil {
+			return nil, fmt.Errorf("the hook got no JSON of at most %d MB: %w", incident.MaxOutput>>20, err)
+		}
+		text, err := recallFor(ctx, a, labels, input.Event())
+		if text == "" {
+			return nil, err
+		}
+		return input.Reply(text)
+	})
+	if len(reply) > 0 {
+		_, err = a.streams.Out.Write(reply)
+	}
+	if err != nil {
+		a.streams.Warnf("egg-checkpoint recalled nothing: %s", fault.Sentence(err))
+	}
+}
+
+func inTime(ctx context.Context, work func(context.Context) ([]byte, error)) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, recallPatience)
+	defer cancel()
+	var reply []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		reply, err = work(ctx)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-ctx.Done():
+		return nil, errors.New("it took too long")
+	}
+}
+
+// recallFor returns what to tell any agent at an event, or "".
+func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.Event) (string, error) {
+	top, inCheckout := locate.CheckoutTop(a.settings)
+	if !inCheckout || a.settings.CacheDir == "" || !event.MayAnswer() {
+		return "", nil
+	}
+	if event.Starts {
+		defer warmInBackground(a)
+	}
+	opener := a.newOpener()
+	defer opener.Close()
+	store := reader.New(opener)
+	view := store.AtHand(ctx)
+	if view == nil {
+		return "", nil
+	}
+	worktrees := capture.Worktrees(top)
+	inWorktree := func(folder string) bool {
+		found, _ := gitinfo.TopFolder(folder)
+		return folder != "" && slices.Contains(worktrees, found)
+	}
+	recaller := recall.Recaller{
+		Past:  local.Past{View: view, Repo: locate.RepoOf(ctx, a.git(), top), InCheckout: inWorktree, Session: event.Session},
+		IsNew: recall.Told(cache.RecallFolder(a.settings.CacheDir)).IsNew(event),
+		Work: func() checkpoint.Filter {
+			switch {
+			case labels.Pipeline != "":
+				return checkpoint.Filter{Pipeline: labels.Pipeline}
+			case labels.Issue != 0:
+				return checkpoint.Filter{Issue: labels.Issue}
+			}
+			return checkpoint.Filter{Branch: machine{a, store}.CurrentWork(ctx).Branch}
+		},
+	}
+	return recaller.Answer(ctx, event)
+}
+
+// warmInBackground starts runWarm, since recall itself only reads the cache. If that cannot start, the next hook tries again.
+func warmInBackground(a *app) {
+	self, err := os.Executable()
+	if err != nil || !a.settings.Background {
+		return
+	}
+	// It gets this hook's flags, which may name the store, and another event.
+	words := slices.Clone(a.typed)
+	for i, word := range words {
+		if word == hooks.Recall || word == hooks.SessionEnd || word == hooks.PostCommit {
+			words[i] = hooks.Warm
+		}
+	}
+	warm := exec.Command(self, words...)
+	process.Detach(warm)
+	_ = warm.Start()
+}
+
+// runWarm delivers what waits in the spool, and then fills the cache.
+func runWarm(ctx context.Context, a *app) error {
+	_, flushErr := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx, false) })
+	recall.Told(cache.RecallFolder(a.settings.CacheDir)).Sweep(a.now())
+	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) { return store.Sync(ctx) })
+	return errors.Join(flushErr, err)
+}
+
+// prepareRecall fills the cache now, so that the next session has its hints.
+func prepareRecall(ctx context.Context, a *app) {
+	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) { return store.Sync(ctx) })
+	if err != nil {
+		a.streams.Warnf("recall is silent until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))
+	}
+}

@@ -1,0 +1,25 @@
+package reader
+
+import (
+	"context"
+
+	"egg-checkpoint/internal/cache"
+)
+
+// AtHand returns the store as it can be had without the network, or nil if it was never seen.
+func (r *Reader) AtHand(ctx context.Context) (view *cache.View) {
+	routes, _ := r.routes(ctx)
+	for _, via := range routes {
+		switch {
+		case via.Err != nil || via.Store == nil:
+		case via.Store.Info().Local:
+			view, _ = via.Store.Refresh(ctx)
+		default:
+			view, _ = via.Store.Last()
+		}
+		if view != nil {
+			return view
+		}
+	}
+	return nil
+}
