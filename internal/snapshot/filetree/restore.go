@@ -42,7 +42,7 @@ func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) er
 	if err == nil && len(present) == 0 {
 		err = remake(folder.Path)
 	} else if err == nil {
-		_, _ = grantAccess(folder.Path, &present[0], 0o700)
+		_, _ = grantAccess(os.Chmod, folder.Path, &present[0], 0o700)
 	}
 	if err != nil {
 		return err

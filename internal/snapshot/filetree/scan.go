@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -51,6 +52,8 @@ func Look(ctx context.Context, folder Folder) (Manifest, error) {
 
 type scanner struct {
 	Folder
+	// root is the folder, open. It takes a path one name at a time, so one may be longer than the system allows.
+	root    *os.Root
 	known   map[string]*Entry
 	consume func(io.ReadSeeker) (hash string, size int64, err error)
 	workers *errgroup.Group
@@ -67,11 +70,18 @@ func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (strin
 	} else if err != nil {
 		return nil, err
 	}
-	s := &scanner{Folder: folder, known: folder.Known.byPath(), consume: consume, found: map[string][]Entry{}}
+	top := describe(".", info)
+	revoke, _ := grantAccess(os.Chmod, folder.Path, &top, 0o500)
+	defer revoke()
+	root, err := os.OpenRoot(folder.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	s := &scanner{Folder: folder, root: root, known: folder.Known.byPath(), consume: consume, found: map[string][]Entry{}}
 	s.workers, ctx = errgroup.WithContext(ctx)
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
-	top := describe(".", info)
-	s.workers.Go(func() error { return s.readFolder(ctx, &top, false) })
+	s.workers.Go(func() error { return s.readFolder(ctx, ".", false) })
 	if err := s.workers.Wait(); err != nil {
 		return nil, err
 	}
@@ -112,70 +122,68 @@ func describe(path string, info fs.FileInfo) Entry {
 	return entry
 }
 
-func (s *scanner) absolute(path string) string {
-	return filepath.Join(s.Path, filepath.FromSlash(path))
-}
-
 // grantAccess adds the owner's permissions in access to a path that lacks them, until revoke is called.
-func grantAccess(path string, entry *Entry, access fs.FileMode) (revoke func(), granted bool) {
-	if entry.Mode&access == access || os.Geteuid() == 0 || os.Chmod(path, entry.Mode|access) != nil {
+func grantAccess(chmod func(string, fs.FileMode) error, path string, entry *Entry, access fs.FileMode) (revoke func(), granted bool) {
+	if entry.Mode&access == access || os.Geteuid() == 0 || chmod(path, entry.Mode|access) != nil {
 		return func() {}, false
 	}
-	return func() { _ = os.Chmod(path, entry.Mode) }, true
+	return func() { _ = chmod(path, entry.Mode) }, true
 }
 
 // readFolder lists a folder and all below it, in parallel unless alone is set.
-// Below a folder that needed grantAccess it works alone, so that it knows when to revoke that.
-func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error {
-	revoke, granted := grantAccess(s.absolute(dir.Path), dir, 0o500)
-	defer revoke()
-	entries, err := s.list(ctx, dir.Path)
+func (s *scanner) readFolder(ctx context.Context, dir string, alone bool) error {
+	entries, err := s.list(ctx, dir)
 	if err != nil {
-		return err
+		return fmt.Errorf("reading %s: %w", filepath.Join(s.Path, dir), err)
 	}
 	s.mutex.Lock()
-	s.found[dir.Path] = entries
+	s.found[dir] = entries
 	s.mutex.Unlock()
-	alone = alone || granted
 	for i := range entries {
 		child := &entries[i]
 		if !child.Mode.IsDir() {
 			continue
 		}
 		if !alone {
-			handedOff := s.workers.TryGo(func() error { return s.readFolder(ctx, child, false) })
+			handedOff := s.workers.TryGo(func() error { return s.enter(ctx, child, false) })
 			if handedOff {
 				continue
 			}
 		}
-		if err := s.readFolder(ctx, child, alone); err != nil {
+		if err := s.enter(ctx, child, alone); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// enter reads a folder whatever its mode. Below one that needed grantAccess it works alone, so that it knows when to revoke that.
+func (s *scanner) enter(ctx context.Context, dir *Entry, alone bool) error {
+	revoke, granted := grantAccess(s.root.Chmod, dir.Path, dir, 0o500)
+	defer revoke()
+	return s.readFolder(ctx, dir.Path, alone || granted)
+}
+
 // list returns a folder's entries with their content, by name. It skips any that vanish meanwhile, since the folder may be in use.
 func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
-	folder, err := os.OpenFile(s.absolute(dir), os.O_RDONLY|noFollow, 0)
+	folder, err := s.root.OpenRoot(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
-	infos, err := folder.Readdir(0)
+	infos, err := infosIn(folder)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	entries, prefix := make([]Entry, 0, len(infos)), strings.TrimPrefix(dir+"/", "./")
 	for _, info := range infos {
 		entry := describe(prefix+info.Name(), info)
-		if info.IsDir() && s.absolute(entry.Path) == s.Except {
+		if info.IsDir() && filepath.Join(s.Path, entry.Path) == s.Except {
 			continue
 		}
-		err := s.readContent(ctx, &entry)
+		err := s.readContent(ctx, folder, info.Name(), &entry)
 		if err == nil {
 			entries = append(entries, entry)
 		} else if !errors.Is(err, errVanished) {
@@ -185,12 +193,25 @@ func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
 	return entries, nil
 }
 
+func infosIn(folder *os.Root) ([]fs.FileInfo, error) {
+	listing, err := folder.Open(".")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer listing.Close()
+	infos, err := listing.Readdir(0)
+	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
+	return infos, err
+}
+
 var errVanished = errors.New("it is gone")
 
-func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
+func (s *scanner) readContent(ctx context.Context, folder *os.Root, name string, entry *Entry) (err error) {
 	switch known := s.known[entry.Path]; {
 	case entry.kind() == fs.ModeSymlink:
-		entry.Content, err = os.Readlink(s.absolute(entry.Path))
+		entry.Content, err = folder.Readlink(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			return errVanished
 		}
@@ -203,8 +224,8 @@ func (s *scanner) readContent(ctx context.Context, entry *Entry) (err error) {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
-	revoke, _ := grantAccess(s.absolute(entry.Path), entry, 0o400)
-	file, err := os.OpenFile(s.absolute(entry.Path), os.O_RDONLY|noFollow, 0)
+	revoke, _ := grantAccess(folder.Chmod, name, entry, 0o400)
+	file, err := folder.OpenFile(name, os.O_RDONLY|noWait, 0)
 	revoke()
 	if errors.Is(err, fs.ErrNotExist) {
 		return errVanished

@@ -23,3 +23,5 @@ func syncFilesystem(dir string) error {
 	}
 	return nil
 }
+
+func makePipeIn(dir *os.File, name string) error { return unix.Mkfifoat(int(dir.Fd()), name, 0o600) }

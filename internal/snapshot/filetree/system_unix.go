@@ -9,8 +9,8 @@ import (
 	"syscall"
 )
 
-// noFollow opens a file without following a link, and without blocking on a pipe that took the file's place.
-const noFollow = syscall.O_NOFOLLOW | syscall.O_NONBLOCK
+// noWait opens a file without blocking on a pipe that took its place.
+const noWait = syscall.O_NONBLOCK
 
 func addSystemMetadata(entry *Entry, info fs.FileInfo) {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
@@ -25,10 +25,10 @@ func setOwner(root *os.Root, path string, entry *Entry) error {
 
 // makePipe creates a named pipe. os.Root cannot, so the folder is first opened through the root, which refuses a path that leads outside.
 func makePipe(root *os.Root, path string) error {
-	dir, err := root.OpenRoot(filepath.Dir(path))
+	dir, err := root.Open(filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer dir.Close()
-	return syscall.Mkfifo(filepath.Join(root.Name(), path), 0o600)
+	return makePipeIn(dir, filepath.Base(path))
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -121,5 +122,32 @@ func TestWhatTookTheFoldersPlaceIsNeitherFollowedNorLost(t *testing.T) {
 	sh(t, root, "grep -q precious work/sub/deep.before-restore-*; test -f work/sub/deep/b; mv work away; ln -s outside work")
 	if err := objects.Restore(t.Context(), folder, saved); err == nil || len(state(t, filepath.Join(root, "outside"))) != 2 {
 		t.Errorf("a link above the folder was followed: %v", err)
+	}
+}
+
+func TestAPathMayBeLongerThanTheSystemAllows(t *testing.T) {
+	_, folder, objects := setUp(t)
+	root := testkit.Must(os.OpenRoot(folder.Path))
+	defer root.Close()
+	shallow, _, err := objects.Save(t.Context(), folder)
+	testkit.Check(t, err)
+	name := strings.Repeat("d", 20)
+	bottom := strings.Repeat(name+"/", 300)
+	testkit.Check(t, root.MkdirAll(bottom, 0o700))
+	testkit.Check(t, root.WriteFile(bottom+"leaf", []byte("deep"), 0o600))
+	testkit.Check(t, root.Link(bottom+"leaf", bottom+"twin"))
+	testkit.Check(t, root.Symlink("leaf", bottom+"link"))
+	if runtime.GOOS == "linux" {
+		testkit.Check(t, root.Rename("pipe", bottom+"pipe"))
+	}
+	deep, _, err := objects.Save(t.Context(), folder)
+	testkit.Check(t, err)
+
+	testkit.Check(t, objects.Restore(t.Context(), folder, shallow))
+	sh(t, folder.Path, "! test -e "+name)
+	testkit.Check(t, objects.Restore(t.Context(), folder, deep))
+	content, err := root.ReadFile(bottom + "link")
+	if changes := Diff(deep, testkit.Must(Look(t.Context(), folder))); string(content) != "deep" || len(changes) > 0 {
+		t.Errorf("the file has %q, %v, and %d paths differ", content, err, len(changes))
 	}
 }
