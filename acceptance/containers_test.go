@@ -61,6 +61,8 @@ func TestContainers(t *testing.T) {
 		"a restore that fails is undone":              aRestoreThatFailsIsUndone,
 		"a kill at any step leaves one container":     aKillAtAnyStepLeavesOneContainer,
 		"a snapshot of version 1 is restored":         aSnapshotOfVersion1IsRestored,
+		"a run has the remote user and environment":   aRunHasTheRemoteUserAndEnvironment,
+		"a Compose project's siblings are named":      aComposeProjectsSiblingsAreNamed,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, engine) })
 	}
@@ -198,5 +200,35 @@ func aSnapshotOfVersion1IsRestored(t *testing.T, engine *podman) {
 	const format = "{{.State.Status}} {{.Config.Labels.purpose}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"
 	if got := engine.run("inspect", "--format", format, "kept"); got != "running sample 77 none" {
 		t.Errorf("the container is %q", got)
+	}
+}
+
+func aRunHasTheRemoteUserAndEnvironment(t *testing.T, engine *podman) {
+	const metadata = `devcontainer.metadata={"remoteUser":"1234","remoteEnv":{"WHERE":"${containerEnv:BASE}:${containerWorkspaceFolder}"}}`
+	w := newDevWorld(t, engine, "--env=BASE=/opt", "--label", metadata)
+	got := w.ok("snapshot", "run", "--devcontainer", ".", "--", "sh", "-c", "busybox id -u; echo $WHERE")
+	if got != "1234\n/opt:/workspaces/shop\n" {
+		t.Errorf("the command prints %q", got)
+	}
+}
+
+func aComposeProjectsSiblingsAreNamed(t *testing.T, engine *podman) {
+	const project, service = "--label=com.docker.compose.project=", "--label=com.docker.compose.service="
+	w := newDevWorld(t, engine, project+"shop", service+"app", "--label=com.docker.compose.config-hash=1f")
+	w.start("shop-db", project+"shop", service+"db")
+	w.start("blog-db", project+"blog", service+"db")
+	found := func() string {
+		return w.run("ps", "--format={{.Names}} {{.Labels}}", "--filter=label=com.docker.compose.service=app")
+	}
+	before := found()
+	created := finish(w.world.command("snapshot", "create", "--devcontainer", ".", "--jq", ".id"))
+	restored := finish(w.world.command("snapshot", "restore", strings.TrimSpace(created.stdout), "--yes"))
+	for _, done := range []result{created, restored} {
+		if done.code != 0 || strings.Count(done.stderr, "not covered") != 1 || !strings.Contains(done.stderr, "shop-db") {
+			t.Errorf("want shop-db named, alone: %+v", done)
+		}
+	}
+	if after := found(); after != before {
+		t.Errorf("Compose would find %q, and not %q", after, before)
 	}
 }

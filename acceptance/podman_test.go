@@ -32,14 +32,14 @@ func startPodman(t *testing.T) *podman {
 	p := &podman{t, testkit.Must(os.MkdirTemp("/tmp", "egg"))}
 	testkit.WriteFile(t, filepath.Join(p.dir, "containers.conf"),
 		"[containers]\ndefault_ulimits = [\"nofile=4096:4096\", \"nproc=4096:4096\"]\n"+
-			"[engine]\nruntime = \"runc\"\nevents_logger = \"file\"\ncgroup_manager = \"cgroupfs\"\n")
+			"[engine]\nruntime = \"runc\"\nevents_logger = \"file\"\ncgroup_manager = \"cgroupfs\"\n"+
+			// Otherwise conmon stays for minutes after each exec.
+			"exit_command_delay = 2\n")
 	service := p.command("system", "service", "--time=0", p.host())
 	t.Cleanup(func() {
 		_ = p.command("rm", "--all", "--force", "--time=0").Run()
 		_ = service.Process.Kill()
 		_ = service.Wait()
-		// conmon stays for minutes after each exec. Only ours have this folder in their arguments.
-		_ = exec.Command("pkill", "-KILL", "-f", p.dir+"/").Run()
 		_ = exec.Command("umount", filepath.Join(p.dir, "root", "overlay")).Run()
 		_ = os.RemoveAll(p.dir)
 	})

@@ -220,7 +220,11 @@ func (m *Manager) saveContainer(ctx context.Context, target *Target, record *Rec
 	// The host in the name is this machine, so that no push could send it anywhere.
 	record.Image = checkpoint.Label("localhost/egg-checkpoint-snapshot:" + record.ID)
 	record.Host, record.Container, record.NotCovered = m.containers.Host(), target.container.Raw, target.notCovered()
-	err := m.markLoose(record)
+	siblings, err := m.unsavedSiblings(ctx, target)
+	record.NotCovered = append(record.NotCovered, siblings...)
+	if err == nil {
+		err = m.markLoose(record)
+	}
 	if err == nil {
 		err = m.containers.Commit(ctx, target.container.ID, string(record.Image))
 	}

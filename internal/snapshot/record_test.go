@@ -74,13 +74,12 @@ func TestACheckpointsSnapshotsNameItOrWereTakenInItsRun(t *testing.T) {
 func TestADevContainersWorkspaceIsSavedAndItsOtherMountsAreNamed(t *testing.T) {
 	local := testkit.Must(realFolder(t.TempDir()))
 	info := testkit.Must(container.Parse(fmt.Appendf(nil, `{"HostConfig":{"Tmpfs":{"/scratch":""}},
-		"Config":{"Labels":{"devcontainer.metadata":"[{\"remoteUser\":\"a\"},{\"remoteUser\":\"b\"},{}]"}},
 		"Mounts":[{"Type":"bind","Source":%q,"Destination":"/work","RW":true},
 			{"Type":"volume","Name":"db","Destination":"/data","RW":true},{"Type":"volume","Destination":"/read-only"}]}`, local)))
 	target := &Target{Type: Container, container: info}
 	target.findWorkspace(local)
-	if target.Type != Devcontainer || target.Folder != local || target.workDir != "/work" || target.remoteUser() != "b" {
-		t.Errorf("got %+v, run as %q", target, target.remoteUser())
+	if target.Type != Devcontainer || target.Folder != local || target.workDir != "/work" {
+		t.Errorf("got %+v", target)
 	}
 	if got := target.notCovered(); !slices.Equal(got, []string{"/data (volume db)", "/scratch (tmpfs, which a restore empties)"}) {
 		t.Errorf("not covered: %q", got)

@@ -90,9 +90,7 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 // execute runs the command in the target's container, or else in its folder. With an error, the code is never 0.
 func (m *Manager) execute(ctx context.Context, target *Target, record *Record, command Command) (code int, err error) {
 	if target.container != nil {
-		code, err = m.containers.Run(ctx, target.container.ID, container.Command{
-			Args: command.Args, User: target.remoteUser(), Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
-		})
+		code, err = m.executeInside(ctx, target, command)
 	} else {
 		code, err = executeHere(ctx, target, record, command)
 	}
@@ -105,6 +103,16 @@ func (m *Manager) execute(ctx context.Context, target *Target, record *Record, c
 		return exitCannotRun, err
 	}
 	return code, nil
+}
+
+func (m *Manager) executeInside(ctx context.Context, target *Target, command Command) (int, error) {
+	user, environment, err := target.remote()
+	if err != nil {
+		m.Warn("the command runs as the container's own user, without remoteEnv: %v", err)
+	}
+	return m.containers.Run(ctx, target.container.ID, container.Command{
+		Args: command.Args, Env: environment, User: user, Dir: target.workDir, In: command.In, Out: command.Out, Errors: command.Errors,
+	})
 }
 
 func executeHere(ctx context.Context, target *Target, record *Record, command Command) (int, error) {

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path"
@@ -72,8 +71,14 @@ func (m *Manager) FindContainer(ctx context.Context, name string) (*Target, erro
 	}
 	target := &Target{Type: Container, Name: c.Name, container: c}
 	labelled := c.Config.Labels[localFolderLabel]
-	if local, err := realFolder(labelled); err == nil && labelled != "" && containers.IsLocal() {
-		target.findWorkspace(local)
+	local, err := realFolder(labelled)
+	if err != nil || labelled == "" {
+		return target, nil //nolint:nilerr // Without a workspace here, it is a plain container.
+	}
+	withWorkspace := *target
+	withWorkspace.findWorkspace(local)
+	if withWorkspace.Folder != "" && containers.SeesFolder(ctx, c.ID, withWorkspace.workDir, local) {
+		return &withWorkspace, nil
 	}
 	return target, nil
 }
@@ -136,7 +141,8 @@ func (m *Manager) FindDevcontainer(ctx context.Context, dir string) (*Target, er
 	}
 	target, err := m.FindContainer(ctx, names[0])
 	if err == nil && target.Type != Devcontainer {
-		err = fault.WithNext(fmt.Errorf("the workspace of %s is not a folder on this machine, so it cannot be saved", names[0]),
+		err = fault.WithNext(
+			fmt.Errorf("the workspace of %s at %s is not a folder on this machine, so it cannot be saved", names[0], containers.Host()),
 			"Use --container %s to save the container without it.", names[0])
 	}
 	return target, err
@@ -161,14 +167,4 @@ func (t *Target) notCovered() (mounts []string) {
 	}
 	slices.Sort(mounts)
 	return mounts
-}
-
-// remoteUser is who a dev container's tools run as, or "" for the container's own user.
-func (t *Target) remoteUser() (user string) {
-	var layers []struct{ RemoteUser string }
-	_ = json.Unmarshal([]byte(t.container.Config.Labels[metadataLabel]), &layers)
-	for _, layer := range layers {
-		user = cmp.Or(layer.RemoteUser, user)
-	}
-	return user
 }

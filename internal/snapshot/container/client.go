@@ -26,7 +26,7 @@ import (
 // Client is a connection to one container engine.
 type Client struct {
 	api *client.Client
-	// plain reaches the same engine, for the two requests that the client cannot send faithfully.
+	// plain reaches the same engine, for the requests that the client cannot send faithfully.
 	plain *http.Client
 }
 
@@ -35,6 +35,10 @@ var ErrNotFound = errors.New("there is no container")
 
 // Connect reaches the engine at DOCKER_HOST, or else at the usual socket of Docker, rootless Docker, Docker Desktop or podman.
 func Connect(ctx context.Context) (*Client, error) {
+	if address, err := url.Parse(os.Getenv(client.EnvOverrideHost)); err == nil && address.Scheme == "ssh" {
+		return nil, fault.WithNext(fmt.Errorf("DOCKER_HOST is ssh://%s, and an engine cannot be reached over ssh", address.Host),
+			"Run egg-checkpoint on %s, where the container's folders are too.", address.Hostname())
+	}
 	options := []client.Opt{client.FromEnv}
 	if os.Getenv(client.EnvOverrideHost) == "" {
 		if socket := usualSocket(); socket != "" {
@@ -72,12 +76,6 @@ func usualSocket() string {
 
 // Host is the engine's address.
 func (cl *Client) Host() string { return cl.api.DaemonHost() }
-
-// IsLocal reports whether the paths that the engine mounts are this machine's.
-func (cl *Client) IsLocal() bool {
-	address, err := url.Parse(cl.Host())
-	return err == nil && (address.Scheme != "tcp" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
-}
 
 // post sends a request without the library's types, and returns the id of what it made.
 func (cl *Client) post(ctx context.Context, path string, parameters url.Values, body []byte) (string, error) {

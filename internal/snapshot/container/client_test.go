@@ -14,10 +14,18 @@ import (
 
 // standIn answers as Docker does at API 1.41, in the ways that podman does not. It is for what the acceptance tests cannot reach.
 func standIn(t *testing.T, routes map[string]http.HandlerFunc) *Client {
+	return standInAt(t, "1.41", routes)
+}
+
+// standInAt serves the routes at one version, apart from those that name their own.
+func standInAt(t *testing.T, version string, routes map[string]http.HandlerFunc) *Client {
 	mux := http.NewServeMux()
-	mux.HandleFunc("/_ping", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", "1.41") })
+	mux.HandleFunc("/_ping", func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Api-Version", version) })
 	for pattern, handle := range routes {
-		mux.Handle(strings.Replace(pattern, " ", " /v1.41", 1), handle)
+		if !strings.Contains(pattern, " /v1.") {
+			pattern = strings.Replace(pattern, " ", " /v"+version, 1)
+		}
+		mux.Handle(pattern, handle)
 	}
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)

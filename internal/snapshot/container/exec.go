@@ -11,7 +11,7 @@ import (
 
 // Command is something to run in a container. It gets no terminal.
 type Command struct {
-	Args        []string
+	Args, Env   []string
 	User, Dir   string
 	In          io.Reader
 	Out, Errors io.Writer
@@ -20,7 +20,8 @@ type Command struct {
 // Run runs a command in a container, and returns its exit code. If ctx ends first, the command goes on: the API cannot signal it.
 func (cl *Client) Run(ctx context.Context, container string, command Command) (code int, err error) {
 	created, err := cl.api.ExecCreate(ctx, container, client.ExecCreateOptions{
-		Cmd: command.Args, User: command.User, WorkingDir: command.Dir, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		Cmd: command.Args, Env: command.Env, User: command.User, WorkingDir: command.Dir,
+		AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	})
 	if err != nil {
 		return 0, err

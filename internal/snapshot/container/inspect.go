@@ -20,7 +20,9 @@ type Info struct {
 	ID, Name string
 	State    struct{ Running, Paused bool }
 	Config   struct {
-		Labels map[string]string
+		Labels     map[string]string
+		Env        []string
+		MacAddress string
 	}
 	HostConfig struct {
 		NetworkMode, UTSMode string
@@ -28,6 +30,8 @@ type Info struct {
 	}
 	NetworkSettings struct{ Networks map[string]object }
 	Mounts          []Mount
+	// AskedMacAddress is our own addition to the reply of an engine that no longer has Config.MacAddress.
+	AskedMacAddress string
 	// Raw is the whole reply. It holds the container's environment, and so its secrets.
 	Raw json.RawMessage `json:"-"`
 }
@@ -47,7 +51,11 @@ func (cl *Client) Inspect(ctx context.Context, name string) (*Info, error) {
 		// With a reply in hand, it does not matter that the client's own types cannot hold podman's.
 		return nil, err
 	}
-	return Parse(result.Raw)
+	c, err := Parse(result.Raw)
+	if err != nil {
+		return nil, err
+	}
+	return cl.withAskedMAC(ctx, c)
 }
 
 // Parse reads the engine's reply to an inspection, such as an Info's Raw.

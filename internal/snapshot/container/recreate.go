@@ -30,6 +30,7 @@ func (cl *Client) Recreate(ctx context.Context, like *Info, image, name string) 
 	renameUlimits(settings.HostConfig)
 	keepVolumes(settings.HostConfig, like.Mounts)
 	first, others := like.endpoints()
+	cl.keepChosenMACs(like, body, first, others)
 	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(first)})
 	id, err := cl.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
 	if err == nil {
