@@ -29,11 +29,14 @@ func (s *search) namedValue(wordStart, wordEnd int) {
 		return
 	case how == beside:
 		level = levelBeside(name, level, quotes.has(s.text, at))
+	case level == maybeKey && hasPurpose(s.text[blanks.end(s.text, end):]):
+		// The key of something is seldom a secret.
+		return
 	case start > 0 && s.text[start-1] == ':' && s.text[end] == ':' && at == end+1:
 		// It is one part of a path with colons, such as an ARN.
 		level = maybeKey
-	case how == listed && !strings.EqualFold(name, "password"), name == "PASS" && s.text[end] == ':':
-		// The first may be one of a list of names, and the second is a test's verdict.
+	case how == labelled, how == listed && !strings.EqualFold(name, "password"), name == "PASS" && s.text[end] == ':':
+		// These may be a prompt for a password, one of a list of names, and a test's verdict.
 		level = min(level, likelyToken)
 	case level == likelyPassword && isPasswordVariable(name) && s.text[end] == '=' && at == end+1:
 		level = surelyPassword
@@ -54,7 +57,7 @@ func levelBeside(name string, level suspicion, quoted bool) suspicion {
 	switch {
 	case level == maybeKey:
 		return unsuspected
-	case strings.EqualFold(name, "password") && quoted, strings.EqualFold(name, "bearer"), name == "requirepass":
+	case strings.HasSuffix(strings.ToLower(name), "password") && quoted, strings.EqualFold(name, "bearer"), name == "requirepass":
 		return level
 	case strings.EqualFold(name, "password"), strings.Contains(name, "_"):
 		return likelyToken
@@ -76,6 +79,8 @@ const (
 	assigned
 	// listed is as the next argument, as in set("name", "value").
 	listed
+	// labelled is by a phrase and a colon, as in "token for staging: value".
+	labelled
 	// beside is by space alone.
 	beside
 )
@@ -86,6 +91,8 @@ var (
 	// pairGap and valueField lead to the second half of a pair such as {"name": "TOKEN", "value": "..."}, in JSON, YAML, XML or HCL.
 	pairGap    = lazyPattern(`^(?:,|</\w+>| \{)?[ \t\r]*`)
 	valueField = lazyPattern(`^(?:["'<]?[vV]alue["']? *[:=>] *|<string>|content=|default += *)`)
+	// purpose is what a sentence says between a name and its value, as in "the password for the database is".
+	purpose = lazyPattern(`^(?:for|of|on)(?: [\w.@'/-]+){1,4}?(?::| is:?) +`)
 	// typed is a declaration's type, between its name and its value.
 	typed = lazyPattern(`^(?:(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte)|\[\d*\]) *= *`)
 )
@@ -100,6 +107,14 @@ func readLink(text string, nameEnd int) (at int, how link) {
 	if near := upTo(text, closed, 30)[closed:]; strings.Contains(near, "=") {
 		if declaration := typed().FindString(near); declaration != "" {
 			return closed + len(declaration), assigned
+		}
+	}
+	if hasPurpose(text[at:]) && at > closed {
+		phrase := purpose().FindString(text[at:])
+		if strings.Contains(phrase, " is") {
+			return at + len(phrase), assigned
+		} else if phrase != "" {
+			return at + len(phrase), labelled
 		}
 	}
 	switch rest := text[at:]; {
@@ -130,6 +145,10 @@ func readLink(text string, nameEnd int) (at int, how link) {
 		return at, beside
 	}
 	return at, unlinked
+}
+
+func hasPurpose(rest string) bool {
+	return strings.HasPrefix(rest, "for ") || strings.HasPrefix(rest, "of ") || strings.HasPrefix(rest, "on ")
 }
 
 func valueOfPair(text string, nameEnd int) (at int, found bool) {

@@ -104,7 +104,7 @@ var planted = []struct {
 		`api_key <- "@@"`, `char api_key[] = "@@";`, "variable \"api_token\" {\n  default = \"@@\"\n}", "vault login @@", "SECRET：@@",
 		"<key>API_KEY</key>\n<string>@@</string>", `<meta name="csrf-token" content="@@">`, "-Dsonar.login=@@", "next=token%3D@@",
 		`jwt.sign({id: 1, a: 2}, "@@")`, "API key:\n\n```\n@@\n```", "Your token is:\n\n    @@", "args:\n  - --token\n  - @@",
-		"connect.sid=@@", "PHPSESSID=@@", "echo @@ | gh auth login --with-token",
+		"Here is the token for staging: @@", "connect.sid=@@", "PHPSESSID=@@", "echo @@ | gh auth login --with-token",
 	}},
 	{key, []string{
 		"STRIPE_KEY=@@", "key: @@", `{"auths": {"host": {"auth": "@@"}}}`, "https://host/blob?sv=2022&sig=@@", "client-key-data: @@",
@@ -125,6 +125,8 @@ var planted = []struct {
 		"echo '@@' | sudo -S ls", "echo 'app:@@' | chpasswd", "printf '%s' '@@' | docker login --password-stdin", `auth=("app", "@@")`,
 		`req.SetBasicAuth(user, "@@")`, `smtp.login("app", "@@")`, "ldapsearch -D cn=a -w '@@'", "zip -P '@@' a.zip", `db_pw = "@@"`,
 		`ConvertTo-SecureString "@@" -AsPlainText`, `page.fill('#password', '@@')`, `psk="@@"`, `PASSCODE="@@"`,
+		"my password for the db is @@", `storePassword "@@"`, "smbclient //host/share -U 'ada%@@'", "rabbitmqctl add_user app '@@'",
+		"7z a -p'@@' a.7z", `bcrypt.hash("@@", 10)`,
 	}},
 	{encoded(password), []string{
 		"apiVersion: v1\nkind: Secret\nmetadata:\n  name: shop\ndata:\n  dsn: @@\n---\nkind: Pod",
