@@ -87,7 +87,7 @@ func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 	}
 	if labels.flags.Changed("store") {
 		if locate.WithoutSecrets(store) != store {
-			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper")
+			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper, or for a database to ~/.pgpass")
 		}
 		if absolute, err := filepath.Abs(store); err == nil && locate.IsPath(store) {
 			store = absolute

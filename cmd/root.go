@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/output"
 )
 
@@ -56,7 +57,7 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newErrors(a), newContext(a), newCost(a))
 	addCommands(root, groupMore, newBlame(a), newTranscript(a), newBrief(a), newTimeline(a), newReport(a), newBrowse(a))
 	addCommands(root, groupRecord, newCapture(a), newSnapshot(a))
-	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newForget(a), newCompletion(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newStore(a), newForget(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))
 	return needsSubcommand(root)
 }
@@ -91,7 +92,7 @@ func needsSubcommand(parent *cobra.Command) *cobra.Command {
 			_, _ = fmt.Fprint(command.ErrOrStderr(), helpText(command))
 			return exitError{code: exitUsage}
 		}
-		return unknownCommand(command, args[0])
+		return unknownCommand(command, locate.WithoutSecrets(args[0]))
 	}
 	return parent
 }
@@ -116,7 +117,7 @@ func takes(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return fault.Usagef("%s needs %s", command.Name(), names[len(args)])
 		case len(args) > len(names):
-			return fault.Usagef("unexpected argument %.60q", args[len(names)])
+			return fault.Usagef("unexpected argument %.60q", locate.WithoutSecrets(args[len(names)]))
 		}
 		return nil
 	}

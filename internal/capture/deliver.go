@@ -20,8 +20,12 @@ import (
 func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Report) error {
 	var listed map[string]bool
 	if entries, _ := os.ReadDir(d.Store); !d.IsLocal() || len(entries) > 0 {
+		among := make([]checkpoint.Summary, len(report.built))
+		for i := range among {
+			among[i] = report.built[i].Summary
+		}
 		err := r.send(ctx, d, func(to sink) (err error) {
-			listed, err = to.Listed(ctx)
+			listed, err = to.Listed(ctx, among)
 			return err
 		})
 		if err != nil {

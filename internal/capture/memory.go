@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
@@ -27,9 +26,8 @@ import (
 // memory lets a capture read only what is new. It has what each transcript gave when it was last read, which is kept
 // in the cache, and what the store holds now. A transcript is passed over only if the store has all that it gave.
 type memory struct {
-	path string
-	// stored has the store's summaries, by session.
-	stored map[string][]checkpoint.Summary
+	path   string
+	stored *storedSessions
 
 	mutex   sync.Mutex
 	read    map[string]outcome
@@ -48,7 +46,7 @@ type outcome struct {
 
 // recall never fails: what cannot be remembered or looked up is read again.
 func (r *Recorder) recall(ctx context.Context, d locate.Destination) *memory {
-	m := &memory{stored: map[string][]checkpoint.Summary{}, read: map[string]outcome{}}
+	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
 		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(revision))
 		content, _ := os.ReadFile(m.path)
@@ -56,30 +54,24 @@ func (r *Recorder) recall(ctx context.Context, d locate.Destination) *memory {
 			m.read = map[string]outcome{}
 		}
 	}
-	for _, row := range r.storedRows(ctx, d) {
-		m.stored[row.SessionID] = append(m.stored[row.SessionID], row.Summary)
-	}
 	return m
 }
 
 // patience bounds the look at the store, so that one which is out of reach is not waited for twice.
 const patience = 10 * time.Second
 
-func (r *Recorder) storedRows(ctx context.Context, d locate.Destination) []summary.Row {
+func (r *Recorder) storedSessions(ctx context.Context, d locate.Destination) *storedSessions {
 	if r.Settings.Offline && !d.IsLocal() {
-		return nil
+		return &storedSessions{}
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	opening, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	answerer, err := r.answererOf(ctx, d)
+	answerer, err := r.answererOf(opening, d)
 	if err != nil {
-		return nil
+		return &storedSessions{}
 	}
-	list, err := answerer.List(ctx, query.ListRequest{})
-	if err != nil {
-		return nil
-	}
-	return list.Rows
+	sessions, _ := lookAt(ctx, answerer)
+	return cmp.Or(sessions, &storedSessions{})
 }
 
 func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (query.Answerer, error) {
@@ -91,8 +83,8 @@ func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (query.
 		return api.Client{Gateway: client}, err
 	}
 	opened, err := r.Readable(d.GitPlace(r.Settings))
-	if err != nil {
-		return nil, err
+	if err != nil || opened.Database != nil {
+		return opened.Database, err
 	}
 	view, err := opened.Store.Refresh(ctx)
 	return local.Answerer{View: view}, err
@@ -109,7 +101,7 @@ func (m *memory) save() {
 }
 
 func (m *memory) isStored(c Skipped) bool {
-	return slices.ContainsFunc(m.stored[string(c.Session)], func(s checkpoint.Summary) bool { return s.ID == string(c.ID) })
+	return slices.ContainsFunc(m.stored.of(string(c.Session)), func(s checkpoint.Summary) bool { return s.ID == string(c.ID) })
 }
 
 // buildIfChanged is build, unless the transcript is as it was when the store got its checkpoints. report must be empty.
@@ -154,7 +146,7 @@ func (m *memory) keepLabels(s *Session, labels *Labels, repo *string) {
 	if m == nil {
 		return
 	}
-	for _, old := range m.stored[s.id] {
+	for _, old := range m.stored.of(s.id) {
 		if old.Program != "" || old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.last {
 			continue
 		}

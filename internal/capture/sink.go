@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
@@ -18,7 +18,7 @@ import (
 // sink takes checkpoints: a store, or the server in front of one.
 type sink interface {
 	Append(ctx context.Context, additions []publish.Addition) (added []string, err error)
-	Listed(ctx context.Context) (map[string]bool, error)
+	Listed(ctx context.Context, among []checkpoint.Summary) (map[string]bool, error)
 }
 
 // send tries the gateway first, and git after it only where the user named the repository too.
@@ -55,16 +55,18 @@ func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) err
 
 type gatewaySink struct{ client api.Client }
 
-func (g gatewaySink) Listed(ctx context.Context) (map[string]bool, error) {
-	list, err := g.client.List(ctx, query.ListRequest{})
+func (g gatewaySink) Listed(ctx context.Context, among []checkpoint.Summary) (map[string]bool, error) {
+	sessions, err := lookAt(ctx, g.client)
 	if err != nil {
 		return nil, err
 	}
 	listed := map[string]bool{}
-	for _, row := range list.Rows {
-		listed[row.ID] = true
+	for i := range among {
+		for _, stored := range sessions.of(among[i].SessionID) {
+			listed[stored.ID] = true
+		}
 	}
-	return listed, nil
+	return listed, sessions.err
 }
 
 // batchBytes is large enough that most deliveries are one commit.

@@ -71,6 +71,14 @@ type List struct {
 	Meta
 }
 
+// BadAfter is the error for an After that names no checkpoint of the store.
+func BadAfter(id string) error {
+	if !checkpoint.ValidID(id) {
+		return fault.Usagef("invalid after %.80q: use the whole id of the last checkpoint that you were given", id)
+	}
+	return fault.Usagef("invalid after %q: it is not in the store, so start again from the first page", id)
+}
+
 // CheckListedAgent refuses an agent type that is none of the usual ones.
 func CheckListedAgent(agent string) error {
 	if _, listed := checkpoint.StoredType(agent); agent != "" && !listed {

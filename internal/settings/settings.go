@@ -65,7 +65,7 @@ const (
 func All() []Declared {
 	return []Declared{
 		{Key: "store", Env: storeVariable, Placeholder: "PATH|URL", isPath: true,
-			Usage: "Use this folder, repository or git URL as the store",
+			Usage: "The store: a folder, repository, git URL or postgres://",
 			set: func(s *Settings, value string) error {
 				s.Store = value
 				if strings.HasPrefix(value, "-") {

@@ -1,6 +1,7 @@
 package spend
 
 import (
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -21,12 +22,14 @@ type Counter struct {
 	ledger           Ledger
 	groups, byStatus *grouper
 	spend            cost.Spend
+	// checked has the last checkpoint of each run that was set beside its agent's own figure.
+	checked map[string]bool
 }
 
 // NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response.
 func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
 	return &Counter{
-		period: PeriodOf(filter), branch: filter.Branch, ledger: ledger,
+		period: PeriodOf(filter), branch: filter.Branch, ledger: ledger, checked: map[string]bool{},
 		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: cost.Spend{By: by},
 	}
 }
@@ -117,10 +120,10 @@ func (c *Counter) noteGaps(run *Totals) {
 // checkAgainstAgent sets a run's responses beside the agent's own figure. That is of the whole run, whatever the filter takes of it.
 func (c *Counter) checkAgainstAgent(s *Step) error {
 	run := s.Last
-	if run.Reported.At == 0 || run.Source != run || run.checked {
+	if run.Reported.At == 0 || run.Source != run || c.checked[run.ID] {
 		return nil
 	}
-	run.checked = true
+	c.checked[strings.Clone(run.ID)] = true
 	check := &c.spend.Reported
 	check.Runs, check.Dollars = check.Runs+1, check.Dollars+run.Reported.Dollars
 	return c.ledger(run, Period{0, run.Reported.At}, func(charge *Charge) { check.Models = price.Add(check.Models, &charge.Use) })
@@ -128,6 +131,9 @@ func (c *Counter) checkAgainstAgent(s *Step) error {
 
 // Matched is how many steps have matched so far.
 func (c *Counter) Matched() int { return c.spend.Matched }
+
+// Groups is how many groups there are so far.
+func (c *Counter) Groups() int { return len(c.groups.groups) }
 
 // Spend returns the sums.
 func (c *Counter) Spend() cost.Spend {

@@ -68,9 +68,6 @@ type Step struct {
 	RunStatus string
 	// Overlaps says that the run began before the previous one of its session ended, so it may repeat that one's tokens.
 	Overlaps bool
-
-	// checked says that a Counter has set the run beside its agent's own figure.
-	checked bool
 }
 
 // Period is a span of time with both its ends.

@@ -6,7 +6,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/summary"
-	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 )
@@ -65,7 +64,7 @@ func (a Answerer) List(ctx context.Context, request query.ListRequest) (*query.L
 
 func (a Answerer) after(numbers []int, id string) ([]int, error) {
 	if !checkpoint.ValidID(id) {
-		return nil, fault.Usagef("invalid after %.80q: use the whole id of the last checkpoint that you were given", id)
+		return nil, query.BadAfter(id)
 	}
 	reference, _ := checkpoint.ParseReference(id)
 	similar, err := a.View.Find(cache.IDTerm(reference.Digits))
@@ -78,7 +77,7 @@ func (a Answerer) after(numbers []int, id string) ([]int, error) {
 	}
 	last := slices.IndexFunc(rows, func(row cache.Row) bool { return row.ID == id })
 	if last < 0 {
-		return nil, fault.Usagef("invalid after %q: it is not in the store, so start again from the first page", id)
+		return nil, query.BadAfter(id)
 	}
 	start, _ := slices.BinarySearch(numbers, similar[last]+1)
 	return numbers[start:], nil

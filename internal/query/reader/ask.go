@@ -95,6 +95,10 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 	if via.Err != nil {
 		return answer, false, via.Err
 	}
+	if via.Database != nil {
+		answer, err = question(via.Database)
+		return answer, false, err
+	}
 	if via.Gateway != nil {
 		defer r.rememberServer(via.Gateway)
 	}

@@ -30,11 +30,12 @@ func (r *Reader) routes(ctx context.Context) ([]route, error) {
 
 // What doctor calls the kinds of route.
 const (
-	viaGateway = "gateway"
-	viaGit     = "git"
-	viaLocal   = "local_store"
-	viaFolder  = "folder"
-	viaDemo    = "demo"
+	viaGateway  = "gateway"
+	viaGit      = "git"
+	viaLocal    = "local_store"
+	viaFolder   = "folder"
+	viaDemo     = "demo"
+	viaDatabase = "database"
 )
 
 func (t route) way() string {
@@ -47,6 +48,8 @@ func (t route) way() string {
 		return viaFolder
 	case t.Kind == locate.InDemo:
 		return viaDemo
+	case t.Kind == locate.InDatabase:
+		return viaDatabase
 	}
 	return viaGit
 }

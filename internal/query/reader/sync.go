@@ -29,8 +29,15 @@ func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 		if engine, ok := a.(local.Answerer); ok {
 			return engine.Sync(ctx)
 		}
-		empty, err := a.List(ctx, query.ListRequest{})
-		return &local.Synced{Meta: empty.Meta}, err
+		// A database answers by itself, so there is nothing to fill.
+		newest, err := a.List(ctx, query.ListRequest{Selection: query.Selection{Limit: 1}})
+		if err != nil {
+			return nil, err
+		}
+		if !newest.NoStore {
+			newest.Warn(query.Note, "a database is asked directly, so nothing is cached and --offline cannot answer")
+		}
+		return &local.Synced{Checkpoints: newest.Total, Meta: newest.Meta}, nil
 	})
 	if err != nil {
 		return nil, err

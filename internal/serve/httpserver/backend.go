@@ -36,7 +36,10 @@ func shareOf(b backend, scope tenant.Scope) share {
 }
 
 // backendFor returns the backend of a store, which it opens at the first request.
-func (s *Server) backendFor(d destination) backend {
+func (s *Server) backendFor(d destination) (backend, error) {
+	if d.database != "" {
+		return s.databaseBackend(d.database)
+	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	key := d
@@ -44,5 +47,5 @@ func (s *Server) backendFor(d destination) backend {
 	if s.backends[key] == nil {
 		s.backends[key] = s.newUpstream(d)
 	}
-	return s.backends[key]
+	return s.backends[key], nil
 }

@@ -138,11 +138,15 @@ func withStore(handle storeHandler) func(*Server, *exchange) error {
 			return err
 		}
 		x.store = found.store
+		store, err := s.backendFor(found)
+		if err != nil {
+			return err
+		}
 		inFlight := s.inFlightOf(found, scope)
 		select {
 		case inFlight <- struct{}{}:
 			defer func() { <-inFlight }()
-			return handle(s, ctx, x, shareOf(s.backendFor(found), scope))
+			return handle(s, ctx, x, shareOf(store, scope))
 		default:
 			x.writer.Header().Set("Retry-After", "1")
 			return refuse(http.StatusTooManyRequests, api.CodeBusy, "too many requests for %s are in flight", found.store)

@@ -21,10 +21,11 @@ import (
 )
 
 // destination is a store's owner/name, its address, and the file with the token that fetches it.
-type destination struct{ store, url, tokenFile string }
+// If it has the URL of a database, the store is there instead.
+type destination struct{ store, url, tokenFile, database string }
 
 func destinationOf(repository locate.Repository) destination {
-	return destination{repository.Store.Path, repository.Store.URL, repository.TokenFile}
+	return destination{repository.Store.Path, repository.Store.URL, repository.TokenFile, repository.Database.Address}
 }
 
 // resolve finds the store that a request means, if this server and this token may read it, and what the token may see of it.
@@ -54,7 +55,11 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (foun
 	}
 	for _, repository := range candidates {
 		found = destinationOf(repository)
-		if g.allows(repository.Name) || g.allows(found.store) {
+		switch {
+		case !g.allows(repository.Name) && !g.allows(found.store):
+		case found.database != "":
+			return found, g.visibleInDatabase(repository.Database.Name, repositories), nil
+		default:
 			return found, g.visibleIn(found.store, usersOf(repositories, found.store, "")), nil
 		}
 	}

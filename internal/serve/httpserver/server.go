@@ -65,15 +65,17 @@ type Server struct {
 	stop       context.CancelFunc
 	background sync.WaitGroup
 
-	mutex    sync.Mutex
-	backends map[destination]backend
-	inFlight map[string]chan struct{}
+	mutex     sync.Mutex
+	backends  map[destination]backend
+	databases map[string]*inDatabase
+	inFlight  map[string]chan struct{}
 }
 
 // New refuses a set-up that could answer nobody.
 func New(config Config) (*Server, error) {
 	s := &Server{
 		config: config, metrics: newMeters(), backends: map[destination]backend{}, inFlight: map[string]chan struct{}{},
+		databases:    map[string]*inDatabase{},
 		tokens:       watched[[]grant]{path: config.TokenFile, read: readTokens},
 		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: readServed},
 		origins:      origins{git: config.Git, roots: config.RepoRoots},
@@ -114,6 +116,7 @@ func (s *Server) handler() http.Handler {
 
 // Serve answers until ctx ends, and then lets the requests in flight finish. With a certificate, it speaks TLS.
 func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *tls.Certificate) error {
+	defer s.closeDatabases()
 	defer s.background.Wait()
 	defer s.stop()
 	web := &http.Server{

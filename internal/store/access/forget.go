@@ -48,6 +48,11 @@ func (o *Opener) forgetful(ctx context.Context, place locate.Place) (opened Forg
 	if err != nil {
 		return opened, err
 	}
+	if readable.Database != nil {
+		opened.Answerer = readable.Database
+		opened.Store, err = o.Writable(ctx, place)
+		return opened, err
+	}
 	name := readable.Store.Info().Store
 	view, err := readable.Store.Refresh(ctx)
 	switch {

@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/database"
 	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
@@ -32,10 +33,14 @@ type Opener struct {
 
 	mutex        sync.Mutex
 	temporaryDir string
+	databases    map[string]*database.Store
 }
 
-// Close removes the temporary folder, if one was needed.
+// Close ends the connections to databases, and removes the temporary folder if one was needed.
 func (o *Opener) Close() {
+	for _, store := range o.databases {
+		store.Close()
+	}
 	if o.temporaryDir != "" {
 		_ = os.RemoveAll(o.temporaryDir)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/demo"
+	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
@@ -18,6 +19,8 @@ type Readable struct {
 	Store *cache.Store
 	// Gateway is set for a place behind one.
 	Gateway *remote.Client
+	// Database is set for a place in one, which answers by itself. Store then stays empty.
+	Database query.Answerer
 }
 
 // Readable opens a place for questions, through its cache. It does not touch the network.
@@ -28,10 +31,23 @@ func (o *Opener) Readable(place locate.Place) (opened Readable, err error) {
 	var from source.Source
 	var folder string
 	switch place.Kind {
+	case locate.InDatabase:
+		return o.readableDatabase(place)
 	case locate.AtGateway:
 		opened.Gateway, err = o.Connect(place)
 		from = &source.Gateway{Name: place.Name, Client: opened.Gateway, Budget: o.Settings.GatewayLimit}
 		folder = o.cacheFolder("gateway", identity(place), strings.ToLower(place.Name))
+	default:
+		from, folder, err = o.sourceOf(place)
+	}
+	opened.Store = cache.New(from, folder)
+	opened.Store.Progress = o.Progress
+	return opened, err
+}
+
+// sourceOf returns the files of a place, and its folder in the cache.
+func (o *Opener) sourceOf(place locate.Place) (from source.Source, folder string, err error) {
+	switch place.Kind {
 	case locate.AtURL:
 		folder = o.cacheFolder("git", identity(place))
 		if folder == "" {
@@ -48,9 +64,7 @@ func (o *Opener) Readable(place locate.Place) (opened Readable, err error) {
 		files, err = demo.Files()
 		from = source.Folder{Name: place.Name, Files: files}
 	}
-	opened.Store = cache.New(from, folder)
-	opened.Store.Progress = o.Progress
-	return opened, err
+	return from, folder, err
 }
 
 func (o *Opener) mirrored(place locate.Place, folder string) *gitobjects.Remote {

@@ -5,17 +5,36 @@ import (
 	"errors"
 	"fmt"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
 )
 
-// Writable opens a folder, a repository or a git URL for changing.
-func (o *Opener) Writable(ctx context.Context, place locate.Place) (*publish.Store, error) {
-	if place.Err != nil {
+// Writable is a store of any kind, opened for changing.
+type Writable interface {
+	forget.Store
+	Name() string
+	Append(ctx context.Context, additions []publish.Addition) (added []string, err error)
+	// Listed returns the ids of those of some checkpoints that the store has.
+	Listed(ctx context.Context, among []checkpoint.Summary) (map[string]bool, error)
+	Check(ctx context.Context, repair bool, progress func(done, total int)) (*publish.Health, error)
+}
+
+// Writable opens a folder, a repository, a git URL or a database for changing.
+func (o *Opener) Writable(ctx context.Context, place locate.Place) (Writable, error) {
+	switch {
+	case place.Err != nil:
 		return nil, place.Err
+	case place.Kind == locate.InDatabase:
+		return o.database(place)
 	}
+	return o.writableFiles(ctx, place)
+}
+
+func (o *Opener) writableFiles(ctx context.Context, place locate.Place) (*publish.Store, error) {
 	if place.Kind == locate.InFolder {
 		if hasIndex, hasFiles := locate.StoreFilesIn(place.Address); !hasIndex && !hasFiles {
 			return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", place.Name),

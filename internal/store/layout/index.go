@@ -76,6 +76,24 @@ func take[T any](x *Index, key string, into *T) error {
 	return nil
 }
 
+// ForeignKeys returns the keys that are not the format's.
+func (x *Index) ForeignKeys() map[string]jsontext.Value {
+	foreign := maps.Clone(x.others)
+	delete(foreign, versionKey)
+	delete(foreign, updatedKey)
+	return foreign
+}
+
+// AddForeignKeys adds those of another index's ForeignKeys that this one lacks, and reports whether there were any.
+func (x *Index) AddForeignKeys(keys map[string]jsontext.Value) (added bool) {
+	for name, value := range keys {
+		if x.others[name] == nil {
+			x.others[name], added = value, true
+		}
+	}
+	return added
+}
+
 // Dated reports whether the index says when it was last updated.
 func (x *Index) Dated() bool {
 	var updated checkpoint.Time

@@ -142,15 +142,6 @@ func (o *Outline) Listed(ids []string) map[string]bool {
 	return listed
 }
 
-// IDs returns the id of every summary.
-func (o *Outline) IDs() map[string]bool {
-	ids := make(map[string]bool, len(o.summaries))
-	for _, summary := range o.summaries {
-		ids[o.idOf(summary)] = true
-	}
-	return ids
-}
-
 func (o *Outline) idOf(summary span) string {
 	var only struct {
 		ID string `json:"id"`

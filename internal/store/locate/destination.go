@@ -23,9 +23,12 @@ type Choice struct {
 	PipelineRepo     string `json:"pipeline_repo"`
 }
 
-// WithoutSecrets removes the credentials from an http or https URL, so that it can be kept on disk.
+// WithoutSecrets removes the credentials from an http or https URL, or the password from a database's, so that it can be kept on disk.
 // It leaves an ssh address alone, whose user is needed and is no secret.
 func WithoutSecrets(url string) string {
+	if IsDatabase(url) {
+		return withoutPassword(url)
+	}
 	if strings.HasPrefix(strings.ToLower(url), "http") {
 		return gitinfo.Redact(url)
 	}
@@ -35,6 +38,9 @@ func WithoutSecrets(url string) string {
 // Choose records the current settings as a Choice for a folder. It runs no git, so that a hook can call it.
 func Choose(s *settings.Settings, folder string) (Choice, error) {
 	c := Choice{Folder: folder, Store: WithoutSecrets(s.Store), CheckpointRepo: s.CheckpointRepo, PipelineRepo: sandboxRepo()}
+	if IsDatabase(s.Store) && databasePlace(s.Store).Err != nil {
+		return c, errDatabaseURL
+	}
 	if s.HasGateway() {
 		c.Gateway = WithoutSecrets(s.GatewayURL)
 	}
@@ -95,6 +101,8 @@ func (d Destination) GitPlace(s *settings.Settings) Place {
 	address := cmp.Or(d.Store, githost.URL(d.CheckpointRepo))
 	if WithoutSecrets(s.Store) == address {
 		address = s.Store
+	} else if IsDatabase(address) {
+		address = withListedPassword(address)
 	}
 	if !exists(d.Checkout) {
 		return Named(address, "")
@@ -120,7 +128,9 @@ func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string
 		l.readRepositories(c.RepositoriesFile)
 	}
 	d.CheckpointRepo = l.CheckpointRepo
-	if d.Gateway == "" && d.CheckpointRepo == "" {
+	if d.Gateway == "" && l.Database.Address != "" {
+		d.Store = WithoutSecrets(l.Database.Address)
+	} else if d.Gateway == "" && d.CheckpointRepo == "" {
 		d.Store, _ = l.localStore(dataDir)
 		if d.Store == l.plainStore(dataDir) {
 			d.Claimant = l.Origin.Host

@@ -28,6 +28,8 @@ type Location struct {
 
 	SourceRepo, SourceRepoFrom         string
 	CheckpointRepo, CheckpointRepoFrom string
+	// Database has an Address if repositories.yaml gives the source repository a checkpoint_store.
+	Database Place
 	// Origin tells the source repository from one of the same name on another host. Its Host is "" where that is not known.
 	Origin githost.Repo
 	// Notes say what the user might expect to be read, but is not.
@@ -96,6 +98,9 @@ func (l *Location) readRepositories(file string) {
 		repository, listed, err = repositories.Find(l.Origin.Host, l.Origin.Path)
 	}
 	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, file, err
+	if repository.Database.Address != "" {
+		l.Database, l.CheckpointRepo = repository.Database, ""
+	}
 	if err != nil || listed {
 		return
 	}

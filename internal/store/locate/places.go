@@ -26,6 +26,7 @@ const (
 	InRepository
 	InFolder
 	InDemo
+	InDatabase
 )
 
 // Place is somewhere that the store may be.
@@ -63,6 +64,9 @@ func (l *Location) Places(s *settings.Settings) ([]Place, error) {
 	if s.HasGateway() {
 		places = append(places, gateway(s.GatewayURL, l.CheckpointRepo, l.SourceRepo, l.Checkout.Dir))
 	}
+	if l.Database.Address != "" {
+		return append(places, l.Database), nil
+	}
 	places = append(places, l.gitRemote())
 	if dir, found := l.localStore(s.DataDir); found {
 		places = append(places, Place{Kind: InRepository, Name: dir, Address: dir, IsCaptured: true})
@@ -93,8 +97,11 @@ func (l *Location) gitRemote() Place {
 	return place
 }
 
-// Named returns the Place for a value of --store: a git URL, a repository on this machine, or a folder of files.
+// Named returns the Place for a value of --store: a git URL, a database's URL, a repository on this machine, or a folder of files.
 func Named(store, checkout string) Place {
+	if IsDatabase(store) {
+		return databasePlace(store)
+	}
 	if !IsPath(store) {
 		return Place{Kind: AtURL, Name: gitinfo.Redact(store), Address: store, Checkout: checkout}
 	}
@@ -113,7 +120,7 @@ func IsPath(store string) bool {
 }
 
 func storeFolder(store string) (dir string, err error) {
-	const next = "Give --store a folder with index.json, a git repository or a git URL."
+	const next = "Give --store a folder with index.json, a git repository, a git URL or a postgres:// URL."
 	info, err := os.Stat(store)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

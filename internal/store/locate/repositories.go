@@ -33,6 +33,8 @@ type Repository struct {
 	// CheckpointRepo is the name of Store, or "" if the store is on the repository's own branch.
 	CheckpointRepo string
 	TokenFile      string
+	// Database has an Address if checkpoint_store names one. It then takes the place of Store, whose name clients may still use.
+	Database Place
 }
 
 // RepositoriesFile returns the first of the usual files that exists, or "".
@@ -130,6 +132,10 @@ func (r *Repositories) read(entry yamlfile.Entry) (repository Repository, err er
 	}
 	if err != nil {
 		return Repository{}, fmt.Errorf("invalid checkpoint_repo for %s: %w", entry.Key, err)
+	}
+	repository.Database, err = databaseIn(section)
+	if err != nil {
+		return Repository{}, fmt.Errorf("invalid checkpoint_store for %s: %w", entry.Key, err)
 	}
 	repository.TokenFile, err = section.Text("checkpoint_token_file")
 	if repository.TokenFile != "" {

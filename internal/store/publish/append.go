@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
@@ -19,9 +21,19 @@ import (
 // Addition is a checkpoint to add.
 type Addition struct {
 	Summary checkpoint.Summary
-	Content func() ([]byte, error)
+	// StoredSummary, if set, is Summary as another store has it, with any keys that are not ours.
+	StoredSummary []byte
+	Content       func() ([]byte, error)
 	// Scope is what its sender may see. An id that is taken outside it does not count as stored.
 	Scope tenant.Scope
+}
+
+func (a *Addition) storedSummary() (jsontext.Value, error) {
+	// A marker or an alias may have taken the summary's place since.
+	if parsed, err := checkpoint.ParseSummary(a.StoredSummary); err == nil && parsed == a.Summary {
+		return a.StoredSummary, nil
+	}
+	return layout.Stored(a.Summary)
 }
 
 // Append adds the checkpoints that the store lacks, in one commit, and returns the ids that they were sent with.
@@ -53,12 +65,16 @@ func (s *Store) Append(ctx context.Context, additions []Addition) (added []strin
 	return added, nil
 }
 
-// Listed returns the ids in the store's index.
-func (s *Store) Listed(ctx context.Context) (listed map[string]bool, err error) {
+// Listed returns the ids of those of some checkpoints that the store's index has.
+func (s *Store) Listed(ctx context.Context, among []checkpoint.Summary) (listed map[string]bool, err error) {
+	ids := make([]string, len(among))
+	for i := range among {
+		ids[i] = among[i].ID
+	}
 	err = s.update(ctx, func(_ source.Source, raw source.Raw) (change, error) {
 		index, err := openForAdding(raw)
 		if err == nil {
-			listed = index.IDs()
+			listed = index.Listed(ids)
 		}
 		return change{}, err
 	})
@@ -83,7 +99,7 @@ func planAppend(raw source.Raw, index *layout.Outline, additions []Addition) (ad
 			planned.files = append(planned.files, checkpointFile{id, addition.Summary.SessionID, addition.Content})
 		}
 		if !listed[id] {
-			stored, err := layout.Stored(addition.Summary)
+			stored, err := addition.storedSummary()
 			if err != nil {
 				return nil, change{}, err
 			}

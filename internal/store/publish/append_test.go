@@ -60,7 +60,8 @@ func TestAppendAddsOnlyWhatIsNewOldestFirstInOneCommit(t *testing.T) {
 		if health := check(t, store, false); !health.OK || health.Checkpoints != 3 {
 			t.Errorf("got %+v", health)
 		}
-		if listed := testkit.Must(store.Listed(t.Context())); len(listed) != 3 || !listed[third] {
+		among := []checkpoint.Summary{additions(third)[0].Summary, additions("ckpt-aaaa0009")[0].Summary}
+		if listed := testkit.Must(store.Listed(t.Context(), among)); len(listed) != 1 || !listed[third] {
 			t.Errorf("it lists %v", listed)
 		}
 	}

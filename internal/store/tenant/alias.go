@@ -31,6 +31,20 @@ func Aliased(content []byte, sentID, storedID string) ([]byte, error) {
 	return withKeys(content, map[string]string{idKey: storedID, deliveredAsKey: sentID})
 }
 
+// Restored is the inverse of Aliased.
+func Restored(content []byte, sentID string) ([]byte, error) {
+	return withKeys(content, map[string]string{idKey: sentID, deliveredAsKey: ""})
+}
+
+// SentID returns the id that a stored checkpoint was sent with, or "" if it is not under an alias.
+func SentID(storedID string, content []byte) string {
+	var m marks
+	if !isAlias(storedID) || checkpoint.Decode(content, &m) != nil || !checkpoint.ValidID(m.DeliveredAs) {
+		return ""
+	}
+	return m.DeliveredAs
+}
+
 // Register knows which repository holds each id at one state of a store.
 type Register struct {
 	from source.Source
@@ -47,33 +61,45 @@ func NewRegister(from source.Source, raw source.Raw) *Register {
 
 // Place returns the id under which a checkpoint sent within a scope is stored, or is to be.
 func (r *Register) Place(ctx context.Context, scope Scope, sent *checkpoint.Header) (string, error) {
-	id, err := r.find(ctx, scope, sent)
+	id, err := scope.Place(ctx, sent, r.holder)
 	if err == nil {
 		r.placed[id] = sent.Repo
 	}
 	return id, err
 }
 
-func (r *Register) find(ctx context.Context, scope Scope, sent *checkpoint.Header) (string, error) {
-	if !scope.Limited() {
+// Holder tells which repository's checkpoint has an id in a store.
+type Holder func(ctx context.Context, id string) (repo checkpoint.Label, taken bool, err error)
+
+// LikelyIDs returns the ids that Place nearly always looks up, so that a store can fetch them together.
+func (s Scope) LikelyIDs(sent *checkpoint.Header) []string {
+	if !s.Limited() {
+		return []string{sent.ID}
+	}
+	return []string{sent.ID, alias(sent, 0)}
+}
+
+// Place is Register.Place for any kind of store.
+func (s Scope) Place(ctx context.Context, sent *checkpoint.Header, holderOf Holder) (string, error) {
+	if !s.Limited() {
 		return sent.ID, nil
 	}
-	holder, taken, err := r.holder(ctx, sent.ID)
+	holder, taken, err := holderOf(ctx, sent.ID)
 	// An id that looks like an alias is never stored as it is, or sending one would tell whether it is in use.
-	usable := !isAlias(sent.ID) && (!taken || scope.Sees(holder))
+	usable := !isAlias(sent.ID) && (!taken || s.Sees(holder))
 	if err != nil || usable && taken {
 		return sent.ID, err
 	}
 	// Even a free id may have an alias already, from a time when it was taken.
 	for attempt := 0; ; attempt++ {
 		id := alias(sent, attempt)
-		holder, taken, err := r.holder(ctx, id)
+		holder, taken, err := holderOf(ctx, id)
 		switch {
 		case err != nil:
 			return "", err
 		case !taken && usable:
 			return sent.ID, nil
-		case !taken || scope.Sees(holder):
+		case !taken || s.Sees(holder):
 			return id, nil
 		}
 	}

@@ -83,7 +83,7 @@ func (r Restoring) Read(ctx context.Context, refs []source.Ref, offline bool, re
 			item.Ref = ref
 		}
 		if aliased && item.Err == nil {
-			item.Data, item.Err = withKeys(item.Data, map[string]string{idKey: ref.ID, deliveredAsKey: ""})
+			item.Data, item.Err = Restored(item.Data, ref.ID)
 		}
 		return receive(item)
 	})

@@ -1,0 +1,68 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/query"
+)
+
+// storedSessions tells what a store has of a session. A small store is listed at once. A large one is asked session by session,
+// so that a capture costs the same however much others have stored. It is safe for concurrent use.
+type storedSessions struct {
+	mutex sync.Mutex
+	known map[string][]checkpoint.Summary
+	// list is nil where known has all, and after an error.
+	list func(session string) (*query.List, error)
+	err  error
+}
+
+func lookAt(ctx context.Context, store query.Answerer) (*storedSessions, error) {
+	const small = 200
+	ask := func(selection query.Selection) (*query.List, error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		return store.List(ctx, query.ListRequest{Selection: selection})
+	}
+	newest, err := ask(query.Selection{Limit: small})
+	if err != nil {
+		return nil, err
+	}
+	s := &storedSessions{known: map[string][]checkpoint.Summary{}}
+	if newest.More {
+		s.list = func(id string) (*query.List, error) {
+			return ask(query.Selection{Filter: checkpoint.Filter{Session: id}})
+		}
+		return s, nil
+	}
+	for _, row := range newest.Rows {
+		s.known[row.SessionID] = append(s.known[row.SessionID], row.Summary)
+	}
+	return s, nil
+}
+
+// of returns a session's summaries, or none if they cannot be had.
+func (s *storedSessions) of(session string) []checkpoint.Summary {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if summaries, asked := s.known[session]; asked || s.list == nil || session == "" {
+		return summaries
+	}
+	s.known[session] = nil
+	found, err := s.list(session)
+	switch {
+	case errors.Is(err, query.ErrAmbiguous):
+		// No session has this id, and several start with it.
+	case err != nil:
+		s.list, s.err = nil, err
+	default:
+		for _, row := range found.Rows {
+			if row.SessionID == session {
+				s.known[session] = append(s.known[session], row.Summary)
+			}
+		}
+	}
+	return s.known[session]
+}

@@ -1,0 +1,39 @@
+package text
+
+import (
+	"fmt"
+	"strconv"
+
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/store/transfer"
+	"egg-checkpoint/output"
+)
+
+// Copied lays out what `store copy` did.
+func Copied(report *transfer.Report) output.Document[*transfer.Report] {
+	return output.Document[*transfer.Report]{
+		Value: report,
+		Records: func() [][]string {
+			record := []string{report.From, report.To}
+			for _, count := range []int{report.Copied, report.Present, report.Forgotten, len(report.Problems)} {
+				record = append(record, strconv.Itoa(count))
+			}
+			return [][]string{{"from", "to", "copied_count", "already_stored_count", "forgotten_count", "problem_count"}, record}
+		},
+		Text: func(page *output.Page) {
+			for _, problem := range report.Problems {
+				page.Field(output.In(output.Red, fmt.Sprintf("%-22s ", problem.ID)), output.S(problem.Message))
+			}
+			page.Gap()
+			page.Paragraph(fmt.Sprintf("Copied and checked %s from %s to %s; %s already there.",
+				human.Plural(report.Copied, "checkpoint"), report.From, report.To, human.Count(report.Present)))
+			if report.Forgotten > 0 {
+				page.Paragraph(fmt.Sprintf("Only a marker is there of %s that one of the stores had forgotten.",
+					human.Plural(report.Forgotten, "checkpoint")))
+			}
+			if report.Remains != "" {
+				page.Paragraph(report.Remains)
+			}
+		},
+	}
+}
