@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/cache/pagefile"
@@ -46,11 +47,12 @@ type Extract [BundleCount][]byte
 
 // Findable is what a checkpoint can be looked up by, besides its summary.
 type Findable struct {
-	Facts    Facts
-	Files    []summary.File
-	Texts    []Text
-	Passages []relevance.Passage
-	Work     blame.Work
+	Facts     Facts
+	Files     []summary.File
+	Texts     []Text
+	Passages  []relevance.Passage
+	Work      blame.Work
+	Sightings []incident.Sighting
 }
 
 // ExtractOf extracts a checkpoint.
@@ -60,12 +62,13 @@ func ExtractOf(c *checkpoint.Checkpoint) (extract Extract, findable Findable, er
 	for part, record := range x.parts {
 		(*pagefile.Encoder)(&extract[bundleOf(part)]).Bytes(record)
 	}
-	var problems [5]error
+	var problems [6]error
 	findable.Facts, problems[0] = decodeFacts(x.parts[factsPart])
 	findable.Files, problems[1] = decodeFiles(x.parts[filesPart])
 	findable.Texts, problems[2] = decodeTexts(x.parts[textPart])
 	findable.Passages, problems[3] = decodePassages(x.parts[passagesPart], findable.Texts)
 	findable.Work, problems[4] = decodeWork(x.parts[workPart])
+	findable.Sightings, problems[5] = decodeSightings(x.parts[sightingsPart])
 	return extract, findable, errors.Join(problems[:]...)
 }
 

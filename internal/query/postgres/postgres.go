@@ -70,6 +70,25 @@ func (l *lookup) on(rows []database.Row) (local.Answerer, error) {
 	return local.Answerer{View: view}, err
 }
 
+// load returns a page's rows with their details. One that cannot be read is an error.
+func (l *lookup) load(ctx context.Context, page []database.Row) ([]cache.Row, *cache.Details, error) {
+	view, err := l.Excerpt(page)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := view.All()
+	if err != nil {
+		return nil, nil, err
+	}
+	details, err := view.Load(ctx, rows)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		if problem := details.Problem(i); problem != nil {
+			err = fmt.Errorf("cannot read %s: %w", rows[i].ID, problem)
+		}
+	}
+	return rows, details, err
+}
+
 // selection returns the checkpoints that fit a filter. If that has a file, some of them may not have touched it.
 func (l *lookup) selection(ctx context.Context, filter *checkpoint.Filter) (selection database.Selection, err error) {
 	selection = l.All().Labelled(filter)

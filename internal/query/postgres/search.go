@@ -111,12 +111,8 @@ func (p *passageReader) read(ctx context.Context, document int) ([]relevance.Pas
 			return nil, err
 		}
 	}
-	view, err := p.Excerpt([]database.Row{p.rows[seq]})
-	if err != nil {
-		return nil, err
-	}
+	_, details, err := p.load(ctx, []database.Row{p.rows[seq]})
 	delete(p.rows, seq)
-	_, details, err := load(ctx, view)
 	if err != nil {
 		return nil, err
 	}
@@ -138,19 +134,6 @@ func (p *passageReader) fetch(ctx context.Context, document int) error {
 		p.rows[row.Written] = row
 	}
 	return err
-}
-
-// load returns all rows of an excerpt, with their details. One that cannot be read is an error.
-func load(ctx context.Context, view *cache.View) ([]cache.Row, *cache.Details, error) {
-	rows, err := view.All()
-	if err != nil {
-		return nil, nil, err
-	}
-	details, err := view.Load(ctx, rows)
-	for i := 0; i < len(rows) && err == nil; i++ {
-		err = details.Problem(i)
-	}
-	return rows, details, err
 }
 
 // resultRows returns each result's row, with its match and its run.

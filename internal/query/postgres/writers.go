@@ -41,11 +41,7 @@ func (a Answerer) Writers(ctx context.Context, request query.WritersRequest) (*q
 }
 
 func (l *lookup) writersOf(ctx context.Context, page []database.Row) (writers []blame.Writer, err error) {
-	view, err := l.Excerpt(page)
-	if err != nil {
-		return nil, err
-	}
-	rows, details, err := load(ctx, view)
+	rows, details, err := l.load(ctx, page)
 	if err != nil {
 		return nil, err
 	}

@@ -55,6 +55,11 @@ func personKey(name string) Key { return keyOf("person ", strings.ToLower(name))
 
 func branchKey(name string) Key { return keyOf("branch ", name) }
 
+func symptomKey(symptom string) Key { return keyOf("symptom ", symptom) }
+
+// anySymptom finds the checkpoints with a failed call.
+var anySymptom = keyOf("failed", "")
+
 func nameKey(fileOrFolder string) Key { return keyOf("name ", strings.ToLower(fileOrFolder)) }
 
 func namesIn(path string) []string {
@@ -113,10 +118,16 @@ func keysOf(person checkpoint.Label, responses []checkpoint.Response, findable *
 	for _, key := range ofWork {
 		others = append(others, WorkKey(key))
 	}
+	var signature phrase.Signature
+	for _, sighting := range findable.Sightings {
+		others = append(others, anySymptom)
+		for _, symptom := range sighting.Symptoms {
+			others = append(others, symptomKey(symptom))
+			signature.AddWords(symptom)
+		}
+	}
 	slices.Sort(others)
 	k.keys = append(k.keys, slices.Compact(others)...)
-
-	var signature phrase.Signature
 	for _, text := range findable.Texts {
 		signature.AddWords(text.Text)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/cache"
 )
@@ -123,6 +124,22 @@ func (s *Snapshot) MayHaveText(ctx context.Context, selection Selection, texts .
 		return selection, nil
 	}
 	return s.indexed(ctx, selection, "grams @> @grams", "grams", grams[:min(len(grams), enough)])
+}
+
+// MayHaveFailed keeps at least the checkpoints with a failed call that fits a pattern, which may be nil.
+func (s *Snapshot) MayHaveFailed(ctx context.Context, selection Selection, like *incident.Pattern) (Selection, error) {
+	if like != nil && like.Fragment == "" {
+		var keys []Key
+		for _, symptom := range like.Symptoms {
+			keys = append(keys, symptomKey(symptom.Key))
+		}
+		return s.WithAnyKey(ctx, selection, keys...)
+	}
+	selection, err := s.WithAnyKey(ctx, selection, anySymptom)
+	if err != nil || like == nil {
+		return selection, err
+	}
+	return s.MayHaveText(ctx, selection, like.Fragment)
 }
 
 // WithAnyKey keeps the checkpoints that have any of some keys.
