@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -73,15 +74,18 @@ func (t ToolCall) Subject() string {
 	var known struct {
 		Command  string `json:"command"`
 		FilePath string `json:"file_path"`
-		Pattern  string `json:"pattern"`
-		Path     string `json:"path"`
-		URL      string `json:"url"`
-		Query    string `json:"query"`
-		About    string `json:"description"`
+		// File is FilePath as OpenCode spells it.
+		File    string `json:"filePath"`
+		Pattern string `json:"pattern"`
+		Path    string `json:"path"`
+		URL     string `json:"url"`
+		Query   string `json:"query"`
+		About   string `json:"description"`
 	}
 	// Tools choose their own parameters; one of another type is just not a subject.
 	_ = json.Unmarshal(t.Parameters, &known)
-	for _, subject := range []string{known.Command, RelativePath(known.FilePath), known.Pattern, RelativePath(known.Path), known.URL, known.Query, known.About} {
+	file := RelativePath(cmp.Or(known.FilePath, known.File))
+	for _, subject := range []string{known.Command, file, known.Pattern, RelativePath(known.Path), known.URL, known.Query, known.About} {
 		if subject != "" {
 			return subject
 		}

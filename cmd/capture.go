@@ -30,7 +30,7 @@ func newCapture(a *app) *cobra.Command {
 	var options captureOptions
 	command := &cobra.Command{
 		Use:   "capture [PATH...]",
-		Short: "Record Claude Code sessions as checkpoints",
+		Short: "Record coding agents' sessions as checkpoints",
 		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They go
 to --store, else through the gateway, else to the checkpoint repository, else to
 a store in your data folder: nothing is pushed anywhere that you have not named.`,
@@ -115,7 +115,7 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 		a.streams.Warnf("%s still in the spool; see `egg-checkpoint capture spool list`", human.Plural(report.Undelivered, "checkpoint"))
 	}
 	if report.BadLines > 0 {
-		a.streams.Warnf("skipped %s that did not parse", human.Plural(report.BadLines, "line"))
+		a.streams.Warnf("skipped %s that did not parse, or of a kind that this version does not know", human.Plural(report.BadLines, "line"))
 	}
 	nothingRead := failed > 0 && failed == len(report.Skipped)+len(report.Added)
 	switch {

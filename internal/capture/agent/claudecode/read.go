@@ -17,7 +17,7 @@ import (
 	"egg-checkpoint/internal/capture/agent/jsonl"
 )
 
-var errNoTranscript = errors.New("it is not a Claude Code transcript, which has one JSON object with a type on each line")
+var errNoTranscript = errors.New("it is not a Claude Code transcript, nor one of Codex, Gemini CLI, OpenCode or Copilot CLI")
 
 // knownTypes tell a transcript from any other file of JSON lines.
 var knownTypes = []kind{"user", "assistant", "progress", "pr-link", "system", "summary", "file-history-snapshot", "queue-operation"}

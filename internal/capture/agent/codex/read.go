@@ -28,6 +28,7 @@ type reader struct {
 // Read implements capture.Format.
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	return f.ReadFamily(extent, into, func(t *thread.Thread) error {
+		t.FollowGit()
 		r := &reader{Thread: t, calls: newCalls()}
 		err := jsonl.Each(t.File, 0, r.visit)
 		r.endCalls()

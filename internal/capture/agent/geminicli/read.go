@@ -68,6 +68,7 @@ type reader struct {
 func (f *Format) Read(extent capture.Extent, into *capture.Reading) error {
 	seen := map[string]bool{}
 	return f.ReadFamily(extent, into, func(t *thread.Thread) error {
+		t.FollowGit()
 		r := &reader{Thread: t, seen: seen}
 		if isDocument(t.File) {
 			return r.readDocument()

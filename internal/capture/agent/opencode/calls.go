@@ -33,9 +33,6 @@ type toolPart struct {
 	} `json:"state"`
 }
 
-// RecallMark stands between a tool's output and what our plugin added to it, which is another session's and is not stored again.
-const RecallMark = "\n\n<egg-checkpoint-recall>\n"
-
 func (r *reader) call(p toolPart, id string, at checkpoint.Time) {
 	state := p.State
 	if state.Status == "pending" || r.IsLate(atMilli(state.Time.Start)) {
@@ -45,12 +42,11 @@ func (r *reader) call(p toolPart, id string, at checkpoint.Time) {
 	if state.Status == "running" || r.IsLate(atMilli(state.Time.End)) {
 		return
 	}
-	output, _, _ := strings.Cut(state.Output, RecallMark)
-	result := capture.Result{Text: output}
+	result := capture.Result{Text: state.Output}
 	if state.Status == "error" {
 		result = errorResult(state.Error)
 	} else if tools[p.Tool] == thread.Shell {
-		result = shellResult(output, state.Metadata)
+		result = shellResult(state.Output, state.Metadata)
 	}
 	result.CallID, result.At = id, max(at, atMilli(state.Time.End))
 	r.Result(result)

@@ -87,6 +87,7 @@ select id, directory, title, version, time_created from session where id in fami
 func (r *reader) readFamily(tx *sql.Tx, family []session) error {
 	for _, s := range family {
 		r.WorksIn(s.folder)
+		r.FollowGit()
 		err := r.readSession(tx, s)
 		if err != nil {
 			return err

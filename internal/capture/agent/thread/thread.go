@@ -19,6 +19,7 @@ type Thread struct {
 
 	reading *capture.Reading
 	until   checkpoint.Time
+	reflog  reflog
 }
 
 // New starts a session's own conversation. until is 0 for all of it.
@@ -131,6 +132,8 @@ func (t *Thread) Use(id string, response checkpoint.Response) {
 		t.reading.BadLines++
 		t.Session.UnreadLines++
 	case most > 0:
+		response.Branch = t.reflog.branchAt(response.At)
+		t.OnBranch(response.Branch)
 		t.Session.Saw(response.At)
 		t.Session.Use(id, capture.Response{Response: response, File: t.File, Subagent: t.Subagent})
 	}
