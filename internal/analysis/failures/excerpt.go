@@ -43,6 +43,16 @@ func Excerpt(output string) string {
 	return strings.Join(texts, "\n")
 }
 
+// Headline is the one line of an excerpt that says most: its first cause, ahead of any summary.
+func Headline(excerpt string) string {
+	lines := linesOf(excerpt)
+	if causes := causesIn(lines); len(causes) > 0 {
+		return lines[causes[0]].text
+	}
+	first, _, _ := strings.Cut(excerpt, "\n")
+	return first
+}
+
 // causesIn returns the indexes of the most exact account that the output has.
 func causesIn(lines []line) []int {
 	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))

@@ -165,3 +165,12 @@ func TestAnyCommandAndOutputGetABoundedVerdict(t *testing.T) {
 		}
 	})
 }
+
+func TestAHeadlineIsACauseAndNoSummary(t *testing.T) {
+	const cause = "cart/total.go:16:15: undefined: Coupon"
+	for excerpt, want := range map[string]string{"[lint] ERROR task failed\n" + cause: cause, "odd\nwords": "odd", "": ""} {
+		if got := Headline(excerpt); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -38,7 +38,8 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 		return nil, err
 	}
 	priceRows(env, found)
-	spending, err := env.Store.Spend(ctx, query.SpendRequest{Selection: *selection, By: usefulGroupings(found.Rows)})
+	request := query.SpendRequest{Selection: *selection, By: usefulGroupings(found.Rows), Zone: env.Now.Location()}
+	spending, err := env.Store.Spend(ctx, request)
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +56,17 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 	return overview, nil
 }
 
-// usefulGroupings is by phase and role where a pipeline ran.
-func usefulGroupings(rows []summary.Row) []string {
-	if slices.ContainsFunc(rows, func(row summary.Row) bool { return !summary.IsPersonal(&row.Header) }) {
-		return []string{"phase", "role", "model"}
+// usefulGroupings is by phase and role where a pipeline ran, and by person, branch and day where people worked.
+func usefulGroupings(rows []summary.Row) (by []string) {
+	isPersonal := func(row summary.Row) bool { return summary.IsPersonal(&row.Header) }
+	if slices.ContainsFunc(rows, func(row summary.Row) bool { return !isPersonal(row) }) {
+		by = append(by, "phase", "role")
 	}
-	return []string{"model"}
+	if slices.ContainsFunc(rows, func(row summary.Row) bool { return isPersonal(row) && row.Person != "" }) {
+		by = append(by, "person")
+	}
+	if slices.ContainsFunc(rows, isPersonal) {
+		by = append(by, "branch", "day")
+	}
+	return append(by, "model")
 }

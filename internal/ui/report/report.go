@@ -44,7 +44,7 @@ type Options struct {
 
 // How many of each a page lists. It counts the rest.
 const (
-	mostCostLines   = 12
+	mostCostLines   = 8
 	mostFailures    = 40
 	mostCommands    = 5
 	mostSharedFiles = 30
@@ -146,13 +146,24 @@ func failedRuns(runs []timeline.Run) (failed []failedRun) {
 	return failed
 }
 
+// costLines puts first what the reader would not want cut: the newest days, and otherwise the dearest. Phases keep their order.
+func costLines(report *cost.Report) part[cost.Line] {
+	lines := text.InReadingOrder(report)
+	if report.By[0] == "day" {
+		slices.Reverse(lines)
+	} else if report.By[0] != "phase" {
+		slices.SortStableFunc(lines, func(a, b cost.Line) int { return cmp.Compare(b.Cost, a.Cost) })
+	}
+	return first(lines, mostCostLines)
+}
+
 var functions = template.FuncMap{
 	"safe":    shareable,
 	"label":   func(label checkpoint.Label) string { return shareable(string(label)) },
 	"money":   text.Money,
 	"priced":  text.PricedAs,
 	"share":   text.Share,
-	"lines":   func(report *cost.Report) part[cost.Line] { return first(text.InReadingOrder(report), mostCostLines) },
+	"lines":   costLines,
 	"sharers": func(names []string) part[string] { return first(names, mostSharers) },
 	"spent":   text.RunCost,
 	"newestFirst": func(runs []timeline.Run) []timeline.Run {

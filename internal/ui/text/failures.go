@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/failures"
 	"egg-checkpoint/output"
 )
 
@@ -22,11 +23,11 @@ func showFailures(page *output.Page, gist digest.Digest) {
 	listFailures(page, "Failed along the way", all[len(open):])
 }
 
-func listFailures(page *output.Page, title string, failures []digest.Failure) {
-	if len(failures) > 0 {
+func listFailures(page *output.Page, title string, listed []digest.Failure) {
+	if len(listed) > 0 {
 		page.Heading(title)
 	}
-	for _, failure := range failures[:min(len(failures), failuresShown)] {
+	for _, failure := range listed[:min(len(listed), failuresShown)] {
 		var notes []string
 		if failure.Count > 1 {
 			notes = append(notes, fmt.Sprintf("%d times", failure.Count))
@@ -34,7 +35,7 @@ func listFailures(page *output.Page, title string, failures []digest.Failure) {
 		style, excerpt := output.Red, failure.Result
 		if !failure.IsOpen() {
 			style = output.Dim
-			excerpt, _, _ = strings.Cut(excerpt, "\n")
+			excerpt = failures.Headline(excerpt)
 		}
 		if failure.Fixed {
 			notes = append(notes, "passed later")
@@ -47,7 +48,7 @@ func listFailures(page *output.Page, title string, failures []digest.Failure) {
 			page.Quote("    ", excerpt)
 		}
 	}
-	moreInTranscript(page, len(failures)-failuresShown, "`transcript --errors` has them all")
+	moreInTranscript(page, len(listed)-failuresShown, "`transcript --errors` has them all")
 }
 
 func showCorrections(page *output.Page, corrections []digest.Correction) {
