@@ -34,6 +34,9 @@ type ListRequest struct {
 	After string
 	// Include lists what each row should have besides its summary.
 	Include []string
+	// OnDetails, if set, is given each row as its files and digest are read, and again with its transcript.
+	// It may take them out of the row, so that a long list need not fit in memory. It does not cross a network.
+	OnDetails func(*summary.Row) error
 }
 
 // What a ListRequest can include.
@@ -57,6 +60,14 @@ func (r *ListRequest) Params() []param.Param {
 		param.Text(&r.After, "after", "ID", "The last id of the previous page").ForRoute(),
 		param.AnyOf(&r.Include, "include", "Add these to each row", includes).ForRoute(),
 	)
+}
+
+// HandOver passes a row to OnDetails, if that is set.
+func (r *ListRequest) HandOver(row *summary.Row) error {
+	if r.OnDetails == nil || row.Files == nil && row.Digest == nil && row.Transcript == nil {
+		return nil
+	}
+	return r.OnDetails(row)
 }
 
 // Includes reports whether the rows should have something.

@@ -25,16 +25,21 @@ func (a Answerer) include(ctx context.Context, request *query.ListRequest, rows 
 		if request.Includes(query.WithFiles) {
 			into[i].Files = []summary.File{}
 		}
-		if skipped.readable(into[i].ID, details.Problem(i)) {
-			if err := addDetails(&into[i], request, details, i); err != nil {
-				return err
-			}
+		if !skipped.readable(into[i].ID, details.Problem(i)) {
+			continue
+		}
+		err = addDetails(&into[i], request, details, i)
+		if err == nil {
+			err = request.HandOver(&into[i])
+		}
+		if err != nil {
+			return err
 		}
 	}
 	if !request.Includes(query.WithTranscript) {
 		return nil
 	}
-	return a.includeTranscripts(ctx, rows, into, skipped)
+	return a.includeTranscripts(ctx, request, rows, into, skipped)
 }
 
 func addDetails(r *summary.Row, request *query.ListRequest, details *cache.Details, i int) (err error) {
@@ -56,7 +61,9 @@ func addDetails(r *summary.Row, request *query.ListRequest, details *cache.Detai
 	return nil
 }
 
-func (a Answerer) includeTranscripts(ctx context.Context, rows []cache.Row, into []summary.Row, skipped *skips) error {
+func (a Answerer) includeTranscripts(
+	ctx context.Context, request *query.ListRequest, rows []cache.Row, into []summary.Row, skipped *skips,
+) error {
 	var newest []cache.Row
 	places, seen := map[string]*summary.Row{}, map[summary.RunKey]bool{}
 	for i := range into {
@@ -65,9 +72,10 @@ func (a Answerer) includeTranscripts(ctx context.Context, rows []cache.Row, into
 		}
 	}
 	return a.View.Checkpoints(ctx, newest, func(stored cache.Stored) error {
-		if skipped.readable(stored.ID, stored.Problem) {
-			places[stored.ID].Transcript = conversation.Of(stored.Checkpoint)
+		if !skipped.readable(stored.ID, stored.Problem) {
+			return nil
 		}
-		return nil
+		places[stored.ID].Transcript = conversation.Of(stored.Checkpoint)
+		return request.HandOver(places[stored.ID])
 	})
 }

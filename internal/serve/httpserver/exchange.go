@@ -1,15 +1,19 @@
 package httpserver
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
@@ -27,6 +31,7 @@ type exchange struct {
 	parameters url.Values
 	grant      *grant
 	store      string
+	room       *room
 	status     int
 }
 
@@ -63,20 +68,21 @@ func refusalFor(err error) refusal {
 	return refusal{err, http.StatusBadGateway, api.CodeUpstream}
 }
 
-func (x *exchange) send(status int, body []byte) {
+func (x *exchange) send(status int, body *io.SectionReader) {
 	x.status = status
 	x.writer.Header().Set("Content-Type", "application/json")
-	x.writer.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	x.writer.Header().Set("Content-Length", strconv.FormatInt(body.Size(), 10))
 	// A client that stops reading must not hold its place for ever.
 	_ = http.NewResponseController(x.writer).SetWriteDeadline(time.Now().Add(transferTimeout))
 	x.writer.WriteHeader(status)
-	_, _ = x.writer.Write(body)
+	_, _ = io.Copy(x.writer, body)
 }
 
-func reply[T any](x *exchange, status int, envelope api.Envelope[T]) error {
-	body, err := output.Marshal(envelope)
+// reply sends a small value.
+func reply[T any](x *exchange, status int, value T) error {
+	body, err := output.Marshal(value)
 	if err == nil {
-		x.send(status, body)
+		x.send(status, io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))))
 	}
 	return err
 }
@@ -142,10 +148,10 @@ func withStore(handle storeHandler) func(*Server, *exchange) error {
 		if err != nil {
 			return err
 		}
-		inFlight := s.inFlightOf(found, scope)
+		x.room = s.roomOf(found, scope)
 		select {
-		case inFlight <- struct{}{}:
-			defer func() { <-inFlight }()
+		case x.room.requests <- struct{}{}:
+			defer func() { <-x.room.requests }()
 			return handle(s, ctx, x, shareOf(store, scope))
 		default:
 			x.writer.Header().Set("Retry-After", "1")
@@ -169,13 +175,19 @@ func (s *Server) authenticate(x *exchange) error {
 	return nil
 }
 
-// inFlightOf returns the places for one scope's requests to a store. Each has its own, so that a busy tenant gets no other refused.
-func (s *Server) inFlightOf(d destination, scope tenant.Scope) chan struct{} {
+// room is what one scope may have in flight for a store. Each has its own, so that a busy tenant holds up no other.
+type room struct {
+	requests chan struct{}
+	// deliveredBytes bounds the deliveries that are in memory, from their parsing until they are stored.
+	deliveredBytes *semaphore.Weighted
+}
+
+func (s *Server) roomOf(d destination, scope tenant.Scope) *room {
 	key := strings.ToLower(d.store) + " " + scope.Key()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.inFlight[key] == nil {
-		s.inFlight[key] = make(chan struct{}, s.config.MaxInFlight)
+	if s.rooms[key] == nil {
+		s.rooms[key] = &room{make(chan struct{}, s.config.MaxInFlight), semaphore.NewWeighted(api.MaxDelivery)}
 	}
-	return s.inFlight[key]
+	return s.rooms[key]
 }

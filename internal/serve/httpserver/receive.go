@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -24,11 +25,23 @@ import (
 )
 
 // receive stores all of a delivery in one commit, or none of it.
-func (*Server) receive(ctx context.Context, x *exchange, store share) error {
+func (s *Server) receive(ctx context.Context, x *exchange, store share) error {
 	if !x.grant.writes {
-		return fault.WithNext(refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write"), "Add the word `write` to its line in the server's token file.")
+		err := refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write")
+		return fault.WithNext(err, "Add the word `write` to its line in the server's token file.")
 	}
-	additions, err := readDelivery(x, store.scope)
+	// The body waits outside memory until it is whole, so a slow sender holds no room.
+	body := &overflow{folder: s.config.CacheDir}
+	defer body.Close()
+	err := readBody(x, body)
+	if err != nil {
+		return err
+	}
+	if x.room.deliveredBytes.Acquire(ctx, body.size) != nil {
+		return context.Cause(ctx)
+	}
+	defer x.room.deliveredBytes.Release(body.size)
+	additions, err := parseDelivery(body.section(0, body.size), store.scope)
 	if err != nil {
 		return err
 	}
@@ -48,20 +61,33 @@ func (*Server) receive(ctx context.Context, x *exchange, store share) error {
 	return reply(x, status, api.Envelope[api.Receipt]{Success: true, Message: "OK", Data: &receipt})
 }
 
-func readDelivery(x *exchange, scope tenant.Scope) (additions []publish.Addition, err error) {
-	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Now().Add(transferTimeout))
-	body, err := []byte(nil), disk.TooLarge(api.MaxDelivery)
-	if x.request.ContentLength <= api.MaxDelivery {
-		body, err = disk.ReadAtMost(x.request.Body, api.MaxDelivery)
+func readBody(x *exchange, into *overflow) error {
+	tooLarge := refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge, "the body is %w", disk.TooLarge(api.MaxDelivery))
+	if x.request.ContentLength > api.MaxDelivery {
+		return tooLarge
 	}
-	if errors.Is(err, disk.ErrTooLarge) {
-		return nil, refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge, "the body is %w", err)
+	connection := http.NewResponseController(x.writer)
+	_ = connection.SetReadDeadline(time.Now().Add(transferTimeout))
+	_, err := io.Copy(into, io.LimitReader(x.request.Body, api.MaxDelivery+1))
+	if err != nil {
+		// This is not "invalid", on which a client sets its checkpoint aside: the same body may arrive next time.
+		return refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the body was not received whole: %w", err)
 	}
-	_ = http.NewResponseController(x.writer).SetReadDeadline(time.Time{})
+	if into.size > api.MaxDelivery {
+		return tooLarge
+	}
+	_ = connection.SetReadDeadline(time.Time{})
+	return nil
+}
+
+func parseDelivery(received *io.SectionReader, scope tenant.Scope) (additions []publish.Addition, err error) {
+	body := make([]byte, received.Size())
+	_, err = io.ReadFull(received, body)
+	if err != nil {
+		return nil, err
+	}
 	var delivery api.Delivery
-	if err == nil {
-		err = checkpoint.Decode(body, &delivery)
-	}
+	err = checkpoint.Decode(body, &delivery)
 	if count := len(delivery.Checkpoints); err == nil && (count == 0 || count > api.MaxDeliveryCount) {
 		err = fmt.Errorf(`send {"checkpoints": [...]} with 1 to %d checkpoints`, api.MaxDeliveryCount)
 	}
@@ -74,7 +100,9 @@ func readDelivery(x *exchange, scope tenant.Scope) (additions []publish.Addition
 			return nil, fault.Usagef("invalid checkpoint %d: %w", i+1, err)
 		}
 		if !scope.Sees(addition.Summary.Repo) {
-			return nil, refuse(http.StatusForbidden, api.CodeForbidden, "this token may write only checkpoints whose repo is %s", strings.Join(x.grant.repositories, " or "))
+			own := slices.DeleteFunc(slices.Clone(scope), func(repo string) bool { return repo == "" })
+			return nil, refuse(http.StatusForbidden, api.CodeForbidden,
+				"this token may write only checkpoints whose repo is %s", strings.Join(own, " or "))
 		}
 		additions = append(additions, addition)
 	}

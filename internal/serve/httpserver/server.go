@@ -68,13 +68,13 @@ type Server struct {
 	mutex     sync.Mutex
 	backends  map[destination]backend
 	databases map[string]*inDatabase
-	inFlight  map[string]chan struct{}
+	rooms     map[string]*room
 }
 
 // New refuses a set-up that could answer nobody.
 func New(config Config) (*Server, error) {
 	s := &Server{
-		config: config, metrics: newMeters(), backends: map[destination]backend{}, inFlight: map[string]chan struct{}{},
+		config: config, metrics: newMeters(), backends: map[destination]backend{}, rooms: map[string]*room{},
 		databases:    map[string]*inDatabase{},
 		tokens:       watched[[]grant]{path: config.TokenFile, read: readTokens},
 		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: readServed},
