@@ -715,7 +715,7 @@ components:
         people: {type: array, items: {type: string}}
         last_at: {type: string, format: date-time, nullable: true}
         last: {$ref: '#/components/schemas/incident.Incident'}
-        passed: {$ref: '#/components/schemas/incident.Incident'}
+        passed: {nullable: true, allOf: [{$ref: '#/components/schemas/incident.Incident'}]}
     incident.Incident:
       type: object
       additionalProperties: false

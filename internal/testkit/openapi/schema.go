@@ -13,11 +13,12 @@ import (
 )
 
 type schema struct {
-	Ref      string  `yaml:"$ref,omitempty"`
-	Type     string  `yaml:"type,omitempty"`
-	Format   string  `yaml:"format,omitempty"`
-	Nullable bool    `yaml:"nullable,omitempty"`
-	Items    *schema `yaml:"items,omitempty"`
+	Ref      string   `yaml:"$ref,omitempty"`
+	Type     string   `yaml:"type,omitempty"`
+	Format   string   `yaml:"format,omitempty"`
+	Nullable bool     `yaml:"nullable,omitempty"`
+	Items    *schema  `yaml:"items,omitempty"`
+	AllOf    []schema `yaml:"allOf,omitempty"`
 }
 
 // object is the schema of a struct.
@@ -88,7 +89,11 @@ func (d *document) addFields(o *object, t reflect.Type) {
 			d.addFields(o, field.Type)
 		default:
 			described := *d.schemaOf(field.Type)
-			described.Nullable = described.Nullable || field.Type.Kind() == reflect.Pointer && options == "" && described.Ref == ""
+			described.Nullable = described.Nullable || field.Type.Kind() == reflect.Pointer && options == ""
+			// OpenAPI ignores whatever stands beside a reference.
+			if described.Nullable && described.Ref != "" {
+				described = schema{Nullable: true, AllOf: []schema{{Ref: described.Ref}}}
+			}
 			o.add(cmp.Or(name, field.Name), &described, options == "")
 		}
 	}
