@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/url"
+	"strings"
 	"testing"
 
 	"egg-checkpoint/internal/base/fault"
@@ -25,4 +26,16 @@ func TestTargets(t *testing.T) {
 			t.Errorf("%s gives %v", raw, err)
 		}
 	}
+}
+
+func FuzzTarget(f *testing.F) {
+	f.Add("checkpoint_repo=git.example/acme/store&source_repo=acme/shop&repo_path=/repos/shop")
+	f.Fuzz(func(t *testing.T, query string) {
+		values, _ := url.ParseQuery(query)
+		target, err := ParseTarget(values)
+		_, store := target.Store()
+		if err == nil && ((store == "") != (target.CheckpointRepo == "") || strings.Contains(store+"/"+target.RepoPath+"/", "/../")) {
+			t.Errorf("%q gives %+v", query, target)
+		}
+	})
 }

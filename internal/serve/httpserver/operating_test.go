@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -198,4 +199,33 @@ func TestTLSLimitsLogsAndMetrics(t *testing.T) {
 	if log := h.log.String(); !strings.Contains(log, `"route":"GET /api/v1/checkpoints","token_line":2,"store":"acme/checkpoints","status":200`) {
 		t.Errorf("the log is %s", log)
 	}
+}
+
+func TestAStoreOnAnotherHostGetsOnlyThatHostsToken(t *testing.T) {
+	h := newHarness(t)
+	var password atomic.Value
+	h.overHTTP(func(r *http.Request) bool {
+		_, given, ok := r.BasicAuth()
+		password.Store(given)
+		return ok
+	})
+	h.write(".gitconfig", strings.Replace(string(testkit.Must(os.ReadFile(h.path(".gitconfig")))), "github.com", "git.example", 1))
+	h.write("repositories.yaml", "repo_settings:\n  git.example/acme/shop: {checkpoint_repo: acme/checkpoints}\n")
+	t.Setenv("GH_TOKEN", "of-github")
+	t.Setenv("GH_ENTERPRISE_TOKEN", "of-the-enterprise")
+	h.start()
+	for _, c := range []struct{ host, query, password string }{
+		{"", "?source_repo=acme/shop", "from-the-helper"},
+		{"git.example", "?checkpoint_repo=acme/checkpoints", "of-the-enterprise"},
+		{"other.example", "?checkpoint_repo=git.example/acme/checkpoints", "from-the-helper"},
+	} {
+		t.Setenv("GH_HOST", c.host)
+		h.expect(h.get(c.query), http.StatusOK, `"stale":false`)
+		if password.Load() != c.password {
+			t.Errorf("with GH_HOST=%s the host got %q", c.host, password.Load())
+		}
+	}
+	h.expect(h.get("?checkpoint_repo=github.com/acme/checkpoints"), http.StatusForbidden, "not served here")
+	h.write("repositories.yaml", "repo_settings:\n  git.example/acme/shop:\n  acme/shop:\n")
+	h.expect(h.get("?source_repo=acme/shop"), http.StatusServiceUnavailable, "on both git.example and github.com")
 }

@@ -1,11 +1,13 @@
 package httpserver
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/store/tenant"
@@ -54,7 +57,10 @@ func randomCheckpoint(random *rand.Rand, repo, id string) string {
 		"session":{"session_id":%[5]q,"started_at":%[7]q,"model":%[8]q},
 		"token_usage":{"output_tokens":%[9]d,"total_tokens":%[9]d},
 		"files_touched":[{"path":"%[10]s.go","operation":"edit"}],
-		"tool_calls":[{"name":"Bash","parameters":{"command":"make %[10]s"},"success":false,"result_summary":"error: %[10]s","timestamp":%[7]q}],
+		"tool_calls":[{"name":"Bash","parameters":{"command":"make %[10]s"},"success":false,
+			"result_summary":"Exit code 2\nerror: no %[10]s could be made","timestamp":%[7]q},
+			{"name":"Edit","parameters":{"file_path":"%[10]s.go","new_string":"mend(%[10]s)"},"success":true,"timestamp":%[7]q},
+			{"name":"Bash","parameters":{"command":"make %[10]s"},"success":true,"result_summary":"ok","timestamp":%[7]q}],
 		"transcript":{"message_count":1,"messages":[{"role":"user","content":"Mend the %[10]s of %[2]s","timestamp":%[7]q}]}}`,
 		id, repo, ending, agent, pick(random, "s1", "s2"), random.IntN(60), pick(random, "2026-03-02T08:00:00Z", "2026-03-02T08:30:00Z"),
 		pick(random, "claude-sonnet-4-5", "model-of-"+repo), 1+random.IntN(100_000), pick(random, commonWords...))
@@ -65,34 +71,37 @@ func valuesFor(p param.Param) []string {
 	switch {
 	case p.Values != nil:
 		return p.Values
+	case p.Name == "hashes":
+		return []string{slices.Concat(blame.FileKeys("refund.go"), blame.FileKeys("logo.go"), blame.FileKeys("timeout.go")).String()}
+	case p.Name == "like":
+		return []string{"error: no refund could be made", "error: no logo could be made", "error: no timeout could be made"}
 	case p.Type == param.Boolean:
 		return []string{"true"}
 	case p.Type != param.String:
 		return []string{"1"}
 	}
-	others := []string{"abcd", "s1", "p", "b", "tester", "acme/site", "logo.go", "2026-03-02T09:30:00Z"}
+	others := []string{"abcd", "s1", "p", "b", "tester", "acme/site", "logo.go", "refund.go", "2026-03-02T09:30:00Z"}
 	return slices.Concat(commonWords, commonIDs, commonCommits, others)
 }
 
-// everyRequest lists paths for each question: every value of each parameter, with what else the question needs.
-func everyRequest() (paths []string) {
-	for _, q := range question.All() {
-		params := q.NewRequest().Params()
-		for _, varied := range params {
-			for _, value := range valuesFor(varied) {
-				values := url.Values{"checkpoint_repo": {"acme/bare"}, "issue": {"1"}}
-				for _, p := range params {
-					switch {
-					case p.Name == "id":
-						values.Set(p.Name, commonIDs[0])
-					case p.Required || p.Positional:
-						values.Set(p.Name, valuesFor(p)[0])
-					}
+// requestsFor lists paths for a question: every value of each parameter, with what else the question needs.
+func requestsFor(q question.Question) (paths []string) {
+	params := q.NewRequest().Params()
+	for _, varied := range params {
+		for _, value := range valuesFor(varied) {
+			values := url.Values{"checkpoint_repo": {"acme/bare"}, "issue": {"1"}}
+			for _, p := range params {
+				switch {
+				case p.Name == "id":
+					values.Set(p.Name, commonIDs[0])
+				case p.Name == "words" && varied.Name == "text":
+				case p.Required || p.Positional:
+					values.Set(p.Name, valuesFor(p)[0])
 				}
-				values.Set(varied.Name, value)
-				route := strings.Replace(q.Describe().Route, "{id}", values.Get("id"), 1)
-				paths = append(paths, route+"?"+values.Encode())
 			}
+			values.Set(varied.Name, value)
+			route := strings.Replace(q.Describe().Route, "{id}", values.Get("id"), 1)
+			paths = append(paths, route+"?"+values.Encode())
 		}
 	}
 	return paths
@@ -126,7 +135,7 @@ func someCheckpoints(random *rand.Rand, repo string) (checkpoints []string) {
 }
 
 // repliesToShop returns every reply that the token of acme/shop gets as it delivers and asks. meanwhile runs between its steps.
-func repliesToShop(t *testing.T, seed uint64, meanwhile func(h *harness, step int)) (replies []string) {
+func repliesToShop(t *testing.T, seed uint64, meanwhile func(h *harness, step int)) (h *harness, replies []string) {
 	h, random := shared(t), rand.New(rand.NewPCG(seed, 0))
 	note := func(what string, r response) {
 		replies = append(replies, fmt.Sprintf("%s: %d %s", what, r.Status, r.Body))
@@ -140,26 +149,33 @@ func repliesToShop(t *testing.T, seed uint64, meanwhile func(h *harness, step in
 	meanwhile(h, 2)
 
 	h.reuseLooks()
-	answered := map[string]bool{}
-	for _, path := range everyRequest() {
-		r := h.send(http.MethodGet, "shop", path, "")
-		note(path, r)
-		route, _, _ := strings.Cut(strings.Replace(path, "/"+commonIDs[0], "/{id}", 1), "?")
-		answered[route] = answered[route] || r.Status == http.StatusOK
-	}
 	for _, q := range question.All() {
-		if !answered[q.Describe().Route] {
-			t.Errorf("no request for %s was answered, so nothing is known of it: give valuesFor what it needs", q.Describe().Name)
+		for _, path := range requestsFor(q) {
+			note(path, h.send(http.MethodGet, "shop", path, ""))
 		}
 	}
-	return replies
+	return h, replies
+}
+
+// showsTheOtherTenant reports whether a token that is not limited gets more than other warnings. Only such a request can find a leak.
+func (h *harness) showsTheOtherTenant(path string) bool {
+	dataFor := func(token string) map[string]any {
+		var reply struct{ Data map[string]any }
+		_ = json.Unmarshal([]byte(h.send(http.MethodGet, token, path, "").Body), &reply)
+		for _, key := range []string{"warnings", "notes", "incomplete"} {
+			delete(reply.Data, key)
+		}
+		return reply.Data
+	}
+	whole := dataFor("reader")
+	return whole != nil && !reflect.DeepEqual(whole, dataFor("shop"))
 }
 
 func TestNoReplyToALimitedTokenDependsOnAnotherTenant(t *testing.T) {
 	for seed := range uint64(2) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		alone := repliesToShop(t, seed, func(*harness, int) {})
-		crowded := repliesToShop(t, seed, func(h *harness, step int) {
+		_, alone := repliesToShop(t, seed, func(*harness, int) {})
+		h, crowded := repliesToShop(t, seed, func(h *harness, step int) {
 			fresh := randomCheckpoint(random, "acme/site", fmt.Sprintf("ckpt-abcd%08x", step))
 			h.expect(h.deliver("site", append(someCheckpoints(random, "acme/site"), fresh)...), http.StatusCreated, "")
 			if step == 0 {
@@ -169,6 +185,12 @@ func TestNoReplyToALimitedTokenDependsOnAnotherTenant(t *testing.T) {
 		for i := range alone {
 			if alone[i] != crowded[i] {
 				t.Fatalf("with seed %d:\n  alone: %s\ncrowded: %s", seed, alone[i], crowded[i])
+			}
+		}
+		for _, q := range question.All() {
+			if !slices.ContainsFunc(requestsFor(q), h.showsTheOtherTenant) {
+				t.Errorf("with seed %d, no request for %s could show a leak: give valuesFor and randomCheckpoint what it needs",
+					seed, q.Describe().Name)
 			}
 		}
 	}
