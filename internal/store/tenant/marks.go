@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +34,9 @@ func withKeys(content []byte, values map[string]string) ([]byte, error) {
 	err := checkpoint.Decode(content, &fields)
 	if err != nil {
 		return nil, err
+	}
+	if fields == nil {
+		return nil, errors.New("null is not a checkpoint")
 	}
 	for key, value := range values {
 		delete(fields, key)
