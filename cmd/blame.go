@@ -67,3 +67,8 @@ func (m machine) Checkout() (history.Checkout, error) {
 	}
 	return history.Checkout{Git: m.git(), Top: top, Folder: here}, nil
 }
+
+func (m machine) Repo(ctx context.Context) string {
+	top, _ := locate.CheckoutTop(m.settings)
+	return locate.RepoOf(ctx, m.git(), top)
+}

@@ -65,6 +65,20 @@ func TraceCommit(commit *history.Commit, writers []Writer) []Contributor {
 	return contributors
 }
 
+// MakerOf returns the session that git told of a commit, with what git said of it. The SHA may be longer or shorter than that.
+func MakerOf(sha string, writers []Writer) (commit *history.Commit, maker Contributor, found bool) {
+	// Writers are newest first, and a fork repeats the commits of the session that it came from.
+	for _, writer := range slices.Backward(writers) {
+		for _, made := range writer.Commits {
+			if made.Entry != 0 && (made.names(sha) || Made{SHA: sha}.names(made.SHA)) {
+				maker = Contributor{Session: writer.Session, Link: ByCommand, Entry: checkpoint.Number(made.Entry)}
+				return &history.Commit{SHA: max(sha, made.SHA), Subject: made.Subject}, maker, true
+			}
+		}
+	}
+	return nil, maker, false
+}
+
 func (m Made) names(sha string) bool { return len(m.SHA) >= shortSHA && strings.HasPrefix(sha, m.SHA) }
 
 // is reports whether this is the commit. A rebase or a cherry-pick changes its SHA, but not its subject or when it was written.

@@ -39,6 +39,32 @@ func ShellWrites(command string) (writes []ShellWrite) {
 	return writes
 }
 
+// ShellRemovals finds the files that a command gives to `rm` or `git rm`.
+func ShellRemovals(command string) (files []string) {
+	if !strings.Contains(command, "rm ") {
+		return nil
+	}
+	folder := ""
+	walkShell(command, func(statement *syntax.Stmt) {
+		words := wordsOf(statement)
+		if len(words) == 2 && words[0] == "cd" {
+			folder = within(folder, words[1])
+		}
+		if len(words) > 0 && words[0] == "git" {
+			words = words[1:]
+		}
+		if len(words) == 0 || words[0] != "rm" || slices.Contains(words, "--cached") {
+			return
+		}
+		for _, word := range words[1:] {
+			if !strings.HasPrefix(word, "-") {
+				files = append(files, within(folder, word))
+			}
+		}
+	})
+	return files
+}
+
 // commitSubjects has an item for each `git commit` in a command: the first line of its message, or "" if the command has none.
 func commitSubjects(command string) (subjects []string) {
 	if !strings.Contains(command, "git") || !strings.Contains(command, "commit") {

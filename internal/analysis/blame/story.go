@@ -12,6 +12,8 @@ import (
 type Story struct {
 	// Asked has what the person last said before the edit. If that is only a few words, it starts with what they said before.
 	Asked []conversation.Entry `json:"asked"`
+	// Offered is what the agent had said before the last of those, if that is only a few words, such as "do 1 and 3".
+	Offered *conversation.Entry `json:"offered,omitzero"`
 	// Said has the agent's last words since then.
 	Said []conversation.Entry `json:"said"`
 	Edit conversation.Entry   `json:"edit"`
@@ -42,6 +44,9 @@ func StoryOf(c *checkpoint.Checkpoint, number int) *Story {
 			story.Asked = prepend(story.Asked, entry)
 		case entry.Role == "assistant" && len(story.Asked) == 0 && wantsMore(story.Said, briefRemark, mostRemarks):
 			story.Said = prepend(story.Said, entry)
+		case entry.Role == "assistant" && len(story.Asked) == 1 && len(story.Asked[0].Text) < briefRequest && story.Offered == nil:
+			entry.Text = digest.Clip(entry.Text, longestText)
+			story.Offered = &entry
 		}
 	}
 	return story

@@ -19,6 +19,8 @@ type Commit struct {
 	Merge, Empty bool
 	// Shallow marks the oldest commit of a shallow clone. It has no Changes, since git cannot tell them from what was there before.
 	Shallow bool
+	// Cut marks a commit whose diff is too large, so that Changes has only its start.
+	Cut     bool
 	Changes []Change
 }
 
@@ -66,8 +68,8 @@ func (c Checkout) resolve(ctx context.Context, name string) (sha string, err err
 
 // CommitsTo reads the first commits of a period, on any branch, that change any of these files. They come oldest first.
 func (c Checkout) CommitsTo(ctx context.Context, names []string, since, until time.Time, most int) ([]*Commit, error) {
-	args := []string{"log", "--branches", "--remotes", "--ignore-missing", "HEAD", "--no-merges", "--full-history", "--reverse", "--format=%H %at"}
-	args = append(args, "--since="+since.UTC().Format(time.RFC3339), "--")
+	args := []string{"log", "--branches", "--remotes", "--ignore-missing", "HEAD", "--no-merges", "--full-history", "--reverse"}
+	args = append(args, "--format=%H %at", "--since="+since.UTC().Format(time.RFC3339), "--")
 	printed, err := c.run(ctx, append(args, names...)...)
 	var shas []string
 	for line := range strings.Lines(printed) {
@@ -83,8 +85,11 @@ func (c Checkout) CommitsTo(ctx context.Context, names []string, since, until ti
 }
 
 func (c Checkout) commits(ctx context.Context, shas ...string) (commits []*Commit, err error) {
-	printed, err := c.run(ctx, slices.Concat([]string{"show", headerFormat}, shas)...)
-	if err != nil {
+	printed, err := c.runBounded(ctx, slices.Concat([]string{"show", headerFormat}, shas)...)
+	cut := errors.Is(err, errTooLarge)
+	if cut {
+		printed = printed[:strings.LastIndexByte(printed, '\n')+1]
+	} else if err != nil {
 		return nil, err
 	}
 	for _, text := range strings.Split("\n"+printed, "\n"+headerStart)[1:] {
@@ -102,6 +107,9 @@ func (c Checkout) commits(ctx context.Context, shas ...string) (commits []*Commi
 			commit.readDiff(diff)
 		}
 		commits = append(commits, commit)
+	}
+	if cut && len(commits) > 0 {
+		commits[len(commits)-1].Cut = true
 	}
 	return commits, nil
 }

@@ -25,9 +25,6 @@ type File struct {
 	NoBlame error
 }
 
-// largestFile is far more than anyone writes by hand or by agent.
-const largestFile = 32 << 20
-
 // File reads a file at a revision, or as it is on disk if revision is "".
 func (c Checkout) File(ctx context.Context, name, revision string) (*File, error) {
 	fromTop, err := c.nameFromTop(name)
@@ -43,6 +40,8 @@ func (c Checkout) File(ctx context.Context, name, revision string) (*File, error
 	}
 	content, err := c.content(ctx, file.Name, revision)
 	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, fmt.Errorf("%.200s is too large to trace: %w", file.Name, err)
 	case err != nil:
 		return nil, err
 	case strings.Contains(content[:min(len(content), 8000)], "\x00"):
@@ -105,7 +104,7 @@ func (c Checkout) nameFromTop(name string) (string, error) {
 
 func (c Checkout) content(ctx context.Context, name, sha string) (string, error) {
 	if sha != "" {
-		content, err := c.run(ctx, "cat-file", "-p", sha+":"+name)
+		content, err := c.runBounded(ctx, "cat-file", "-p", sha+":"+name)
 		if _, refused := errors.AsType[*gitinfo.Error](err); refused {
 			return "", fault.WithNext(fmt.Errorf("there is no file %.200s at %.12s", name, sha), "Give the path that it had in that commit.")
 		}
@@ -115,13 +114,15 @@ func (c Checkout) content(ctx context.Context, name, sha string) (string, error)
 	info, err := os.Stat(onDisk)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return "", fault.WithNext(fmt.Errorf("there is no file %.200s in %s", name, c.Top), "Check the path. For a deleted file, give a revision that has it.")
+		err = fmt.Errorf("there is no file %.200s in %s", name, c.Top)
+		return "", fault.WithNext(err, "Check the path. For a deleted file, give a revision that has it.")
 	case err != nil:
 		return "", err
 	case !info.Mode().IsRegular():
-		return "", fault.WithNext(fmt.Errorf("%.200s is not a file", name), "Give one file. `egg-checkpoint list --file FOLDER` finds the sessions of a folder.")
-	case info.Size() > largestFile:
-		return "", fmt.Errorf("%.200s is too large to trace: the limit is %d MB", name, largestFile>>20)
+		err = fmt.Errorf("%.200s is not a file", name)
+		return "", fault.WithNext(err, "Give one file. `egg-checkpoint list --file FOLDER` finds the sessions of a folder.")
+	case info.Size() > largestText:
+		return "", errTooLarge
 	}
 	content, err := os.ReadFile(onDisk)
 	return string(content), err
@@ -157,6 +158,8 @@ func (f *File) readBlame(printed string) (reachesRoot bool) {
 			current.Authored = parseTime(value)
 		case key == "committer-time":
 			current.Committed = parseTime(value)
+		case key == "summary":
+			current.Subject = value
 		case key == "filename":
 			current.Names = append(current.Names, unquote(value))
 		case key == "previous":

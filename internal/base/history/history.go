@@ -3,6 +3,8 @@ package history
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -20,7 +22,7 @@ type Checkout struct {
 
 // Origin is the commit that brought some lines into a file. Lines that are not committed have one with only Names.
 type Origin struct {
-	SHA                 string
+	SHA, Subject        string
 	Authored, Committed time.Time
 	// Names are the file's paths, from the top, in that commit and just before it.
 	Names []string
@@ -38,13 +40,37 @@ var plainOutput = []gitinfo.Setting{
 	{Key: "log.showSignature", Value: "false"}, {Key: "log.showRoot", Value: "true"}, {Key: "log.follow", Value: "false"},
 	{Key: "diff.noprefix", Value: "false"}, {Key: "diff.srcPrefix", Value: "a/"}, {Key: "diff.dstPrefix", Value: "b/"},
 	{Key: "diff.renames", Value: "true"}, {Key: "diff.context", Value: "3"}, {Key: "diff.suppressBlankEmpty", Value: "false"},
-	{Key: "diff.submodule", Value: "short"}, {Key: "i18n.logOutputEncoding", Value: "UTF-8"},
+	{Key: "diff.submodule", Value: "short"}, {Key: "i18n.logOutputEncoding", Value: "UTF-8"}, {Key: "blame.showRoot", Value: "false"},
+}
+
+// largestText is the most that is read of a file or of diffs. It is far more than anyone writes, by hand or by agent.
+const largestText = 16 << 20
+
+var errTooLarge = fmt.Errorf("the limit is %d MB", largestText>>20)
+
+func (c Checkout) call(args []string) gitinfo.Call {
+	return gitinfo.Call{Dir: c.Top, Args: args, Config: plainOutput, Env: []string{"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}}
 }
 
 func (c Checkout) run(ctx context.Context, args ...string) (string, error) {
-	call := gitinfo.Call{Dir: c.Top, Args: args, Config: plainOutput, Env: []string{"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}}
-	printed, err := c.Git.Output(ctx, call)
+	printed, err := c.Git.Output(ctx, c.call(args))
 	return string(printed), err
+}
+
+// runBounded stops git at largestText, and returns what it had printed with errTooLarge.
+func (c Checkout) runBounded(ctx context.Context, args ...string) (string, error) {
+	var printed strings.Builder
+	err := c.Git.Stream(ctx, c.call(args), func(output io.Reader) error {
+		size, err := io.Copy(&printed, io.LimitReader(output, largestText+1))
+		if size > largestText {
+			return errTooLarge
+		}
+		return err
+	})
+	if printed.Len() > largestText {
+		err = errTooLarge
+	}
+	return printed.String(), err
 }
 
 // isShallow reports whether the clone lacks older history. If git cannot tell, it is taken to be whole.

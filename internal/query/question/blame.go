@@ -21,6 +21,8 @@ type BlameRequest struct {
 	// File may end in a colon and a line's number.
 	File, Revision string
 	Lines          LineRange
+	// Repo names a repository whose sessions count besides those of the checkout's own.
+	Repo string
 }
 
 // Params implements Request.
@@ -33,7 +35,10 @@ func (r *BlameRequest) Params() []param.Param {
 		Get:   func() string { return r.Lines.typed },
 		Set:   func(value string, _ time.Time) error { return r.Lines.parse(value) },
 	}
-	return []param.Param{file, lines, param.Text(&r.Revision, "revision", "REV", "The file at this commit, instead of as it is on disk")}
+	return []param.Param{
+		file, lines, param.Text(&r.Revision, "revision", "REV", "The file at this commit, instead of as it is on disk"),
+		param.Text(&r.Repo, "repo", "OWNER/NAME", "Also the sessions of this repository, such as this one's earlier name"),
+	}
 }
 
 // Blamed is the answer of Blame.
@@ -45,9 +50,10 @@ type Blamed struct {
 	Story *blame.Story `json:"story,omitzero"`
 	// Sessions, newest first, are those that edited the file. A server gives them instead of Stretches.
 	Sessions []blame.Session `json:"sessions,omitzero"`
-	// Line is the line that was asked about, or 0. Text has all the file's lines.
-	Line int      `json:"-"`
-	Text []string `json:"-"`
+	// Line is the line that was asked about, or 0, and Subject is that of its commit. Text has all the file's lines.
+	Subject string   `json:"-"`
+	Line    int      `json:"-"`
+	Text    []string `json:"-"`
 	query.Meta
 }
 
@@ -114,13 +120,44 @@ func blameIn(ctx context.Context, env *Env, checkout history.Checkout, r *BlameR
 	if err != nil {
 		return nil, err
 	}
-	answer.Meta, answer.Stretches = found.Meta, blame.Within(blame.TraceFile(file.Lines, found.Writers), start, end)
+	trace := func(writers []blame.Writer) []blame.Stretch {
+		return blame.Within(blame.TraceFile(file.Lines, writers), start, end)
+	}
+	own, leftAny := ownWriters(ctx, env, found.Writers, r.Repo)
+	answer.Meta, answer.Stretches = found.Meta, trace(own)
+	if leftAny {
+		answer.nameOtherRepo(trace(found.Writers), found.Writers)
+	}
 	answer.explain(env, file)
 	if isStory {
-		answer.Line = line
+		answer.Line, answer.Subject = line, file.Lines[line-1].Origin.Subject
 		return answer, answer.addStory(ctx, env)
 	}
 	return answer, nil
+}
+
+// ownWriters leaves out what was written in other repositories than the checkout's and any that are named.
+func ownWriters(ctx context.Context, env *Env, writers []blame.Writer, named ...string) (own []blame.Writer, leftAny bool) {
+	if !slices.ContainsFunc(writers, func(w blame.Writer) bool { return w.Repo != "" }) {
+		return writers, false
+	}
+	repo := env.Machine.Repo(ctx)
+	if repo == "" {
+		return writers, false
+	}
+	return blame.OfRepos(writers, append(named, repo)...)
+}
+
+// nameOtherRepo says so if a line without a session has one among the stretches that every repository's sessions give.
+func (b *Blamed) nameOtherRepo(ofAll []blame.Stretch, writers []blame.Writer) {
+	isUnknown := func(s blame.Stretch) bool { return s.SessionID == "" }
+	for _, stretch := range ofAll {
+		by := slices.IndexFunc(writers, func(w blame.Writer) bool { return w.CheckpointID == string(stretch.CheckpointID) })
+		if by >= 0 && slices.ContainsFunc(blame.Within(b.Stretches, stretch.Start, stretch.End), isUnknown) {
+			b.Warn(query.Note, "a session of %s wrote some of the same lines there; if that is this repository, add --repo %[1]s", writers[by].Repo)
+			return
+		}
+	}
 }
 
 // explain says what limits the answer, and why it has no session if it has none.
@@ -173,7 +210,8 @@ func blameWithoutCheckout(ctx context.Context, env *Env, r *BlameRequest) (*Blam
 		return nil, err
 	}
 	listed := map[string]bool{}
-	for _, writer := range found.Writers {
+	writers, _ := blame.OfRepos(found.Writers, r.Repo)
+	for _, writer := range writers {
 		if !listed[writer.SessionID] && slices.ContainsFunc(writer.Edits, func(edit blame.Edit) bool { return edit.IsOf(answer.File) }) {
 			listed[writer.SessionID], answer.Sessions = true, append(answer.Sessions, writer.Session)
 		}

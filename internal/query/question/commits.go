@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -43,22 +44,57 @@ func findOrTrace(ctx context.Context, env *Env, name string) (*Shown, error) {
 	if gitErr != nil {
 		return nil, errors.Join(err, gitErr)
 	} else if commit == nil {
-		return nil, err
+		return traceAbsent(ctx, env, name, err)
 	}
 	found, lookupErr := env.Store.Writers(ctx, query.WritersRequest{Keys: blame.KeysOfCommit(commit)})
 	if lookupErr != nil {
 		return nil, fmt.Errorf("no checkpoint was recorded for %.12s, and it could not be traced by content: %w", commit.SHA, lookupErr)
 	}
-	sessions := blame.TraceCommit(commit, found.Writers)
+	own, _ := ownWriters(ctx, env, found.Writers)
+	sessions := blame.TraceCommit(commit, own)
 	if len(sessions) == 0 {
 		return nil, untraced(err, commit, found)
 	}
-	shown, err = findCheckpoint(ctx, env, sessions[0].CheckpointID)
+	return showTraced(ctx, env, commit, sessions, found.Meta)
+}
+
+func showTraced(ctx context.Context, env *Env, commit *history.Commit, sessions []blame.Contributor, lookup query.Meta) (*Shown, error) {
+	first, err := findCheckpoint(ctx, env, sessions[0].CheckpointID)
 	if err != nil {
 		return nil, err
 	}
-	shown.Absorb(found.Meta)
-	return &Shown{*shown, Links{Trace: &Trace{commit.SHA, commit.Subject, sessions[0].Link, sessions}}}, nil
+	shown := &Shown{Shown: *first, Links: Links{Trace: &Trace{commit.SHA, commit.Subject, sessions[0].Link, sessions}}}
+	shown.Absorb(lookup)
+	shown.warnIfCut(commit)
+	return shown, nil
+}
+
+const cutCommit = "it is so large that only its first files were traced"
+
+func (s *Shown) warnIfCut(commit *history.Commit) {
+	if commit.Cut {
+		s.Warn(query.Approximate, "other sessions may have written part of %.7s: %s", commit.SHA, cutCommit)
+	}
+}
+
+var couldBeSHA = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+
+// traceAbsent finds the session that made a commit which the checkout lacks, as after a squash merge, by what git printed then.
+// A server leaves this to its client, which may have the commit.
+func traceAbsent(ctx context.Context, env *Env, name string, notFound error) (*Shown, error) {
+	sha := strings.ToLower(strings.TrimSpace(name))
+	if _, inCheckout := checkoutOf(env); !inCheckout || !couldBeSHA.MatchString(sha) {
+		return nil, notFound
+	}
+	found, err := env.Store.Writers(ctx, query.WritersRequest{Keys: blame.KeysOfCommit(&history.Commit{SHA: sha}), IfReady: true})
+	if err == nil {
+		commit, maker, known := blame.MakerOf(sha, found.Writers)
+		if known {
+			return showTraced(ctx, env, commit, []blame.Contributor{maker}, found.Meta)
+		}
+	}
+	const fetch = "If it is a commit, this checkout lacks it: fetch it, and it can be traced by its content."
+	return nil, fault.WithNext(notFound, "%s", strings.TrimSpace(fault.Next(notFound)+"\n"+fetch))
 }
 
 // readCommit returns nil if there is no checkout, or it has no such commit.
@@ -85,9 +121,13 @@ func checkoutOf(env *Env) (checkout history.Checkout, found bool) {
 // untraced adds to the error of a commit without a checkpoint why its content led nowhere.
 func untraced(notFound error, commit *history.Commit, found *query.Writers) error {
 	why := "no session is known to have written its lines"
-	switch {
+	switch elsewhere := blame.TraceCommit(commit, found.Writers); {
 	case found.NoStore:
 		return notFound
+	case len(elsewhere) > 0:
+		why = fmt.Sprintf("only a session of another repository wrote such lines: %s of %s", elsewhere[0].CheckpointID, elsewhere[0].Repo)
+	case commit.Cut:
+		why += ", but " + cutCommit
 	case commit.Merge:
 		why = "it is a merge, which has no lines of its own to trace"
 	case commit.Shallow:
@@ -146,7 +186,9 @@ func (s *Shown) addOtherSessions(ctx context.Context, env *Env) {
 		s.Warn(query.Note, leftOut+"`egg-checkpoint sync` reads them")
 	}
 	s.Absorb(found.Meta)
-	for _, session := range blame.TraceCommit(commit, found.Writers) {
+	s.warnIfCut(commit)
+	writers, _ := ownWriters(ctx, env, found.Writers, string(own.Repo))
+	for _, session := range blame.TraceCommit(commit, writers) {
 		if session.SessionID == own.SessionID {
 			s.Trace.Sessions[0].Lines = session.Lines
 		} else {
@@ -167,15 +209,30 @@ func (s *Shown) AddCommits(ctx context.Context, env *Env, byHook ...blame.Made) 
 	c := s.Checkpoint
 	writer := blame.WriterOf(c)
 	writer.Commits = slices.Concat(writer.Commits, byHook)
-	var candidates []*history.Commit
+	s.Commits = blame.CommitsOf(writer, s.candidateCommits(ctx, env, writer))
+}
+
+func (s *Shown) candidateCommits(ctx context.Context, env *Env, writer blame.Writer) []*history.Commit {
+	const leftOut = "commits that others made of this session's work "
 	files := writer.Files()
-	if checkout, found := checkoutOf(env); found && len(files) > 0 {
-		var err error
-		since, until := writer.Edits[0].At.In(time.UTC), c.CreatedAt.In(time.UTC).Add(landingTime)
-		candidates, err = checkout.CommitsTo(ctx, files[:min(len(files), mostPathspecs)], since, until, mostCandidates)
-		if err != nil {
-			s.Warn(query.Note, "commits that others made of this session's work are not shown: %v", err)
-		}
+	checkout, found := checkoutOf(env)
+	if !found || len(files) == 0 {
+		return nil
 	}
-	s.Commits = blame.CommitsOf(writer, candidates)
+	since, end := writer.Edits[0].At.In(time.UTC), s.Checkpoint.CreatedAt.In(time.UTC)
+	candidates, err := checkout.CommitsTo(ctx, files[:min(len(files), mostPathspecs)], since, end.Add(landingTime), mostCandidates)
+	if err != nil {
+		s.Warn(query.Note, leftOut+"are not shown: %v", err)
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	last := candidates[len(candidates)-1]
+	if last.Cut || len(candidates) == mostCandidates && last.Authored.Before(end.Add(24*time.Hour)) {
+		s.Warn(query.Note, leftOut+"were looked for only up to %.7s", last.SHA)
+	}
+	if own, _ := ownWriters(ctx, env, []blame.Writer{writer}); len(own[0].Edits) == 0 {
+		return nil
+	}
+	return candidates
 }

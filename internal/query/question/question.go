@@ -96,6 +96,8 @@ type Machine interface {
 	Commit(ctx context.Context, name string) (string, error)
 	// Checkout returns the working tree that the asker is in.
 	Checkout() (history.Checkout, error)
+	// Repo returns the owner/name of that checkout, or "".
+	Repo(ctx context.Context) string
 	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.
 	CurrentWork(ctx context.Context) checkpoint.Filter
 	// HasUndelivered reports whether checkpoints wait in the spool.

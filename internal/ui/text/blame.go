@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,23 +10,27 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/output"
 )
 
-// Blame prints a file's lines, with a heading wherever the session changes.
+// Blame lists the sessions that wrote a file, and then prints its lines, each beside its session's checkpoint.
 func Blame(b *question.Blamed, zone *time.Location) output.Document[[]blame.Stretch] {
 	return output.Document[[]blame.Stretch]{
 		Value:   b.Stretches,
 		Records: func() [][]string { return stretchRecords(b.Stretches) },
 		Text: func(page *output.Page) {
+			width := listWriters(page, b.Stretches, zone)
 			digits := len(strconv.Itoa(len(b.Text)))
-			for i, stretch := range b.Stretches {
-				if i == 0 || stretch.SessionID != b.Stretches[i-1].SessionID {
-					page.Line(stretchHeading(page, stretch, zone)...)
+			for _, stretch := range b.Stretches {
+				gutter := dim("-")
+				if stretch.SessionID != "" {
+					gutter = id(page, string(stretch.CheckpointID))
 				}
+				gutter.Text = fmt.Sprintf("%-*s", width, gutter.Text)
 				for number := stretch.Start; number <= stretch.End; number++ {
-					page.Line(dim(fmt.Sprintf("  %*d  ", digits, number)), code(b.Text[number-1]))
+					page.Line(gutter, dim(fmt.Sprintf("  %*d  ", digits, number)), code(b.Text[number-1]))
 				}
 			}
 		},
@@ -34,15 +39,33 @@ func Blame(b *question.Blamed, zone *time.Location) output.Document[[]blame.Stre
 
 func code(line string) output.Span { return output.S(strings.ReplaceAll(line, "\t", "    ")) }
 
-func stretchHeading(page *output.Page, s blame.Stretch, zone *time.Location) []output.Span {
-	if s.SessionID == "" {
-		return []output.Span{dim("no known session")}
+// listWriters prints a line for each checkpoint, the one with the most lines first. It returns the width of their ids.
+func listWriters(page *output.Page, stretches []blame.Stretch, zone *time.Location) (width int) {
+	var writers []blame.Stretch
+	lines := map[checkpoint.Label]int{}
+	for _, s := range stretches {
+		if lines[s.CheckpointID] == 0 && s.SessionID != "" {
+			writers, width = append(writers, s), max(width, len(id(page, string(s.CheckpointID)).Text))
+		}
+		lines[s.CheckpointID] += s.End - s.Start + 1
 	}
-	spans := []output.Span{id(page, string(s.CheckpointID)), output.S("  " + s.At.In(zone).Format(time.DateOnly))}
-	if s.Person != "" {
-		spans = append(spans, output.S("  "+nameIn(s.Person)))
+	if len(writers) == 0 {
+		return 1
 	}
-	return append(spans, output.In(output.Bold, "  "+string(s.Title)))
+	slices.SortStableFunc(writers, func(a, b blame.Stretch) int { return lines[b.CheckpointID] - lines[a.CheckpointID] })
+	countWidth := len(human.Plural(max(lines[""], lines[writers[0].CheckpointID]), "line"))
+	count := func(of checkpoint.Label) output.Span {
+		return dim(fmt.Sprintf("  %*s  ", countWidth, human.Plural(lines[of], "line")))
+	}
+	for _, s := range writers {
+		about := strings.TrimSpace(s.At.In(zone).Format(time.DateOnly) + "  " + nameIn(s.Person))
+		page.Line(id(page, string(s.CheckpointID)), count(s.CheckpointID), output.S(about), output.In(output.Bold, "  "+string(s.Title)))
+	}
+	if lines[""] > 0 {
+		page.Line(dim(fmt.Sprintf("%-*s", width, "-")), count(""), dim("no known session"))
+	}
+	page.Gap()
+	return width
 }
 
 // nameIn leaves the address out of a git identity.
@@ -81,12 +104,13 @@ func Story(b *question.Blamed, zone *time.Location) output.Document[[]toldStretc
 					page.Field(dim(fmt.Sprintf("%-9s", label)), output.S(value))
 				}
 			}
-			field("Session", string(s.Title))
+			field("Title", string(s.Title))
+			field("Session", string(s.SessionID))
 			field("Person", string(s.Person))
 			if s.At != 0 {
 				field("Written", s.At.In(zone).Format("2006-01-02 15:04 MST")+", "+linkWords[string(s.Link)])
 			}
-			field("Commit", shortSHA(s.Commit))
+			field("Commit", strings.TrimSpace(shortSHA(s.Commit)+"  "+b.Subject))
 			if b.Story != nil {
 				tellStory(page, b.Story, string(s.CheckpointID))
 			}
@@ -105,7 +129,13 @@ func tellStory(page *output.Page, story *blame.Story, checkpointID string) {
 			page.Quote("  ", entry.Text)
 		}
 	}
-	quote("Asked", story.Asked)
+	if last := len(story.Asked) - 1; story.Offered != nil {
+		quote("Asked earlier", story.Asked[:last])
+		quote("The agent offered", []conversation.Entry{*story.Offered})
+		quote("Asked", story.Asked[last:])
+	} else {
+		quote("Asked", story.Asked)
+	}
 	quote("The agent said", story.Said)
 	// The transcript opens a little before the edit.
 	first := story.Edit.Number
