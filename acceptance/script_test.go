@@ -32,6 +32,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "mkstore": mkstore, "publish": publish, "replace": replace, "printf": printf,
 			"sandbox": sandbox, "gateway": gateway, "requests": requests, "serve": serve, "session": session,
+			"agent": agentActs,
 		},
 	})
 }

@@ -63,7 +63,10 @@ func editsInParameters(call checkpoint.ToolCall) (edits []Edit) {
 
 func editOfText(path, before, after string) Edit {
 	edit := newEdit(path, HashText(before), HashText(after))
-	edit.Cut = strings.Contains(after, " bytes cut …]") || strings.HasSuffix(after, "...") || strings.HasSuffix(after, "truncated]")
+	// No recorder cuts a short text, which may end in dots of its own.
+	const shortestCut = 200
+	endsInMark := strings.HasSuffix(after, "...") || strings.HasSuffix(after, "truncated]")
+	edit.Cut = strings.Contains(after, " bytes cut …]") || endsInMark && len(after) >= shortestCut
 	return edit
 }
 
