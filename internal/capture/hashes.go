@@ -47,3 +47,15 @@ func (s *Session) hashChanges(call Call) (changes []checkpoint.LineHashes) {
 	}
 	return changes
 }
+
+// rehash hashes a call's change again if its result says what the file held, of which the session may have seen only part.
+func (s *Session) rehash(result Result) {
+	i, known := s.calls[result.CallID]
+	uses := s.views.pending[result.CallID]
+	if !known || result.Held == "" || result.Failed || len(uses) != 1 || len(uses[0].Edits) == 0 {
+		return
+	}
+	s.views.remove(uses[0].Path)
+	s.views.add(uses[0].Path, result.Held)
+	s.toolCalls[i].Changes = s.hashChanges(Call{ID: result.CallID, Files: []FileUse{uses[0].FileUse}})
+}

@@ -39,3 +39,12 @@ func TestAChangeIsHashedInWholeLinesAgainstWhatTheFileHeld(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultSuppliesTheRestOfALineThatWasNeverRead(t *testing.T) {
+	session := testkit.Must(NewReading()).Session("made-up")
+	session.Call(Call{ID: "edit", Files: []FileUse{{"a.go", "edit", []Edit{{"19", "21"}}}}})
+	session.Result(Result{CallID: "edit", Held: "package shop\nconst rate = 19\n"})
+	if got := session.toolCalls[0].Changes; len(got) != 1 || got[0].After != blame.HashText("const rate = 21").String() {
+		t.Errorf("got %+v", got)
+	}
+}

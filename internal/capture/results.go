@@ -18,7 +18,9 @@ type Result struct {
 	// or Unclear for a command that goes on in the background. Said is what the person said as they declined.
 	Outcome checkpoint.Outcome
 	Said    string
-	At      checkpoint.Time
+	// Held is all that the file held before the call changed it, where the agent's program records that.
+	Held string
+	At   checkpoint.Time
 }
 
 // Result gives a call its outcome. The text is also a message, which is where search looks.
@@ -26,6 +28,7 @@ func (s *Session) Result(result Result) {
 	if result.CallID != "" && !s.isNew("result of", result.CallID) {
 		return
 	}
+	s.rehash(result)
 	s.views.noteResult(result)
 	result.Text = record.Without(result.Text)
 	text := s.clean("", result.Text, resultBytes)

@@ -18,8 +18,7 @@ type fileViews struct {
 
 // pendingUse is a read, or a change with the parts that the file had before it.
 type pendingUse struct {
-	path   string
-	isRead bool
+	FileUse
 	before []string
 }
 
@@ -33,17 +32,17 @@ func (v *fileViews) await(callID string, file FileUse) {
 	if v.pending == nil {
 		v.pending = map[string][]pendingUse{}
 	}
-	v.pending[callID] = append(v.pending[callID], pendingUse{file.Path, file.Operation == "read", slices.Clone(v.parts[file.Path])})
+	v.pending[callID] = append(v.pending[callID], pendingUse{file, slices.Clone(v.parts[file.Path])})
 }
 
 // noteResult takes in what was read, and takes back a change that was refused.
 func (v *fileViews) noteResult(result Result) {
 	for _, use := range slices.Backward(v.pending[result.CallID]) {
-		switch {
-		case use.isRead && !result.Failed:
-			v.add(use.path, withoutLineNumbers(result.Text))
-		case !use.isRead && result.Failed && v.parts != nil:
-			v.parts[use.path] = use.before
+		switch isRead := use.Operation == "read"; {
+		case isRead && !result.Failed:
+			v.add(use.Path, withoutLineNumbers(result.Text))
+		case !isRead && result.Failed && v.parts != nil:
+			v.parts[use.Path] = use.before
 		}
 	}
 	delete(v.pending, result.CallID)
@@ -85,6 +84,7 @@ func withoutLineNumbers(text string) string {
 // remove forgets a file, and returns the most that was seen of it.
 func (v *fileViews) remove(path string) (held string) {
 	for _, part := range v.parts[path] {
+		v.bytes -= len(part)
 		if len(part) > len(held) {
 			held = part
 		}

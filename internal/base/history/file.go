@@ -142,14 +142,14 @@ func (f *File) withoutHistory(content string, refusal error) {
 // readBlame reads the output of `git blame --porcelain`, and reports whether any line is from a commit without parents.
 func (f *File) readBlame(printed string) (reachesRoot bool) {
 	var current *Origin
-	origins := map[string]*Origin{}
+	origins, names := map[string]*Origin{}, []string{f.Name}
 	for line := range strings.Lines(printed) {
 		line = strings.TrimRight(line, "\r\n")
 		key, value, _ := strings.Cut(line, " ")
 		switch {
 		case current == nil:
 			if origins[key] == nil {
-				origins[key] = &Origin{SHA: key, Names: []string{f.Name}}
+				origins[key] = &Origin{SHA: key}
 			}
 			current = origins[key]
 		case strings.HasPrefix(line, "\t"):
@@ -161,17 +161,18 @@ func (f *File) readBlame(printed string) (reachesRoot bool) {
 		case key == "summary":
 			current.Subject = value
 		case key == "filename":
-			current.Names = append(current.Names, unquote(value))
+			names = append(names, unquote(value))
 		case key == "previous":
 			_, name, _ := strings.Cut(value, " ")
-			current.Names = append(current.Names, unquote(name))
+			names = append(names, unquote(name))
 		case key == "boundary":
 			reachesRoot = true
 		}
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	for sha, origin := range origins {
-		slices.Sort(origin.Names)
-		origin.Names = slices.Compact(origin.Names)
+		origin.Names = names
 		if strings.Trim(sha, "0") == "" {
 			*origin = Origin{Names: origin.Names}
 		}

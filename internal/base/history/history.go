@@ -24,7 +24,7 @@ type Checkout struct {
 type Origin struct {
 	SHA, Subject        string
 	Authored, Committed time.Time
-	// Names are the file's paths, from the top, in that commit and just before it.
+	// Names are the paths, from the top, that the file is known to have had.
 	Names []string
 }
 

@@ -10,7 +10,7 @@ import (
 	"egg-checkpoint/internal/capture"
 )
 
-// toolUsage is what a tool's result says of the models that the tool called.
+// toolUsage is what a tool's result says of the models that the tool called, or of the file that it changed.
 type toolUsage struct {
 	AgentID, Model string
 	// Usage is that of a subagent's last response.
@@ -18,6 +18,8 @@ type toolUsage struct {
 	// CalledWeb is set for the results of WebSearch and WebFetch.
 	CalledWeb bool
 	Searches  int64
+	// Held is what an edited file held before.
+	Held string
 }
 
 // UnmarshalJSONFrom passes over a result of another shape, since every tool has its own.
@@ -32,12 +34,14 @@ func (t *toolUsage) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 		Searches jsontext.Value `json:"searchCount"`
 		Seconds  jsontext.Value `json:"durationSeconds"`
 		Status   jsontext.Value `json:"codeText"`
+		Held     jsontext.Value `json:"originalFile"`
 	}
 	err := json.UnmarshalDecode(decoder, &raw)
 	decodeIfFits(raw.AgentID, &t.AgentID)
 	decodeIfFits(raw.Model, &t.Model)
 	decodeIfFits(raw.Usage, &t.Usage)
 	decodeIfFits(raw.Searches, &t.Searches)
+	decodeIfFits(raw.Held, &t.Held)
 	t.CalledWeb = raw.Seconds != nil || raw.Status != nil
 	return err
 }

@@ -174,7 +174,7 @@ func (r *fileReader) converse(session *capture.Session, l *line, subagent, forke
 		case "tool_use":
 			session.Call(callOf(b, subagent, r.clock))
 		case "tool_result":
-			session.Result(r.resultOf(b))
+			session.Result(r.resultOf(b, l))
 		}
 	}
 	r.use(session, l, key, subagent, forked)
