@@ -19,6 +19,14 @@ func TestALineThatMayHoldASecretHasNoHash(t *testing.T) {
 	}
 }
 
+// Stores hold these hashes, so a change here would break every link that they have.
+func TestHashesKeepTheirStoredForm(t *testing.T) {
+	const stored = "b3z-7At6EvsoHg"
+	if got := HashText("package shop\n\n\treturn (cents*19 + 50) / 100 // größe\n").String(); got != stored {
+		t.Errorf("the hashes are %s, want %s", got, stored)
+	}
+}
+
 func FuzzJoinedHashesAreThoseOfJoinedLines(f *testing.F) {
 	f.Add("func Tax(", "  cents int,")
 	f.Add("größe", strings.Repeat("x", 300))
