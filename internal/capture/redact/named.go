@@ -35,7 +35,7 @@ func (s *search) namedValue(wordStart, wordEnd int) {
 	case start > 0 && s.text[start-1] == ':' && s.text[end] == ':' && at == end+1:
 		// It is one part of a path with colons, such as an ARN.
 		level = maybeKey
-	case how == labelled, how == listed && !strings.EqualFold(name, "password"), name == "PASS" && s.text[end] == ':':
+	case how == labelled, how == listed && !takesPassword(name, s.text[end]), name == "PASS" && s.text[end] == ':':
 		// These may be a prompt for a password, one of a list of names, and a test's verdict.
 		level = min(level, likelyToken)
 	case level == likelyPassword && isPasswordVariable(name) && s.text[end] == '=' && at == end+1:
@@ -63,6 +63,11 @@ func levelBeside(name string, level suspicion, quoted bool) suspicion {
 		return likelyToken
 	}
 	return maybeKey
+}
+
+// takesPassword reports whether a name, with the byte after it, is as in set("password", …) or setPassword(…).
+func takesPassword(name string, next byte) bool {
+	return strings.EqualFold(name, "password") || next == '(' && strings.HasSuffix(strings.ToLower(name), "password")
 }
 
 // isPasswordVariable reports whether a name is one such as PGPASSWORD. PWD and PASS have other meanings.
@@ -184,6 +189,10 @@ func (s *search) takeValueOrBlock(at int, level suspicion, kind string) {
 		level = min(level, likelyPassword)
 	}
 	s.takeValue(at, level, kind)
+	// A plan of changes, such as Terraform's, has the old value and then the new one.
+	if change := strings.Index(near[at:lineEnd(near, at)], `" -> "`); change >= 0 {
+		s.takeValue(at+change+len(`" -> `), level, kind)
+	}
 }
 
 // maxBlockLine is how much of a line is read to tell whether a value is alone on it.

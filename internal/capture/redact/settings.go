@@ -20,6 +20,9 @@ const arguments = `(?:[^\n|;&]|\\\r?\n)*?`
 // secondArgument leads to the second argument of a call, if that is a string.
 const secondArgument = `\((?:[^,(){}\n]+|\{[^{}\n]*\}), *["']`
 
+// thirdArgument leads to the third.
+const thirdArgument = `\((?:[^,(){}\n]+, *){2}["']`
+
 var settings = []setting{
 	{"mysql", " -p", surelyPassword, lazyPattern(`^mysql\w*` + arguments + ` -p`)},
 	{"mariadb", " -p", surelyPassword, lazyPattern(`^mariadb[\w-]*` + arguments + ` -p`)},
@@ -43,6 +46,13 @@ var settings = []setting{
 	{"rabbitmqctl ", "_", surelyPassword, lazyPattern(`^rabbitmqctl +(?:add_user|change_password) +\S+ +`)},
 	{"7z ", " -p", surelyPassword, lazyPattern(`^7z [a-z]` + arguments + ` -p`)},
 	{"bcrypt.", "(", likelyPassword, lazyPattern(`^bcrypt.(?:hash|compare)\w*\(b?["']`)},
+	{"net user ", " /", likelyPassword, lazyPattern(`^net user \S+ +`)},
+	{"masterauth ", " ", likelyPassword, lazyPattern(`^masterauth +`)},
+	{"temporary password ", ": ", likelyPassword, lazyPattern(`^temporary password is generated for \S+: `)},
+	{"password", ").fill(", likelyPassword, lazyPattern(`^(?i:password)\S{1,3}\)?\.fill\(["']`)},
+	{"put-parameter ", "SecureString", likelyPassword, lazyPattern(`^put-parameter` + arguments + ` --value[ =]`)},
+	{"unseal key", ": ", likelyToken, lazyPattern(`^Unseal Key \d+: `)},
+	{"akia", "AKIA", maybeKey, lazyPattern(`^AKIA[A-Z2-7]{16}["']?[,:\s]\s*["']?`)},
 	{"vault login ", " ", likelyToken, lazyPattern(`^vault login +`)},
 	{"sonar.login=", "=", likelyToken, lazyPattern(`^sonar.login=`)},
 	{"sessid=", "=", likelyToken, lazyPattern(`^\w+=`)},
@@ -51,6 +61,10 @@ var settings = []setting{
 	{"auth=(", ",", likelyPassword, lazyPattern(`^auth=` + secondArgument)},
 	{"basicauth(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
 	{"login(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
+	{"networkcredential(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
+	{"createhmac(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
+	{"getconnection(", ",", likelyPassword, lazyPattern(`^\w+` + thirdArgument)},
+	{"mysqli", "(", likelyPassword, lazyPattern(`^mysqli(?:_connect)?` + thirdArgument)},
 	{"jwt.", ",", likelyPassword, lazyPattern(`^jwt.(?:sign|verify|encode|decode)` + secondArgument)},
 	{"getenv(", ",", likelyPassword, lazyPattern(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
 	{":5432:", ":", surelyPassword, lazyPattern(`^:5432:[\w*-]+:[\w*.-]+:`)},
@@ -67,8 +81,11 @@ func (rule setting) look(s *search, start, _ int) {
 		return
 	}
 	// Other names and values may lie between the cue and this secret, and still need their look.
-	valuesEnd := s.valuesEnd
-	s.takeValue(start+len(strings.TrimRight(match, `"'`)), rule.level, "password")
+	valuesEnd, kind := s.valuesEnd, "secret"
+	if rule.level >= likelyPassword {
+		kind = "password"
+	}
+	s.takeValue(start+len(strings.TrimRight(match, `"'`)), rule.level, kind)
 	s.valuesEnd = valuesEnd
 }
 

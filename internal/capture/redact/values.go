@@ -51,7 +51,7 @@ var (
 		`(?:~|\.\.?|/[a-z]{3,8}|/Users|[A-Z]:)[/\\][\w./\\@ ~-]*$`,                          // a path
 		`[a-z][a-z\d+]*://|arn:|sha\d+[:-]|\$(?:2[aby]|argon2\w*)\$`,                        // an address or a hash
 		`[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\(`,                                       // a call of a method
-		`--?[a-z]+(?:-[a-z]+)*(?:=|$)|[\^~]?v?\d+(?:\.\d+)+`,                                // a flag or a version
+		`--?[a-z]+(?:-[a-z]+)*(?:=|$)|[\^~]?v?\d+(?:\.\d+)+|-?0x[[:xdigit:]]{1,8}$`,         // a flag, a version or a number
 		`[\w./-]+\.(?:pem|key|json|ya?ml|txt|env|go|[jt]sx?|py|md)(?::\d+)*:?$`,             // a file
 	}, "|") + `)|\$\{[\w.:-]+\}|\{\{[\w .$]|(?i:x{6}|example)|\*{3}|\.{3}$|…|•`)
 	// call is a call or an index, or the start of one.
