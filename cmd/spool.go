@@ -74,7 +74,7 @@ func completeSpool(command *cobra.Command, _ []string, _ string) (ids []string, 
 
 func newSpoolRetry(a *app) *cobra.Command {
 	command := spoolCommand("retry", "Send checkpoints that were refused again",
-		"Given the whole id of a dropped checkpoint, it lets the next capture make it again.", "ckpt-3f9a")
+		"With the whole id of a dropped one, it lets the next capture make that again.", "ckpt-3f9a")
 	command.RunE = a.action(func(ctx context.Context, names []string) error {
 		report, err := record(a, func(recorder *capture.Recorder) (*capture.Report, error) {
 			names = slices.DeleteFunc(names, func(id string) bool {

@@ -76,9 +76,9 @@ func (h localHost) hasMuchLoose(ctx context.Context) bool {
 		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		counts[name], _ = strconv.Atoi(value)
 	}
-	const fewestObjects, mostObjects = 24, 500
+	const leastKB, packedKBPerObject, mostObjects = 256, 256, 500
 	looseKB, packedKB := counts["size"], counts["size-pack"]
-	return looseKB > packedKB/4 && counts["count"] >= min(fewestObjects+packedKB/64, mostObjects)
+	return looseKB > max(leastKB, packedKB/4) && counts["count"] >= min(packedKB/packedKBPerObject, mostObjects)
 }
 
 func (h localHost) holdsOnlyTheStore(ctx context.Context) bool {
