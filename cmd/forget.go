@@ -132,7 +132,7 @@ func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store 
 	if err != nil {
 		return fault.WithNext(fmt.Errorf("cannot forget in %s: %w", report.Store, err), "%s", cmp.Or(fault.Next(err), "Run this again."))
 	}
-	report.Remains = checkpoint.Label(outcome.Remains)
+	report.Remains, report.OtherStores = checkpoint.Label(outcome.Remains), opener.LocalStoresWith(ctx, report)
 	if err := opener.DropCopies(); err != nil {
 		return fault.WithNext(fmt.Errorf("the store has forgotten, but the cache has not: %w", err), "Run `egg-checkpoint cache clear`.")
 	}

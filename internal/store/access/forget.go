@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/store/forget"
+	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
 )
@@ -75,4 +78,23 @@ func (o *Opener) DropCopies() error {
 	}
 	_, err := cache.Clear(root)
 	return err
+}
+
+// LocalStoresWith returns the stores on this machine that still have words of the report's runs.
+// One is left behind when a repository moves to a team's store.
+func (o *Opener) LocalStoresWith(ctx context.Context, report *forget.Report) []checkpoint.Label {
+	holders := []checkpoint.Label{}
+	hasWords := report.HasWords()
+	for _, dir := range locate.LocalStores(o.Settings.DataDir) {
+		store := source.Git{Objects: gitobjects.Local{Git: o.Git, Dir: dir}}
+		head, err := store.Head(ctx)
+		if err != nil {
+			continue
+		}
+		listing, err := store.List(ctx, head)
+		if err == nil && slices.ContainsFunc(listing.Entries, func(entry source.Entry) bool { return hasWords(&entry.Summary.Header) }) {
+			holders = append(holders, checkpoint.Label(dir))
+		}
+	}
+	return holders
 }

@@ -48,6 +48,8 @@ type Report struct {
 	Already int `json:"already_forgotten_count"`
 	// Remains says where copies may still be.
 	Remains checkpoint.Label `json:"remains"`
+	// OtherStores are the stores on this machine that have the same runs.
+	OtherStores []checkpoint.Label `json:"other_stores"`
 	query.Meta
 }
 
@@ -58,6 +60,18 @@ func (r *Report) Chosen() Runs {
 		runs[run.Session] = append(runs[run.Session], run.StartedAt)
 	}
 	return runs
+}
+
+// HasWords returns a test of whether a checkpoint of any store is of one of the runs, and is no marker.
+func (r *Report) HasWords() func(*checkpoint.Header) bool {
+	bySession := map[string][]Run{}
+	for _, run := range r.Runs {
+		bySession[run.Session] = append(bySession[run.Session], run)
+	}
+	return func(h *checkpoint.Header) bool {
+		during := func(run Run) bool { return run.StartedAt <= h.CreatedAt && h.CreatedAt <= run.LastAt }
+		return !h.IsMarker() && slices.ContainsFunc(bySession[h.SessionID], during)
+	}
 }
 
 // Choose finds the runs that a request means, among what is stored and what waits to be. It changes nothing.

@@ -3,6 +3,7 @@ package gitobjects
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -93,6 +94,7 @@ func (h localHost) run(ctx context.Context, args ...string) error {
 	call.Config = []gitinfo.Setting{
 		{Key: "pack.window", Value: "2"}, {Key: "pack.depth", Value: "250"}, {Key: "pack.threads", Value: "1"},
 		{Key: "pack.windowMemory", Value: "64m"}, {Key: "gc.reflogExpire", Value: "now"}, {Key: "gc.reflogExpireUnreachable", Value: "now"},
+		{Key: "gc.bigPackThreshold", Value: "0"},
 	}
 	_, err := h.Git.Output(ctx, call)
 	return err
@@ -112,5 +114,20 @@ func (r *Remote) Erase(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if err := host.removeKilledPushes(); err != nil {
+		return err
+	}
 	return host.run(ctx, "gc", "--quiet", "--prune=now")
+}
+
+// removeKilledPushes removes what gc would spare of them: their quarantine, and the mark that keeps their pack.
+func (h localHost) removeKilledPushes() (err error) {
+	objects := filepath.Join(h.Dir, "objects")
+	for _, pattern := range []string{"tmp_objdir-*", "incoming-*", "pack/*.keep"} {
+		names, _ := fs.Glob(os.DirFS(objects), pattern)
+		for _, name := range names {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(objects, name)))
+		}
+	}
+	return err
 }

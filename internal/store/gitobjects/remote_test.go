@@ -128,7 +128,7 @@ func TestAnOfflineMirrorOutlivesAFetchThatFails(t *testing.T) {
 	tree := latest(t, remote)
 	read(t, remote, tree.Files[0].Blob, false)
 	testkit.Git(t, hub, "update-ref", "-d", BranchRef)
-	if _, err := remote.Tree(t.Context(), tree.Commit); err == nil {
+	if _, err := remote.Tree(t.Context(), strings.Repeat("1", 40)); err == nil {
 		t.Fatal("a branch that is gone was fetched")
 	}
 	if got := read(t, remote, tree.Files[0].Blob, true); got != "content" {

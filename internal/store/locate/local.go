@@ -3,6 +3,7 @@ package locate
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,4 +55,19 @@ func (l *Location) plainStore(dataDir string) string {
 func hasLocalStores(dataDir string) bool {
 	entries, _ := os.ReadDir(filepath.Join(dataDir, localStoresFolder))
 	return dataDir != "" && len(entries) > 0
+}
+
+// LocalStores returns the paths of all the stores that `capture` has made on this machine.
+func LocalStores(dataDir string) (dirs []string) {
+	if dataDir == "" {
+		return nil
+	}
+	folder := filepath.Join(dataDir, localStoresFolder)
+	for _, pattern := range []string{"*.git", "*/*.git"} {
+		names, _ := fs.Glob(os.DirFS(folder), pattern)
+		for _, name := range names {
+			dirs = append(dirs, filepath.Join(folder, name))
+		}
+	}
+	return dirs
 }

@@ -55,6 +55,9 @@ func Forgotten(report *forget.Report, zone *time.Location) output.Document[*forg
 				page.Paragraph(fmt.Sprintf("Would forget %s in %s.", runsAndCheckpoints(report), report.Store))
 			default:
 				page.Paragraph(fmt.Sprintf("Forgot %s in %s. A marker keeps the spend.", runsAndCheckpoints(report), report.Store))
+				for _, store := range report.OtherStores {
+					page.Paragraph(fmt.Sprintf("Another store on this machine still has the words: run this again with --store %s", store))
+				}
 				page.Paragraph(string(report.Remains))
 				page.Paragraph("Other machines drop their cached copies when they next read the store. " +
 					"The agent's own transcript is untouched. If a secret was stored, replace it all the same.")

@@ -1,0 +1,125 @@
+//go:build unix
+
+package acceptance
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/klauspost/compress/zstd"
+
+	"egg-checkpoint/internal/testkit"
+)
+
+// privateWord is in a session's title, messages, file name, edit and commit subject.
+const privateWord = "zanzibarquux"
+
+// writePrivateSession returns the path of a transcript, which lies outside the home folder.
+func (w *world) writePrivateSession(turns int) string {
+	folder := w.path("repos", "shop")
+	var text strings.Builder
+	line := func(kind string, second int, message string) {
+		fmt.Fprintf(&text, `{"type":%q,"sessionId":"private","uuid":"u%d","timestamp":"2026-02-02T09:00:%02dZ","cwd":%q,"message":%s}`+"\n",
+			kind, second, second, folder, strings.ReplaceAll(message, "WORD", privateWord))
+	}
+	line("user", 0, `{"role":"user","content":"Import WORD today"}`)
+	for turn := 1; turn <= turns; turn++ {
+		line("assistant", 2*turn, fmt.Sprintf(`{"id":"m%d","role":"assistant","model":"claude-opus-4-6",`+
+			`"usage":{"input_tokens":10,"output_tokens":500},"content":[{"type":"text","text":"Adding WORD."},{"type":"tool_use","id":"t%[1]d",`+
+			`"name":"Write","input":{"file_path":"%s/WORD.go","content":"const customer = WORD + 12345\n"}}]}`, turn, folder))
+		line("user", 2*turn+1, fmt.Sprintf(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"t%d","content":"ok"}]}`, turn))
+	}
+	testkit.WriteFile(w.t, w.path("private.jsonl"), text.String())
+	return w.path("private.jsonl")
+}
+
+// holders returns the files under dir that have the private word, plainly or in zstd, and the repositories that have it in any object.
+func (w *world) holders(dir string) (found []string) {
+	decoder := testkit.Must(zstd.NewReader(nil))
+	defer decoder.Close()
+	for _, path := range filesUnder(w.t, dir) {
+		content := testkit.Must(os.ReadFile(path))
+		texts := [][]byte{content, []byte(path)}
+		if filepath.Base(path) == "HEAD" {
+			texts = append(texts, []byte(testkit.Git(w.t, dir, "--git-dir", filepath.Dir(path), "cat-file", "--batch", "--batch-all-objects")))
+		}
+		magic := []byte("\x28\xb5\x2f\xfd")
+		for _, frame := range bytes.Split(content, magic)[1:] {
+			// What follows a frame is an error, which comes after its text.
+			text, _ := decoder.DecodeAll(slices.Concat(magic, frame), nil)
+			texts = append(texts, text)
+		}
+		if bytes.Contains(bytes.Join(texts, nil), []byte(privateWord)) {
+			found = append(found, strings.TrimPrefix(path, dir))
+		}
+	}
+	return found
+}
+
+func (w *world) checkHolders(dir string, kinds ...string) {
+	w.t.Helper()
+	found := strings.Join(w.holders(dir), " ")
+	for _, kind := range kinds {
+		if !strings.Contains(found, kind) {
+			w.t.Errorf("the search finds nothing in %s of %s, only in: %s", kind, dir, found)
+		}
+	}
+	if len(kinds) == 0 && found != "" {
+		w.t.Errorf("the words are still in %s: %s", dir, found)
+	}
+}
+
+// fillCache asks the questions that each keep something of their own.
+func (w *world) fillCache() {
+	w.ok("sync")
+	w.ok("search", "import", privateWord)
+	w.ok("blame", "customer.go")
+}
+
+func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	hub := w.path("hub/acme/checkpoints.git")
+	testkit.InitHub(t, hub)
+	w.setenv("EGG_CHECKPOINT_REPO=acme/checkpoints", "EGG_CHECKPOINT_BACKGROUND=false")
+	testkit.WriteFile(t, w.path("repos/shop/customer.go"), "const customer = "+privateWord+" + 12345\n")
+	testkit.Git(t, w.path("repos/shop"), "add", ".")
+	testkit.Git(t, w.path("repos/shop"), "commit", "--quiet", "--message", "Add a customer")
+	colleague := &world{t, w.root, append(slices.Clone(w.env), "XDG_CACHE_HOME="+w.path("colleague"), "XDG_DATA_HOME="+w.path("colleague"))}
+
+	public, _ := writeSession(t, w.root, "public", 2)
+	colleague.ok("capture", public, w.writePrivateSession(1))
+	w.ok("capture", w.writePrivateSession(2))
+	w.fillCache()
+	colleague.fillCache()
+	if offline := finish(w.command("capture", "--offline", w.writePrivateSession(3))); offline.code != 1 {
+		t.Fatalf("nothing waits in the spool: %+v", offline)
+	}
+	cached := []string{"catalog-", "segment-", "words-", "work-", "mirror.git", "writer/kept"}
+	w.checkHolders(w.path("home"), append(cached, "spool")...)
+	w.checkHolders(w.path("colleague"), cached...)
+	spent := w.ok("cost", "--jq", ".total_cost_usd")
+
+	w.ok("forget", "--session", "private", "--yes")
+	w.checkHolders(w.path("home"))
+	w.checkHolders(hub)
+	if now := colleague.ok("cost", "--strict", "--jq", ".total_cost_usd"); now != spent {
+		t.Errorf("the total went from %s to %s", spent, now)
+	}
+	w.checkHolders(w.path("colleague"))
+
+	w.ok("capture", w.writePrivateSession(4))
+	colleague.ok("capture", w.writePrivateSession(5))
+	w.ok("fsck")
+	for _, dir := range []string{hub, w.path("home"), w.path("colleague")} {
+		w.checkHolders(dir)
+	}
+	if tokens := w.ok("cost", "--session", "private", "--jq", ".total_output_tokens"); tokens != "2500\n" {
+		t.Errorf("its five replies cost %s tokens", tokens)
+	}
+}
