@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 
 	"egg-checkpoint/internal/testkit"
@@ -42,6 +44,8 @@ func (w *world) writePrivateSession(turns int) string {
 func (w *world) holders(dir string) (found []string) {
 	decoder := testkit.Must(zstd.NewReader(nil))
 	defer decoder.Close()
+	// The index of words keeps each as a hash.
+	hashed := binary.AppendVarint(nil, int64(xxhash.Sum64String(privateWord)))
 	for _, path := range filesUnder(w.t, dir) {
 		content := testkit.Must(os.ReadFile(path))
 		texts := [][]byte{content, []byte(path)}
@@ -54,7 +58,7 @@ func (w *world) holders(dir string) (found []string) {
 			text, _ := decoder.DecodeAll(slices.Concat(magic, frame), nil)
 			texts = append(texts, text)
 		}
-		if bytes.Contains(bytes.Join(texts, nil), []byte(privateWord)) {
+		if all := bytes.Join(texts, nil); bytes.Contains(all, []byte(privateWord)) || bytes.Contains(all, hashed) {
 			found = append(found, strings.TrimPrefix(path, dir))
 		}
 	}
@@ -105,8 +109,11 @@ func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
 	w.checkHolders(w.path("colleague"), cached...)
 	spent := w.ok("cost", "--jq", ".total_cost_usd")
 
-	w.ok("forget", "--session", "private", "--yes")
+	if said := w.ok("forget", "--session", "private", "--yes", "--jq", ".remains"); !strings.Contains(said, "git gc --prune=now") {
+		t.Errorf("of the host it says %s", said)
+	}
 	w.checkHolders(w.path("home"))
+	testkit.Git(t, hub, "gc", "--quiet", "--prune=now")
 	w.checkHolders(hub)
 	if now := colleague.ok("cost", "--strict", "--jq", ".total_cost_usd"); now != spent {
 		t.Errorf("the total went from %s to %s", spent, now)

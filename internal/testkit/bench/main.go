@@ -35,7 +35,7 @@ func main() {
 		launch(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "read,scale,blame,serve,capture,snapshot", "the parts to run")
+	only := flag.String("only", "read,scale,write,blame,serve,capture,snapshot", "the parts to run")
 	keep := flag.String("dir", "", "keep the stores in this folder, and use them again")
 	flag.Parse()
 	os.Exit(run(*keep, strings.Split(*only, ",")))
@@ -60,6 +60,7 @@ func run(dir string, parts []string) (code int) {
 		part := map[string]func(){
 			"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting,
 			"blame": b.blaming,
+			"write": b.writing,
 		}[name]
 		if part == nil {
 			t.Fatalf("there is no part %q", name)
