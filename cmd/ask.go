@@ -43,7 +43,9 @@ func commandOf[R question.Request, A query.Answer](
 // envOf is what a question is answered with on this machine.
 func (a *app) envOf(opener *access.Opener) *question.Env {
 	store := reader.New(opener)
-	return &question.Env{Store: store, Now: a.now().In(a.settings.Zone), Prices: a.prices, Machine: machine{a, store}}
+	return &question.Env{
+		Store: store, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
+	}
 }
 
 func (a *app) prices() (*price.Table, error) { return price.Load(a.settings.Prices) }

@@ -280,7 +280,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Add up what agents spent
-      description: Each token counts once, however many checkpoints its run has. Here status is how the whole run ended, so a failed run's commits count as failed.
+      description: Each token counts once, however many checkpoints its run has. Here status is how the whole run ended, so a failed run's commits count as failed. Dates and branches go by each response, so a session may have a part in several.
       parameters:
         - {name: by, in: query, description: 'Group by these (default phase,agent): phase, agent, role, model, pipeline, issue, pr, repo, status, session, day, week, month, branch, person, program, with commas between', schema: {type: string}}
         - {name: budget, in: query, description: Judge the spend against this many dollars; an incomplete total cannot pass, schema: {type: number}}
@@ -355,6 +355,7 @@ paths:
         - {name: file, in: query, required: true, description: 'A file''s path; with :LINE, the answer also tells that line''s story', schema: {type: string}}
         - {name: lines, in: query, description: 'Only these lines: 10,20 or 10,+5, or /pattern/ for either number', schema: {type: string}}
         - {name: revision, in: query, description: 'The file at this commit, instead of as it is on disk', schema: {type: string}}
+        - {name: repo, in: query, description: 'Also the sessions of this repository, such as this one''s earlier name', schema: {type: string}}
       responses:
         "200":
           description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
@@ -511,6 +512,7 @@ components:
       required: [asked, said, edit]
       properties:
         asked: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        offered: {$ref: '#/components/schemas/conversation.Entry'}
         said: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
         edit: {$ref: '#/components/schemas/conversation.Entry'}
     blame.Stretch:
@@ -805,6 +807,7 @@ components:
         matched_count: {type: integer}
         more: {type: boolean}
         by_checkpoint: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        overlapping_count: {type: integer}
         gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
         reported: {$ref: '#/components/schemas/cost.Reported'}
         store: {type: string}
@@ -929,6 +932,7 @@ components:
         lower_bound: {type: boolean}
         gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
         placed_by_checkpoint_usd: {type: number}
+        undelivered_cost_usd: {type: number}
         subscription_cost_usd: {type: number}
         agent_check: {$ref: '#/components/schemas/cost.Check'}
         cut: {type: boolean}

@@ -99,6 +99,8 @@ type job struct {
 	tracked func(name string) bool
 	// memory is nil where every transcript must be read.
 	memory *memory
+	// preview, if set, is shown each checkpoint.
+	preview func(*checkpoint.Checkpoint)
 }
 
 func (r *Recorder) newJob(ctx context.Context, labels Labels, d locate.Destination, box outbox) job {
@@ -171,6 +173,9 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 		if err != nil {
 			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
 			continue
+		}
+		if j.preview != nil {
+			j.preview(c)
 		}
 		var file string
 		if j.box != "" {

@@ -55,16 +55,31 @@ type Spending struct {
 
 // WarnOfDoubts says why the spend may be wrong. overlapping counts the checkpoints that may repeat another's tokens.
 func (s *Spending) WarnOfDoubts(overlapping int) {
+	s.Overlapping = overlapping
 	if overlapping > 0 {
 		s.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it "+
 			"or follows an unreadable checkpoint", human.Plural(overlapping, "checkpoint"))
 	}
 	var lacking []string
-	for _, gap := range s.Gaps {
+	for _, gap := range slices.SortedStableFunc(slices.Values(s.Gaps), func(a, b cost.Gap) int { return b.Checkpoints - a.Checkpoints }) {
 		lacking = append(lacking, fmt.Sprintf("%.200s (%s)", gap.What, human.Plural(gap.Checkpoints, "checkpoint")))
 	}
 	if len(lacking) > 0 {
 		s.Warn(Approximate, "the total is a lower bound, and may be too low: it lacks %s", strings.Join(lacking, "; "))
+	}
+}
+
+// AddUndelivered adds the spend that waits in the spool.
+func (s *Spending) AddUndelivered(waiting *Spending) {
+	s.Add(&waiting.Spend)
+	for _, group := range waiting.ByStatus {
+		s.Undelivered = append(s.Undelivered, group.Models...)
+	}
+	s.Warnings = slices.DeleteFunc(slices.Concat(s.Warnings, waiting.Warnings), func(w Warning) bool { return w.Kind == Approximate })
+	s.WarnOfDoubts(s.Overlapping)
+	if waiting.Checkpoints > 0 {
+		s.Warn(Note, "this counts %s from this machine's spool; `egg-checkpoint capture flush` delivers what waits there",
+			human.Plural(waiting.Checkpoints, "checkpoint"))
 	}
 }
 

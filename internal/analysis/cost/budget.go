@@ -16,15 +16,22 @@ func ParseBudget(text string) (Dollars, error) {
 	return Dollars(amount), nil
 }
 
-// ErrCannotJudge refuses to pass a total that may be too low.
-var ErrCannotJudge = errors.New("the total is incomplete, so it cannot pass the budget")
+// These refuse to pass a total that may be too low.
+var (
+	ErrCannotJudge = errors.New("the total is incomplete, so it cannot pass the budget")
+	ErrLowerBound  = errors.New("the total is a lower bound, so with strict set it cannot pass the budget")
+)
 
 // Judge sets Budget and OverBudget. A part of the spend is enough to be over, but not to be under.
-func (r *Report) Judge(budget Dollars) error {
+// A lower bound is judged as it stands unless strict is set, since most real transcripts lack something.
+func (r *Report) Judge(budget Dollars, strict bool) error {
 	r.Budget = &budget
 	over := r.Total.Rounded() > float64(budget)
-	if (!over || r.Approximate) && (r.Incomplete || r.Cut) {
+	if (!over || r.MayBeTooHigh) && (r.Incomplete || r.Cut) {
 		return ErrCannotJudge
+	}
+	if !over && strict && r.LowerBound {
+		return ErrLowerBound
 	}
 	r.OverBudget = &over
 	return nil

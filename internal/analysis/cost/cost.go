@@ -49,6 +49,11 @@ type Report struct {
 	Gaps       []Gap `json:"gaps,omitzero"`
 	// ByCheckpoint is the part that has no responses, and so takes the day and branch of its checkpoint.
 	ByCheckpoint Dollars `json:"placed_by_checkpoint_usd"`
+	// PlacesMatter says that the grouping or the filter goes by day or by branch.
+	PlacesMatter bool `json:"-"`
+	MayBeTooHigh bool `json:"-"`
+	// Undelivered is the part that still waits in this machine's spool.
+	Undelivered Dollars `json:"undelivered_cost_usd,omitzero"`
 	// Subscription is the part that a plan paid for. It is counted at its list price.
 	Subscription Dollars `json:"subscription_cost_usd,omitzero"`
 	// Check is set if some runs have their agent's own figure.
@@ -115,7 +120,9 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 	total := Of(all, prices)
 	report.Input, report.Output, report.CacheRead, report.CacheWrite = total.Input, total.Output, total.CacheRead, total.CacheWrite
 	report.Total, report.Unpriced = total.Cost, total.Unpriced
-	report.ByCheckpoint = Of(spending.ByCheckpoint, prices).Cost
+	report.ByCheckpoint, report.Undelivered = Of(spending.ByCheckpoint, prices).Cost, Of(spending.Undelivered, prices).Cost
+	report.PlacesMatter = filter.Since != 0 || filter.Until != 0 || filter.Branch != "" || slices.ContainsFunc(spending.By, isPlace)
+	report.MayBeTooHigh = spending.Overlapping > 0
 	report.Subscription = Of(slices.DeleteFunc(all, func(use price.Use) bool { return !use.Subscription }), prices).Cost
 	report.Gaps, report.Check = spending.Gaps, checkOf(spending.Reported, prices)
 	report.LowerBound = len(report.Gaps) > 0 || report.Check.IsHigher() && !prices.HasOwn()
@@ -131,6 +138,10 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 		report.Breakdown[i] = line
 	}
 	return report
+}
+
+func isPlace(dimension string) bool {
+	return slices.Contains([]string{"day", "week", "month", "branch"}, dimension)
 }
 
 // checkOf is nil where there is nothing to compare, or where a model has no price.

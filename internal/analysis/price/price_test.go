@@ -32,6 +32,10 @@ func TestCanonical(t *testing.T) {
 	}
 }
 
+func useOf(model string, tokens checkpoint.Tokens) *Use {
+	return &Use{ModelTokens: checkpoint.ModelTokens{Model: model, Tokens: tokens}}
+}
+
 func TestCost(t *testing.T) {
 	table := testkit.Must(Load(""))
 	for _, c := range []struct {
@@ -45,12 +49,13 @@ func TestCost(t *testing.T) {
 		{"claude-haiku-4-5-20251001", checkpoint.Tokens{Output: 1e6}, 5},
 		{"<synthetic>", checkpoint.Tokens{}, 0},
 	} {
-		if got, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: c.model, Tokens: c.tokens}}); !ok || math.Abs(got-c.want) > 1e-9 {
+		got, ok := table.Cost(useOf(c.model, c.tokens))
+		if !ok || math.Abs(got-c.want) > 1e-9 {
 			t.Errorf("%+v costs %v, %v", c, got, ok)
 		}
 	}
 	for _, model := range []string{"", "opus", "<synthetic>", "claude-sonnet-5-9", "claude-opus-4-10"} {
-		if dollars, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: model, Tokens: checkpoint.Tokens{Output: 1}}}); ok {
+		if dollars, ok := table.Cost(useOf(model, checkpoint.Tokens{Output: 1})); ok {
 			t.Errorf("%q is priced, at %v", model, dollars)
 		}
 	}
@@ -65,10 +70,10 @@ func load(t *testing.T, content string) (*Table, error) {
 
 func TestARateThatWasNotGivenIsNotZero(t *testing.T) {
 	table := testkit.Must(load(t, `{"models": {"Local.1": {"input": 1, "output": 2}}}`))
-	if dollars, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{Output: 1e6}}}); !ok || dollars != 2 {
+	if dollars, ok := table.Cost(useOf("local.1", checkpoint.Tokens{Output: 1e6})); !ok || dollars != 2 {
 		t.Errorf("output costs %v, %v", dollars, ok)
 	}
-	if _, ok := table.Cost(&Use{ModelTokens: checkpoint.ModelTokens{Model: "local.1", Tokens: checkpoint.Tokens{CacheRead: 1}}}); ok {
+	if _, ok := table.Cost(useOf("local.1", checkpoint.Tokens{CacheRead: 1})); ok {
 		t.Error("cache reads are priced")
 	}
 }

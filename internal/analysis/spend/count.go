@@ -106,7 +106,7 @@ func (c *Counter) Add(s *Step) (counted bool, err error) {
 }
 
 // UnreadLine is the gap of a run whose transcript has a damaged line.
-const UnreadLine = "a line of the transcript that could not be read"
+const UnreadLine = "a line that could not be read"
 
 func (c *Counter) noteGaps(run *Totals) {
 	if run.Undercounted {

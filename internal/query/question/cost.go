@@ -2,11 +2,13 @@ package question
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
@@ -19,6 +21,8 @@ import (
 type CostRequest struct {
 	query.SpendRequest
 	Budget *cost.Dollars
+	// ForPeople lets the default grouping give way to the calendar where it tells nothing. Scripts rely on the default.
+	ForPeople bool
 }
 
 // Params implements Request.
@@ -67,11 +71,15 @@ var Cost = Declaration[*CostRequest, *Spent]{
 		Name: "cost", Route: remote.CostRoute, Paged: []string{"breakdown"},
 		Summary: "Add up what agents spent",
 		Detail: "Each token counts once, however many checkpoints its run has. Here status is\n" +
-			"how the whole run ended, so a failed run's commits count as failed.",
+			"how the whole run ended, so a failed run's commits count as failed.\n" +
+			"Dates and branches go by each response, so a session may have a part in several.",
 	},
 	Defaults: func() *CostRequest { return &CostRequest{} },
 	Answer:   answerCost,
 }
+
+// SpendFunc is the Spend of a query.Answerer, or one that counts more.
+type SpendFunc func(context.Context, query.SpendRequest) (*query.Spending, error)
 
 func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	prices, err := env.Prices()
@@ -79,7 +87,14 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 		return nil, err
 	}
 	r.Zone = env.Now.Location()
-	spending, err := env.Store.Spend(ctx, r.SpendRequest)
+	spend := env.Store.Spend
+	if env.Machine != nil && env.Machine.HasUndelivered() {
+		spend = env.Machine.SpendWithUndelivered(ctx)
+	}
+	spending, err := spend(ctx, r.SpendRequest)
+	if err == nil && r.ForPeople && len(r.By) == 0 && hasNoPipeline(spending) {
+		spending, err = spendByCalendar(ctx, spend, r.SpendRequest)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,10 +107,31 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	if r.Budget == nil {
 		return spent, nil
 	}
-	if err := spent.Judge(*r.Budget); err != nil {
+	err = spent.Judge(*r.Budget, env.Strict)
+	if errors.Is(err, cost.ErrLowerBound) {
+		spent.unjudged = fault.WithNext(err, "Leave strict out to judge what is known.")
+	} else if err != nil {
 		spent.unjudged = fault.WithNext(err, "Ask again without the budget to see what is missing.")
 	}
 	return spent, nil
+}
+
+// hasNoPipeline reports whether the default grouping found neither a phase nor a role.
+func hasNoPipeline(spending *query.Spending) bool {
+	return len(spending.Groups) == 1 && slices.Equal(spending.Groups[0].Keys, []string{cost.None, checkpoint.UnknownAgent})
+}
+
+// spendByCalendar groups by the finest of day, week and month that fits a screen.
+func spendByCalendar(ctx context.Context, spend SpendFunc, request query.SpendRequest) (spending *query.Spending, err error) {
+	const screen = 31
+	for _, unit := range []string{"day", "week", "month"} {
+		request.By = []string{unit}
+		spending, err = spend(ctx, request)
+		if err != nil || len(spending.Groups) <= screen {
+			break
+		}
+	}
+	return spending, err
 }
 
 func costNotes(spending *query.Spending, r *CostRequest) (notes []string) {

@@ -86,6 +86,8 @@ type Env struct {
 	// Now is in the asker's time zone.
 	Now    time.Time
 	Prices func() (*price.Table, error)
+	// Strict says that the asker wants no verdict that is in doubt.
+	Strict bool
 	// Machine is nil on a server, which knows nothing of where its client works.
 	Machine Machine
 }
@@ -102,6 +104,9 @@ type Machine interface {
 	CurrentWork(ctx context.Context) checkpoint.Filter
 	// HasUndelivered reports whether checkpoints wait in the spool.
 	HasUndelivered() bool
+	// SpendWithUndelivered returns a way to ask the store that counts those checkpoints too. It reads them now,
+	// before the store, so one that is delivered meanwhile cannot be missed by both.
+	SpendWithUndelivered(ctx context.Context) SpendFunc
 	// AwaitDelivery waits for a delivery that is under way, and reports whether the store is worth asking again.
 	AwaitDelivery(ctx context.Context) bool
 }

@@ -123,6 +123,9 @@ func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.S
 	if spending.Matched == 0 && c.missesPrefix(&request.Filter) {
 		return nil, ErrUnsupported
 	}
+	if !slices.Contains(c.Gateway.Capabilities(), countsResponses) {
+		fillInForFirstServer(spending, &request)
+	}
 	if !exact {
 		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz", zone)
 	}

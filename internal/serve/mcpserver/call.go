@@ -44,6 +44,7 @@ func answer(ctx context.Context, q question.Question, config Config, arguments j
 	if err := errors.Join(env.Read(request, values), param.Read(chosen.params(), values, env.Now)); err != nil {
 		return nil, err
 	}
+	env.Strict = chosen.strict
 	window := windowOf(request, chosen.cursor)
 	whole, err := q.Ask(ctx, env, request)
 	if err == nil {

@@ -109,6 +109,7 @@ func costNotes(page *output.Page, report *cost.Report) {
 	if report.Expired > 0 {
 		note("Expired runs cost %s (%s).", Money(report.Expired), Share(report.Expired, report.Total))
 	}
+	spendNotes(report, note)
 	note("Cache hit rate %.0f%%. Prices of %s.", 100*report.CacheHitRate, report.PricesDate)
 	if len(report.Unpriced) > 0 {
 		note("Leaves out %s: %s.", human.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
@@ -121,7 +122,31 @@ func costNotes(page *output.Page, report *cost.Report) {
 		note("This total is incomplete.")
 	case report.Cut:
 		note("This total is cut by --limit.")
+	case report.LowerBound && !report.MayBeTooHigh:
+		note("This total is a lower bound.")
 	case report.Approximate:
 		note("This total is approximate.")
+	}
+}
+
+// spendNotes says which parts of the total are of a special kind.
+func spendNotes(report *cost.Report, note func(format string, args ...any)) {
+	part := func(amount cost.Dollars, what string) {
+		if amount > 0 {
+			note("%s (%s) %s.", Money(amount), Share(amount, report.Total), what)
+		}
+	}
+	if report.PlacesMatter {
+		part(report.ByCheckpoint, "has no record of single responses, and goes by its checkpoints' times and branches")
+	}
+	part(report.Undelivered, "still waits in this machine's spool")
+	part(report.Subscription, "was covered by a plan, and is shown at its list price")
+	switch check := report.Check; {
+	case check == nil:
+	case check.Agrees:
+		note("The agent's own figure agrees, for the %s that kept one.", human.Plural(check.Runs, "run"))
+	default:
+		note("For %s, the agent's own figure is %s, and ours is %s.",
+			human.Plural(check.Runs, "run"), Money(check.Reported), Money(check.Counted))
 	}
 }

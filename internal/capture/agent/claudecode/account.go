@@ -10,10 +10,10 @@ import (
 
 // What Claude Code uses without writing it down, as `cost` names it.
 const (
-	lacksOutput     = "the final output counts, where Claude Code logged a placeholder"
-	lacksCompaction = "the calls that compacted a conversation"
-	lacksSubagent   = "subagents whose lines were not kept"
-	lacksWebCalls   = "the model calls behind WebSearch and WebFetch"
+	lacksOutput     = "output that was logged as a placeholder"
+	lacksCompaction = "compaction calls"
+	lacksSubagent   = "subagents' lost lines"
+	lacksWebCalls   = "web tools' model calls"
 )
 
 // account gathers what can be said of a session's usage only when all of its files are read.

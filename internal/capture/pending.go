@@ -1,0 +1,88 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/store/githost"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// Pending passes on each checkpoint that waits in the spool for the store of these settings, and writes nothing.
+// Those that a hook has only noted are built for the purpose. It goes on after one that cannot be read, and returns the first error.
+func (r *Recorder) Pending(ctx context.Context, visit func(*checkpoint.Checkpoint)) (firstErr error) {
+	ours, err := r.Destination(ctx)
+	if err != nil {
+		// Nothing can have been addressed from here either.
+		return context.Cause(ctx)
+	}
+	keep := func(path string, err error) {
+		// A file that is gone has moved on: a note to an outbox, and a checkpoint to its store. So they are read in that order.
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			firstErr = cmp.Or(firstErr, fmt.Errorf("%s: %w", path, err))
+		}
+	}
+	for _, path := range r.Spool.notes() {
+		keep(path, r.previewNote(ctx, path, ours, visit))
+	}
+	for _, box := range r.Spool.outboxes() {
+		theirs, _ := box.destination()
+		if box != r.Spool.outboxAt(ours) && !isSameStore(theirs, ours) {
+			continue
+		}
+		for _, path := range box.checkpoints() {
+			c, err := readCheckpoint(path)
+			keep(path, err)
+			if err == nil {
+				visit(c)
+			}
+		}
+	}
+	return firstErr
+}
+
+// isSameStore also knows a repository that is reached in two ways, such as with a gateway and without.
+func isSameStore(a, b locate.Destination) bool {
+	address := func(d locate.Destination) string {
+		if d.Store == "" && d.CheckpointRepo != "" {
+			return githost.URL(d.CheckpointRepo)
+		}
+		return d.Identity()
+	}
+	return address(a) == address(b)
+}
+
+func (r *Recorder) previewNote(ctx context.Context, path string, ours locate.Destination, visit func(*checkpoint.Checkpoint)) error {
+	var note Note
+	err := versioned.Read(path, &note, spoolVersion)
+	if err != nil {
+		return err
+	}
+	theirs, err := note.Choice.Destination(ctx, r.Git, r.Settings.DataDir)
+	if err != nil || !isSameStore(theirs, ours) {
+		// One whose store cannot be told is of a checkout that is gone or unreadable, which this one is not.
+		return context.Cause(ctx)
+	}
+	if note.Candidates != nil {
+		found, err := r.settleCommitter(ctx, &note, &Report{})
+		if !found {
+			return err
+		}
+	}
+	format, err := r.Formats.Named(note.Format)
+	if err != nil {
+		return err
+	}
+	j := r.newJob(ctx, note.Labels, theirs, "")
+	j.preview = visit
+	err = r.build(ctx, format, note.extentIn(format), j, &Report{})
+	if isLost(err) {
+		return nil
+	}
+	return err
+}
