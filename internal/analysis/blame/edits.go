@@ -107,16 +107,20 @@ func markMoves(edits []Edit) {
 		path string
 		hash Hash
 	}
-	written, inherited := map[placed]bool{}, map[Hash]bool{}
+	// Lines are counted, since a brace that the session wrote does not make every brace of that file its own.
+	written, inherited := map[placed]int{}, map[Hash]bool{}
 	for _, edit := range edits {
 		for _, hash := range edit.Removed {
-			if !written[placed{edit.Path, hash}] {
+			line := placed{edit.Path, hash}
+			if written[line] > 0 {
+				written[line]--
+			} else {
 				inherited[hash] = true
 			}
 		}
 		for i, hash := range edit.Lines {
 			if edit.Marks[i] == own {
-				written[placed{edit.Path, hash}] = true
+				written[placed{edit.Path, hash}]++
 			}
 		}
 	}

@@ -28,6 +28,9 @@ func TestLinesGoOnlyToTheSessionThatWroteThem(t *testing.T) {
 		"moved by its writer": {taxFile, []Writer{
 			session("a", change(9, "cart.go", "", tax), change(10, "cart.go", tax, ""), change(11, "tax.go", "", tax)),
 		}, "aaaa"},
+		"moved, with a brace like its own": {taxFile, []Writer{
+			session("a", change(9, "cart.go", "", refund), change(10, "cart.go", tax+"\n"+refund, ""), change(11, "tax.go", "", tax)),
+		}, "----"},
 		"written again":            {taxFile, []Writer{wroteTax, session("b", change(20, "tax.go", "", tax))}, "bbbb"},
 		"a lone brace":             {committed(30, "tax.go", "func Other() {\n}"), []Writer{wroteTax}, "--"},
 		"split by a tool":          {committed(40, "tax.go", spread), []Writer{wroteTax}, "aaaaaaa"},

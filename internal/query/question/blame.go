@@ -188,6 +188,9 @@ func (b *Blamed) explain(env *Env, file *history.File) {
 func (b *Blamed) addStory(ctx context.Context, env *Env) error {
 	stretch := b.Stretches[0]
 	if stretch.SessionID == "" {
+		if stretch.Commit != "" && !b.NoStore {
+			b.Notes = append(b.Notes, fmt.Sprintf("`egg-checkpoint show %.12s` looks for the sessions behind its commit.", stretch.Commit))
+		}
 		return nil
 	}
 	shown, err := findCheckpoint(ctx, env, string(stretch.CheckpointID))
