@@ -3,6 +3,7 @@ package recall
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/internal/analysis/digest"
@@ -12,10 +13,18 @@ import (
 	"egg-checkpoint/output"
 )
 
-// hintBytes is 300 tokens of four bytes.
-const hintBytes = 1200
+// A hint has at most hintSteps steps, in 300 tokens of four bytes.
+const hintSteps, hintBytes = 4, 1200
 
-func isTelling(symptom failures.Symptom) bool { return true }
+// leastClarity lets through two edits of the file that the error names, or a few more with words about that error.
+const leastClarity = 1.0
+
+// selfEvident errors say all that there is to do.
+var selfEvident = []string{"and not used", " is unused", "never used", "no new variables", "CONFLICT ("}
+
+func needsNoHint(symptom failures.Symptom) bool {
+	return symptom.Sort == failures.Vague || slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
+}
 
 func (r Recaller) hint(ctx context.Context, event Event) (string, error) {
 	symptoms := event.symptoms()
@@ -23,47 +32,60 @@ func (r Recaller) hint(ctx context.Context, event Event) (string, error) {
 		return "", nil
 	}
 	groups, err := r.Past.Errors(ctx, incident.PatternOf(symptoms))
-	if err != nil {
+	at := slices.IndexFunc(groups, func(group incident.Group) bool { return isWorthTelling(&group, symptoms) })
+	if err != nil || at < 0 {
 		return "", err
 	}
-	for _, group := range groups {
-		if group.Passed == nil {
-			continue
-		}
-		isNew := r.IsNew(fmt.Sprint(group.Passed.SessionID, group.Passed.Pass.Entry))
-		for _, symptom := range symptoms {
-			isNew = r.IsNew(symptom.Key) && isNew
-		}
-		if !isNew {
-			return "", nil
-		}
-		return hintOf(&group), nil
+	earlier := groups[at].Passed
+	// The same command's next run may show the rest of these errors, for which another hint would be one too many.
+	isNew := r.IsNew(fmt.Sprint(earlier.SessionID, " ", earlier.Pass.Entry))
+	for _, symptom := range symptoms {
+		isNew = r.IsNew(symptom.Key) && isNew
 	}
-	return "", nil
+	if !isNew {
+		return "", nil
+	}
+	return hintOf(earlier, earlier.Printed(groups[at].Symptom)), nil
+}
+
+func isWorthTelling(group *incident.Group, symptoms []failures.Symptom) bool {
+	earlier := group.Passed
+	if earlier == nil || earlier.Pass.Clarity(earlier.Printed(group.Symptom)) < leastClarity {
+		return false
+	}
+	isMessage := func(s failures.Symptom) bool { return s.Key == group.Symptom && s.Sort == failures.Message }
+	before := failures.Symptoms(earlier.Excerpt)
+	// A test fails for many reasons, so its name is not enough.
+	return slices.ContainsFunc(symptoms, isMessage) ||
+		agree(symptoms, before, failures.TestName) && agree(symptoms, before, failures.TestDetail, failures.Message)
+}
+
+// agree reports whether two failures share a symptom of some sorts, or neither has one.
+func agree(one, other []failures.Symptom, sorts ...failures.SymptomSort) bool {
+	hasSort := func(s failures.Symptom) bool { return slices.Contains(sorts, s.Sort) }
+	isShared := func(s failures.Symptom) bool {
+		return hasSort(s) && slices.ContainsFunc(other, func(o failures.Symptom) bool { return o.Key == s.Key })
+	}
+	return slices.ContainsFunc(one, isShared) || !slices.ContainsFunc(one, hasSort) && !slices.ContainsFunc(other, hasSort)
 }
 
 // hintOf leaves out steps until the hint fits.
-func hintOf(group *incident.Group) string {
-	for steps := len(group.Passed.Pass.Steps); ; steps-- {
-		text := layOut(group, steps)
+func hintOf(failed *incident.Incident, errorText string) string {
+	for steps := hintSteps; ; steps-- {
+		text := layOut(failed, errorText, steps)
 		if steps == 0 || len(text)+record.Overhead <= hintBytes {
 			return text
 		}
 	}
 }
 
-func layOut(group *incident.Group, steps int) string {
-	failed := group.Passed
-	pass := failed.Pass.About(group.Error, steps)
+func layOut(failed *incident.Incident, errorText string, steps int) string {
+	pass := failed.Pass.About(errorText, steps)
 	var text strings.Builder
-	fmt.Fprintf(&text, "On %.10s, another session met %s\n", failed.At, quote(group.Error, 160))
+	fmt.Fprintf(&text, "On %.10s, another session met %s\n", failed.At, quote(errorText, 160))
 	fmt.Fprintf(&text, "What preceded its pass, which may not be the cause:\n- failed %s\n", quote(failed.Subject, 100))
 	for _, step := range pass.Steps {
-		fmt.Fprintf(&text, "- %s %s", step.Kind, quote(step.Text, 300))
-		if step.Removed+step.Added != "" {
-			fmt.Fprintf(&text, ": %s became %s", quote(step.Removed, 70), quote(step.Added, 140))
-		}
-		text.WriteString("\n")
+		fmt.Fprintf(&text, "- %s %s%s\n", step.Kind, quote(step.Text, 240), changeOf(step))
 	}
 	if pass.MoreSteps > 0 {
 		fmt.Fprintf(&text, "- (%d more left out)\n", pass.MoreSteps)
@@ -71,6 +93,18 @@ func layOut(group *incident.Group, steps int) string {
 	fmt.Fprintf(&text, "- passed %s\n", quote(pass.Subject, 160))
 	fmt.Fprintf(&text, "In full: egg-checkpoint transcript %s --offset %d --limit %d", failed.ID, failed.Entry-1, pass.Entry-failed.Entry+1)
 	return text.String()
+}
+
+func changeOf(step incident.Step) string {
+	switch {
+	case step.Removed != "" && step.Added != "":
+		return ": " + quote(step.Removed, 70) + " became " + quote(step.Added, 140)
+	case step.Added != "":
+		return ": added " + quote(step.Added, 140)
+	case step.Removed != "":
+		return ": removed " + quote(step.Removed, 140)
+	}
+	return ""
 }
 
 var quoteEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

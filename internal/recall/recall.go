@@ -54,7 +54,7 @@ func (e Event) symptoms() []failures.Symptom {
 	if call.Outcome != checkpoint.Failed || failures.KindOf(e.Command) == failures.Lookup {
 		return nil
 	}
-	return slices.DeleteFunc(failures.Symptoms(string(call.Excerpt)), func(s failures.Symptom) bool { return !isTelling(s) })
+	return slices.DeleteFunc(failures.Symptoms(string(call.Excerpt)), needsNoHint)
 }
 
 // Answer returns the text for the agent's model, or "".

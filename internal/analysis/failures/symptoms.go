@@ -11,11 +11,22 @@ import (
 type Symptom struct {
 	// Key is the same wherever and whenever it went wrong in this way. Text is what was printed.
 	Key, Text string
-	// Vague marks a summary or an output's last lines, which many different errors may share.
-	Vague bool
-	// IsTest marks the name of a test that failed, which does not tell why it did.
-	IsTest bool
+	Sort      SymptomSort
 }
+
+// SymptomSort says how much a symptom tells.
+type SymptomSort int
+
+// The sorts of symptom.
+const (
+	// Message is an error in a program's own words.
+	Message SymptomSort = iota
+	// TestName says which test failed, and TestDetail is what a test printed as it did. Neither tells the error alone.
+	TestName
+	TestDetail
+	// Vague is what many different errors share, such as a summary.
+	Vague
+)
 
 // Symptoms returns the distinct symptoms of an output or of its excerpt, in order.
 func Symptoms(output string) (symptoms []Symptom) {
@@ -30,6 +41,10 @@ func Symptoms(output string) (symptoms []Symptom) {
 			n++
 		}
 		symptom := symptomOf(cause)
+		if cause.class == complaint && slices.ContainsFunc(lines, reportsFailedTests) {
+			// Tests that pass log such lines too.
+			symptom.Sort = Vague
+		}
 		if !seen[symptom.Key] {
 			seen[symptom.Key], symptoms = true, append(symptoms, symptom)
 		}
@@ -44,11 +59,24 @@ func Symptoms(output string) (symptoms []Symptom) {
 func symptomOf(cause line) Symptom {
 	switch {
 	case cause.class == failedTest:
-		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, IsTest: true}
+		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, Sort: TestName}
 	case cause.class == assertion && stockAssertion().MatchString(cause.text):
 		return Symptom{}
+	case cause.class == assertion:
+		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: TestDetail}
+	case containsAny(cause.text, stockPhrases):
+		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Vague}
 	}
 	return Symptom{Key: Generalize(cause.text), Text: cause.text}
+}
+
+func reportsFailedTests(l line) bool {
+	return l.class == failSummary && strings.HasPrefix(l.text, "FAIL")
+}
+
+// stockPhrases are the same whatever the bug.
+var stockPhrases = []string{
+	"panic: runtime error", "panic: test timed out", "WARNING: DATA RACE", "for more information", "Command timed out", "Segmentation fault",
 }
 
 // vagueSymptom takes together all that an output without a known cause has.
@@ -66,7 +94,7 @@ func vagueSymptom(lines []line, causes []int) []Symptom {
 	if key == "" {
 		return nil
 	}
-	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Vague: true}}
+	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}}
 }
 
 var stockAssertion = sync.OnceValue(func() *regexp.Regexp {
@@ -136,22 +164,4 @@ func rewritten(text string, rewrites []rewrite) string {
 		text = r.pattern.ReplaceAllString(text, r.replacement)
 	}
 	return text
-}
-
-// KindOf tells what a shell command is for.
-func KindOf(command string) Kind { return parse(command).kind() }
-
-// Changes reports whether a shell command may change something, and does not only read or check.
-func Changes(command string) bool {
-	s := parse(command)
-	rewrites := slices.ContainsFunc(s.having(checks), func(step scriptStep) bool {
-		return slices.ContainsFunc(step.Words, func(word string) bool { return among(" --fix --write fmt format lint:fix ", word) })
-	})
-	writes := slices.ContainsFunc(s.written, func(file string) bool { return file != "/dev/null" })
-	return len(s.having(acts)) > 0 || rewrites || writes && len(s.having(checks)) == 0
-}
-
-// NeverRan reports whether an excerpt shows that a check did not start: it names no test and no finding.
-func NeverRan(excerpt string) bool {
-	return !has(linesOf(excerpt), failedTest, diagnostic, assertion, failSummary)
 }

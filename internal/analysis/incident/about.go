@@ -2,6 +2,7 @@ package incident
 
 import (
 	"cmp"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ func (p *Pass) About(errorText string, most int) *Pass {
 	order, weights := make([]int, len(p.Steps)), make([]float64, len(p.Steps))
 	for i, step := range p.Steps {
 		// Of two that are alike, the one that came sooner after the failure is kept.
-		order[i], weights[i] = i, step.Bearing(errorText)-float64(i)/float64(storedSteps)
+		order[i], weights[i] = i, step.bearing(errorText)+headStarts[step.Kind]-float64(i)/float64(storedSteps)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	order = order[:min(len(order), most)]
@@ -25,9 +26,28 @@ func (p *Pass) About(errorText string, most int) *Pass {
 	return &about
 }
 
-// Bearing is how much a step has to do with an error: 1 for each of the error's longer words that it has, up to 3,
+// headStarts put a command first, since it can be run again as it is, and words last, since most only announce the next step.
+var headStarts = map[string]float64{Ran: 1, Edited: 0.5}
+
+// Clarity is how plainly the steps tell what got past an error. It is 1 for a single edit.
+// It grows with the step that has the most to do with the error, and shrinks with the number of things that were done.
+func (p *Pass) Clarity(errorText string) float64 {
+	closest, actions, transfers := 0.0, p.MoreSteps, 2.0
+	for _, step := range p.Steps {
+		closest = max(closest, step.bearing(errorText))
+		if step.Kind != Said {
+			actions++
+		}
+		if step.Kind == Edited {
+			transfers = 1
+		}
+	}
+	return transfers * (1 + closest) / math.Sqrt(float64(max(actions, 1)))
+}
+
+// bearing is how much a step has to do with an error: 1 for each of the error's longer words that it has, up to 3,
 // and 1 more for an edit of a file that the error names.
-func (s Step) Bearing(errorText string) float64 {
+func (s Step) bearing(errorText string) float64 {
 	const mostWords = 3
 	text := s.Text
 	if s.Kind == Edited {

@@ -6,14 +6,15 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/failures"
 )
 
 // Group is all the failed calls that printed one error.
 type Group struct {
 	// Error is as it was last printed.
 	Error string `json:"error"`
-	Count int    `json:"count"`
+	// Symptom is its key, which only the answerer's own process knows.
+	Symptom string `json:"-"`
+	Count   int    `json:"count"`
 	// PassedCount is how many of them a pass followed.
 	PassedCount int `json:"passed_count"`
 	// SessionIDs and People start with the one that met it last.
@@ -22,7 +23,7 @@ type Group struct {
 	LastAt     checkpoint.Time `json:"last_at"`
 	// Last is the latest failure, without its Pass.
 	Last Incident `json:"last"`
-	// Passed is a failure that has a Pass, if any has: the one most like what was asked for, and then the latest.
+	// Passed is a failure that has a Pass, if any has: the one that tells the most, of the latest few that are most like what was asked for.
 	Passed *Incident `json:"passed"`
 }
 
@@ -161,8 +162,8 @@ func withoutImplied(clusters []*cluster) []*cluster {
 }
 
 func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group Group, err error) {
-	group = Group{Error: c.symptom, Count: len(c.calls), LastAt: c.calls[0].At, People: []string{}}
-	var passed *call
+	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *call) bool { return !one.Passed })
+	group = Group{Symptom: c.symptom, Count: len(c.calls), PassedCount: len(passed), LastAt: c.calls[0].At, People: []string{}}
 	listed := map[string]bool{}
 	for _, one := range c.calls {
 		source := &t.sources[one.source]
@@ -172,29 +173,34 @@ func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group G
 		if person := string(source.Person); person != "" && !slices.Contains(group.People, person) {
 			group.People = append(group.People, person)
 		}
-		if !one.Passed {
-			continue
-		}
-		group.PassedCount++
-		if passed == nil || t.search.Like.likeness(&one.Sighting) > t.search.Like.likeness(&passed.Sighting) {
-			passed = one
-		}
 	}
 	group.Last, err = t.incidentOf(c.calls[0], read)
-	if err == nil && passed != nil {
-		group.Passed = new(Incident)
-		*group.Passed, err = t.incidentOf(passed, read)
+	if err != nil {
+		return group, err
 	}
-	group.Last.Pass = nil
-	for _, symptom := range failures.Symptoms(group.Last.Excerpt) {
-		if symptom.Key == c.symptom {
-			group.Error = symptom.Text
+	group.Error, group.Last.Pass = group.Last.Printed(c.symptom), nil
+	group.Passed, err = t.clearest(c.symptom, passed, read)
+	return group, err
+}
+
+// clearest chooses among the calls that a pass followed, which are latest first. It returns nil if there are none.
+func (t *Tally) clearest(symptom string, calls []*call, read func(int) ([]Incident, error)) (best *Incident, err error) {
+	const compared = 6
+	likeness := func(c *call) float64 { return t.search.Like.likeness(&c.Sighting) }
+	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(likeness(b), likeness(a)) })
+	highest := 0.0
+	for _, one := range calls[:min(len(calls), compared)] {
+		candidate, err := t.incidentOf(one, read)
+		if err != nil {
+			return nil, err
+		}
+		printed := candidate.Printed(symptom)
+		candidate.Pass = candidate.Pass.About(printed, shownSteps)
+		if value := candidate.Pass.Clarity(printed) * (1 + likeness(one)); value > highest {
+			best, highest = &candidate, value
 		}
 	}
-	if err == nil && passed != nil {
-		group.Passed.Pass = group.Passed.Pass.About(group.Error, shownSteps)
-	}
-	return group, err
+	return best, nil
 }
 
 func (t *Tally) incidentOf(c *call, read func(int) ([]Incident, error)) (Incident, error) {

@@ -42,6 +42,16 @@ type Incident struct {
 	Pass    *Pass           `json:"pass,omitzero"`
 }
 
+// Printed returns the lines of the excerpt that have a symptom's key.
+func (i *Incident) Printed(key string) string {
+	for _, symptom := range failures.Symptoms(i.Excerpt) {
+		if symptom.Key == key {
+			return symptom.Text
+		}
+	}
+	return key
+}
+
 // Lengths, in characters, at which quoted text is cut.
 const (
 	commandLength = 200

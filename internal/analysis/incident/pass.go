@@ -43,11 +43,14 @@ type Step struct {
 // Of the steps before a pass, the first storedSteps are kept, and a Group shows shownSteps of those.
 const storedSteps, shownSteps = 24, 10
 
+// soon is within how many calls of a reworded command the failed one itself may pass, and then counts instead.
+const soon = 5
+
 // passAfter returns nil if no later call got past a failure.
 func (h *history) passAfter(attempt failures.Attempt) *Pass {
 	passed := attempt.PassedBy
 	reworded := h.rewordingOf(attempt)
-	if reworded > 0 && (passed == 0 || reworded < passed) {
+	if reworded > 0 && (passed == 0 || reworded+soon < passed) {
 		passed = reworded
 	}
 	if passed == 0 {
@@ -61,34 +64,18 @@ func (h *history) passAfter(attempt failures.Attempt) *Pass {
 	}
 }
 
-// rewordingOf returns the command, among the next few, that has most of a failed one's words and passed, or 0.
-// A check is never reworded: one that runs less than the failed one did has not got past it.
+// rewordingOf returns the command, among the next few calls, that is a failed one in other words and passed, or 0.
 func (h *history) rewordingOf(attempt failures.Attempt) int {
 	const nearby = 3
 	failed := &h.calls[attempt.Call]
-	if !failed.IsCommand() || attempt.Kind == failures.Check && !failures.NeverRan(string(failed.Excerpt)) {
-		return 0
-	}
-	for i := attempt.Call + 1; i <= attempt.Call+nearby && i < len(h.calls); i++ {
+	for i := attempt.Call + 1; failed.IsCommand() && i <= attempt.Call+nearby && i < len(h.calls); i++ {
 		call := &h.calls[i]
-		// A lookup after a command is the agent finding out why it failed.
 		if call.IsCommand() && call.Passed() && call.Subagent == failed.Subagent &&
-			sharesMostWords(failed.Subject(), call.Subject()) && failures.KindOf(call.Subject()) == attempt.Kind {
+			failures.Rewords(call.Subject(), failed.Subject(), string(failed.Excerpt)) {
 			return i
 		}
 	}
 	return 0
-}
-
-func sharesMostWords(one, other string) bool {
-	words, others := strings.Fields(one), strings.Fields(other)
-	shared := 0
-	for _, word := range words {
-		if slices.Contains(others, word) {
-			shared++
-		}
-	}
-	return 2*shared >= max(len(words), len(others))
 }
 
 // between returns the agent's words, its edits and the commands that may have changed something, between two calls.
@@ -154,10 +141,29 @@ func changeIn(parameters []byte) (removed, added string) {
 	_ = json.Unmarshal(parameters, &edit)
 	before := strings.Split(cmp.Or(edit.OldString, edit.OldCamel, edit.OldStr), "\n")
 	after := strings.Split(cmp.Or(edit.NewString, edit.NewCamel, edit.NewStr), "\n")
-	return onlyIn(before, after), onlyIn(after, before)
+	removed, added = onlyIn(before, after), onlyIn(after, before)
+	skipped := sharedStart(removed, added)
+	return shortened(removed, skipped), shortened(added, skipped)
 }
 
 func onlyIn(lines, others []string) string {
 	own := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
-	return digest.Clip(strings.Join(strings.Fields(strings.Join(own, " ")), " "), changeLength)
+	return strings.Join(strings.Fields(strings.Join(own, " ")), " ")
+}
+
+// sharedStart is how many bytes of two texts can be left out, to show a little of what they share and then where they differ.
+func sharedStart(one, other string) int {
+	const context = 30
+	shared := 0
+	for shared < min(len(one), len(other)) && one[shared] == other[shared] {
+		shared++
+	}
+	return strings.LastIndexByte(one[:max(shared-context, 0)], ' ') + 1
+}
+
+func shortened(text string, skipped int) string {
+	if skipped > 0 {
+		text = "…" + text[skipped:]
+	}
+	return digest.Clip(text, changeLength)
 }
