@@ -35,7 +35,7 @@ func main() {
 		launch(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "read,scale,write,blame,serve,capture,snapshot", "the parts to run")
+	only := flag.String("only", "read,memory,scale,write,blame,serve,capture,snapshot", "the parts to run")
 	keep := flag.String("dir", "", "keep the stores in this folder, and use them again")
 	flag.Parse()
 	os.Exit(run(*keep, strings.Split(*only, ",")))
@@ -59,7 +59,7 @@ func run(dir string, parts []string) (code int) {
 	for _, name := range parts {
 		part := map[string]func(){
 			"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting,
-			"blame": b.blaming,
+			"blame": b.blaming, "memory": b.remembering,
 			"write": b.writing,
 		}[name]
 		if part == nil {
