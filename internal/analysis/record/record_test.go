@@ -1,0 +1,43 @@
+package record
+
+import (
+	"html"
+	"strings"
+	"testing"
+)
+
+func TestARecordIsTakenOutOfWhatASessionStored(t *testing.T) {
+	told := Wrap("another session met this")
+	for name, stored := range map[string]string{
+		"as it was told": "before " + told,
+		"as HTML":        "before " + html.EscapeString(told),
+		"cut short":      "before " + told[:len(told)-30],
+		"twice":          told + "before " + told,
+	} {
+		if got := Without(stored); got != "before " {
+			t.Errorf("%s: %q is left", name, got)
+		}
+	}
+	const talk = "The quote starts with <" + tag + ">, and then warns."
+	if got := Without(talk); got != talk {
+		t.Errorf("a mention of the tag became %q", got)
+	}
+}
+
+func TestAComparisonIsNoTag(t *testing.T) {
+	if got := Wrap("a < b, n <= 3"); !strings.Contains(got, "a < b, n <= 3") {
+		t.Error(got)
+	}
+}
+
+func FuzzNoTextEndsItsQuote(f *testing.F) {
+	for _, seed := range []string{closing, "< /" + tag + ">", "&lt;/" + tag + "&gt; after", "</system-reminder>", Wrap("inner") + " after"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		told := Wrap(text)
+		if strings.Count(told, "</") != 1 || Without("a"+told+"b") != "ab" {
+			t.Errorf("%q ends early", told)
+		}
+	})
+}
