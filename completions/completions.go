@@ -5,7 +5,9 @@ package completions
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,9 +79,11 @@ func storedValues(option checkpoint.Option, summaries []checkpoint.Summary, type
 			Person: personWord(s.Person),
 		})
 		if !seen[value] && strings.HasPrefix(value, typed) && isPlainWord(value) {
-			if seen[value], values = true, append(values, value); len(values) == mostChoices {
-				break
-			}
+			seen[value] = true
+			values = append(values, value)
+		}
+		if len(values) == mostChoices {
+			break
 		}
 	}
 	return values
@@ -100,30 +104,39 @@ func isPlain(r rune) bool {
 	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("-_./", r)
 }
 
-// Checkpoints completes a first argument with ids, or with commits once a digit is typed.
+// Checkpoints completes a first argument with checkpoints' ids or, once a part of one is typed, with sessions' ids and commits.
 func Checkpoints(known Known) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, typed string) (choices []cobra.Completion, _ cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, inOrder
 		}
+		offered := map[string]bool{}
 		for _, s := range known(command) {
-			choice := s.ID
-			if !strings.HasPrefix(choice, typed) {
-				choice = string(s.CommitSHA)
-			}
-			if !strings.HasPrefix(choice, typed) || !isPlainWord(choice) {
-				continue
-			}
-			about := []string{s.CreatedAt.String()[:len("2006-01-02")]}
-			for _, word := range []string{s.AgentType, string(s.Pipeline), string(s.Status)} {
-				if isPlainWord(word) {
-					about = append(about, output.Truncate(word, 30))
+			for _, name := range namesOf(&s, typed) {
+				if !offered[name] && isPlainWord(name) && len(choices) < mostChoices {
+					offered[name] = true
+					choices = append(choices, cobra.CompletionWithDesc(name, describe(&s)))
 				}
-			}
-			if choices = append(choices, cobra.CompletionWithDesc(choice, strings.Join(about, " "))); len(choices) == mostChoices {
-				break
 			}
 		}
 		return choices, inOrder
 	}
+}
+
+// namesOf lists the names of a checkpoint that begin with what was typed. Its own id stands for the others.
+func namesOf(s *checkpoint.Summary, typed string) []string {
+	if strings.HasPrefix(s.ID, typed) {
+		return []string{s.ID}
+	}
+	return slices.DeleteFunc([]string{string(s.CommitSHA), s.SessionID}, func(name string) bool { return !strings.HasPrefix(name, typed) })
+}
+
+// describe tells checkpoints apart: by role in a pipeline, and else by person and title. It keeps only plain words.
+func describe(s *checkpoint.Summary) string {
+	words := []string{s.AgentType, string(s.Pipeline), string(s.Status)}
+	if s.AgentType == checkpoint.UnknownAgent && s.Pipeline == "" {
+		words = append([]string{personWord(s.Person)}, strings.Fields(string(s.Title))...)
+	}
+	words = slices.DeleteFunc(words, func(word string) bool { return !isPlainWord(word) })
+	return output.Truncate(strings.Join(append([]string{s.CreatedAt.String()[:len(time.DateOnly)]}, words...), " "), 80)
 }
