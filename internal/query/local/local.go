@@ -23,8 +23,9 @@ type Answerer struct {
 
 // FromCache answers from a view that could not be refreshed, and says how old it is and why.
 func FromCache[T query.Answer](view *cache.View, cause string, question func(*cache.View) (T, error)) (T, error) {
-	stale := query.Warning{Kind: query.Stale, Cause: cause, Message: fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s",
-		human.Age(time.Since(view.CheckedAt)), view.CheckedAt.UTC().Format(time.RFC3339), cause)}
+	age, checked := human.Age(time.Since(view.CheckedAt)), view.CheckedAt.UTC().Format(time.RFC3339)
+	message := fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s", age, checked, cause)
+	stale := query.Warning{Kind: query.Stale, Cause: cause, Message: message}
 	answer, err := question(view.Offline())
 	switch {
 	case err == nil:

@@ -55,7 +55,12 @@ func (d *Diagnosis) Add(name, status, format string, args ...any) {
 
 // AddProblem appends a step that went wrong, with what to do about it.
 func (d *Diagnosis) AddProblem(name, status string, err error) {
-	d.Steps = append(d.Steps, Step{name, status, err.Error(), checkpoint.Label(fault.Next(err)), locate.HasNoRemote(err) || errors.Is(err, source.ErrNoStore)})
+	absent := locate.HasNoRemote(err) || errors.Is(err, source.ErrNoStore)
+	d.Steps = append(d.Steps, Step{name, status, err.Error(), checkpoint.Label(fault.Next(err)), absent})
+}
+
+func (d *Diagnosis) warn(name, found, next string) {
+	d.Steps = append(d.Steps, Step{Name: name, Status: StepWarning, Found: found, Next: checkpoint.Label(next)})
 }
 
 // Diagnose tries every way to the store, also those after the one that answers.
@@ -81,8 +86,7 @@ func (r *Reader) Diagnose(ctx context.Context) *Diagnosis {
 	} else if root, lasts := r.CacheRoot(); lasts {
 		d.Add("cache", StepOK, "%s", root)
 	} else {
-		d.AddProblem("cache", StepWarning, fault.WithNext(errors.New("no folder can be made for it, so every command starts from nothing"),
-			"Set HOME or EGG_CHECKPOINT_CACHE_DIR."))
+		d.warn("cache", "no folder can be made for it, so every command starts from nothing", "Set HOME or EGG_CHECKPOINT_CACHE_DIR.")
 	}
 	return d
 }
@@ -115,7 +119,7 @@ func (r *Reader) diagnoseLocation(d *Diagnosis, l *locate.Location) {
 	case len(l.Notes) > 0:
 		d.Add("checkpoint_repo", StepWarning, "none: %s", strings.Join(l.Notes, "; "))
 	case l.SourceRepo != "" && os.Getenv("EGG_REPO_CONFIG") != "" && os.Getenv("EGG_REPO_CONFIG") != l.RepositoriesFile:
-		d.AddProblem("checkpoint_repo", StepWarning, fault.WithNext(errors.New("none: EGG_REPO_CONFIG names a file that does not exist"), "Correct it, or unset it."))
+		d.warn("checkpoint_repo", "none: EGG_REPO_CONFIG names a file that does not exist", "Correct it, or unset it.")
 	case l.RepositoriesFile != "" && l.SourceRepo != "":
 		d.Add("checkpoint_repo", StepSkipped, "none for %s in %s", l.SourceRepo, l.RepositoriesFile)
 	default:
@@ -129,7 +133,7 @@ func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []rout
 		d.Add(viaGateway, StepSkipped, "an earlier step failed")
 		d.Add(viaGit, StepSkipped, "an earlier step failed")
 	case hasURL != hasToken:
-		d.AddProblem(viaGateway, StepWarning, fault.WithNext(errors.New("only one of GATEWAY_URL and EGG_SESSION_TOKEN is set"), "Set both to use the gateway."))
+		d.warn(viaGateway, "only one of GATEWAY_URL and EGG_SESSION_TOKEN is set", "Set both to use the gateway.")
 	case !hasURL:
 		d.Add(viaGateway, StepSkipped, "GATEWAY_URL and EGG_SESSION_TOKEN are not set")
 	}
@@ -139,7 +143,7 @@ func (r *Reader) diagnoseRoutes(ctx context.Context, d *Diagnosis, routes []rout
 			continue
 		}
 		if via.IsCaptured && d.OK {
-			d.AddProblem(viaLocal, StepWarning, fault.WithNext(fmt.Errorf("%s is not read, since another store answers", via.Name), "Read it with --store."))
+			d.warn(viaLocal, via.Name+" is not read, since another store answers", "Read it with --store.")
 			continue
 		}
 		r.probe(ctx, d, via.way(), via)

@@ -26,8 +26,8 @@ func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 	}
 	routes[0].fillsCache = true
 	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*local.Synced, error) {
-		if engine, ok := a.(local.Answerer); ok {
-			return engine.Sync(ctx)
+		if cached, ok := a.(local.Answerer); ok {
+			return cached.Sync(ctx)
 		}
 		// A database answers by itself, so there is nothing to fill.
 		newest, err := a.List(ctx, query.ListRequest{Selection: query.Selection{Limit: 1}})

@@ -3,14 +3,12 @@ package text
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/output"
 )
 
@@ -87,30 +85,6 @@ func Hooks(changes []hooks.Change) output.Document[[]hooks.Change] {
 		Text: func(page *output.Page) {
 			for _, change := range changes {
 				page.Field(output.S(fmt.Sprintf("%-12s %-12s", change.Hook, change.Outcome)), dim(string(cmp.Or(change.Why, change.Path))))
-			}
-		},
-	}
-}
-
-// Health lists a store's problems.
-func Health(health *publish.Health) output.Document[*publish.Health] {
-	return output.Document[*publish.Health]{
-		Value: health,
-		Records: func() [][]string {
-			records := [][]string{{"where", "problem", "repairable"}}
-			for _, problem := range health.Problems {
-				records = append(records, []string{problem.Where, problem.Message, strconv.FormatBool(problem.InIndex)})
-			}
-			return records
-		},
-		Text: func(page *output.Page) {
-			for _, problem := range health.Problems {
-				page.Field(output.In(output.Red, fmt.Sprintf("%-22s ", problem.Where)), output.S(problem.Message))
-			}
-			page.Gap()
-			page.Paragraph(fmt.Sprintf("Checked %s in %s: %s.", human.Plural(health.Checkpoints, "checkpoint"), health.Store, human.Plural(len(health.Problems), "problem")))
-			if health.Repaired {
-				page.Paragraph("Rebuilt the index.")
 			}
 		},
 	}

@@ -16,7 +16,8 @@ func groupBy[T any](items []T, key func(*T) string) (groups [][]T) {
 	for i := range items {
 		place, seen := places[key(&items[i])]
 		if !seen {
-			place, places[key(&items[i])] = len(groups), len(groups)
+			place = len(groups)
+			places[key(&items[i])] = place
 			groups = append(groups, nil)
 		}
 		groups[place] = append(groups[place], items[i])

@@ -74,10 +74,11 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		return
 	}
 	field("Cost", output.S(PricedAs(spent)+" for the run up to here"))
-	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write", rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
+	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write",
+		rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
 }
 
-// PricedAs never passes a part off as the whole.
+// PricedAs spells a cost, with a "+" if it leaves out a model that has no price.
 func PricedAs(line cost.Line) string {
 	switch {
 	case len(line.Unpriced) == 0:

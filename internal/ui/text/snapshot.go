@@ -33,7 +33,10 @@ func SnapshotTypes(types []snapshot.Type) output.Document[[]snapshot.Type] {
 func snapshotRecords(snapshots ...snapshot.Snapshot) [][]string {
 	records := [][]string{{"id", "type", "strategy", "target", "created_at", "reason", "checkpoint", "pipeline_id", "not_covered"}}
 	for _, s := range snapshots {
-		records = append(records, []string{s.ID, s.Type, s.Strategy, s.Target, s.CreatedAt.String(), s.Reason, string(s.Checkpoint), string(s.Pipeline), strings.Join(s.NotCovered, "\n")})
+		records = append(records, []string{
+			s.ID, s.Type, s.Strategy, s.Target, s.CreatedAt.String(), s.Reason,
+			string(s.Checkpoint), string(s.Pipeline), strings.Join(s.NotCovered, "\n"),
+		})
 	}
 	return records
 }
@@ -49,10 +52,16 @@ func Snapshots(snapshots []snapshot.Snapshot, zone *time.Location) output.Docume
 				if home := settings.Home(); page.Width > 0 && home != "" && strings.HasPrefix(s.Target, home+"/") {
 					s.Target = "~" + strings.TrimPrefix(s.Target, home)
 				}
-				rows = append(rows, []output.Span{output.In(output.Cyan, s.ID), output.S(when(page, s.CreatedAt, zone)), output.S(s.Strategy), output.S(s.Target), output.S(s.Reason)})
+				rows = append(rows, []output.Span{
+					output.In(output.Cyan, s.ID), output.S(when(page, s.CreatedAt, zone)),
+					output.S(s.Strategy), output.S(s.Target), output.S(s.Reason),
+				})
 			}
 			if len(rows) > 0 {
-				page.Table([]output.Column{{Title: "ID"}, {Title: "CREATED"}, {Title: "STRATEGY", Optional: true}, {Title: "TARGET", Shrinks: true}, {Title: "WHY", Shrinks: true}}, rows)
+				page.Table([]output.Column{
+					{Title: "ID"}, {Title: "CREATED"}, {Title: "STRATEGY", Optional: true},
+					{Title: "TARGET", Shrinks: true}, {Title: "WHY", Shrinks: true},
+				}, rows)
 			}
 		},
 	}

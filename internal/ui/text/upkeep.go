@@ -3,12 +3,14 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"time"
 
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/output"
 )
 
@@ -118,6 +120,31 @@ func Written(path string, bytes, checkpoints int) output.Document[WrittenFile] {
 		},
 		Text: func(page *output.Page) {
 			page.Paragraph(fmt.Sprintf("Wrote %s: %s, %s.", path, human.Plural(checkpoints, "checkpoint"), human.Size(int64(bytes))))
+		},
+	}
+}
+
+// Health lists a store's problems.
+func Health(health *publish.Health) output.Document[*publish.Health] {
+	return output.Document[*publish.Health]{
+		Value: health,
+		Records: func() [][]string {
+			records := [][]string{{"where", "problem", "repairable"}}
+			for _, problem := range health.Problems {
+				records = append(records, []string{problem.Where, problem.Message, strconv.FormatBool(problem.InIndex)})
+			}
+			return records
+		},
+		Text: func(page *output.Page) {
+			for _, problem := range health.Problems {
+				page.Field(output.In(output.Red, fmt.Sprintf("%-22s ", problem.Where)), output.S(problem.Message))
+			}
+			page.Gap()
+			checked, found := human.Plural(health.Checkpoints, "checkpoint"), human.Plural(len(health.Problems), "problem")
+			page.Paragraph(fmt.Sprintf("Checked %s in %s: %s.", checked, health.Store, found))
+			if health.Repaired {
+				page.Paragraph("Rebuilt the index.")
+			}
 		},
 	}
 }
