@@ -33,6 +33,8 @@ type Checkpoint struct {
 	Redactions int `json:"redaction_count,omitzero"`
 	// DeliveredBy stands for the repositories of the limited token that `serve` took it from, if it did.
 	DeliveredBy string `json:"delivered_by,omitzero"`
+	// DeliveredAs is the id that it was sent with, if another repository held that id.
+	DeliveredAs string `json:"delivered_as,omitzero"`
 }
 
 // Header holds the fields that a checkpoint shares with its summary.

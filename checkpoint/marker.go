@@ -14,7 +14,7 @@ func (h *Header) IsMarker() bool { return h.ForgottenAt != 0 }
 func (c *Checkpoint) Marker(at Time) *Checkpoint {
 	marker := &Checkpoint{
 		SchemaVersion: SchemaVersion, Header: c.Header, PushSHA: c.PushSHA, Session: c.Session, Usage: c.Usage,
-		SessionStartedAt: c.SessionStartedAt, SessionEndedAt: c.SessionEndedAt, DeliveredBy: c.DeliveredBy,
+		SessionStartedAt: c.SessionStartedAt, SessionEndedAt: c.SessionEndedAt, DeliveredBy: c.DeliveredBy, DeliveredAs: c.DeliveredAs,
 	}
 	marker.Title, marker.ForgottenAt, marker.Session.ContainerID = ForgottenTitle, cmp.Or(c.ForgottenAt, at), ""
 	return marker

@@ -42,6 +42,8 @@ type Run struct {
 	Uses []price.Use `json:"uses,omitzero"`
 	// Undercounted says that Usage may lack some tokens.
 	Undercounted bool `json:"undercounted,omitzero"`
+	// DeliveredBy is set if a limited token delivered the checkpoint. A server does not pass it on.
+	DeliveredBy string `json:"-"`
 }
 
 // File is one use of a file.

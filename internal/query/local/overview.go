@@ -76,7 +76,7 @@ func addFacts(r *summary.Row, details *cache.Details, i int) error {
 	r.Title, r.Person, r.Program = checkpoint.Label(facts.Title), checkpoint.Label(facts.Person), checkpoint.Label(facts.Program)
 	r.Run = &summary.Run{
 		Role: facts.Role, Model: facts.Model, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt,
-		Usage: facts.Usage, Undercounted: facts.Undercounted,
+		Usage: facts.Usage, Undercounted: facts.Undercounted, DeliveredBy: facts.DeliveredBy,
 	}
 	if err == nil && facts.Detailed {
 		r.Run.Uses, err = details.Uses(i)

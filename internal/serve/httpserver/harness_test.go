@@ -43,6 +43,8 @@ type harness struct {
 	client *http.Client
 	stop   func() error
 	log    lockedBuffer
+	// sharedStore is the --store of what two tenants share.
+	sharedStore string
 
 	mutex    sync.Mutex
 	gitCalls []string

@@ -1,6 +1,7 @@
 package httpserver
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -16,8 +17,12 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/remote"
@@ -31,9 +36,14 @@ var (
 )
 
 // shared starts a server on which acme/shop and acme/site share an empty store. Each has a token of its name.
-func shared(t *testing.T) *harness {
+func shared(t *testing.T) *harness { return sharedIn(t, "") }
+
+// sharedIn is shared with the store in a database, unless that is "".
+func sharedIn(t *testing.T, database string) *harness {
 	h := newHarness(t)
-	h.write("repositories.yaml", "repo_settings:\n  acme/shop: {checkpoint_repo: acme/bare}\n  acme/site: {checkpoint_repo: acme/bare}\n")
+	h.sharedStore = cmp.Or(database, h.path("hub/acme/bare.git"))
+	entry := fmt.Sprintf("{checkpoint_repo: acme/bare, checkpoint_store: %q}", database)
+	h.write("repositories.yaml", "repo_settings:\n  acme/shop: "+entry+"\n  acme/site: "+entry+"\n")
 	h.write("tokens", "reader\nshop write acme/shop\nsite write acme/site\nboth write acme/shop acme/site\n")
 	return h.start()
 }
@@ -80,7 +90,7 @@ func valuesFor(p param.Param) []string {
 	case p.Type != param.String:
 		return []string{"1"}
 	}
-	others := []string{"abcd", "s1", "p", "b", "tester", "acme/site", "logo.go", "refund.go", "2026-03-02T09:30:00Z"}
+	others := []string{"abcd", "s1", "s2", "p", "b", "tester", "acme/site", "logo.go", "refund.go", "2026-03-02T09:30:00Z"}
 	return slices.Concat(commonWords, commonIDs, commonCommits, others)
 }
 
@@ -134,19 +144,34 @@ func someCheckpoints(random *rand.Rand, repo string) (checkpoints []string) {
 	return checkpoints
 }
 
+// forget does what `forget --session ID --repo REPO` does.
+func (h *harness) forget(session, repo string) {
+	opener := &access.Opener{Settings: &settings.Settings{Store: h.sharedStore, CacheDir: h.t.TempDir()}}
+	defer opener.Close()
+	store := testkit.Must(opener.Forgetful(h.t.Context()))
+	request := forget.Request{Filter: checkpoint.Filter{Session: session, Repo: repo}}
+	report := testkit.Must(forget.Choose(h.t.Context(), request, store.Answerer, query.NoStore{}))
+	outcome := testkit.Must(store.Forget(h.t.Context(), report.Chosen(), checkpoint.At(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC))))
+	if outcome.Replaced == 0 {
+		h.t.Fatalf("%s has no session %s to forget: use another seed", repo, session)
+	}
+}
+
 // repliesToShop returns every reply that the token of acme/shop gets as it delivers and asks. meanwhile runs between its steps.
-func repliesToShop(t *testing.T, seed uint64, meanwhile func(h *harness, step int)) (h *harness, replies []string) {
-	h, random := shared(t), rand.New(rand.NewPCG(seed, 0))
+func repliesToShop(h *harness, seed uint64, meanwhile func(step int)) (replies []string) {
+	random := rand.New(rand.NewPCG(seed, 0))
 	note := func(what string, r response) {
 		replies = append(replies, fmt.Sprintf("%s: %d %s", what, r.Status, r.Body))
 	}
-	meanwhile(h, 0)
+	meanwhile(0)
 	note("before any delivery", h.send(http.MethodGet, "shop", "/api/v1/checkpoints?checkpoint_repo=acme/bare", ""))
 	first := append(someCheckpoints(random, "acme/shop"), randomCheckpoint(random, "acme/shop", commonIDs[0]))
 	note("the first delivery", h.deliver("shop", first...))
-	meanwhile(h, 1)
+	meanwhile(1)
 	note("the second delivery", h.deliver("shop", someCheckpoints(random, "acme/shop")...))
-	meanwhile(h, 2)
+	h.forget("s1", "acme/shop")
+	meanwhile(2)
+	note("a delivery of what was forgotten", h.deliver("shop", first...))
 
 	h.reuseLooks()
 	for _, q := range question.All() {
@@ -154,7 +179,7 @@ func repliesToShop(t *testing.T, seed uint64, meanwhile func(h *harness, step in
 			note(path, h.send(http.MethodGet, "shop", path, ""))
 		}
 	}
-	return h, replies
+	return replies
 }
 
 // showsTheOtherTenant reports whether a token that is not limited gets more than other warnings. Only such a request can find a leak.
@@ -173,25 +198,35 @@ func (h *harness) showsTheOtherTenant(path string) bool {
 
 func TestNoReplyToALimitedTokenDependsOnAnotherTenant(t *testing.T) {
 	for seed := range uint64(2) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		_, alone := repliesToShop(t, seed, func(*harness, int) {})
-		h, crowded := repliesToShop(t, seed, func(h *harness, step int) {
-			fresh := randomCheckpoint(random, "acme/site", fmt.Sprintf("ckpt-abcd%08x", step))
-			h.expect(h.deliver("site", append(someCheckpoints(random, "acme/site"), fresh)...), http.StatusCreated, "")
-			if step == 0 {
-				h.damage(random)
-			}
-		})
-		for i := range alone {
-			if alone[i] != crowded[i] {
-				t.Fatalf("with seed %d:\n  alone: %s\ncrowded: %s", seed, alone[i], crowded[i])
-			}
+		checkTenantsApart(t, seed, func() string { return "" })
+	}
+}
+
+// checkTenantsApart compares the replies to one tenant in a store of its own with those beside a busy tenant.
+// newDatabase returns "" for a store in git.
+func checkTenantsApart(t *testing.T, seed uint64, newDatabase func() string) {
+	alone := repliesToShop(sharedIn(t, newDatabase()), seed, func(int) {})
+	random, database := rand.New(rand.NewPCG(seed, 1)), newDatabase()
+	h := sharedIn(t, database)
+	crowded := repliesToShop(h, seed, func(step int) {
+		fresh := randomCheckpoint(random, "acme/site", fmt.Sprintf("ckpt-abcd%08x", step))
+		h.expect(h.deliver("site", append(someCheckpoints(random, "acme/site"), fresh)...), http.StatusCreated, "")
+		switch {
+		case step == 0 && database == "":
+			h.damage(random)
+		case step == 2:
+			h.forget("s2", "acme/site")
 		}
-		for _, q := range question.All() {
-			if !slices.ContainsFunc(requestsFor(q), h.showsTheOtherTenant) {
-				t.Errorf("with seed %d, no request for %s could show a leak: give valuesFor and randomCheckpoint what it needs",
-					seed, q.Describe().Name)
-			}
+	})
+	for i := range alone {
+		if alone[i] != crowded[i] {
+			t.Fatalf("with seed %d:\n  alone: %s\ncrowded: %s", seed, alone[i], crowded[i])
+		}
+	}
+	for _, q := range question.All() {
+		if !slices.ContainsFunc(requestsFor(q), h.showsTheOtherTenant) {
+			t.Errorf("with seed %d, no request for %s could show a leak: give valuesFor and randomCheckpoint what it needs",
+				seed, q.Describe().Name)
 		}
 	}
 }

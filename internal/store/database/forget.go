@@ -33,12 +33,12 @@ func (s *Store) Forget(ctx context.Context, runs forget.Runs, at checkpoint.Time
 func (w *writer) forget(ctx context.Context, session string, runs forget.Runs, at checkpoint.Time) (replaced int, err error) {
 	// A start of 0 stands for the checkpoints that cannot be read, which only reading them tells.
 	selection := w.All().Session(session)
-	if starts := runs[session]; !slices.Contains(starts, 0) {
-		numbers := make([]int64, len(starts))
-		for i, start := range starts {
-			numbers[i] = int64(start)
-		}
-		selection = selection.and("started_at = ANY(@starts)", "starts", numbers)
+	var starts []int64
+	for _, start := range runs[session] {
+		starts = append(starts, int64(start.At))
+	}
+	if !slices.Contains(starts, 0) {
+		selection = selection.and("started_at = ANY(@starts)", "starts", starts)
 	}
 	err = w.eachStored(ctx, selection, func(stored *stored) error {
 		summary, err := checkpoint.ParseSummary(stored.Summary)

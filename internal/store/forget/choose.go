@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // Request says which runs to forget: those with a checkpoint that matches the filter.
@@ -36,6 +37,8 @@ type Run struct {
 	Title       checkpoint.Label `json:"title"`
 	Person      checkpoint.Label `json:"person"`
 	Checkpoints int              `json:"checkpoint_count"`
+
+	within tenant.Scope
 }
 
 // Report says what `forget` did, or would do.
@@ -57,7 +60,7 @@ type Report struct {
 func (r *Report) Chosen() Runs {
 	runs := Runs{}
 	for _, run := range r.Runs {
-		runs[run.Session] = append(runs[run.Session], run.StartedAt)
+		runs[run.Session] = append(runs[run.Session], Start{run.StartedAt, run.within})
 	}
 	return runs
 }
@@ -84,9 +87,9 @@ func Choose(ctx context.Context, request Request, store, waiting query.Answerer)
 	if err != nil {
 		return nil, err
 	}
-	matched, sessions := map[summary.RunKey]bool{}, map[string]bool{}
+	matched, sessions := map[string]bool{}, map[string]bool{}
 	for i := range matches {
-		matched[runOf(&matches[i])], sessions[matches[i].SessionID] = true, true
+		matched[matches[i].ID], sessions[matches[i].SessionID] = true, true
 	}
 	if sessions[filter.Session] {
 		sessions = map[string]bool{filter.Session: true}
@@ -101,8 +104,8 @@ func Choose(ctx context.Context, request Request, store, waiting query.Answerer)
 		if err != nil {
 			return nil, err
 		}
-		for key, run := range runsOf(id, rows) {
-			if matched[key] && (request.Before == 0 || run.LastAt < request.Before) {
+		for _, run := range matchingRuns(id, rows, matched) {
+			if request.Before == 0 || run.LastAt < request.Before {
 				report.add(*run)
 			}
 		}
@@ -137,34 +140,4 @@ func rowsOf(ctx context.Context, filter checkpoint.Filter, store, waiting query.
 		return nil, query.Meta{}, err
 	}
 	return append(stored.Rows, spooled.Rows...), stored.Meta, nil
-}
-
-// runOf gives the checkpoints of a session that cannot be read one run, with the start 0.
-func runOf(row *summary.Row) summary.RunKey {
-	if row.Run == nil {
-		return summary.RunKey{Session: row.SessionID}
-	}
-	return row.RunKey()
-}
-
-// runsOf gathers a session's rows into runs. Markers are not counted.
-func runsOf(session string, rows []summary.Row) map[summary.RunKey]*Run {
-	runs, counted := map[summary.RunKey]*Run{}, map[string]bool{}
-	for i := range rows {
-		row, key := &rows[i], runOf(&rows[i])
-		if row.SessionID != session {
-			continue
-		}
-		if runs[key] == nil {
-			runs[key] = &Run{Session: session, StartedAt: key.StartedAt}
-		}
-		run := runs[key]
-		run.LastAt = max(run.LastAt, row.CreatedAt)
-		if !row.IsMarker() && !counted[row.ID] {
-			run.Title, run.Person = cmp.Or(run.Title, row.Title), cmp.Or(run.Person, row.Person)
-			run.Checkpoints++
-			counted[row.ID] = true
-		}
-	}
-	return runs
 }

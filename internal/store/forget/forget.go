@@ -12,6 +12,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // Store is a store that can forget.
@@ -29,8 +30,16 @@ type Outcome struct {
 	Remains string
 }
 
-// Runs has the starts of some runs, by session id. A start of 0 is that of a run whose checkpoints cannot be read.
-type Runs map[string][]checkpoint.Time
+// Runs has some runs, by session id.
+type Runs map[string][]Start
+
+// Start tells a run from the others of its session.
+type Start struct {
+	// At is 0 for a run whose checkpoints cannot be read.
+	At checkpoint.Time
+	// Within limits the run to some repositories, where another tenant has the same session id.
+	Within tenant.Scope
+}
 
 // Marker is a marker, ready to be stored.
 type Marker struct {
@@ -41,7 +50,7 @@ type Marker struct {
 // Marker returns what replaces a stored checkpoint, or nil if it is not of these runs. summary is its line in the index.
 // A file that cannot be read may hold anything, so it is replaced if its session is among the runs'.
 func (r Runs) Marker(summary checkpoint.Summary, content []byte, at checkpoint.Time) (*Marker, error) {
-	starts := r[summary.SessionID]
+	starts := r.startsIn(summary.SessionID, summary.Repo)
 	if len(starts) == 0 {
 		return nil, nil
 	}
@@ -86,6 +95,15 @@ func Admit(stored []checkpoint.Summary, content func() ([]byte, error)) (*Marker
 		return nil, err
 	}
 	return markerOf(c, newest.ForgottenAt)
+}
+
+func (r Runs) startsIn(session string, repo checkpoint.Label) (starts []checkpoint.Time) {
+	for _, start := range r[session] {
+		if start.Within.Sees(repo) {
+			starts = append(starts, start.At)
+		}
+	}
+	return starts
 }
 
 func markerOf(c *checkpoint.Checkpoint, at checkpoint.Time) (*Marker, error) {

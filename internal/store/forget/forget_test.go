@@ -24,7 +24,7 @@ const stored = `{"id":"ckpt-aaaa0001","trigger_type":"commit","session_id":"s","
 var original = testkit.Must(checkpoint.Parse([]byte(stored)))
 
 func TestAMarkerKeepsTheSpendAndNoWords(t *testing.T) {
-	runs := Runs{"s": {original.Session.StartedAt}}
+	runs := Runs{"s": {{At: original.Session.StartedAt}}}
 	marker := testkit.Must(runs.Marker(original.Summarize(), []byte(stored), 5))
 	c := testkit.Must(checkpoint.Parse(marker.Content))
 	if bytes.Contains(marker.Content, []byte("private")) || len(layout.Check(c, marker.Content)) > 0 || c.Summarize() != marker.Summary {
@@ -39,12 +39,12 @@ func TestAMarkerKeepsTheSpendAndNoWords(t *testing.T) {
 }
 
 func TestOnlyTheNamedRunsGetMarkersAndSoDoTheirSessionsDamagedFiles(t *testing.T) {
-	for _, runs := range []Runs{{"other": {original.Session.StartedAt}}, {"s": {1}}} {
+	for _, runs := range []Runs{{"other": {{At: original.Session.StartedAt}}}, {"s": {{At: 1}}}, {"s": {{original.Session.StartedAt, []string{"acme/site"}}}}} {
 		if marker := testkit.Must(runs.Marker(original.Summarize(), []byte(stored), 5)); marker != nil {
 			t.Errorf("%v replaces it", runs)
 		}
 	}
-	marker := testkit.Must(Runs{"s": {0}}.Marker(original.Summarize(), []byte(stored[:300]), 5))
+	marker := testkit.Must(Runs{"s": {{At: 0}}}.Marker(original.Summarize(), []byte(stored[:300]), 5))
 	if problems := layout.Check(testkit.Must(checkpoint.Parse(marker.Content)), marker.Content); len(problems) > 0 {
 		t.Error(problems)
 	}

@@ -39,7 +39,7 @@ func checkObjects(t *testing.T, dir string, want map[string]bool) {
 	}
 }
 
-var privateRun = forget.Runs{"private": {1}}
+var privateRun = forget.Runs{"private": {{At: 1}}}
 
 func TestForgettingLosesNoCaptureThatRacesIt(t *testing.T) {
 	dir := newRepository(t)

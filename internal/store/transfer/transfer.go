@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/store/tenant"
 )
 
 // Stored is a checkpoint's file, and its summary's JSON if the index has one.
@@ -204,7 +205,8 @@ func (c *copier) differs(e *entry, inTarget source.Item) {
 	case theirs.SessionID != ours.SessionID || theirs.CreatedAt != ours.CreatedAt || !theirs.IsMarker() && !ours.IsMarker():
 		c.problem(ours.ID, "the target has another checkpoint with this id, and keeps it")
 	case !theirs.IsMarker():
-		c.toForget[ours.SessionID] = append(c.toForget[ours.SessionID], e.startedAt)
+		start := forget.Start{At: e.startedAt, Within: tenant.Scope{string(ours.Repo)}}
+		c.toForget[ours.SessionID] = append(c.toForget[ours.SessionID], start)
 		c.forgottenAt = max(c.forgottenAt, ours.ForgottenAt)
 		c.report.Forgotten++
 	case ours.IsMarker():
