@@ -40,6 +40,18 @@ func hasLostText(previous *View, listing *source.Listing) bool {
 	return lost
 }
 
+// dropEverything removes all that is kept of a store that is gone.
+func (s *Store) dropEverything() {
+	s.remove(catalogPrefix)
+	s.remove(segmentPrefix)
+	s.remove(wordsPrefix)
+	s.removeWorkIndex()
+	s.dropOtherCopies()
+	if s.folder() != "" {
+		_ = os.RemoveAll(MirrorFolder(filepath.Dir(s.folder())))
+	}
+}
+
 // dropOtherCopies removes what a writer, and releases with another format, keep of the store.
 // A writer that is at work sees the change itself, and starts afresh.
 func (s *Store) dropOtherCopies() {

@@ -102,11 +102,7 @@ func (s *Store) Refresh(ctx context.Context) (*View, error) {
 	asked := time.Now()
 	current, err := s.currentCatalog(ctx)
 	if errors.Is(err, source.ErrNoStore) {
-		s.remove(catalogPrefix)
-		s.remove(segmentPrefix)
-		s.remove(wordsPrefix)
-		s.removeWorkIndex()
-		s.dropOtherCopies()
+		s.dropEverything()
 	}
 	if err != nil {
 		return nil, err
