@@ -17,7 +17,7 @@ func newDoctor(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:               "doctor",
 		Short:             "Show how the store is found, and what to mend",
-		Long:              "It exits 1 if no store can be read.",
+		Long:              "It also lists each agent's sessions and hooks. It exits 1 if no store can be read.",
 		Example:           "egg-checkpoint --demo doctor",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -25,6 +25,7 @@ func newDoctor(a *app) *cobra.Command {
 			diagnosis, err := read(a, func(r *reader.Reader) (*reader.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
 			if err == nil {
 				diagnoseSpool(a, diagnosis)
+				diagnosePrograms(ctx, a, diagnosis)
 				diagnoseGitHook(ctx, a, diagnosis)
 				err = output.Print(ctx, a.printer, text.Doctor(diagnosis))
 			}

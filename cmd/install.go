@@ -1,9 +1,11 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
@@ -25,39 +28,22 @@ func newInstall(a *app) *cobra.Command {
 	var labels labelFlags
 	var recalls bool
 	command := &cobra.Command{
-		Use:   "install",
+		Use:   "install [PROGRAM...]",
 		Short: "Record this checkout's commits and sessions as they happen",
-		Long: `It adds a hook to .claude/settings.local.json and a line to git's post-commit
-hook. Any --store, --checkpoint-repo or label given here is used by both.
+		Long: `It adds a hook to git and to each agent's program that is present, or to those
+named: claude-code, codex, gemini-cli, opencode or copilot-cli. The hooks act only
+in this repository, and use any --store, --checkpoint-repo or label given here.
 With --recall, the agent is also told of earlier work: at its start, and after
 an error that another session got past. Installing without it turns that off.`,
-		Example:           "egg-checkpoint capture install\negg-checkpoint capture install --recall",
-		Args:              takes(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: a.action(func(ctx context.Context, _ []string) error {
+		Example:   "egg-checkpoint capture install\negg-checkpoint capture install --recall\negg-checkpoint capture install codex opencode",
+		Args:      cobra.ArbitraryArgs,
+		ValidArgs: hooks.Names(),
+		RunE: a.action(func(ctx context.Context, names []string) error {
 			flags, err := hookFlags(a, &labels)
 			if err != nil {
 				return err
 			}
-			program, err := lastingProgram()
-			if err != nil {
-				return err
-			}
-			recall := ""
-			if recalls {
-				recall, flags = hooks.Command(program, hooks.Recall, flags), append(flags, "--recall")
-			}
-			destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
-			if err == nil {
-				err = setHooks(ctx, a, hooks.Command(program, hooks.SessionEnd, flags), hooks.Command(program, hooks.PostCommit, flags), recall)
-			}
-			if err == nil {
-				a.streams.Notef("With the present settings, the hooks write to %s.", destination)
-			}
-			if err == nil && recalls {
-				prepareRecall(ctx, a)
-			}
-			return err
+			return install(ctx, a, names, hooks.Setup{Flags: flags, Recall: recalls})
 		}),
 	}
 	labels.addFlags(command)
@@ -67,12 +53,14 @@ an error that another session got past. Installing without it turns that off.`,
 
 func newUninstall(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "uninstall",
-		Short:             "Remove the hooks, and keep what they recorded",
-		Example:           "egg-checkpoint capture uninstall",
-		Args:              takes(),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.action(func(ctx context.Context, _ []string) error { return setHooks(ctx, a, "", "", "") }),
+		Use:   "uninstall [PROGRAM...]",
+		Short: "Remove the hooks, and keep what they recorded",
+		Long: `It removes this checkout's hooks from every program, or from those named. Git's
+hook goes with the last of them. --repo-path may name a checkout that is gone.`,
+		Example:   "egg-checkpoint capture uninstall\negg-checkpoint capture uninstall codex",
+		Args:      cobra.ArbitraryArgs,
+		ValidArgs: hooks.Names(),
+		RunE:      a.action(func(ctx context.Context, names []string) error { return uninstall(ctx, a, names) }),
 	}
 }
 
@@ -116,32 +104,135 @@ func lastingProgram() (string, error) {
 	return self, nil
 }
 
-func setHooks(ctx context.Context, a *app, sessionEnd, postCommit, recall string) error {
+// programsNamed returns nothing for no names.
+func programsNamed(names []string) ([]hooks.Program, error) {
+	var known []string
+	for _, name := range names {
+		name = strings.ToLower(name)
+		if !slices.Contains(hooks.Names(), name) {
+			return nil, fault.Usagef("unknown program %.40q: use one of: %s", name, strings.Join(hooks.Names(), ", "))
+		}
+		known = append(known, name)
+	}
+	return slices.DeleteFunc(hooks.Programs(), func(p hooks.Program) bool { return !slices.Contains(known, p.Name) }), nil
+}
+
+func checkoutForHooks(a *app) (string, error) {
 	top, found := locate.CheckoutTop(a.settings)
 	if !found {
-		return fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
+		return "", fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
 	}
-	claude, err := hooks.SetClaude(top, sessionEnd)
+	return top, nil
+}
+
+func install(ctx context.Context, a *app, names []string, setup hooks.Setup) error {
+	programs, err := programsNamed(names)
 	if err != nil {
 		return err
 	}
-	recalling, err := hooks.SetClaudeRecall(top, recall)
+	setup.Executable, err = lastingProgram()
 	if err != nil {
 		return err
 	}
-	git, err := hooks.SetGit(ctx, a.git(), top, postCommit)
+	destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
 	if err != nil {
 		return err
 	}
-	if exposed := hooks.Unignored(ctx, a.git(), top, claude, git); len(exposed) > 0 && postCommit != "" {
-		defer a.streams.Warnf("keep these out of your commits, since they hold a path on this machine: %s", strings.Join(exposed, ", "))
+	top, err := checkoutForHooks(a)
+	if err != nil {
+		return err
 	}
-	if postCommit != "" {
-		defer adviseOnGitHook(a, git)
+	if len(programs) == 0 {
+		programs = hooks.Present(top)
 	}
-	changes := []hooks.Change{claude, git}
-	if recall != "" || recalling.Outcome != hooks.Unchanged {
-		changes = append(changes, recalling)
+	changes, failure := setPrograms(a, top, programs, setup)
+	if len(changes) == 0 {
+		return failure
 	}
-	return output.Print(ctx, a.printer, text.Hooks(changes))
+	git, err := hooks.SetGit(ctx, a.git(), top, setup.Command(hooks.PostCommit))
+	if err != nil {
+		return err
+	}
+	err = printChanges(ctx, a, changes, git)
+	adviseOnGitHook(a, git)
+	adviseOnPrograms(ctx, a, top, programs, changes)
+	a.streams.Notef("With the present settings, the hooks write to %s.", destination)
+	if setup.Recall {
+		prepareRecall(ctx, a)
+	}
+	return cmp.Or(failure, err)
+}
+
+func adviseOnPrograms(ctx context.Context, a *app, top string, programs []hooks.Program, changes []hooks.Change) {
+	exposed := hooks.Unignored(ctx, a.git(), top, changes...)
+	if len(exposed) > 0 {
+		a.streams.Warnf("keep these out of your commits, since they hold a path on this machine: %s", strings.Join(exposed, ", "))
+	}
+	for _, program := range programs {
+		isNew := slices.ContainsFunc(changes, func(c hooks.Change) bool { return c.Program == program.Name && c.Outcome == hooks.Installed })
+		if program.Trust != "" && (isNew || program.Check(top).Problem != nil) {
+			a.streams.Warnf("%s", program.Trust)
+		}
+	}
+}
+
+func uninstall(ctx context.Context, a *app, names []string) error {
+	programs, err := programsNamed(names)
+	if err != nil {
+		return err
+	}
+	if len(programs) == 0 {
+		programs = hooks.Programs()
+	}
+	_, err = os.Stat(a.settings.RepoPath)
+	if a.settings.RepoPath != "" && errors.Is(err, fs.ErrNotExist) {
+		return uninstallGone(ctx, a, programs)
+	}
+	top, err := checkoutForHooks(a)
+	if err != nil {
+		return err
+	}
+	changes, failure := setPrograms(a, top, programs, hooks.Setup{})
+	git := hooks.Change{Program: hooks.Git, Hook: hooks.PostCommit, Outcome: hooks.Unchanged, Why: "another program still has hooks"}
+	if len(names) == 0 || !slices.ContainsFunc(hooks.Programs(), func(p hooks.Program) bool { return p.Check(top).Path != "" }) {
+		git, err = hooks.SetGit(ctx, a.git(), top, "")
+	}
+	if err != nil {
+		return err
+	}
+	if len(names) == 0 {
+		changes = slices.DeleteFunc(changes, func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged && c.Program != checkpoint.ClaudeCode })
+	}
+	return cmp.Or(printChanges(ctx, a, changes, git), failure)
+}
+
+// uninstallGone removes what a checkout that was moved or deleted has left in the user's own settings.
+func uninstallGone(ctx context.Context, a *app, programs []hooks.Program) error {
+	top, err := filepath.Abs(a.settings.RepoPath)
+	if err != nil {
+		return err
+	}
+	changes, failure := setPrograms(a, top, programs, hooks.Setup{})
+	changes = slices.DeleteFunc(changes, func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged })
+	if len(changes) == 0 {
+		return cmp.Or(failure, fault.WithNext(fmt.Errorf("%s does not exist, and no hook names it", top), "Check --repo-path."))
+	}
+	return cmp.Or(output.Print(ctx, a.printer, text.Hooks(changes)), failure)
+}
+
+// setPrograms goes on after a program whose file cannot be changed. It returns the first such failure, and warns of the others.
+func setPrograms(a *app, top string, programs []hooks.Program, setup hooks.Setup) (changes []hooks.Change, failure error) {
+	for _, program := range programs {
+		changed, err := program.Set(top, setup)
+		if err != nil && failure != nil {
+			a.streams.Warnf("%s", fault.Sentence(err))
+		}
+		changes, failure = append(changes, changed...), cmp.Or(failure, err)
+	}
+	return changes, failure
+}
+
+// printChanges puts git's hook second, where scripts have always found it.
+func printChanges(ctx context.Context, a *app, changes []hooks.Change, git hooks.Change) error {
+	return output.Print(ctx, a.printer, text.Hooks(slices.Insert(slices.Clone(changes), min(1, len(changes)), git)))
 }

@@ -2,10 +2,7 @@ package cmd
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -13,7 +10,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/cache"
@@ -28,13 +24,12 @@ import (
 // recallPatience is when a hook gives up, whatever it waits for: its input, a lock or a busy machine.
 const recallPatience = 2 * time.Second
 
-// runRecall answers one event of Claude Code's. What goes wrong is said on standard error, which its model does not see.
-func runRecall(ctx context.Context, a *app, labels capture.Labels) {
-	reply, err := inTime(ctx, func(ctx context.Context) ([]byte, error) {
-		var input recall.ClaudeCodeInput
-		err := json.NewDecoder(io.LimitReader(a.streams.In, incident.MaxOutput)).Decode(&input)
-		if err != nil {
-			return nil, fmt.Errorf("the hook got no JSON of at most %d MB: %w", incident.MaxOutput>>20, err)
+// runRecall answers one event of an agent's program. What goes wrong is said on standard error, which its model does not see.
+func runRecall(ctx context.Context, a *app, labels capture.Labels, hook *hookOptions) {
+	reply, err := inTime(ctx, recallPatience, func(ctx context.Context) ([]byte, error) {
+		input, err := hook.message(a)
+		if input == nil {
+			return nil, err
 		}
 		text, err := recallFor(ctx, a, labels, input.Event())
 		if text == "" {
@@ -50,21 +45,23 @@ func runRecall(ctx context.Context, a *app, labels capture.Labels) {
 	}
 }
 
-func inTime(ctx context.Context, work func(context.Context) ([]byte, error)) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, recallPatience)
+var errTooLong = errors.New("it took too long")
+
+func inTime[T any](ctx context.Context, patience time.Duration, work func(context.Context) (T, error)) (T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	var reply []byte
+	var result, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		reply, err = work(ctx)
+		result, err = work(ctx)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return reply, err
+		return result, err
 	case <-ctx.Done():
-		return nil, errors.New("it took too long")
+		return none, errTooLong
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,17 +74,21 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 
 // NoteEnd notes that the session with this transcript, which worked in folder, has ended.
 func (r *Recorder) NoteEnd(transcript Transcript, folder string, labels Labels) error {
-	// The agent may have wandered off to another checkout, whose store is not this session's.
-	top, _ := gitinfo.TopFolder(cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), folder, "."))
-	extent, err := extentOf(transcript)
-	if err != nil {
-		return err
-	}
-	err = r.addNote(Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
+	extent, err := r.NotePause(transcript, folder, labels)
 	if err != nil {
 		return err
 	}
 	return r.Spool.markEnded(extent)
+}
+
+// NotePause is NoteEnd for a session that may go on, and so may still be behind a commit.
+func (r *Recorder) NotePause(transcript Transcript, folder string, labels Labels) (Extent, error) {
+	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
+	extent, err := extentOf(transcript)
+	if err != nil {
+		return extent, err
+	}
+	return extent, r.addNote(Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
 }
 
 // extentOf says how far a transcript has come. It reads none of it, so it is quick at any size.

@@ -70,10 +70,11 @@ func Isolate(t interface {
 	Setenv(key, value string)
 	TempDir() string
 }) (home string) {
+	const agents = "CLAUDE_ CODEX_ GEMINI_ COPILOT_ OPENCODE_"
 	home = t.TempDir()
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(entry, "=")
-		for prefix := range strings.FieldsSeq("EGG_ GIT_ GITHUB_ GH_ GITLAB_ GL_HOST GITEA_ GATEWAY_ XDG_ CLAUDE_ DOCKER_ CONTAINER_") {
+		for prefix := range strings.FieldsSeq("EGG_ GIT_ GITHUB_ GH_ GITLAB_ GL_HOST GITEA_ GATEWAY_ XDG_ DOCKER_ CONTAINER_ " + agents) {
 			if strings.HasPrefix(name, prefix) {
 				// Setenv arranges for the old value to come back.
 				t.Setenv(name, "")

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
@@ -23,7 +24,7 @@ const relay = `egg_hook="$(git rev-parse --git-common-dir)/` + scriptName + `"; 
 
 // SetGit makes git run command after each commit in the checkout. With "", it removes ours.
 func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, error) {
-	change := Change{Hook: PostCommit, Outcome: Unchanged}
+	change := Change{Program: Git, Hook: PostCommit, Outcome: Unchanged}
 	c, err := findCheckout(ctx, git, top)
 	if err != nil {
 		change.Outcome, change.Why = Unavailable, checkpoint.Label(err.Error())
@@ -99,7 +100,7 @@ func (c checkout) hasCommittedRelay(ctx context.Context, path string) bool {
 // Unignored lists the changed files that hold a path on this machine, and that `git add` would pick up.
 func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
 	for _, change := range changes {
-		if change.Hook != PostCommit && change.Outcome == Installed && disk.Within(string(change.Path), top) {
+		if change.Program == checkpoint.ClaudeCode && change.Outcome == Installed && disk.Within(string(change.Path), top) {
 			inside, _ := filepath.Rel(top, string(change.Path))
 			status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}})
 			if status != "" {
@@ -107,7 +108,7 @@ func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Chan
 			}
 		}
 	}
-	return paths
+	return slices.Compact(paths)
 }
 
 // addByHand says how to reach the command from a hook that we do not change.

@@ -96,7 +96,7 @@ func TestAHookThatOtherRepositoriesMayShareIsLeftAlone(t *testing.T) {
 
 func TestUnignoredNamesWhatACommitWouldPickUp(t *testing.T) {
 	top, _ := newCheckout(t)
-	changes := []Change{setGit(t, top, "echo ours", Installed), testkit.Must(SetClaude(top, ours))}
+	changes := []Change{setGit(t, top, "echo ours", Installed), testkit.Must(setEnd(top, ours))}
 	if got := Unignored(t.Context(), gitinfo.Git{}, top, changes...); !slices.Equal(got, []string{".claude/settings.local.json"}) {
 		t.Errorf("got %v", got)
 	}

@@ -3,6 +3,7 @@ package text
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"egg-checkpoint/internal/analysis/summary"
@@ -75,16 +76,18 @@ func capturedSummary(page *output.Page, report *capture.Report) {
 
 // Hooks says what happened to each hook.
 func Hooks(changes []hooks.Change) output.Document[[]hooks.Change] {
-	records := [][]string{{"hook", "outcome", "path", "why"}}
+	records := [][]string{{"hook", "outcome", "path", "why", "program"}}
 	for _, change := range changes {
-		records = append(records, []string{change.Hook, change.Outcome, string(change.Path), string(change.Why)})
+		records = append(records, []string{change.Hook, change.Outcome, string(change.Path), string(change.Why), change.Program})
 	}
 	return output.Document[[]hooks.Change]{
 		Value:   changes,
 		Records: func() [][]string { return records },
 		Text: func(page *output.Page) {
-			for _, change := range changes {
-				page.Field(output.S(fmt.Sprintf("%-12s %-12s", change.Hook, change.Outcome)), dim(string(cmp.Or(change.Why, change.Path))))
+			byProgram := func(a, b hooks.Change) int { return cmp.Compare(a.Program, b.Program) }
+			for _, change := range slices.SortedStableFunc(slices.Values(changes), byProgram) {
+				what := fmt.Sprintf("%-12s %-12s %-12s", change.Program, change.Hook, change.Outcome)
+				page.Field(output.S(what), dim(string(cmp.Or(change.Why, change.Path))))
 			}
 		},
 	}

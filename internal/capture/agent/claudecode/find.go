@@ -63,9 +63,12 @@ func projectName(folder string) string {
 	return string(name[:min(len(name), longestProjectName)])
 }
 
-func projectsFolder() string {
-	return filepath.Join(cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude")), "projects")
+// Home is Claude Code's own folder.
+func Home() string {
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude"))
 }
+
+func projectsFolder() string { return filepath.Join(Home(), "projects") }
 
 // OfCheckout implements capture.Format. It takes in sessions that were started in a subfolder.
 func (*Format) OfCheckout(top string, since time.Time) (transcripts []capture.Transcript, searched string) {

@@ -11,13 +11,23 @@ import (
 	"egg-checkpoint/internal/testkit"
 )
 
-const ours = "new capture hook session-end"
+const ours = "new capture hook session-end || true"
+
+// setEnd sets Claude Code's hook to ours, or with "" removes it.
+func setEnd(top, command string) (Change, error) {
+	executable, _, _ := strings.Cut(command, " ")
+	changes, err := Programs()[0].Set(top, Setup{Executable: executable})
+	if err != nil {
+		return Change{}, err
+	}
+	return changes[0], nil
+}
 
 func settingsIn(top string) string { return filepath.Join(top, ".claude", "settings.local.json") }
 
 func setClaude(t *testing.T, top, command, wantOutcome string) (content string) {
 	t.Helper()
-	change, err := SetClaude(top, command)
+	change, err := setEnd(top, command)
 	if err != nil || change.Outcome != wantOutcome {
 		t.Fatalf("setting %q gives %+v, %v; want %s", command, change, err, wantOutcome)
 	}
@@ -35,7 +45,7 @@ func TestSettingsThatWeMadeAreIndentedAndGoWithOurHook(t *testing.T) {
         "hooks": [
           {
             "type": "command",
-            "command": "new capture hook session-end"
+            "command": "new capture hook session-end || true"
           }
         ]
       }
@@ -99,7 +109,7 @@ func TestSettingsThatCannotBeReadAreLeftAsTheyAre(t *testing.T) {
 	for content, cause := range map[string]string{`{"a":`: "not valid JSON", `{"a":1,}`: "trailing comma", `{"hooks":[]}`: "hooks"} {
 		top := t.TempDir()
 		testkit.WriteFile(t, settingsIn(top), content)
-		_, err := SetClaude(top, ours)
+		_, err := setEnd(top, ours)
 		if err == nil || !strings.Contains(err.Error(), cause) || string(testkit.Must(os.ReadFile(settingsIn(top)))) != content {
 			t.Errorf("%s gives %v", content, err)
 		}
@@ -114,13 +124,14 @@ func FuzzClaudeSettings(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		settings := []byte(content)
 		for _, command := range []string{Command("program", SessionEnd, nil), ""} {
-			changed, err := withHook(slices.Clone(settings), endHook, command)
+			hook := settingsHook{slot: endSlot, command: command, mark: " capture hook " + SessionEnd}
+			changed, err := withHook(slices.Clone(settings), hook)
 			if err != nil {
 				return
 			} else if changed != nil {
 				settings = changed
 			}
-			if again, err := withHook(slices.Clone(settings), endHook, command); again != nil || err != nil || !json.Valid(settings) {
+			if again, err := withHook(slices.Clone(settings), hook); again != nil || err != nil || !json.Valid(settings) {
 				t.Fatalf("setting %q gives %s, and setting it again %s, %v", command, settings, again, err)
 			}
 		}

@@ -1,0 +1,56 @@
+package cmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/agent"
+	"egg-checkpoint/internal/capture/hooks"
+	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// diagnosePrograms adds a step for each agent's program: its sessions of this checkout, and its hooks.
+func diagnosePrograms(ctx context.Context, a *app, d *reader.Diagnosis) {
+	if a.settings.Demo {
+		return
+	}
+	opener := a.newOpener()
+	defer opener.Close()
+	recorder := &capture.Recorder{Opener: opener, Formats: agent.Formats()}
+	survey := recorder.Survey(ctx)
+	top, _ := locate.CheckoutTop(a.settings)
+	for _, program := range hooks.Programs() {
+		found, state := survey[program.Name], program.Check(top)
+		summary := fmt.Sprintf("%s in %s; %s", human.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
+		problem := state.Problem
+		if len(found.Unreadable) > 0 {
+			first := found.Unreadable[0]
+			summary += fmt.Sprintf("; %s cannot be read (%s: %v)", human.Plural(len(found.Unreadable), "file"), first.Path, first.Unreadable)
+		}
+		switch {
+		case problem != nil:
+			d.AddProblem(program.Name, reader.StepWarning, fmt.Errorf("%s; %w", summary, problem))
+		case len(found.Unreadable) > 0:
+			d.AddProblem(program.Name, reader.StepWarning, fault.WithNext(errors.New(summary), "`egg-checkpoint capture --dry-run` names each."))
+		case found.Sessions == 0 && !program.IsPresent(top):
+			d.Add(program.Name, reader.StepSkipped, "not found: nothing is in %s", found.Searched)
+		default:
+			d.Add(program.Name, reader.StepOK, "%s", summary)
+		}
+	}
+}
+
+func describeHooks(state hooks.State) string {
+	switch {
+	case state.Path == "":
+		return "no hooks"
+	case state.Recalls:
+		return "hooks with recall in " + state.Path
+	}
+	return "hook in " + state.Path
+}

@@ -1,0 +1,120 @@
+package hooks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/capture/agent/geminicli"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// The flags by which a hook says which program runs it, and which repository it is for.
+const (
+	ProgramFlag = "program"
+	OnlyInFlag  = "only-in"
+)
+
+// Setup says what the hooks run. The zero Setup removes them.
+type Setup struct {
+	Executable string
+	Flags      []string
+	Recall     bool
+}
+
+// Command returns the shell line for an event, or "" if it is to have no hook.
+func (s Setup) Command(event string, firstFlags ...string) string {
+	flags := slices.Concat(firstFlags, s.Flags)
+	switch {
+	case s.Executable == "" || event == Recall && !s.Recall:
+		return ""
+	case s.Recall && event != Recall:
+		flags = append(flags, "--recall")
+	}
+	return Command(s.Executable, event, flags)
+}
+
+// scope returns the flags that tell this checkout's hooks from those of others in the same file.
+func (p Program) scope(top string) []string {
+	if p.InCheckout() {
+		return nil
+	}
+	return []string{"--" + ProgramFlag + "=" + p.Name, "--" + OnlyInFlag + "=" + locate.MainCheckout(top)}
+}
+
+// mark is the part of a command that is the same in every hook of ours for an event and a checkout.
+func (p Program) mark(top, event string) string {
+	mark := " capture hook " + event
+	for _, flag := range p.scope(top) {
+		mark += " " + checkpoint.ShellWord(flag)
+	}
+	if !p.InCheckout() {
+		mark += " "
+	}
+	return p.protect(mark)
+}
+
+// protect keeps Gemini CLI from putting variables into a command. A dollar sign is between quotes, so the shell drops the empty ones.
+func (p Program) protect(command string) string {
+	if p.Name == geminicli.Program {
+		return strings.ReplaceAll(command, "$", "$''")
+	}
+	return command
+}
+
+// Set gives the program the hooks of a setup for a checkout, and no others of ours. It returns a Change for SessionEnd,
+// and one for Recall if that is on or was.
+func (p Program) Set(top string, setup Setup) ([]Change, error) {
+	path := p.file(top)
+	command := func(event string) string { return p.protect(setup.Command(event, p.scope(top)...)) }
+	changed, err := p.write(top, command)
+	if err != nil {
+		return nil, fault.WithNext(fmt.Errorf("cannot change %s: %w", path, err), "Correct that file, which was left as it is.")
+	}
+	if len(changed) > 0 && (p.InCheckout() || p.render != nil) {
+		// The folder goes only if it is empty.
+		removeEmptyFolder(filepath.Dir(path))
+	}
+	var changes []Change
+	for _, event := range []string{SessionEnd, Recall} {
+		change := Change{Program: p.Name, Hook: event, Outcome: Unchanged, Path: checkpoint.Label(path)}
+		switch isChanged, isWanted := slices.Contains(changed, event), command(event) != ""; {
+		case isChanged && isWanted:
+			change.Outcome = Installed
+		case isChanged:
+			change.Outcome = Removed
+		case !isWanted && event == Recall:
+			continue
+		}
+		changes = append(changes, change)
+	}
+	return changes, nil
+}
+
+// write returns the events whose hooks changed.
+func (p Program) write(top string, command func(event string) string) (changed []string, err error) {
+	if command(SessionEnd) == "" && !p.InCheckout() && !strings.Contains(contentOf(p.file(top)), " capture hook ") {
+		// What is wrong with a file that we never touched must not stop an uninstall.
+		return nil, nil
+	}
+	if p.render != nil {
+		return p.writeOwnFile(top, command)
+	}
+	var hooks []settingsHook
+	for _, slot := range p.slots {
+		hooks = append(hooks, settingsHook{slot, command(slot.event), p.mark(top, slot.event), p.Name == geminicli.Program})
+	}
+	return editSettings(p.file(top), hooks)
+}
+
+// removeEmptyFolder leaves a link to a folder, which os.Remove would take whatever the folder holds.
+func removeEmptyFolder(dir string) {
+	info, err := os.Lstat(dir)
+	if err == nil && info.IsDir() {
+		_ = os.Remove(dir)
+	}
+}

@@ -1,0 +1,30 @@
+package capture
+
+import "context"
+
+// Found is what a capture would find of one agent's program.
+type Found struct {
+	Sessions int
+	// Searched is where it looks.
+	Searched string
+	// Unreadable are the files of which it cannot tell whose they are.
+	Unreadable []Transcript
+}
+
+// Survey counts the checkout's sessions by program, and stores nothing.
+func (r *Recorder) Survey(ctx context.Context) map[string]*Found {
+	transcripts, searched := r.ofRepository(ctx)
+	survey := map[string]*Found{}
+	for i, format := range r.Formats {
+		survey[format.Name()] = &Found{Searched: searched[i]}
+	}
+	for _, transcript := range transcripts {
+		found := survey[transcript.Format.Name()]
+		if transcript.Unreadable != nil {
+			found.Unreadable = append(found.Unreadable, transcript)
+		} else {
+			found.Sessions++
+		}
+	}
+	return survey
+}
