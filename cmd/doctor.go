@@ -17,7 +17,7 @@ func newDoctor(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:               "doctor",
 		Short:             "Show how the store is found, and what to mend",
-		Long:              "It also lists each agent's sessions and hooks. It exits 1 if no store can be read.",
+		Long:              "It also lists each agent's sessions and hooks.\nIt exits 1 if no store can be read.",
 		Example:           "egg-checkpoint --demo doctor",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,

@@ -31,13 +31,13 @@ func newInstall(a *app) *cobra.Command {
 		Use:   "install [PROGRAM...]",
 		Short: "Record this checkout's commits and sessions as they happen",
 		Long: `It adds a hook to git and to each agent's program that is present, or to those
-named: claude-code, codex, gemini-cli, opencode or copilot-cli. The hooks act only
-in this repository, and use any --store, --checkpoint-repo or label given here.
+named: claude-code, codex, gemini-cli, opencode or copilot-cli. The hooks act
+only in this repository, with any --store, --checkpoint-repo or label given.
 With --recall, the agent is also told of earlier work: at its start, and after
 an error that another session got past. Installing without it turns that off.`,
 		Example:   "egg-checkpoint capture install\negg-checkpoint capture install --recall\negg-checkpoint capture install codex opencode",
 		Args:      cobra.ArbitraryArgs,
-		ValidArgs: hooks.Names(),
+		ValidArgs: checkpoint.Programs(),
 		RunE: a.action(func(ctx context.Context, names []string) error {
 			flags, err := hookFlags(a, &labels)
 			if err != nil {
@@ -59,7 +59,7 @@ func newUninstall(a *app) *cobra.Command {
 hook goes with the last of them. --repo-path may name a checkout that is gone.`,
 		Example:   "egg-checkpoint capture uninstall\negg-checkpoint capture uninstall codex",
 		Args:      cobra.ArbitraryArgs,
-		ValidArgs: hooks.Names(),
+		ValidArgs: checkpoint.Programs(),
 		RunE:      a.action(func(ctx context.Context, names []string) error { return uninstall(ctx, a, names) }),
 	}
 }
@@ -108,9 +108,9 @@ func lastingProgram() (string, error) {
 func programsNamed(names []string) ([]hooks.Program, error) {
 	var known []string
 	for _, name := range names {
-		name = strings.ToLower(name)
-		if !slices.Contains(hooks.Names(), name) {
-			return nil, fault.Usagef("unknown program %.40q: use one of: %s", name, strings.Join(hooks.Names(), ", "))
+		name = strings.ReplaceAll(checkpoint.Keyword(name), "_", "-")
+		if !slices.Contains(checkpoint.Programs(), name) {
+			return nil, fault.Usagef("unknown program %.40q: use one of: %s", name, strings.Join(checkpoint.Programs(), ", "))
 		}
 		known = append(known, name)
 	}
@@ -157,10 +157,16 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	adviseOnGitHook(a, git)
 	adviseOnPrograms(ctx, a, top, programs, changes)
 	a.streams.Notef("With the present settings, the hooks write to %s.", destination)
-	if setup.Recall {
+	if setup.Recall && !isUnmade(destination) {
 		prepareRecall(ctx, a)
 	}
 	return cmp.Or(failure, err)
+}
+
+// isUnmade is true of a local store before its first capture. The hook that makes it also fills the cache.
+func isUnmade(destination locate.Destination) bool {
+	_, err := os.Stat(destination.Store)
+	return filepath.IsAbs(destination.Store) && errors.Is(err, fs.ErrNotExist)
 }
 
 func adviseOnPrograms(ctx context.Context, a *app, top string, programs []hooks.Program, changes []hooks.Change) {

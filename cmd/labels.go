@@ -53,7 +53,7 @@ func (l *labelFlags) labels(a *app) (capture.Labels, error) {
 // over returns the labels of f, with those that were given as flags in their place.
 func (l *labelFlags) over(f checkpoint.Filter, a *app) (capture.Labels, error) {
 	for _, option := range checkpoint.Options() {
-		if !l.flags.Changed(option.Flag) {
+		if labelVariables[option.Flag] == "" || !l.flags.Changed(option.Flag) {
 			continue
 		}
 		value := l.flags.Lookup(option.Flag).Value.String()

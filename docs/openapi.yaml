@@ -401,7 +401,7 @@ components:
     session: {name: session, in: query, description: 'Session id, or the start of a long one', schema: {type: string}}
     branch: {name: branch, in: query, description: Branch that the agent worked on, schema: {type: string}}
     person: {name: person, in: query, description: 'Person, by name or e-mail address', schema: {type: string}}
-    program: {name: program, in: query, description: 'Agent program: claude-code', schema: {type: string}}
+    program: {name: program, in: query, description: 'Agent program: claude-code, codex, gemini-cli, opencode, copilot-cli', schema: {type: string}}
     repo: {name: repo, in: query, description: Repository that the agent worked in, schema: {type: string}}
     file: {name: file, in: query, description: File or folder that the agent touched, schema: {type: string}}
     since: {name: since, in: query, description: 'From this date, time or age (2026-03-08, 2d)', schema: {type: string}}

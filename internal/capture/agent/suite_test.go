@@ -191,3 +191,13 @@ func TestAnEndedSessionContinuesOnlyWithMoreTalk(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryReadersProgramCanBeAskedFor(t *testing.T) {
+	var names []string
+	for _, format := range agent.Formats() {
+		names = append(names, format.Name())
+	}
+	if !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(checkpoint.Programs()))) {
+		t.Errorf("the readers are %v, but --program takes %v", names, checkpoint.Programs())
+	}
+}

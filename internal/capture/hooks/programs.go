@@ -72,14 +72,6 @@ func openCodeSettings() string {
 
 func ownName(top string) string { return "egg-checkpoint-" + disk.NameFor(locate.MainCheckout(top)) }
 
-// Names lists the names of the Programs.
-func Names() (names []string) {
-	for _, program := range Programs() {
-		names = append(names, program.Name)
-	}
-	return names
-}
-
 // IsPresent reports whether the program is on the PATH, has been used, or has our hooks for a checkout.
 func (p Program) IsPresent(top string) bool {
 	_, err := exec.LookPath(p.executable)

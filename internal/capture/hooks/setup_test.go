@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/testkit"
 )
 
-func named(name string) Program { return Programs()[slices.Index(Names(), name)] }
+func named(name string) Program {
+	return Programs()[slices.IndexFunc(Programs(), func(p Program) bool { return p.Name == name })]
+}
 
 func outcomes(changes []Change) string {
 	var words []string
@@ -22,7 +25,7 @@ func outcomes(changes []Change) string {
 }
 
 func TestEachProgramKeepsTheHooksOfTwoCheckoutsApart(t *testing.T) {
-	for _, name := range Names() {
+	for _, name := range checkpoint.Programs() {
 		t.Run(name, func(t *testing.T) {
 			home := testkit.Isolate(t)
 			// One path is the start of the other.

@@ -25,6 +25,7 @@ type Message struct {
 	copilotInput
 	Folder         string          `json:"cwd"`
 	TranscriptPath string          `json:"transcript_path"`
+	CallID         string          `json:"tool_use_id"`
 	Timestamp      json.RawMessage `json:"timestamp"`
 
 	program string
@@ -89,8 +90,8 @@ func (m *Message) Event() recall.Event {
 	case m.program == copilotcli.Program:
 		return m.copilotEvent()
 	case m.program == codex.Program && m.Hook == "PostToolUse":
-		// Codex gives the output alone, with no exit code.
 		_ = json.Unmarshal(m.Response, &event.Output)
+		event.Failed = m.CallID != "" && codex.JustFailed(m.TranscriptPath, m.CallID)
 	case m.program == geminicli.Program && m.Hook == "AfterTool":
 		var response struct {
 			Text string `json:"llmContent"`

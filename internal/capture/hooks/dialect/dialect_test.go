@@ -46,6 +46,19 @@ func TestEachProgramsEventsMeanTheSame(t *testing.T) {
 	}
 }
 
+func TestCodexsExitCodeComesFromItsRollout(t *testing.T) {
+	rollout := filepath.Join(t.TempDir(), "rollout.jsonl")
+	testkit.WriteFile(t, rollout, `{"payload":{"item":{"id":"a","exit_code":0,"aggregated_output":"b"}}}
+{"payload":{"item":{"id":"b","exit_code":1}}}`)
+	for call, want := range map[string]bool{"a": false, "b": true, "c": false} {
+		message := read("codex", ranMake+`"hook_event_name":"PostToolUse","tool_use_id":"`+call+`"`)
+		message.TranscriptPath = rollout
+		if message.Event().Failed != want {
+			t.Errorf("%s has failed: want %v", call, want)
+		}
+	}
+}
+
 func TestAReplyHasOnlyTheKeysThatTheProgramKnows(t *testing.T) {
 	for program, want := range map[string]string{
 		"codex":       `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"hello"}}`,
