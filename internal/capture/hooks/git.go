@@ -28,7 +28,7 @@ func SetGit(ctx context.Context, git gitinfo.Git, top, command string) (Change, 
 	c, err := findCheckout(ctx, git, top)
 	if err != nil {
 		change.Outcome, change.Why = Unavailable, checkpoint.Label(err.Error())
-		return change, nil
+		return change, nil //nolint:nilerr // The change says why, and the agent's hooks work without git's.
 	}
 	if command == "" {
 		return c.uninstall(ctx, change)

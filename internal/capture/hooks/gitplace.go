@@ -69,7 +69,7 @@ const (
 )
 
 func (c checkout) place() place {
-	at := place{path: c.hook()}
+	at := place{path: c.hook(), form: program}
 	switch hook := contentOf(c.hook()); {
 	case c.usesHusky():
 		at = place{path: filepath.Join(filepath.Dir(c.hooks), PostCommit), form: script}

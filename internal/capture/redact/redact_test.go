@@ -65,8 +65,8 @@ func TestPlantedSecretsAreRemoved(t *testing.T) {
 
 func TestHarmlessTextStays(t *testing.T) {
 	redactor := testkit.Must(New("", "short"))
-	cases := strings.Split(string(testkit.Must(os.ReadFile("testdata/harmless.txt"))), "\n")
-	for _, text := range cases {
+	cases := string(testkit.Must(os.ReadFile("testdata/harmless.txt")))
+	for text := range strings.SplitSeq(cases, "\n") {
 		for _, show := range showings {
 			shown := show(strings.ReplaceAll(text, "⏎", "\n"))
 			if got, count := redactor.Text(shown); got != shown || count != 0 {

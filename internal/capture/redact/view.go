@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -65,8 +66,7 @@ func (v *view) rewrite(lead string, read func(rest string) (plain string, length
 
 // original returns the place in the original text of a place in the view.
 func (v *view) original(at int) int {
-	for i := len(v.layers) - 1; i >= 0; i-- {
-		shifts := v.layers[i]
+	for _, shifts := range slices.Backward(v.layers) {
 		passed := sort.Search(len(shifts), func(n int) bool { return shifts[n].from > at })
 		if passed > 0 {
 			at += shifts[passed-1].by
