@@ -13,7 +13,7 @@ import (
 
 func newSearch(a *app) *cobra.Command {
 	return commandOf(a, question.Search, cobra.Command{
-		Example: `egg-checkpoint --demo search lock timeout
+		Example: `egg-checkpoint --demo search refund lock
 egg-checkpoint --demo search '"connection refused"' --agent-type tester
 egg-checkpoint --demo search --text 'connection refused'
 egg-checkpoint --demo search --text 'go test' --tool-calls`,

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/store/locate"
 )
 
 // AtHand returns the store as it can be had without the network, or nil if it was never seen.
@@ -22,4 +23,10 @@ func (r *Reader) AtHand(ctx context.Context) (view *cache.View) {
 		}
 	}
 	return nil
+}
+
+// AsksDatabase reports whether the store is a database, of which nothing is ever at hand.
+func (r *Reader) AsksDatabase(ctx context.Context) bool {
+	routes, _ := r.routes(ctx)
+	return len(routes) > 0 && routes[0].Kind == locate.InDatabase
 }
