@@ -140,7 +140,7 @@ func observedInterface(t *testing.T) (lines []string) {
 	for _, line := range []string{
 		"--demo list", "--demo browse --issue 42", "--demo context --files", "--demo search --text refused", "--demo transcript 1c081c6a",
 		"--demo cost", "--demo cost --budget 1 --by role,model,pipeline,issue,pr,repo,status,session,day,week,month",
-		"--demo brief --issue 42",
+		"--demo brief --issue 42", "--demo search --limit 5 lock timeout", "--demo errors",
 		"--demo timeline", "--demo report -o r.html", "--demo doctor", "--demo show ffff", "--demo list --status done",
 		"capture s.jsonl --store s.git", "capture s.jsonl --store s.git", "capture flush", "capture uninstall --repo-path work",
 		"fsck --store odd", "sync --store s.git", "cache info", "cache clear",
@@ -171,7 +171,7 @@ func toolResults(t *testing.T) (lines []string) {
 	defer session.Close()
 	for tool, arguments := range map[string]string{
 		"list": `{}`, "context": `{"files":true}`, "search": `{"text":"refused"}`, "cost": `{"budget":1}`,
-		"brief": `{"issue":42}`, "show": `{"id":"1c081c6a"}`, "transcript": `{"id":"1c081c6a"}`,
+		"brief": `{"issue":42}`, "show": `{"id":"1c081c6a"}`, "transcript": `{"id":"1c081c6a"}`, "errors": `{}`,
 	} {
 		result := testkit.Must(session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(arguments)}))
 		lines = append(lines, keysIn("result "+tool+" ", result.StructuredContent)...)
