@@ -23,7 +23,10 @@ type Row struct {
 }
 
 // keyOf returns the key under which segments hold a checkpoint's extract. It changes with the checkpoint's content.
-func keyOf(ref source.Ref) uint64 { return xxhash.Sum64String(ref.ID + "@" + ref.Version) }
+func keyOf(ref source.Ref) uint64 {
+	var room [128]byte
+	return xxhash.Sum64(append(append(append(room[:0], ref.ID...), '@'), ref.Version...))
+}
 
 // catalog is a page file of a store's rows, newest first. For each term that a filter can ask for, it lists the row numbers.
 type catalog struct {
@@ -79,7 +82,9 @@ func readCatalog(reader *pagefile.Reader, path string) (*catalog, error) {
 }
 
 func encodeCatalog(store string, listing *source.Listing) []byte {
+	const usualRowBytes = 320
 	var writer pagefile.Writer
+	writer.Grow(usualRowBytes * len(listing.Entries))
 	var record pagefile.Encoder
 	record.String(listing.Head)
 	record.String(store)
@@ -102,11 +107,12 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 		return cmp.Or(cmp.Compare(listing.Entries[b].Summary.CreatedAt, listing.Entries[a].Summary.CreatedAt), a-b)
 	})
 	rows := writer.List(rowList)
-	var terms postings
+	terms := newPostings(len(listing.Entries))
 	var ofRow []Term
 	for number, written := range order {
 		entry := &listing.Entries[written]
-		rows.Add(encodeRow(record[:0], &Row{entry.Summary, written, entry.Ref, keyOf(entry.Ref)}))
+		record = encodeRow(record[:0], &Row{entry.Summary, written, entry.Ref, keyOf(entry.Ref)})
+		rows.Add(record)
 		exact := termsOf(&entry.Summary.Header)
 		ofRow = addLooserTerms(append(ofRow[:0], exact[:]...), &entry.Summary.Header)
 		for _, term := range ofRow {

@@ -100,42 +100,62 @@ func (t Term) bucket(buckets int) int {
 // postings collects the row numbers of each term. Terms keep the order in which they came,
 // so that the same listing always gives the same bytes.
 type postings struct {
-	places  map[Term]int
-	terms   []Term
-	numbers [][]int
+	places map[Term]int
+	lists  []postingList
+	// lastOf has, for each field, the place of the term that was added last. Neighbouring rows share most of theirs.
+	lastOf [256]int
 }
 
+// postingList has the gaps between the numbers of a term's rows.
+type postingList struct {
+	Term
+	gaps pagefile.Encoder
+	last int
+}
+
+// newPostings reserves room for a store's usual two terms a row.
+func newPostings(rows int) *postings {
+	return &postings{places: make(map[Term]int, 2*rows), lists: make([]postingList, 0, 2*rows)}
+}
+
+// add takes the rows in ascending order.
 func (p *postings) add(term Term, number int) {
-	if p.places == nil {
-		p.places = map[Term]int{}
+	place := p.lastOf[term.field]
+	if place >= len(p.lists) || p.lists[place].Term != term {
+		place = p.placeOf(term)
+		p.lastOf[term.field] = place
 	}
+	list := &p.lists[place]
+	list.gaps.Count(number - list.last)
+	list.last = number
+}
+
+func (p *postings) placeOf(term Term) int {
 	place, known := p.places[term]
 	if !known {
-		place = len(p.terms)
-		p.places[term] = place
-		p.terms, p.numbers = append(p.terms, term), append(p.numbers, nil)
+		place = len(p.lists)
+		p.places[term], p.lists = place, append(p.lists, postingList{Term: term})
 	}
-	p.numbers[place] = append(p.numbers[place], number)
+	return place
 }
 
 // encode writes a hash table with a record for each bucket, so a look-up reads one page.
-func (p *postings) encode(list *pagefile.ListWriter) {
-	buckets := make([]pagefile.Encoder, len(p.terms)/8+1)
-	var gaps pagefile.Encoder
-	for place, term := range p.terms {
-		gaps = gaps[:0]
-		previous := 0
-		for _, number := range p.numbers[place] {
-			gaps.Count(number - previous)
-			previous = number
-		}
-		bucket := &buckets[term.bucket(len(buckets))]
-		bucket.Count(int(term.field))
-		bucket.String(term.value)
-		bucket.Bytes(gaps)
+func (p *postings) encode(to *pagefile.ListWriter) {
+	// Each bucket is a chain through next. Both hold a place plus one, and 0 ends a chain.
+	first, next := make([]int, len(p.lists)/8+1), make([]int, len(p.lists))
+	for place := len(p.lists) - 1; place >= 0; place-- {
+		bucket := p.lists[place].bucket(len(first))
+		first[bucket], next[place] = place+1, first[bucket]
 	}
-	for _, bucket := range buckets {
-		list.Add(bucket)
+	var record pagefile.Encoder
+	for _, link := range first {
+		for record = record[:0]; link > 0; link = next[link-1] {
+			list := &p.lists[link-1]
+			record.Count(int(list.field))
+			record.String(list.value)
+			record.Bytes(list.gaps)
+		}
+		to.Add(record)
 	}
 }
 

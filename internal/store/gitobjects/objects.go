@@ -3,6 +3,7 @@
 package gitobjects
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -78,7 +79,7 @@ func listTree(ctx context.Context, git gitinfo.Git, call gitinfo.Call, commit st
 	if err != nil {
 		return Tree{}, err
 	}
-	tree := Tree{Commit: commit}
+	tree := Tree{Commit: commit, Files: make([]File, 0, bytes.Count(listing, []byte("\n")))}
 	for line := range strings.Lines(string(listing)) {
 		about, path, _ := strings.Cut(strings.TrimRight(line, "\r\n"), "\t")
 		fields := strings.Fields(about)

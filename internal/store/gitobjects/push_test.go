@@ -107,7 +107,7 @@ func TestEraseLeavesNothingOfAReplacedHistory(t *testing.T) {
 func TestARefusalIsToldFromALostRace(t *testing.T) {
 	const status = "To https://example.com/a.git\n ! [remote rejected] 1a2b -> egg/checkpoints/v2 "
 	for stderr, want := range map[string]string{
-		"remote: No records.\nremote: ----\nremote: To go on, ask.\n" + status + "(hook declined)\nerror: failed to push some refs\n": "No records.\nTo go on, ask.\n(hook declined)",
+		"remote: error:\nremote: error: No.\nremote: --\nremote: To go on, ask.\n" + status + "(hook)\n": "No.\nTo go on, ask.\n(hook)",
 
 		status + "(cannot lock ref 'refs/heads/egg/checkpoints/v2': is at 1 but expected 2)\n": "",
 		" ! [rejected] 1a2b -> egg/checkpoints/v2 (fetch first)\n":                             "",

@@ -32,6 +32,8 @@ func asRefusal(err error) error {
 			line = verdict
 		}
 		isGitsOwn := strings.HasPrefix(line, "To ") && !strings.Contains(line[len("To "):], " ") || strings.HasPrefix(line, "error: failed to push")
+		// Hosts start each line of a reason so, even an empty one.
+		line = strings.TrimSpace(strings.TrimPrefix(line, "error:"))
 		if !isGitsOwn && strings.ContainsFunc(line, unicode.IsLetter) {
 			lines = append(lines, line)
 		}
