@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command bench measures egg-checkpoint beside plain tools doing the same work, and prints the ratios.
-// Run it from the project's top folder, on an idle machine. It needs git, jq and about 5 GB of disk.
+// Run it from the project's top folder, on an idle machine. It needs ccusage, git, jq and about 5 GB of disk.
 package main
 
 import (
@@ -35,7 +35,7 @@ func main() {
 		launch(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "read,memory,scale,write,blame,serve,capture,snapshot", "the parts to run")
+	only := flag.String("only", "read,cost,memory,scale,write,blame,serve,capture,ccusage,snapshot", "the parts to run")
 	keep := flag.String("dir", "", "keep the stores in this folder, and use them again")
 	flag.Parse()
 	os.Exit(run(*keep, strings.Split(*only, ",")))
@@ -61,6 +61,7 @@ func run(dir string, parts []string) (code int) {
 			"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting,
 			"blame": b.blaming, "memory": b.remembering,
 			"write": b.writing,
+			"cost":  b.costing, "ccusage": b.besideCcusage,
 		}[name]
 		if part == nil {
 			t.Fatalf("there is no part %q", name)

@@ -27,6 +27,8 @@ type Store struct {
 	// Turns is the most API calls between two checkpoints, and TextBytes the mean size of a message.
 	Turns, TextBytes int
 	Seed             uint64
+	// Responses, if set, gives each turn that many, stored as `capture` stores them.
+	Responses int
 }
 
 // Gigabyte has about 1 GB of JSON.
@@ -119,6 +121,7 @@ func (s *simulation) run(c checkpoint.Checkpoint, mostCommits int, status checkp
 	rarity := 4 * s.Turns * s.Turns / 3
 	inputs := []string{s.prose.Message(rarity)}
 	var messages []checkpoint.Message
+	var responses []checkpoint.Response
 	var total checkpoint.Tokens
 	for commits := min(mostCommits, 1+s.random.IntN(3)); commits >= 0; commits-- {
 		var spent checkpoint.Tokens
@@ -131,19 +134,33 @@ func (s *simulation) run(c checkpoint.Checkpoint, mostCommits int, status checkp
 			messages = append(messages, checkpoint.Message{Role: "assistant", Content: reply, Timestamp: at})
 			inputs = append(inputs, s.prose.Message(rarity))
 			s.useTool(&c, inputs[len(inputs)-1])
-			spent = spent.Plus(checkpoint.Tokens{
-				Input: 1 + s.random.Int64N(800), Output: 50 + s.random.Int64N(2400),
-				CacheRead: 20_000 + s.random.Int64N(120_000), CacheWrite: s.random.Int64N(9000),
-			})
+			spent = spent.Plus(s.useModel(&c, &responses))
 		}
 		total = total.Plus(spent)
-		c.Usage = &checkpoint.Usage{Tokens: total, Total: total.Input + total.Output}
+		c.Usage = &checkpoint.Usage{Tokens: total, Total: total.Input + total.Output, Responses: responses}
 		c.Transcript = &checkpoint.Transcript{Messages: messages, MessageCount: int64(len(messages))}
 		if commits == 0 {
 			c.Status = status
 		}
 		s.emit(c, spent)
 	}
+}
+
+// useModel returns the tokens of one turn, and adds its responses if the store keeps those.
+func (s *simulation) useModel(c *checkpoint.Checkpoint, responses *[]checkpoint.Response) (used checkpoint.Tokens) {
+	for range max(s.Responses, 1) {
+		tokens := checkpoint.Tokens{
+			Input: 1 + s.random.Int64N(800), Output: 50 + s.random.Int64N(2400),
+			CacheRead: 20_000 + s.random.Int64N(120_000), CacheWrite: s.random.Int64N(9000),
+		}
+		used = used.Plus(tokens)
+		if s.Responses > 0 {
+			c.Program, c.Person = checkpoint.ClaudeCode, checkpoint.Label(fmt.Sprint("Made-up person ", int(c.Issue%9)))
+			byModel := checkpoint.ModelTokens{Model: string(c.Session.Model), Tokens: tokens}
+			*responses = append(*responses, checkpoint.Response{At: s.after(time.Minute), Branch: string(c.Branch), ModelTokens: byModel})
+		}
+	}
+	return used
 }
 
 func (s *simulation) useTool(c *checkpoint.Checkpoint, result string) {
