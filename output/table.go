@@ -26,6 +26,8 @@ const (
 	// widestCell keeps one huge value from padding every row. JSON and CSV have it whole.
 	widestCell    = 200
 	narrowestCell = 8
+	// longTable is the most rows for tablewriter, which takes over a kilobyte for each cell.
+	longTable = 200
 )
 
 // Table adds rows under a header, fitted to the terminal. An empty cell shows as a dash, and an empty column is left out.
@@ -118,6 +120,9 @@ func fit(columns []Column, widths []int, room int) {
 
 // render has tablewriter align the cells. They are already safe and short, so its own wrapping and formatting are off.
 func (p *Page) render(columns []Column, widths []int, grid [][]Span) string {
+	if len(grid) > longTable {
+		return p.pad(columns, widths, grid)
+	}
 	var alignment tw.Alignment
 	for c, column := range columns {
 		if widths[c] > 0 {
@@ -144,5 +149,28 @@ func (p *Page) render(columns []Column, widths []int, grid [][]Span) string {
 		p.err = errors.Join(p.err, table.Append(cells))
 	}
 	p.err = errors.Join(p.err, table.Render())
+	return text.String()
+}
+
+// pad gives the lines that tablewriter would.
+func (p *Page) pad(columns []Column, widths []int, grid [][]Span) string {
+	spaces := strings.Repeat(" ", widestCell+columnGap)
+	var text strings.Builder
+	for _, row := range grid {
+		for c, cell := range row {
+			if widths[c] == 0 {
+				continue
+			}
+			cut := Truncate(cell.Text, widths[c])
+			before, after := 0, widths[c]-Width(cut)
+			if columns[c].Right {
+				before, after = after, before
+			}
+			text.WriteString(spaces[:before])
+			text.WriteString(p.paint(cell.Style, cut))
+			text.WriteString(spaces[:after+columnGap])
+		}
+		text.WriteByte('\n')
+	}
 	return text.String()
 }

@@ -21,6 +21,8 @@ type Details struct {
 	cursors  [][partCount]*pagefile.Cursor
 	// kinds is room for those of the ledger being read.
 	kinds []spend.Charge
+	// texts has lasting copies of the ledgers' texts.
+	texts map[string]string
 }
 
 // place is where a row's extract is. Its segment counts from 1, so that zero is "nowhere".
@@ -69,7 +71,9 @@ func (d *Details) Problem(row int) error { return d.problems[row] }
 func (d *Details) part(row, part int) ([]byte, error) {
 	at := d.places[row]
 	cursor := &d.cursors[at.segment-1][part]
-	if *cursor == nil {
+	if *cursor == nil && part == ledgerPart {
+		*cursor = d.segments[at.segment-1].file.Borrow(partLists[part])
+	} else if *cursor == nil {
 		*cursor = d.segments[at.segment-1].file.List(partLists[part])
 	}
 	return (*cursor).Record(int(at.index))

@@ -90,8 +90,8 @@ func (d *Details) Charges(row int, within spend.Period, visit func(*spend.Charge
 	ledger := pagefile.Decode(record)
 	d.kinds = d.kinds[:0]
 	for range ledger.Items() {
-		kind := spend.Charge{Branch: ledger.String()}
-		kind.Model, kind.Mode, kind.Region = ledger.String(), ledger.String(), ledger.String()
+		kind := spend.Charge{Branch: d.keepText(ledger)}
+		kind.Model, kind.Mode, kind.Region = d.keepText(ledger), d.keepText(ledger), d.keepText(ledger)
 		kind.PromptOver, kind.Subscription = ledger.Int(), ledger.Bool()
 		d.kinds = append(d.kinds, kind)
 	}
@@ -119,6 +119,20 @@ func (d *Details) Charges(row int, within spend.Period, visit func(*spend.Charge
 		}
 	}
 	return ledger.Err()
+}
+
+// keepText reads a text that outlasts its ledger, whose record is only borrowed.
+func (d *Details) keepText(ledger *pagefile.Decoder) string {
+	borrowed := ledger.Bytes()
+	text, known := d.texts[string(borrowed)]
+	if !known && len(borrowed) > 0 {
+		if d.texts == nil {
+			d.texts = map[string]string{}
+		}
+		text = string(borrowed)
+		d.texts[text] = text
+	}
+	return text
 }
 
 func visitMembers(record []byte, charge *spend.Charge, within spend.Period, visit func(*spend.Charge)) error {

@@ -22,6 +22,9 @@ type Counter struct {
 	ledger           Ledger
 	groups, byStatus *grouper
 	spend            cost.Spend
+	// uses and whole are room for the sums of the step that is being added.
+	uses  []price.Use
+	whole Charge
 	// checked has the last checkpoint of each run that was set beside its agent's own figure.
 	checked map[string]bool
 }
@@ -80,29 +83,42 @@ func (c *Counter) Matches(s *Step) (bool, error) {
 
 // Add counts what the filter allows of a step's spend, and reports whether the step is one with usage that matches.
 func (c *Counter) Add(s *Step) (counted bool, err error) {
-	byCheckpoint := s.Source == nil || c.SumSnapshots
+	splits := c.groups.splitsSteps()
+	c.uses = c.uses[:0]
 	matches, err := c.each(s, func(charge *Charge) {
-		counted = true
-		c.groups.add(s, charge)
-		c.byStatus.add(s, charge)
-		if byCheckpoint {
-			c.spend.ByCheckpoint = price.Add(c.spend.ByCheckpoint, &charge.Use)
+		c.uses = price.Add(c.uses, &charge.Use)
+		if splits {
+			c.groups.add(s, charge)
 		}
 	})
-	if err != nil || !matches && !counted {
+	if err != nil || !matches && len(c.uses) == 0 {
 		return false, err
 	}
+	c.addWhole(s, splits)
 	c.spend.Matched++
 	if len(s.Usage) == 0 {
 		return false, nil
 	}
-	if !counted && !c.groups.splitsSteps() {
+	if len(c.uses) == 0 && !splits {
 		// It added nothing to its run, but is one of its group's checkpoints.
 		c.groups.add(s, &Charge{})
 	}
 	c.spend.Checkpoints++
 	c.noteGaps(s.Last.Totals)
 	return true, c.checkAgainstAgent(s)
+}
+
+// addWhole adds the step's uses wherever their times and branches do not matter. They are far fewer than its charges.
+func (c *Counter) addWhole(s *Step, isGrouped bool) {
+	for _, c.whole.Use = range c.uses {
+		c.byStatus.add(s, &c.whole)
+		if !isGrouped {
+			c.groups.add(s, &c.whole)
+		}
+		if s.Source == nil || c.SumSnapshots {
+			c.spend.ByCheckpoint = price.Add(c.spend.ByCheckpoint, &c.whole.Use)
+		}
+	}
 }
 
 // UnreadLine is the gap of a run whose transcript has a damaged line.

@@ -54,6 +54,21 @@ func TestEveryChangedByteIsNoticed(t *testing.T) {
 	}
 }
 
+func TestABorrowingCursorReadsTheSameInAnyOrder(t *testing.T) {
+	content, records := sample()
+	reader, err := FromBytes(content)
+	if err != nil {
+		t.Fatal(err)
+	}
+	cursor := reader.Borrow("wanted")
+	for _, i := range []int{4, 0, 2, 5, 1, 3, 4} {
+		record, err := cursor.Record(i)
+		if err != nil || !bytes.Equal(record, records[i]) {
+			t.Errorf("record %d changed: %v", i, err)
+		}
+	}
+}
+
 func FuzzDamage(f *testing.F) {
 	f.Add(uint16(12), []byte{0xff, 0xff, 0xff, 0x7f})
 	content, records := sample()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sort"
 	"sync"
 	"unsafe"
@@ -60,7 +61,7 @@ func newReader(content io.ReaderAt, size int64) (*Reader, error) {
 	}
 	length := int(binary.LittleEndian.Uint32(trailer[:]))
 	directoryPage := page{offset: size - trailerSize - int64(length), size: length, checksum: binary.LittleEndian.Uint32(trailer[4:])}
-	data, err := reader.read(directoryPage)
+	data, err := reader.read(directoryPage, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -75,11 +76,12 @@ func newReader(content io.ReaderAt, size int64) (*Reader, error) {
 // Size is the page file's size in bytes.
 func (r *Reader) Size() int64 { return r.size }
 
-func (r *Reader) read(p page) ([]byte, error) {
+// read returns a page's bytes, in room if that is large enough.
+func (r *Reader) read(p page, room []byte) ([]byte, error) {
 	if p.offset < 0 || p.size < 0 || p.offset > r.size-int64(p.size) {
 		return nil, fmt.Errorf("%w: a page lies outside its file", ErrDamaged)
 	}
-	data := make([]byte, p.size)
+	data := slices.Grow(room[:0], p.size)[:p.size]
 	if _, err := r.content.ReadAt(data, p.offset); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
@@ -96,7 +98,7 @@ func (r *Reader) records(p page) ([][]byte, error) {
 			return records, nil
 		}
 	}
-	data, err := r.read(p)
+	data, err := r.read(p, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -121,15 +123,23 @@ type Cursor struct {
 	list    list
 	first   int
 	records [][]byte
+	// borrows says that each page is read into room, over the one before it.
+	borrows bool
+	room    []byte
 }
 
 // List returns a cursor on a list. A list that was never written is empty.
 func (r *Reader) List(name string) *Cursor { return &Cursor{reader: r, list: r.lists[name]} }
 
+// Borrow is List for a pass over much data. A record, and any text decoded from it, lasts only until the next is asked for.
+func (r *Reader) Borrow(name string) *Cursor {
+	return &Cursor{reader: r, list: r.lists[name], borrows: r.retained == nil}
+}
+
 // Len is the number of records.
 func (c *Cursor) Len() int { return c.list.count }
 
-// Record returns one record. It stays valid for ever, and must not be changed.
+// Record returns one record, which must not be changed. Unless it is borrowed, it stays valid for ever.
 func (c *Cursor) Record(index int) ([]byte, error) {
 	if index < c.first || index >= c.first+len(c.records) {
 		if err := c.turnTo(index); err != nil {
@@ -142,11 +152,10 @@ func (c *Cursor) Record(index int) ([]byte, error) {
 func (c *Cursor) turnTo(index int) error {
 	pages := c.list.pages
 	after := sort.Search(len(pages)/pageEntrySize, func(i int) bool { return decodePage(pages, i).firstRecord > index })
-	c.records = nil
+	c.records = c.records[:0]
 	if after > 0 {
 		wanted := decodePage(pages, after-1)
-		var err error
-		c.records, err = c.reader.records(wanted)
+		err := c.load(wanted)
 		if err != nil {
 			return err
 		}
@@ -156,6 +165,18 @@ func (c *Cursor) turnTo(index int) error {
 		return fmt.Errorf("%w: a record is missing", ErrDamaged)
 	}
 	return nil
+}
+
+func (c *Cursor) load(p page) (err error) {
+	if !c.borrows {
+		c.records, err = c.reader.records(p)
+		return err
+	}
+	c.room, err = c.reader.read(p, c.room)
+	for d := Decode(c.room); d.More(); {
+		c.records = append(c.records, d.Bytes())
+	}
+	return err
 }
 
 // Text returns the bytes as a string without copying them, so they must never change.
