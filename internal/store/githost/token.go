@@ -37,6 +37,21 @@ func Token(address string) string {
 	return ""
 }
 
+// HowToSignIn tells a user whose git had no password for a URL how to give it one.
+func HowToSignIn(address string) string {
+	site := siteOf(address)
+	variables := "GH_HOST and GH_ENTERPRISE_TOKEN, GITLAB_HOST and GITLAB_TOKEN, or GITEA_HOST and GITEA_TOKEN, with the host as " + site
+	switch site {
+	case "":
+		return "Give git a credential helper."
+	case "https://" + string(GitHub):
+		variables = "GH_TOKEN"
+	case "https://gitlab.com":
+		variables = "GITLAB_TOKEN"
+	}
+	return "Give git a credential helper, or set " + variables + "."
+}
+
 func enterpriseHost() string {
 	host := os.Getenv("GH_HOST")
 	if siteOf(withScheme(host)) == "https://"+string(GitHub) {

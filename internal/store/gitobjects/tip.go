@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // ErrNotGit is the error of a host that answers, but not as git does.
@@ -29,6 +30,8 @@ func (r *Remote) Tip(ctx context.Context) (string, error) {
 	}
 	_, refused := errors.AsType[*gitinfo.Error](err)
 	switch {
+	case gitinfo.Said(err, "could not read Username"):
+		return "", fault.WithNext(err, "%s", githost.HowToSignIn(r.URL))
 	case refused:
 		return "", fault.WithNext(err, "Check the name and your access with `git ls-remote %s`.", gitinfo.Redact(r.URL))
 	case errors.Is(err, ErrNotGit):

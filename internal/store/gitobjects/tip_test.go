@@ -7,8 +7,10 @@ import (
 	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -29,6 +31,15 @@ func TestAWebPageIsNoEmptyRepository(t *testing.T) {
 		if err == nil || page == "" && !errors.Is(err, ErrNotGit) {
 			t.Errorf("the page %q gives %q, %v", page, tip, err)
 		}
+	}
+}
+
+func TestAHostThatWantsAPasswordGetsAdviceOnItsToken(t *testing.T) {
+	testkit.Isolate(t)
+	remote := overHTTP(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	_, err := remote.Tip(t.Context())
+	if next := fault.Next(err); !strings.Contains(next, "GITEA_TOKEN, with the host as "+strings.TrimSuffix(remote.URL, "/hub.git")+".") {
+		t.Errorf("got %v, and then %q", err, next)
 	}
 }
 
