@@ -147,6 +147,7 @@ func (b *bench) serving() {
 	for _, flags := range [][]string{nil, {"--max-age", "5s"}} {
 		pushed = b.serveWith(flags, expected, pushed)
 	}
+	b.reporting()
 }
 
 func (b *bench) serveWith(flags []string, expected map[string][]string, pushed int) (nowPushed int) {
