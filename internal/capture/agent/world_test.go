@@ -52,7 +52,7 @@ func newWorld(t *testing.T, program string) *world {
 			testkit.Check(t, checkpoint.Decode(file.Data, &w.want))
 		case strings.HasSuffix(path, ".db"):
 			testkit.WriteFile(t, path, "")
-			execute(t, path, move(string(file.Data)))
+			execute(path, move(string(file.Data)))
 		default:
 			testkit.WriteFile(t, path, move(string(file.Data)))
 			// A fork is told from its parent by which file was made first.
@@ -62,7 +62,7 @@ func newWorld(t *testing.T, program string) *world {
 	return w
 }
 
-func execute(t *testing.T, database, statements string) {
+func execute(database, statements string) {
 	db := testkit.Must(sql.Open("sqlite", database))
 	defer db.Close()
 	testkit.Must(db.Exec("begin;" + statements + ";commit"))
@@ -98,7 +98,7 @@ func (w *world) read(t *testing.T) readertest.Captured {
 func (w *world) add(t *testing.T, record string) {
 	database, _, isDatabase := strings.Cut(w.main(t), "#ses_")
 	if isDatabase {
-		execute(t, database, `insert into message select 'z' || count(*), '`+w.want.Session+`', max(time_created) + 1, 1, '`+record+`' from message`)
+		execute(database, `insert into message select 'z' || count(*), '`+w.want.Session+`', max(time_created) + 1, 1, '`+record+`' from message`)
 		return
 	}
 	path := w.main(t)

@@ -42,9 +42,13 @@ type Change struct {
 
 // Command returns the shell line for an event's hook. The line succeeds whatever happens, even once the program is gone.
 func Command(program, event string, flags []string) string {
-	words := slices.Concat([]string{filepath.ToSlash(program), "capture", "hook", event}, flags)
-	for i, word := range words {
-		words[i] = checkpoint.ShellWord(word)
+	return shellWords(slices.Concat([]string{filepath.ToSlash(program), "capture", "hook", event}, flags)) + " || true"
+}
+
+func shellWords(words []string) string {
+	var quoted []string
+	for _, word := range words {
+		quoted = append(quoted, checkpoint.ShellWord(word))
 	}
-	return strings.Join(words, " ") + " || true"
+	return strings.Join(quoted, " ")
 }

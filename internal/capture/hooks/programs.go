@@ -40,16 +40,17 @@ func Programs() []Program {
 		Name: checkpoint.ClaudeCode, executable: "claude", home: claudecode.Home(),
 		file: func(top string) string { return filepath.Join(top, ".claude", "settings.local.json") },
 		// A command that fails behind a pipe exits with 0, so both outcomes have a hook.
-		slots: []slot{endSlot, startSlot, {"PostToolUse", Recall, "Bash"}, {"PostToolUseFailure", Recall, "Bash"}},
+		slots: []slot{endSlot, startSlot, after("PostToolUse", "Bash"), after("PostToolUseFailure", "Bash")},
 	}, {
 		Name: codex.Program, executable: "codex", home: codex.Home(),
 		Trust: "Codex skips a new or changed hook until you trust it: start `codex`, and review it under /hooks.",
 		file:  func(string) string { return filepath.Join(codex.Home(), "hooks.json") },
-		slots: []slot{endSlot, startSlot, {"PostToolUse", Recall, "Bash"}},
+		// Codex stops the hook for a session's end after one second, unless it asks for more. Three is the most.
+		slots: []slot{{list: "SessionEnd", event: SessionEnd, timeout: 3}, startSlot, after("PostToolUse", "Bash")},
 	}, {
 		Name: geminicli.Program, executable: "gemini", home: geminicli.Home(),
 		file:  func(string) string { return filepath.Join(geminicli.Home(), "settings.json") },
-		slots: []slot{endSlot, startSlot, {"AfterTool", Recall, "run_shell_command"}},
+		slots: []slot{endSlot, startSlot, after("AfterTool", "run_shell_command")},
 	}, {
 		Name: opencode.Program, executable: "opencode", home: opencode.Home(),
 		file:   func(top string) string { return filepath.Join(openCodeSettings(), "plugins", ownName(top)+".js") },
@@ -65,6 +66,8 @@ var (
 	endSlot   = slot{list: "SessionEnd", event: SessionEnd}
 	startSlot = slot{list: "SessionStart", event: Recall}
 )
+
+func after(list, tool string) slot { return slot{list: list, event: Recall, matcher: tool} }
 
 func openCodeSettings() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(settings.Home(), ".config")), "opencode")

@@ -28,12 +28,17 @@ type hookGroup struct {
 }
 
 type commandHook struct {
-	Type    string `json:"type"`
-	Command string `json:"command"`
+	Type    string  `json:"type"`
+	Command string  `json:"command"`
+	Timeout float64 `json:"timeout,omitzero"`
 }
 
 // slot is the place of one of our hooks: the program's name for the event, ours, and the tools that it is for.
-type slot struct{ list, event, matcher string }
+type slot struct {
+	list, event, matcher string
+	// timeout is in the program's own unit. With 0, the program chooses.
+	timeout float64
+}
 
 func (s slot) pointer() string { return "/hooks/" + s.list }
 
@@ -135,7 +140,7 @@ func findOurs(groups []hookGroup, place settingsHook) (pointers []string, curren
 }
 
 func addOurs(file *hujson.Value, hook settingsHook, hasHooks, hasList bool) error {
-	group, err := output.Marshal(hookGroup{hook.matcher, []commandHook{{"command", hook.command}}})
+	group, err := output.Marshal(hookGroup{hook.matcher, []commandHook{{"command", hook.command, hook.timeout}}})
 	if err != nil {
 		return err
 	}

@@ -48,14 +48,10 @@ func (p Program) scope(top string) []string {
 
 // mark is the part of a command that is the same in every hook of ours for an event and a checkout.
 func (p Program) mark(top, event string) string {
-	mark := " capture hook " + event
-	for _, flag := range p.scope(top) {
-		mark += " " + checkpoint.ShellWord(flag)
+	if p.InCheckout() {
+		return " capture hook " + event
 	}
-	if !p.InCheckout() {
-		mark += " "
-	}
-	return p.protect(mark)
+	return p.protect(" capture hook " + event + " " + shellWords(p.scope(top)) + " ")
 }
 
 // protect keeps Gemini CLI from putting variables into a command. A dollar sign is between quotes, so the shell drops the empty ones.

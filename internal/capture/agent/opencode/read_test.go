@@ -40,7 +40,8 @@ func newDatabase(t *testing.T) database {
 	return database{db, file}
 }
 
-func (db database) add(id, message string, parts ...string) {
+func (db database) add(message string, parts ...string) {
+	const id = "1"
 	testkit.Must(db.Exec(`insert into message values (?, 's', 2000, 2000, ?)`, id, message))
 	for i, part := range parts {
 		testkit.Must(db.Exec(`insert into part values (?, ?, 's', 2000, 2000, ?)`, fmt.Sprint(id, i), id, part))
@@ -55,7 +56,7 @@ const answer = `{"role":"assistant","modelID":"m","tokens":{"output":1}}`
 
 func TestADatabaseIsReadWhileInUseAndNeverChanged(t *testing.T) {
 	db := newDatabase(t)
-	db.add("1", answer)
+	db.add(answer)
 	writing := testkit.Must(db.Begin())
 	testkit.Must(writing.Exec(`insert into message values ('2', 's', 2000, 2000, ?)`, answer))
 	if got := db.read(t).Usage.Output; got != 1 {
@@ -99,7 +100,7 @@ func TestReasoningIsOutputOnce(t *testing.T) {
 		return `{"type":"step-finish","cost":0.5,"tokens":{"input":100,` + tokens + `}}`
 	}
 	db := newDatabase(t)
-	db.add("1", answer, step(`"total":130,"output":20,"reasoning":10`), step(`"total":130,"output":30,"reasoning":10`),
+	db.add(answer, step(`"total":130,"output":20,"reasoning":10`), step(`"total":130,"output":30,"reasoning":10`),
 		step(`"output":30,"reasoning":10`), step(`"output":10,"reasoning":20`))
 	if usage := db.read(t).Usage; usage.Output != 4*30 || usage.Reported.Dollars != 2 || len(usage.Unrecorded) > 0 {
 		t.Errorf("got %+v", usage)
@@ -112,7 +113,7 @@ func TestEachFormOfACallHasItsOutcome(t *testing.T) {
 	}
 	const corrected = "The user rejected permission to use this specific tool call with the following feedback: not that"
 	db := newDatabase(t)
-	db.add("1", answer,
+	db.add(answer,
 		use("bash", `{"command":"make a"}`, `"status":"error","error":"`+corrected+`"`),
 		use("bash", `{"command":"make b"}`, `"status":"completed","output":"User aborted the command","metadata":{"exit":null}`),
 		use("bash", `{"command":"make c"}`, `"status":"running"`),
@@ -128,7 +129,7 @@ func FuzzRows(f *testing.F) {
 	f.Add(`{"role":"user"}`, `{"type":"text","text":"hi"}`)
 	f.Fuzz(func(t *testing.T, message, part string) {
 		db := newDatabase(t)
-		db.add("1", message, part)
+		db.add(message, part)
 		_, err := readertest.Try(t, Format{}, capture.Extent{Path: db.file + "#s"})
 		testkit.Check(t, err)
 	})
