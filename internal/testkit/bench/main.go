@@ -35,7 +35,7 @@ func main() {
 		launch(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "read,cost,memory,scale,write,blame,serve,capture,ccusage,snapshot", "the parts to run")
+	only := flag.String("only", "read,cost,memory,scale,write,blame,serve,capture,ccusage,snapshot,fleet", "the parts to run")
 	keep := flag.String("dir", "", "keep the stores in this folder, and use them again")
 	flag.Parse()
 	os.Exit(run(*keep, strings.Split(*only, ",")))
@@ -62,6 +62,7 @@ func run(dir string, parts []string) (code int) {
 			"blame": b.blaming, "memory": b.remembering,
 			"write": b.writing,
 			"cost":  b.costing, "ccusage": b.besideCcusage,
+			"fleet": b.fleet,
 		}[name]
 		if part == nil {
 			t.Fatalf("there is no part %q", name)
