@@ -14,8 +14,8 @@ import (
 // Dollars keeps its precision until it is written, so that it is rounded only once.
 type Dollars float64
 
-// Rounded is the amount as JSON shows it.
-func (d Dollars) Rounded() float64 { return math.Round(float64(d)*1e4) / 1e4 }
+// Rounded is the amount as JSON shows it. It is first made whole nanodollars, so that the order of adding cannot tip a half.
+func (d Dollars) Rounded() float64 { return math.Round(math.Round(float64(d)*1e9)/1e5) / 1e4 }
 
 // MarshalJSON implements json.Marshaler.
 func (d Dollars) MarshalJSON() ([]byte, error) {
