@@ -148,7 +148,7 @@ func TestAMistakeInRepositoriesCountsOnlyForItsOwnEntry(t *testing.T) {
 `)
 	repositories := testkit.Must(ReadRepositories(path))
 	store := testkit.Must(githost.ParseName("acme/store"))
-	want := Repository{"acme/site.js", githost.GitHub, store, "acme/store", filepath.Join(filepath.Dir(path), "token")}
+	want := Repository{"acme/site.js", githost.GitHub, store, "acme/store", filepath.Join(filepath.Dir(path), "token"), Place{}}
 	got, found, err := repositories.Find("", "ACME/site.js")
 	if got != want || !found || err != nil || !slices.Equal(repositories.All(), []Repository{want}) {
 		t.Errorf("got %+v, %v, %v", got, found, err)
