@@ -21,7 +21,7 @@ func newStore(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:     "store",
 		Short:   "Move a store between a folder, git and PostgreSQL",
-		Example: "egg-checkpoint store copy https://github.com/acme/checkpoints.git postgres://egg@db/egg",
+		Example: "egg-checkpoint store copy git@github.com:acme/store postgres://egg@db/egg",
 	}
 	command.AddCommand(newStoreCopy(a))
 	return needsSubcommand(command)
@@ -35,7 +35,7 @@ func newStoreCopy(a *app) *cobra.Command {
 does not exist becomes a folder, or a repository if its name ends in .git.
 Everything is read back and compared. Run it again to resume, or to add what is
 new. What either store has forgotten is forgotten in TO. FROM is never changed.`,
-		Example: `egg-checkpoint store copy https://github.com/acme/checkpoints.git postgres://egg@db/egg
+		Example: `egg-checkpoint store copy git@github.com:acme/store postgres://egg@db/egg
 egg-checkpoint store copy postgres://egg@db/egg ./backup`,
 		Args: takes("FROM and TO", "TO"),
 		RunE: a.action(func(ctx context.Context, args []string) error {
