@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +38,13 @@ func (w *world) expectNoPasswordIn(folders ...string) {
 	}
 }
 
+// recall returns what a session is told at its start.
+func (w *world) recall(session string) string {
+	hook := w.command("capture", "hook", "recall")
+	hook.Stdin = strings.NewReader(`{"hook_event_name":"SessionStart","session_id":"` + session + `"}`)
+	return finish(hook).stdout
+}
+
 func TestCommandsOnADatabase(t *testing.T) {
 	server, w := pgtest.For(t), newWorld(t)
 	url := server.Database(t)
@@ -51,15 +59,12 @@ func TestCommandsOnADatabase(t *testing.T) {
 	}
 	w.expect(0, "1 checkpoint in postgres://127.0.0.1", "doctor")
 
-	w.expect(0, "", "capture", "install")
-	recall := w.command("capture", "hook", "recall")
-	recall.Stdin = strings.NewReader(`{"hook_event_name":"SessionStart","session_id":"new"}`)
-	if done := finish(recall); !strings.Contains(done.stdout, "additionalContext") {
-		t.Errorf("a new session is told %+v", done)
-	}
-
+	w.expect(0, "", "capture", "install", "--recall")
 	server.Stop()
-	for _, command := range []string{"list", "cost", "errors", "fsck"} {
+	if told := w.recall("one"); !strings.Contains(told, "additionalContext") {
+		t.Errorf("without the database, a new session is told %q", told)
+	}
+	for _, command := range []string{"list", "cost", "errors", "fsck", "sync"} {
 		w.expect(1, "the database cannot be reached", command, "--verbose")
 	}
 	w.expect(1, "must wait in the spool", "capture", second)
@@ -75,6 +80,17 @@ func TestCommandsOnADatabase(t *testing.T) {
 	}
 	w.expect(0, spent, "cost", "--jq", ".total_cost_usd")
 	w.expect(0, "Checked 2 checkpoints", "fsck")
+
+	// Another machine forgets the rest.
+	w.expect(0, "Synced 2 checkpoints", "sync")
+	forget := w.command("forget", "--session", "session-2", "--yes")
+	forget.Env = append(slices.Clone(w.env), "EGG_CHECKPOINT_CACHE_DIR="+w.path("elsewhere"))
+	testkit.Check(t, forget.Run())
+	before := w.recall("two")
+	w.ok("sync")
+	if after := w.recall("three"); before == "" || after != "" {
+		t.Errorf("a new session is told %q before sync, and %q after it", before, after)
+	}
 }
 
 // oddStore has what only another writer would store: keys that we do not know, a zero byte, and half an emoji.

@@ -130,13 +130,7 @@ func runWarm(ctx context.Context, a *app) error {
 
 // prepareRecall fills the cache now, so that the next session has its hints.
 func prepareRecall(ctx context.Context, a *app) {
-	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) {
-		if store.AsksDatabase(ctx) {
-			a.streams.Warnf("recall will be silent, since it reads only the cache and a database has none; let the agent ask `errors --like`")
-			return &local.Synced{}, nil
-		}
-		return store.Sync(ctx)
-	})
+	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) { return store.Sync(ctx) })
 	// A checkout without an origin has no store until its first session is recorded.
 	if err != nil && !errors.Is(err, gitinfo.ErrNoOrigin) {
 		a.streams.Warnf("recall is silent until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))

@@ -16,8 +16,6 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/failures"
-	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
@@ -25,7 +23,6 @@ import (
 	"egg-checkpoint/internal/query/postgres"
 	"egg-checkpoint/internal/query/querytest"
 	"egg-checkpoint/internal/query/question"
-	"egg-checkpoint/internal/recall"
 	"egg-checkpoint/internal/store/database"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/publish"
@@ -158,27 +155,6 @@ func TestEveryAnswerIsThatOfAFolderWithOnlyTheScope(t *testing.T) {
 		if health := testkit.Must(store.Check(t.Context(), false, func(int, int) {})); !health.OK {
 			t.Errorf("with %d runs: %+v", runs, health.Problems)
 		}
-	}
-}
-
-func TestRecallKnowsWhatACacheWould(t *testing.T) {
-	random, store := rand.New(rand.NewPCG(5, 7)), open(t, pgtest.For(t).Database(t))
-	all := writeInDisorder(t, random, store, synth.Tangle(random, 60))
-	cached := fromFiles(t, all, nil)
-	testkit.Must(cached.Sync(t.Context()))
-	like := incident.PatternOf(failures.Symptoms("main.go:1:1: undefined: Foo"))
-	for _, repo := range []string{"acme/site", ""} {
-		of := local.Past{View: cached.View, Repo: repo, Session: "s1", InCheckout: func(string) bool { return true }}
-		var told [2]string
-		for i, past := range []recall.Past{postgres.Past{Answerer: postgres.Answerer{Store: store}, Of: of}, of} {
-			groups := testkit.Must(past.Errors(t.Context(), like))
-			rows := testkit.Must(past.Sessions(t.Context(), checkpoint.Filter{Branch: "fix"}, 3))
-			if len(groups) == 0 || len(rows) == 0 {
-				t.Fatalf("%T knows %d errors and %d checkpoints of %q", past, len(groups), len(rows), repo)
-			}
-			told[i] = string(testkit.Must(json.Marshal(groups))) + string(testkit.Must(json.Marshal(rows)))
-		}
-		expectSame(t, repo, told[0], told[1])
 	}
 }
 

@@ -7,12 +7,14 @@ import (
 	"egg-checkpoint/internal/store/locate"
 )
 
-// AtHand returns the store as it can be had without the network, or nil if it was never seen.
+// AtHand returns the store as it can be had without the network, or nil if it was never seen. Of a database, that is only a part.
 func (r *Reader) AtHand(ctx context.Context) (view *cache.View) {
 	routes, _ := r.routes(ctx)
 	for _, via := range routes {
 		switch {
 		case via.Err != nil || via.Store == nil:
+		case via.Kind == locate.InDatabase:
+			view = r.lastRecent(ctx, via.Place)
 		case via.Store.Info().Local:
 			view, _ = via.Store.Refresh(ctx)
 		default:
@@ -25,8 +27,11 @@ func (r *Reader) AtHand(ctx context.Context) (view *cache.View) {
 	return nil
 }
 
-// AsksDatabase reports whether the store is a database, of which nothing is ever at hand.
-func (r *Reader) AsksDatabase(ctx context.Context) bool {
-	routes, _ := r.routes(ctx)
-	return len(routes) > 0 && routes[0].Kind == locate.InDatabase
+func (r *Reader) lastRecent(ctx context.Context, place locate.Place) *cache.View {
+	recent, err := r.Recent(ctx, place)
+	if err != nil {
+		return nil
+	}
+	view, _ := recent.Last()
+	return view
 }

@@ -7,8 +7,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/store/database"
 )
 
 // Sync reads every checkpoint that the cache lacks.
@@ -25,19 +27,21 @@ func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 		return nil, err
 	}
 	routes[0].fillsCache = true
+	isDatabase := routes[0].Database != nil
+	if isDatabase {
+		routes[0].Database = nil
+		routes[0].Store, routes[0].Err = r.Recent(ctx, routes[0].Place)
+	}
 	synced, err := askAlong(ctx, r, routes, func(a query.Answerer) (*local.Synced, error) {
 		if cached, ok := a.(local.Answerer); ok {
 			return cached.Sync(ctx)
 		}
-		// A database answers by itself, so there is nothing to fill.
-		newest, err := a.List(ctx, query.ListRequest{Selection: query.Selection{Limit: 1}})
+		// There is no store yet, and the answer says so.
+		none, err := a.List(ctx, query.ListRequest{})
 		if err != nil {
 			return nil, err
 		}
-		if !newest.NoStore {
-			newest.Warn(query.Note, "a database is asked directly, so nothing is cached and --offline cannot answer")
-		}
-		return &local.Synced{Checkpoints: newest.Total, Meta: newest.Meta}, nil
+		return &local.Synced{Meta: none.Meta}, nil
 	})
 	if err != nil {
 		return nil, err
@@ -51,6 +55,10 @@ func (r *Reader) Sync(ctx context.Context) (*local.Synced, error) {
 		if via.Store != nil && via.Store.WriteError() != nil {
 			return nil, fault.WithNext(fmt.Errorf("cannot write the cache: %w", via.Store.WriteError()), next)
 		}
+	}
+	if isDatabase {
+		synced.Warn(query.Note, "a database is asked directly; only a repository's newest %s checkpoints are cached, for recall and completions",
+			human.Count(database.RecentCount))
 	}
 	return synced, nil
 }

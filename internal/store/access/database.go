@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
@@ -12,7 +13,7 @@ import (
 	"egg-checkpoint/internal/store/source"
 )
 
-var errOfflineDatabase = fault.WithNext(errors.New("--offline is set, and nothing of a database is cached"), "Leave --offline out.")
+var errOfflineDatabase = fault.WithNext(errors.New("--offline is set, and a database is always asked directly"), "Leave --offline out.")
 
 // database opens the database at a place once, however often it is asked for.
 func (o *Opener) database(place locate.Place) (store *database.Store, err error) {
@@ -42,6 +43,22 @@ func (o *Opener) readableDatabase(place locate.Place) (Readable, error) {
 		opened.Database = postgres.Answerer{Store: store}
 	}
 	return opened, err
+}
+
+// Recent returns the cache of this repository's newest checkpoints in a database. No question is answered from it,
+// since it is only a part: it is for recall and completions, which never wait on the network.
+func (o *Opener) Recent(ctx context.Context, place locate.Place) (*cache.Store, error) {
+	store, err := o.database(place)
+	if err != nil {
+		return nil, err
+	}
+	from := database.Recent{Store: store}
+	if top, inCheckout := locate.CheckoutTop(o.Settings); inCheckout {
+		from.Repo = locate.RepoOf(ctx, o.Git, top)
+	}
+	recent := cache.New(from, o.cacheFolder("database", place.Name, strings.ToLower(from.Repo)))
+	recent.Progress = o.Progress
+	return recent, nil
 }
 
 // uncached is the name of a database, as the source of a cache that stays empty.
