@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/synth"
 )
@@ -26,7 +27,7 @@ func (b *bench) remembering() {
 	sync := b.ours(checkout, "10,001 of them new", "sync")
 	syncTime, _ := b.once(sync)
 	indexFiles := func() []string { return testkit.Must(filepath.Glob(b.path("cache/stores/*/v*/words-*"))) }
-	first := b.ours(checkout, "«fault»", "search", "faults", "segmentation").after(func() {
+	first := b.ours(checkout, "«Segmentation fault»", "search", "faults", "segmentation").after(func() {
 		for _, path := range indexFiles() {
 			testkit.Check(t, os.Remove(path))
 		}
@@ -45,7 +46,7 @@ func (b *bench) remembering() {
 	}{
 		{"`search` for two rare words", first.after(nil)},
 		{"`search` for four words that every session has", b.ours(checkout, "«", "search", "order", "cart", "test", "error")},
-		{"`search` for a phrase", b.ours(checkout, "«reset»", "search", `"connection reset"`)},
+		{"`search` for a phrase", b.ours(checkout, "«connection reset»", "search", `"connection reset"`)},
 	} {
 		warm := b.medians(warmRounds, c.ours, exact)
 		b.report(c.work+", against `--text`", c.ours, warm[0], warm[1], goal{2, searchMemory})
@@ -58,7 +59,7 @@ func (b *bench) remembering() {
 func (b *bench) recalling(checkout string, baseline job) {
 	// The background's work is not the hook's time, and would only disturb the next round.
 	b.env = append(b.env, "EGG_CHECKPOINT_BACKGROUND=false")
-	forget := func() { b.remove("cache/recall") }
+	forget := func() { b.remove(cache.RecallFolder("cache")) }
 	for _, c := range []struct{ work, want, input string }{
 		{"at a start", "issue-300", `"SessionStart"`},
 		{"after a known error", "go generate", `"PostToolUseFailure","tool_input":{"command":"go vet"},"error":"` + knownError + `"`},
@@ -88,13 +89,11 @@ func (b *bench) storeWithAKnownError() (checkout string, jsonBytes int64) {
 	testkit.Git(t, checkout, "remote", "add", "origin", "https://github.com/acme/shop.git")
 
 	var lines strings.Builder
-	for i, call := range []struct{ command, printed string }{{"go build", knownError}, {"go generate", ""}, {"go build", ""}} {
-		const line = `{"type":%[1]q,"sessionId":"known","cwd":%[2]q,"uuid":"%[1]s%[3]d","timestamp":"2026-03-02T09:00:0%[3]dZ",` +
-			`"message":{"id":"m%[3]d","content":[%[4]s]}}` + "\n"
-		use := fmt.Sprintf(`{"type":"tool_use","id":"t%d","name":"Bash","input":{"command":%q}}`, i, call.command)
-		result := fmt.Sprintf(`{"type":"tool_result","tool_use_id":"t%d","is_error":%t,"content":%q}`, i, call.printed != "", call.printed)
-		fmt.Fprintf(&lines, line, "assistant", checkout, i, use)
-		fmt.Fprintf(&lines, line, "user", checkout, i, result)
+	scribe := synth.Scribe{Session: "known", Folder: checkout, At: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)}
+	for _, call := range []struct{ command, printed string }{{"go build", knownError}, {"go generate", ""}, {"go build", ""}} {
+		scribe.At = scribe.At.Add(time.Second)
+		lines.WriteString(scribe.Call("Bash", map[string]string{"command": call.command}))
+		lines.WriteString(scribe.Result(call.printed, call.printed != ""))
 	}
 	testkit.WriteFile(t, b.path("known.jsonl"), lines.String())
 	b.once(b.ours(checkout, "Added 1", "capture", b.path("known.jsonl"), "--store", repository))
