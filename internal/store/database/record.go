@@ -21,8 +21,8 @@ import (
 	"egg-checkpoint/internal/store/tenant"
 )
 
-// derivation is the version of all that is derived from a checkpoint. Raise its number when keys, labels or totals change.
-const derivation = cache.ExtractVersion + ".1"
+// derivation is the version of all that is derived from a checkpoint. Raise its number when keys, labels or sums change.
+const derivation = cache.ExtractVersion + ".2"
 
 // record is a checkpoint on its way into the tables.
 type record struct {
