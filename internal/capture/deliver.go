@@ -54,14 +54,7 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 	}
 	fresh, refused, damage := readOutbox(box, report.built)
 	sent := &delivery{recorder: r, to: d, added: map[string]bool{}}
-	var again []parcel
-	for _, p := range refused {
-		if retry(p.ID) {
-			again = append(again, p)
-		} else if slices.ContainsFunc(report.built, func(c Captured) bool { return c.ID == p.ID }) {
-			sent.refuse(p, errors.New(strings.Join(strings.Fields(refusalOf(p.file)), " ")))
-		}
-	}
+	again := slices.DeleteFunc(refused, func(p parcel) bool { return !retry(p.ID) })
 	warning := ""
 	r.Warn = func(message string) { warning = message }
 	err = sent.all(ctx, fresh)

@@ -81,7 +81,10 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	if request.DryRun {
 		return report, r.pretend(ctx, destination, report)
 	}
-	return report, r.deliver(ctx, box, report, func(string) bool { return false })
+	// The user asked for these, so any that was refused before gets another try.
+	return report, r.deliver(ctx, box, report, func(id string) bool {
+		return slices.ContainsFunc(report.built, func(c Captured) bool { return c.ID == id })
+	})
 }
 
 func spoolError(err error) error {

@@ -62,7 +62,7 @@ func (d *delivery) all(ctx context.Context, parcels []parcel) error {
 	}
 	d.inARow++
 	if len(parcels) == 1 {
-		d.refuse(parcels[0], err)
+		d.refused = append(d.refused, fmt.Errorf("%s was not delivered: %w", parcels[0].file, err))
 		return disk.Replace(parcels[0].file+refusedSuffix, []byte(reasonOf(err)))
 	}
 	if d.inARow > mostInARow {
@@ -81,10 +81,6 @@ func (d *delivery) taken(parcels []parcel) {
 		d.stored = append(d.stored, p.Captured)
 		_ = removeWaiting(p.file)
 	}
-}
-
-func (d *delivery) refuse(p parcel, cause error) {
-	d.refused = append(d.refused, fmt.Errorf("%s was not delivered: %w", p.file, cause))
 }
 
 // refusal is nil unless something was refused.

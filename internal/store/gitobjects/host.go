@@ -3,12 +3,11 @@ package gitobjects
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"time"
 
 	"egg-checkpoint/gitinfo"
@@ -42,7 +41,7 @@ func (h localHost) receive(ctx context.Context, push func() error) error {
 	}
 	if err == nil && h.hasMuchLoose(ctx) && h.holdsOnlyTheStore(ctx) {
 		// A failure costs only space.
-		_ = h.run(ctx, "repack", "-a", "-d", "-q", "-n", "--keep-unreachable", "--no-write-bitmap-index")
+		_ = h.repack(ctx)
 	}
 	return err
 }
@@ -68,36 +67,21 @@ func (h localHost) removeStaleLocks(ctx context.Context) (removed bool) {
 	return removed
 }
 
-// hasMuchLoose reports whether it is time to repack. Git unpacks a push, so each version of a session and of the index
-// lies whole until then. Repacking takes longer in a larger store, which therefore waits for more pushes.
-func (h localHost) hasMuchLoose(ctx context.Context) bool {
-	listing, _ := h.Git.Line(ctx, h.call("count-objects", "-v"))
-	counts := map[string]int{}
-	for line := range strings.Lines(listing) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
-		counts[name], _ = strconv.Atoi(value)
-	}
-	const leastKB, packedKBPerObject, mostObjects = 256, 256, 500
-	looseKB, packedKB := counts["size"], counts["size-pack"]
-	return looseKB > max(leastKB, packedKB/4) && counts["count"] >= min(packedKB/packedKBPerObject, mostObjects)
-}
-
 func (h localHost) holdsOnlyTheStore(ctx context.Context) bool {
 	refs, _ := h.Git.Line(ctx, h.call("for-each-ref", "--count=2", "--format=%(refname)"))
 	return refs == BranchRef
 }
 
-// run runs a command that repacks. The versions of a file are neighbours by their path, so a small window finds them.
-func (h localHost) run(ctx context.Context, args ...string) error {
+// run runs a step of repacking. The versions of a file are neighbours by their path, so a small window finds them.
+func (h localHost) run(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
 	call := h.call(args...)
-	call.Bulk = true
+	call.Stdin, call.Bulk = stdin, true
 	call.Config = []gitinfo.Setting{
 		{Key: "pack.window", Value: "2"}, {Key: "pack.depth", Value: "250"}, {Key: "pack.threads", Value: "1"},
 		{Key: "pack.windowMemory", Value: "64m"}, {Key: "gc.reflogExpire", Value: "now"}, {Key: "gc.reflogExpireUnreachable", Value: "now"},
 		{Key: "gc.bigPackThreshold", Value: "0"},
 	}
-	_, err := h.Git.Output(ctx, call)
-	return err
+	return h.Git.Output(ctx, call)
 }
 
 // ErrNotOurs is the error of Erase for a repository that is elsewhere, or that holds more than the store.
@@ -117,7 +101,8 @@ func (r *Remote) Erase(ctx context.Context) error {
 	if err := host.removeKilledPushes(); err != nil {
 		return err
 	}
-	return host.run(ctx, "gc", "--quiet", "--prune=now")
+	_, err = host.run(ctx, nil, "gc", "--quiet", "--prune=now")
+	return err
 }
 
 // removeKilledPushes removes what gc would spare of them: their quarantine, and the mark that keeps their pack.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -20,10 +21,10 @@ import (
 )
 
 // digits returns about 64 bytes a line, which compress to no less than half.
-func digits(lines int) string {
+func digits(seed string, lines int) string {
 	var text strings.Builder
 	for i := range lines {
-		fmt.Fprintf(&text, "%x ", sha256.Sum256(fmt.Append(nil, i)))
+		fmt.Fprintf(&text, "%x ", sha256.Sum256(fmt.Append(nil, seed, i)))
 	}
 	return text.String()
 }
@@ -32,10 +33,10 @@ func TestAWriteUploadsNeitherTheIndexNorItsSessionAgain(t *testing.T) {
 	dir := filepath.Join(testkit.Isolate(t), "store.git")
 	testkit.Must(synth.Store{Count: 600, Turns: 1, TextBytes: 20}.WriteRepository(t.Context(), dir))
 	store, other := openRepository(t, dir), openRepository(t, dir)
-	add(t, store, said(first, "long", digits(2000)))
+	add(t, store, said(first, "long", digits("", 2000)))
 	testkit.Git(t, dir, "config", "receive.maxInputSize", "8000")
 	add(t, other, said(second, "short", "hello"))
-	add(t, store, said(third, "long", digits(2010)))
+	add(t, store, said(third, "long", digits("", 2010)))
 	if health := check(t, store, false); !health.OK || health.Checkpoints != 603 {
 		t.Errorf("got %+v", health)
 	}
@@ -111,4 +112,28 @@ func TestGitHubsLimitHoldsOnlyOnGitHub(t *testing.T) {
 			t.Errorf("%s: %v", url, got)
 		}
 	}
+}
+
+func TestSessionsThatGrowSideBySideTakeRoomInStepWithTheirLength(t *testing.T) {
+	const sessions, steps, linesPerStep = 5, 6, 1000
+	dir := newRepository(t)
+	store := openRepository(t, dir)
+	add(t, store, said(first, "first", "hello"))
+	for step := 1; step <= steps; step++ {
+		var batch []Addition
+		for session := range sessions {
+			id, name := fmt.Sprintf("ckpt-%x", sha256.Sum256(fmt.Append(nil, step, session)))[:21], fmt.Sprint("s", session)
+			batch = append(batch, said(id, name, digits(name, step*linesPerStep)))
+		}
+		add(t, store, batch...)
+	}
+	size := 0
+	for field := range strings.FieldsSeq(testkit.Git(t, dir, "cat-file", "--batch-all-objects", "--batch-check=%(objectsize:disk)")) {
+		size += testkit.Must(strconv.Atoi(field))
+	}
+	// Compressed, a line takes about 38 bytes. Whole copies would take 3.5 times as much.
+	if once := sessions * steps * linesPerStep * 38; size > once*5/4 {
+		t.Errorf("%d bytes hold what takes %d once", size, once)
+	}
+	testkit.Git(t, dir, "fsck", "--strict")
 }

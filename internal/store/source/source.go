@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
@@ -128,12 +129,19 @@ func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
 	case indexErr != nil:
 		return rebuild(ctx, from, head, files, indexErr)
 	}
+	if len(raw.Index) > largeIndex {
+		// Left alone, the collector would let the heap grow to twice the text and its parts before it frees them.
+		raw.Index = nil
+		runtime.GC()
+	}
 	entries := make([]Entry, len(index.Summaries))
 	for i := range entries {
 		entries[i].Summary = index.Summaries[i]
 	}
 	return raw.join(entries, index.Rejected), nil
 }
+
+const largeIndex = 32 << 20
 
 const notInIndex = "its file is not in the index"
 
