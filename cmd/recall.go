@@ -15,9 +15,9 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
+	"egg-checkpoint/internal/capture/hooks/recall"
 	"egg-checkpoint/internal/query/local"
 	"egg-checkpoint/internal/query/reader"
-	"egg-checkpoint/internal/recall"
 	"egg-checkpoint/internal/store/locate"
 )
 

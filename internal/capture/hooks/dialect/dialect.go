@@ -14,7 +14,7 @@ import (
 	"egg-checkpoint/internal/capture/agent/copilotcli"
 	"egg-checkpoint/internal/capture/agent/geminicli"
 	"egg-checkpoint/internal/capture/agent/opencode"
-	"egg-checkpoint/internal/recall"
+	"egg-checkpoint/internal/capture/hooks/recall"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/output"
 )
