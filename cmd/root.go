@@ -18,7 +18,8 @@ import (
 // Groups of commands, in the order that help shows them.
 const (
 	groupMain   = "main"
-	groupMore   = "more"
+	groupFind   = "find"
+	groupSumUp  = "sum-up"
 	groupRecord = "record"
 	groupUpkeep = "upkeep"
 )
@@ -32,8 +33,9 @@ func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "egg-checkpoint",
 		Short: "Ask what coding agents did, what failed and what it cost",
-		Example: `egg-checkpoint --demo list --agent-type checker
-egg-checkpoint --demo search --text 'connection refused'
+		Example: `egg-checkpoint capture
+egg-checkpoint --demo list --agent-type checker
+egg-checkpoint --demo search coupon expiry
 egg-checkpoint --demo cost --pipeline issue-42`,
 		Version:           currentVersion(),
 		SilenceErrors:     true,
@@ -50,14 +52,16 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 
 	root.AddGroup(
 		&cobra.Group{ID: groupMain, Title: "Main commands"},
-		&cobra.Group{ID: groupMore, Title: "More answers"},
+		&cobra.Group{ID: groupFind, Title: "Finding out"},
+		&cobra.Group{ID: groupSumUp, Title: "Summing up"},
 		&cobra.Group{ID: groupRecord, Title: "Recording"},
 		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
 	)
-	addCommands(root, groupMain, newList(a), newShow(a), newSearch(a), newErrors(a), newContext(a), newCost(a))
-	addCommands(root, groupMore, newBlame(a), newTranscript(a), newBrief(a), newTimeline(a), newReport(a), newBrowse(a))
-	addCommands(root, groupRecord, newCapture(a), newSnapshot(a))
-	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newStore(a), newForget(a), newCompletion(a))
+	addCommands(root, groupMain, newList(a), newShow(a), newBrowse(a), newContext(a), newCost(a))
+	addCommands(root, groupFind, newSearch(a), newErrors(a), newBlame(a), newTranscript(a))
+	addCommands(root, groupSumUp, newBrief(a), newTimeline(a), newReport(a))
+	addCommands(root, groupRecord, newCapture(a), newForget(a), newSnapshot(a))
+	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newStore(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))
 	return needsSubcommand(root)
 }

@@ -75,7 +75,7 @@ func (c rowCells) who() rowColumn {
 	}
 	return plainColumn(column, func(r *summary.Row) string {
 		if summary.IsPersonal(&r.Header) {
-			return c.narrow(checkpoint.PersonName(r.Person), 9)
+			return c.narrow(checkpoint.PersonName(r.Person), 8)
 		}
 		return r.AgentType
 	})
@@ -94,7 +94,7 @@ func (c rowCells) program() rowColumn {
 }
 
 func (c rowCells) phase() rowColumn {
-	column := output.Column{Title: "PHASE", Optional: c.anyPeople}
+	column := output.Column{Title: "PHASE", Shrinks: true, Optional: c.anyPeople}
 	return plainColumn(column, func(r *summary.Row) string { return string(r.Phase) })
 }
 

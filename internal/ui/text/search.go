@@ -38,21 +38,13 @@ func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 	})
 }
 
-var sessionColumns = []output.Column{
-	{Title: "ID"}, {Title: "CREATED"}, {Title: "TITLE", Shrinks: true}, {Title: "WORK", Optional: true}, {Title: "COST", Right: true, Optional: true},
-}
-
 // Sessions is a table of the sessions that a ranked search found, with the reason under each.
 func Sessions(rows []summary.Row, zone *time.Location) Rows {
 	document := rowsDocument(rows, "", func(page *output.Page) {
-		cells := make([][]output.Span, len(rows))
-		for i := range rows {
-			r := &rows[i]
-			cells[i] = []output.Span{
-				id(page, r.ID), output.S(when(page, r.CreatedAt, zone)), output.S(string(r.Title)), output.S(work(&r.Header)), runCost(r),
-			}
-		}
-		lines := page.TableLines(0, sessionColumns, cells)
+		c := cellsOf(page, rows, zone)
+		title := plainColumn(output.Column{Title: "TITLE", Shrinks: true}, func(r *summary.Row) string { return string(r.Title) })
+		columns, cells := tabulate(rows, c.id(), c.created(), c.who(), title, c.work(), c.cost())
+		lines := page.TableLines(0, columns, cells)
 		page.Rendered(lines[0])
 		for i, row := range rows {
 			page.Rendered(lines[i+1])
@@ -60,18 +52,12 @@ func Sessions(rows []summary.Row, zone *time.Location) Rows {
 		}
 		if best := rows[0]; best.Match.Entry > 0 {
 			page.Gap()
-			page.Field(dim("Open the first: "), output.S(fmt.Sprintf("egg-checkpoint transcript %s --offset %d --limit 10", id(page, best.ID).Text, best.Match.Entry-1)))
+			command := fmt.Sprintf("egg-checkpoint transcript %s --offset %d --limit 10", id(page, best.ID).Text, best.Match.Entry-1)
+			page.Field(dim("Open the first: "), output.S(command))
 		}
 	})
 	document.Records = func() [][]string { return sessionRecords(rows) }
 	return document
-}
-
-func runCost(r *summary.Row) output.Span {
-	if r.Cost == nil {
-		return output.S("")
-	}
-	return output.S(Money(*r.Cost))
 }
 
 // matchLine shows what matched in colour, and between its marks where there is none.
