@@ -27,7 +27,9 @@ func Triggers() []string { return []string{TriggerCommit, TriggerSessionEnd} }
 func Statuses() []string { return []string{StatusCompleted, StatusExpired, StatusFailed} }
 
 // Programs lists the agents whose transcripts `capture` reads.
-func Programs() []string { return []string{ClaudeCode, "codex", "gemini-cli", "opencode", "copilot-cli"} }
+func Programs() []string {
+	return []string{ClaudeCode, "codex", "gemini-cli", "opencode", "copilot-cli"}
+}
 
 // Phases lists a pipeline's phases in the order that they run.
 func Phases() []string { return []string{"refine", "plan", "implement", "pr"} }

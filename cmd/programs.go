@@ -29,8 +29,7 @@ func diagnosePrograms(ctx context.Context, a *app, d *reader.Diagnosis) {
 		summary := fmt.Sprintf("%s in %s; %s", human.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
 		problem := state.Problem
 		if len(found.Unreadable) > 0 {
-			first := found.Unreadable[0]
-			summary += fmt.Sprintf("; %s cannot be read (%s: %v)", human.Plural(len(found.Unreadable), "file"), first.Path, first.Unreadable)
+			summary += fmt.Sprintf("; %s cannot be read (%v)", human.Plural(len(found.Unreadable), "file"), found.Unreadable[0].Unreadable)
 		}
 		switch {
 		case problem != nil:
