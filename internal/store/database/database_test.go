@@ -144,7 +144,7 @@ func forgetting(t *testing.T, url string) {
 	store := open(t, url)
 	testkit.Must(store.Append(t.Context(), slices.Concat(saying(1, "private", "", "zeppelin"), saying(2, "other", "", "zeppelin"))))
 	for _, want := range []int{1, 0} {
-		if outcome := testkit.Must(store.Forget(t.Context(), forget.Runs{"private": {1}}, 1000)); outcome.Replaced != want {
+		if outcome := testkit.Must(store.Forget(t.Context(), forget.Runs{"private": {{At: 1}}}, 1000)); outcome.Replaced != want {
 			t.Errorf("it replaced %d, want %d", outcome.Replaced, want)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 // A database trusts the keys and sums that have its release's version, so they must not change while that stays the same.
 func TestWhatIsDerivedChangesOnlyWithItsVersion(t *testing.T) {
-	const want = ""
+	const want = "4c5e0ad840098838"
 	var lines []string
 	var rows []Row
 	for i, c := range synth.Tangle(rand.New(rand.NewPCG(1, 1)), 40) {

@@ -75,7 +75,7 @@ func TestWhatEitherStoreForgotIsForgottenInTheTarget(t *testing.T) {
 	testkit.Must(copyFiles(t, sample(t), forgetful))
 	testkit.Must(copyFiles(t, sample(t), other))
 	started := testkit.Must(checkpoint.Parse(sample(t)[checkpoint.Path(first)].Data)).Session.StartedAt
-	testkit.Must(forgetful.Forget(t.Context(), forget.Runs{first: {started}}, started))
+	testkit.Must(forgetful.Forget(t.Context(), forget.Runs{first: {{At: started}}}, started))
 
 	expectCopy(t, other.files, forgetful, "0 copied, 1 present, 1 forgotten, []")
 	expectCopy(t, forgetful.files, other, "0 copied, 1 present, 1 forgotten, []")
