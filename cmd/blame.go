@@ -20,7 +20,7 @@ import (
 
 func newBlame(a *app) *cobra.Command {
 	command := commandOf(a, question.Blame, cobra.Command{
-		Long: "As in git, a revision may also come before the file.",
+		Long: "As in git, a revision may also stand beside the file.",
 		Example: `egg-checkpoint blame cart/total.go
 egg-checkpoint blame cart/total.go:41
 egg-checkpoint blame -L 30,+10 v1.2 -- cart/total.go`,
@@ -43,12 +43,22 @@ egg-checkpoint blame -L 30,+10 v1.2 -- cart/total.go`,
 		if len(args) == 1 {
 			return ofFile(command, args)
 		}
-		if err := command.Flags().Set("revision", args[0]); err != nil {
+		revision, file := args[0], args[1]
+		if command.ArgsLenAtDash() < 0 && isFile(revision) && !isFile(file) {
+			revision, file = file, revision
+		}
+		err := command.Flags().Set("revision", revision)
+		if err != nil {
 			return err
 		}
-		return ofFile(command, args[1:])
+		return ofFile(command, []string{file})
 	}
 	return command
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // Checkout takes names from the working directory if that is in the checkout, and else from its top.

@@ -353,7 +353,7 @@ paths:
       description: FILE:LINE also tells what was asked, and what the agent said about the edit. A line that no session is known to have written has none.
       parameters:
         - {name: file, in: query, required: true, description: 'A file''s path; with :LINE, the answer also tells that line''s story', schema: {type: string}}
-        - {name: lines, in: query, description: 'Only these lines: 10,20 or 10,+5, or /pattern/ for either number', schema: {type: string}}
+        - {name: lines, in: query, description: 'Only these lines: 10,20 or 10,+5, with /pattern/ for either number, or :FUNCTION', schema: {type: string}}
         - {name: revision, in: query, description: 'The file at this commit, instead of as it is on disk', schema: {type: string}}
         - {name: repo, in: query, description: 'Also the sessions of this repository, such as this one''s earlier name', schema: {type: string}}
       responses:

@@ -31,7 +31,7 @@ func (r *BlameRequest) Params() []param.Param {
 	file.Positional = true
 	lines := param.Param{
 		Name: "lines", Short: "L", Placeholder: "START,END", Type: param.String,
-		Usage: "Only these lines: 10,20 or 10,+5, or /pattern/ for either number",
+		Usage: "Only these lines: 10,20 or 10,+5, with /pattern/ for either number, or :FUNCTION",
 		Get:   func() string { return r.Lines.typed },
 		Set:   func(value string, _ time.Time) error { return r.Lines.parse(value) },
 	}

@@ -15,6 +15,8 @@ import (
 type LineRange struct {
 	typed      string
 	start, end lineBound
+	// function, if set, picks the lines of the first function whose head it matches.
+	function *regexp.Regexp
 }
 
 // lineBound is one end of a range: a line's number, a count of lines from the start, or a pattern. The zero value is the file's own end.
@@ -25,17 +27,24 @@ type lineBound struct {
 
 var (
 	rangeSyntax = regexp.MustCompile(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
-	errBadRange = errors.New("use START,END or START,+COUNT, with lines from 1; /pattern/ can stand for START or END")
+	errBadRange = errors.New("use START,END or START,+COUNT, with lines from 1, or :FUNCTION; /pattern/ can stand for START or END")
+	// functionHead is git's default rule for the line that starts a function.
+	functionHead = regexp.MustCompile(`^[A-Za-z_$]`)
 )
 
 func (r *LineRange) parse(text string) error {
+	if len(text) > 1 && text[0] == ':' {
+		function, err := regexp.Compile(text[1:])
+		*r = LineRange{typed: text, function: function}
+		return err
+	}
 	parts := rangeSyntax.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return errBadRange
 	}
 	start, startErr := parseBound(parts[1])
 	end, endErr := parseBound(parts[2])
-	*r = LineRange{text, start, end}
+	*r = LineRange{typed: text, start: start, end: end}
 	return errors.Join(startErr, endErr)
 }
 
@@ -59,6 +68,9 @@ func parseBound(text string) (bound lineBound, err error) {
 
 // within returns the first and the last line of the range. An error reads on from the file's name.
 func (r *LineRange) within(lines []string) (start, end int, err error) {
+	if r.function != nil {
+		return functionIn(lines, r.function)
+	}
 	start, err = r.start.find(lines, 0, 1)
 	if err != nil {
 		return 0, 0, err
@@ -77,6 +89,19 @@ func (r *LineRange) within(lines []string) (start, end int, err error) {
 		return 0, 0, fmt.Errorf("has only %s, so there is no line %d", human.Plural(len(lines), "line"), start)
 	}
 	return start, min(end, len(lines)), nil
+}
+
+// functionIn returns the lines from a function's head up to the next one.
+func functionIn(lines []string, name *regexp.Regexp) (start, end int, err error) {
+	start = 1 + slices.IndexFunc(lines, func(line string) bool { return functionHead.MatchString(line) && name.MatchString(line) })
+	if start == 0 {
+		return 0, 0, fmt.Errorf("has no function at the start of a line that matches %s; -L /%[1]s/,+20 looks in any line", name)
+	}
+	rest := slices.IndexFunc(lines[start:], functionHead.MatchString)
+	if rest < 0 {
+		return start, len(lines), nil
+	}
+	return start, start + rest, nil
 }
 
 // find returns the number of the bound's line. A pattern is looked for after the lines that are skipped.

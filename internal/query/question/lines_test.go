@@ -10,6 +10,7 @@ var (
 	fiveLines = []string{"func a() {", "}", "func b() {", "\treturn", "}"}
 	ranges    = map[string]string{
 		"2,4": "2-4", "4,2": "2-4", "2": "2-5", ",2": "1-2", "2,+2": "2-3", "4,-2": "3-4", "3,99": "3-5", "/func b/,/^}/": "3-5",
+		":a": "1-2", ":b": "3-5", ":return": "has no function", ":": "use START,END",
 		"6": "has only 5 lines", "/func c/": "has no line that matches", "0,2": "lines from 1", "1,2,3": "use START,END", "/(/": "missing closing",
 	}
 )

@@ -138,9 +138,9 @@ func tellStory(page *output.Page, story *blame.Story, checkpointID string) {
 	}
 	quote("The agent said", story.Said)
 	// The transcript opens a little before the edit.
-	first := story.Edit.Number
+	first := max(story.Edit.Number-5, 1)
 	if len(story.Said) > 0 {
-		first = max(story.Said[len(story.Said)-1].Number, first-5)
+		first = max(story.Said[len(story.Said)-1].Number, first)
 	}
 	page.Heading("Read on", dim(fmt.Sprintf("  the edit is entry %d", story.Edit.Number)))
 	page.Unwrapped(fmt.Sprintf("  egg-checkpoint transcript %s --offset %d --limit 20\n", id(page, checkpointID).Text, first-1))
