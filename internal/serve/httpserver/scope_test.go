@@ -264,6 +264,22 @@ func TestASessionSpansRepositoriesOnlyWithinItsToken(t *testing.T) {
 	}
 }
 
+func TestForgettingARunSpansRepositoriesOnlyWithinItsToken(t *testing.T) {
+	for _, c := range []struct {
+		shopToken, siteToken string
+		shopIsForgotten      bool
+	}{{"both", "both", true}, {"shop", "site", false}} {
+		h := shared(t)
+		h.expect(h.deliver(c.shopToken, spent("ckpt-aaaa0001", "acme/shop", 1, 300)), http.StatusCreated, "")
+		h.expect(h.deliver(c.siteToken, spent("ckpt-aaaa0002", "acme/site", 2, 1000)), http.StatusCreated, "")
+		h.forget("s", "acme/site")
+		shown := h.get("/ckpt-aaaa0001?checkpoint_repo=acme/bare")
+		if shown.Status != http.StatusOK || strings.Contains(shown.Body, checkpoint.ForgottenTitle) != c.shopIsForgotten {
+			t.Errorf("with the tokens %s and %s, acme/shop has %s", c.shopToken, c.siteToken, shown.Body)
+		}
+	}
+}
+
 func TestTwoTenantsWithOneIDAreBothStored(t *testing.T) {
 	const id = "ckpt-aaaa0001"
 	h := shared(t)

@@ -2,13 +2,14 @@ package locate
 
 import (
 	"context"
-	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/store/githost"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/store/githost"
 )
 
 // claim says whose a store with a plain name is. It is a line in a file beside the store: the host, and then perhaps "inherited".
