@@ -15,6 +15,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/klauspost/compress/zstd"
 
+	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -128,5 +129,32 @@ func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
 	}
 	if tokens := w.ok("cost", "--session", "private", "--jq", ".total_output_tokens"); tokens != "2500\n" {
 		t.Errorf("its five replies cost %s tokens", tokens)
+	}
+}
+
+// testdata/formats/1-forgotten has a store with a marker and hints, and a spool with a refused and a dropped checkpoint.
+func TestMarkersHintsAndRefusalsOfVersion1StillOpen(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	root := w.openSample("1-forgotten")
+	testkit.Publish(t, root+"/store.git", root+"/store")
+	w.setenv("EGG_CHECKPOINT_STORE="+root+"/store.git", "EGG_CHECKPOINT_DATA_DIR="+root+"/data")
+
+	hints := testkit.Must(os.ReadFile(filepath.Join(root, "store", layout.RecentPath)))
+	index := testkit.Git(t, root+"/store.git", "rev-parse", "HEAD:index.json")
+	if sessions := layout.ParseRecent(hints, index).Sessions(); !slices.Equal(sessions, []string{"kept"}) {
+		t.Errorf("the hints cover %v", sessions)
+	}
+	if got := w.ok("capture", "spool", "list", "--jq", ".[] | [.state, .reason[:10]]"); got != `["refused","Not today."]`+"\n" {
+		t.Errorf("the spool has %s", got)
+	}
+	w.ok("capture", "spool", "retry", "refused", "ckpt-20bab63e968cfd85")
+	w.ok("capture", root+"/forgotten.jsonl")
+	w.ok("fsck")
+	if got := w.ok("list", "--session", "forgotten", "--jq", "map(.title) | unique"); got != `["(forgotten)"]`+"\n" {
+		t.Errorf("the forgotten session is listed as %s", got)
+	}
+	if got := w.ok("cost", "--strict", "--jq", ".total_output_tokens"); got != "300\n" {
+		t.Errorf("three replies cost %s tokens", got)
 	}
 }

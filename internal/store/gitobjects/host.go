@@ -79,7 +79,8 @@ func (h localHost) run(ctx context.Context, stdin io.Reader, args ...string) ([]
 	call.Config = []gitinfo.Setting{
 		{Key: "pack.window", Value: "2"}, {Key: "pack.depth", Value: "250"}, {Key: "pack.threads", Value: "1"},
 		{Key: "pack.windowMemory", Value: "64m"}, {Key: "gc.reflogExpire", Value: "now"}, {Key: "gc.reflogExpireUnreachable", Value: "now"},
-		{Key: "gc.bigPackThreshold", Value: "0"},
+		{Key: "gc.bigPackThreshold", Value: "0"}, {Key: "core.deltaBaseCacheLimit", Value: "8m"},
+		{Key: "core.packedGitLimit", Value: "16m"}, {Key: "core.packedGitWindowSize", Value: "4m"},
 	}
 	return h.Git.Output(ctx, call)
 }
