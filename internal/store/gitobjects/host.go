@@ -36,7 +36,7 @@ func (h localHost) receive(ctx context.Context, push func() error) error {
 	}
 	defer unlock()
 	err = push()
-	if gitinfo.Said(err, ".lock': File exists") && h.removeStaleLocks(ctx) {
+	if gitinfo.Said(err, ".lock': File exists") && h.removeStaleLocks(ctx, BranchRef, "HEAD") {
 		err = push()
 	}
 	if err == nil && h.hasMuchLoose(ctx) && h.holdsOnlyTheStore(ctx) {
@@ -49,10 +49,10 @@ func (h localHost) receive(ctx context.Context, push func() error) error {
 // staleAfter is the age at which a lock on a ref has no owner. Git holds one for milliseconds.
 const staleAfter = 10 * time.Second
 
-// removeStaleLocks waits for the locks on the branch to go or grow stale, and reports whether it removed any.
-func (h localHost) removeStaleLocks(ctx context.Context) (removed bool) {
+// removeStaleLocks waits for the locks on some of git's files to go or grow stale, and reports whether it removed any.
+func (h localHost) removeStaleLocks(ctx context.Context, names ...string) (removed bool) {
 	deadline := time.Now().Add(staleAfter)
-	for _, name := range []string{BranchRef, "HEAD"} {
+	for _, name := range names {
 		path := filepath.Join(h.Dir, name+".lock")
 		first, err := os.Stat(path)
 		for now := first; err == nil && os.SameFile(first, now) && ctx.Err() == nil; now, err = os.Stat(path) {
@@ -99,6 +99,7 @@ func (r *Remote) Erase(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	host.removeStaleLocks(ctx, BranchRef, "HEAD", "packed-refs", "gc.pid", "objects/info/commit-graph")
 	if err := host.removeKilledPushes(); err != nil {
 		return err
 	}

@@ -63,14 +63,19 @@ func TestOnlyTheDifferenceOfAFileIsSent(t *testing.T) {
 	}
 }
 
-func TestALockThatAKilledGitLeftIsPassed(t *testing.T) {
-	hub := emptyHub(t)
-	testkit.Check(t, pushTo(t, hub, Commit{Files: []NewFile{fileWith("a", []byte("a"), nil)}}))
-	for _, name := range []string{BranchRef, "HEAD"} {
+func leaveLocks(t *testing.T, hub string, names ...string) {
+	t.Helper()
+	for _, name := range names {
 		lock, longAgo := filepath.Join(hub, name+".lock"), time.Now().Add(-time.Minute)
 		testkit.WriteFile(t, lock, "")
 		testkit.Check(t, os.Chtimes(lock, longAgo, longAgo))
 	}
+}
+
+func TestALockThatAKilledGitLeftIsPassed(t *testing.T) {
+	hub := emptyHub(t)
+	testkit.Check(t, pushTo(t, hub, Commit{Files: []NewFile{fileWith("a", []byte("a"), nil)}}))
+	leaveLocks(t, hub, BranchRef, "HEAD")
 	testkit.Check(t, pushTo(t, hub, Commit{Files: []NewFile{fileWith("b", []byte("b"), nil)}}))
 	if files := testkit.Git(t, hub, "ls-tree", "--name-only", BranchRef); files != "a\nb" {
 		t.Errorf("it has %q", files)
@@ -90,6 +95,7 @@ func TestEraseLeavesNothingOfAReplacedHistory(t *testing.T) {
 	testkit.WriteFile(t, quarantined, string(secret))
 
 	testkit.Check(t, pushTo(t, hub, Commit{Removed: []string{"a"}, ReplacesHistory: true}))
+	leaveLocks(t, hub, "packed-refs", "gc.pid", "objects/info/commit-graph")
 	testkit.Check(t, (&Remote{URL: hub}).Erase(t.Context()))
 	objects := testkit.Git(t, hub, "cat-file", "--batch", "--batch-all-objects")
 	_, err := os.Stat(quarantined)
