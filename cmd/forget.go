@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
+	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/ui/text"
@@ -90,7 +91,7 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 }
 
 func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opener) (forget.Store, *forget.Report, error) {
-	store, err := opener.Forgetful(ctx)
+	store, err := reader.New(opener).Forgetful(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/query/postgres"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/output"
@@ -84,7 +85,7 @@ func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (query.
 	}
 	opened, err := r.Readable(d.GitPlace(r.Settings))
 	if err != nil || opened.Database != nil {
-		return opened.Database, err
+		return postgres.Answerer{Store: opened.Database}, err
 	}
 	view, err := opened.Store.Refresh(ctx)
 	return local.Answerer{View: view}, err

@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/query/postgres"
 	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/remote"
 )
@@ -19,7 +20,7 @@ func askFresh[T query.Answer](ctx context.Context, r *Reader, via route, questio
 		return answer, false, via.Err
 	}
 	if via.Database != nil {
-		answer, err = question(via.Database)
+		answer, err = question(postgres.Answerer{Store: via.Database})
 		return answer, false, err
 	}
 	if via.Gateway != nil {

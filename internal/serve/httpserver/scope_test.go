@@ -20,6 +20,7 @@ import (
 	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/internal/store/forget"
@@ -148,7 +149,7 @@ func someCheckpoints(random *rand.Rand, repo string) (checkpoints []string) {
 func (h *harness) forget(session, repo string) {
 	opener := &access.Opener{Settings: &settings.Settings{Store: h.sharedStore, CacheDir: h.t.TempDir()}}
 	defer opener.Close()
-	store := testkit.Must(opener.Forgetful(h.t.Context()))
+	store := testkit.Must(reader.New(opener).Forgetful(h.t.Context()))
 	request := forget.Request{Filter: checkpoint.Filter{Session: session, Repo: repo}}
 	report := testkit.Must(forget.Choose(h.t.Context(), request, store.Answerer, query.NoStore{}))
 	outcome := testkit.Must(store.Forget(h.t.Context(), report.Chosen(), checkpoint.At(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC))))

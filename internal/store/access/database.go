@@ -7,7 +7,6 @@ import (
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/query/postgres"
 	"egg-checkpoint/internal/store/database"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
@@ -37,12 +36,8 @@ func (o *Opener) database(place locate.Place) (store *database.Store, err error)
 }
 
 func (o *Opener) readableDatabase(place locate.Place) (Readable, error) {
-	opened := Readable{Store: cache.New(uncached(place.Name), "")}
 	store, err := o.database(place)
-	if err == nil {
-		opened.Database = postgres.Answerer{Store: store}
-	}
-	return opened, err
+	return Readable{Store: cache.New(uncached(place.Name), ""), Database: store}, err
 }
 
 // Recent returns the cache of this repository's newest checkpoints in a database. No question is answered from it,

@@ -7,7 +7,7 @@ import (
 
 	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/demo"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/store/database"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
@@ -20,7 +20,7 @@ type Readable struct {
 	// Gateway is set for a place behind one.
 	Gateway *remote.Client
 	// Database is set for a place in one, which answers by itself. Store then stays empty.
-	Database query.Answerer
+	Database *database.Store
 }
 
 // Readable opens a place for questions, through its cache. It does not touch the network.

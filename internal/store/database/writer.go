@@ -2,11 +2,12 @@ package database
 
 import (
 	"context"
-	"egg-checkpoint/internal/analysis/spend"
 	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
+	"egg-checkpoint/internal/analysis/spend"
 )
 
 // writer changes the tables within one transaction, and keeps the totals in step.

@@ -125,8 +125,9 @@ func (c *copier) problem(id, format string, args ...any) {
 func (c *copier) take(ctx context.Context, stored Stored) error {
 	parsed, problem := stored.Parse()
 	if problem != nil {
+		// One damaged file must not hold up the rest.
 		c.problem(stored.ID, "it cannot be read: %v", problem)
-		return nil //nolint:nilerr // One damaged file must not hold up the rest.
+		return nil
 	}
 	e := &entry{content: stored.Data, startedAt: parsed.Session.StartedAt}
 	e.Content, e.StoredSummary = func() ([]byte, error) { return e.content, nil }, stored.Summary
