@@ -32,7 +32,8 @@ func (b *bench) remembering() {
 			testkit.Check(t, os.Remove(path))
 		}
 	})
-	b.report("first `search WORDS`, against the first `sync`", first, b.medians(coldRounds, first)[0], syncTime, goal{1, 400})
+	firstTime, _ := b.once(first)
+	b.report("first `search WORDS`, against the first `sync`", first, firstTime, syncTime, goal{1, 400})
 	var indexBytes int64
 	for _, path := range indexFiles() {
 		indexBytes += sizeOf(path)
