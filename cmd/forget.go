@@ -13,6 +13,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/forgetting"
 	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/store/access"
@@ -22,7 +23,7 @@ import (
 )
 
 type forgetOptions struct {
-	forget.Request
+	forgetting.Request
 	dryRun, yes bool
 }
 
@@ -90,7 +91,7 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 	})
 }
 
-func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opener) (forget.Store, *forget.Report, error) {
+func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opener) (forget.Store, *forgetting.Report, error) {
 	store, err := reader.New(opener).Forgetful(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -104,11 +105,11 @@ func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opene
 	if err != nil {
 		return nil, nil, err
 	}
-	report, err := forget.Choose(ctx, o.Request, store, waiting)
+	report, err := forgetting.Choose(ctx, o.Request, store, waiting)
 	return store.Store, report, err
 }
 
-func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forget.Report) error {
+func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forgetting.Report) error {
 	if o.yes || len(report.Runs) == 0 {
 		return nil
 	}
@@ -122,7 +123,7 @@ func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forget.Repo
 }
 
 // forgetEverywhere starts with the spool, so that nothing in it reaches the store afterwards. Each step can be repeated.
-func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store forget.Store, report *forget.Report) error {
+func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store forget.Store, report *forgetting.Report) error {
 	runs, at := report.Chosen(), checkpoint.At(a.now())
 	if spool, exists := spoolOf(a.settings); exists {
 		if err := spool.Forget(ctx, runs, at); err != nil {
@@ -133,7 +134,7 @@ func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store 
 	if err != nil {
 		return fault.WithNext(fmt.Errorf("cannot forget in %s: %w", report.Store, err), "%s", cmp.Or(fault.Next(err), "Run this again."))
 	}
-	report.Remains, report.OtherStores = checkpoint.Label(outcome.Remains), opener.LocalStoresWith(ctx, report)
+	report.Remains, report.OtherStores = checkpoint.Label(outcome.Remains), opener.LocalStoresWith(ctx, report.HasWords())
 	if err := opener.DropCopies(); err != nil {
 		return fault.WithNext(fmt.Errorf("the store has forgotten, but the cache has not: %w", err), "Run `egg-checkpoint cache clear`.")
 	}

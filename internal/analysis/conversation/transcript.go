@@ -115,6 +115,8 @@ func (s Selection) Select(c *checkpoint.Checkpoint) Page {
 // Notes say why a page is empty, or less than all.
 func (p Page) Notes(c *checkpoint.Checkpoint) (notes []string) {
 	switch {
+	case c.IsMarker():
+		notes = append(notes, "The transcript of "+p.ID+" was forgotten.")
 	case c.Transcript == nil && len(c.ToolCalls) == 0:
 		notes = append(notes, "No transcript was recorded in "+p.ID+".")
 	case p.Total == 0:

@@ -18,12 +18,12 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/query/forgetting"
 	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/query/reader"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/remote"
@@ -150,8 +150,8 @@ func (h *harness) forget(session, repo string) {
 	opener := &access.Opener{Settings: &settings.Settings{Store: h.sharedStore, CacheDir: h.t.TempDir()}}
 	defer opener.Close()
 	store := testkit.Must(reader.New(opener).Forgetful(h.t.Context()))
-	request := forget.Request{Filter: checkpoint.Filter{Session: session, Repo: repo}}
-	report := testkit.Must(forget.Choose(h.t.Context(), request, store.Answerer, query.NoStore{}))
+	request := forgetting.Request{Filter: checkpoint.Filter{Session: session, Repo: repo}}
+	report := testkit.Must(forgetting.Choose(h.t.Context(), request, store.Answerer, query.NoStore{}))
 	outcome := testkit.Must(store.Forget(h.t.Context(), report.Chosen(), checkpoint.At(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC))))
 	if outcome.Replaced == 0 {
 		h.t.Fatalf("%s has no session %s to forget: use another seed", repo, session)

@@ -6,7 +6,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/source"
@@ -22,11 +21,10 @@ func (o *Opener) DropCopies() error {
 	return err
 }
 
-// LocalStoresWith returns the stores on this machine that still have words of the report's runs.
+// LocalStoresWith returns the stores on this machine that have a checkpoint for which hasWords holds.
 // One is left behind when a repository moves to a team's store.
-func (o *Opener) LocalStoresWith(ctx context.Context, report *forget.Report) []checkpoint.Label {
+func (o *Opener) LocalStoresWith(ctx context.Context, hasWords func(*checkpoint.Header) bool) []checkpoint.Label {
 	holders := []checkpoint.Label{}
-	hasWords := report.HasWords()
 	for _, dir := range locate.LocalStores(o.Settings.DataDir) {
 		store := source.Git{Objects: gitobjects.Local{Git: o.Git, Dir: dir}}
 		head, err := store.Head(ctx)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ func FuzzAddingInPlace(f *testing.F) {
 		if err != nil {
 			return
 		}
-		want := append(before.Summaries, testkit.Must(checkpoint.ParseSummary([]byte(oneSummary))))
+		want := append(slices.Clip(before.Summaries), testkit.Must(checkpoint.ParseSummary([]byte(oneSummary))))
 		after, err := checkpoint.ParseIndex(edited)
 		if err != nil || !reflect.DeepEqual(after.Summaries, want) {
 			t.Errorf("%q became %q: %v", text, edited, err)

@@ -7,16 +7,16 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/store/forget"
+	"egg-checkpoint/internal/query/forgetting"
 	"egg-checkpoint/output"
 )
 
-func runsAndCheckpoints(report *forget.Report) string {
+func runsAndCheckpoints(report *forgetting.Report) string {
 	return fmt.Sprintf("%s (%s)", human.Plural(len(report.Runs), "run"), human.Plural(report.Checkpoints, "checkpoint"))
 }
 
 // ForgetPlan is what someone reads before they agree.
-func ForgetPlan(report *forget.Report, zone *time.Location) []string {
+func ForgetPlan(report *forgetting.Report, zone *time.Location) []string {
 	const shown = 10
 	lines := []string{fmt.Sprintf("To be forgotten in %s: %s.", report.Store, runsAndCheckpoints(report))}
 	for _, run := range report.Runs[:min(len(report.Runs), shown)] {
@@ -29,13 +29,13 @@ func ForgetPlan(report *forget.Report, zone *time.Location) []string {
 }
 
 // Forgotten lists the runs of a dry run. After a real one it repeats no title.
-func Forgotten(report *forget.Report, zone *time.Location) output.Document[*forget.Report] {
+func Forgotten(report *forgetting.Report, zone *time.Location) output.Document[*forgetting.Report] {
 	for i := range report.Runs {
 		if !report.DryRun {
 			report.Runs[i].Title = checkpoint.ForgottenTitle
 		}
 	}
-	return output.Document[*forget.Report]{
+	return output.Document[*forgetting.Report]{
 		Value: report,
 		Records: func() [][]string {
 			records := [][]string{{"session_id", "started_at", "last_checkpoint_at", "checkpoint_count", "person", "title"}}
@@ -69,7 +69,7 @@ func Forgotten(report *forget.Report, zone *time.Location) output.Document[*forg
 	}
 }
 
-func forgetTable(page *output.Page, runs []forget.Run, zone *time.Location) {
+func forgetTable(page *output.Page, runs []forgetting.Run, zone *time.Location) {
 	var rows [][]output.Span
 	for _, run := range runs {
 		rows = append(rows, []output.Span{

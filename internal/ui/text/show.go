@@ -33,7 +33,7 @@ func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zo
 			for _, s := range snapshots {
 				page.Field(output.In(output.Cyan, "  "+s.ID+"  "), output.S(s.Target+", "+s.Reason))
 			}
-			if c.Transcript == nil {
+			if c.Transcript == nil && !c.IsMarker() {
 				page.Gap()
 				page.Line(dim("No transcript was recorded."))
 			}

@@ -1,4 +1,5 @@
-package forget
+// Package forgetting finds the runs that a request to forget means. Package forget has the rules for taking them out.
+package forgetting
 
 import (
 	"cmp"
@@ -11,6 +12,7 @@ import (
 	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/store/forget"
 	"egg-checkpoint/internal/store/tenant"
 )
 
@@ -56,11 +58,11 @@ type Report struct {
 	query.Meta
 }
 
-// Chosen returns the runs in the form that a Store takes.
-func (r *Report) Chosen() Runs {
-	runs := Runs{}
+// Chosen returns the runs in the form that a forget.Store takes.
+func (r *Report) Chosen() forget.Runs {
+	runs := forget.Runs{}
 	for _, run := range r.Runs {
-		runs[run.Session] = append(runs[run.Session], Start{run.StartedAt, run.within})
+		runs[run.Session] = append(runs[run.Session], forget.Start{At: run.StartedAt, Within: run.within})
 	}
 	return runs
 }
@@ -98,7 +100,7 @@ func Choose(ctx context.Context, request Request, store, waiting query.Answerer)
 	if err := query.CheckOneSession(filter.Session, ids); filter.Session != "" && err != nil {
 		return nil, err
 	}
-	report := &Report{Runs: []Run{}, Meta: meta}
+	report := &Report{Runs: []Run{}, OtherStores: []checkpoint.Label{}, Meta: meta}
 	for _, id := range ids {
 		rows, _, err := rowsOf(ctx, checkpoint.Filter{Session: id}, store, waiting)
 		if err != nil {
