@@ -108,7 +108,10 @@ func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
 	cached := []string{"catalog-", "segment-", "words-", "work-", "mirror.git", "writer/kept"}
 	w.checkHolders(w.path("home"), append(cached, "spool")...)
 	w.checkHolders(w.path("colleague"), cached...)
-	spent := w.ok("cost", "--jq", ".total_cost_usd")
+	totals := func() string {
+		return w.ok("cost", "--jq", ".total_cost_usd") + colleague.ok("cost", "--strict", "--jq", ".total_cost_usd")
+	}
+	spent := totals()
 
 	if said := w.ok("forget", "--session", "private", "--yes", "--jq", ".remains"); !strings.Contains(said, "git gc --prune=now") {
 		t.Errorf("of the host it says %s", said)
@@ -116,8 +119,8 @@ func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
 	w.checkHolders(w.path("home"))
 	testkit.Git(t, hub, "gc", "--quiet", "--prune=now")
 	w.checkHolders(hub)
-	if now := colleague.ok("cost", "--strict", "--jq", ".total_cost_usd"); now != spent {
-		t.Errorf("the total went from %s to %s", spent, now)
+	if now := totals(); now != spent {
+		t.Errorf("the totals went from %s to %s", spent, now)
 	}
 	w.checkHolders(w.path("colleague"))
 
