@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/versioned"
@@ -24,7 +25,7 @@ func (r *Recorder) Pending(ctx context.Context, visit func(*checkpoint.Checkpoin
 	keep := func(path string, err error) {
 		// A file that is gone has moved on: a note to an outbox, and a checkpoint to its store. So they are read in that order.
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("%s: %w", path, err))
+			firstErr = cmp.Or(firstErr, withPath(path, err))
 		}
 	}
 	for _, path := range r.Spool.notes() {
@@ -44,6 +45,14 @@ func (r *Recorder) Pending(ctx context.Context, visit func(*checkpoint.Checkpoin
 		}
 	}
 	return firstErr
+}
+
+// withPath names the file, unless the error does.
+func withPath(path string, err error) error {
+	if strings.Contains(err.Error(), path) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 // isSameStore also knows a repository that is reached in two ways, such as with a gateway and without.

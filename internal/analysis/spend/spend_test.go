@@ -9,7 +9,9 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-func noonOn(n int) checkpoint.Time { return checkpoint.At(time.Date(2026, 3, n, 12, 0, 0, 0, time.UTC)) }
+func noonOn(n int) checkpoint.Time {
+	return checkpoint.At(time.Date(2026, 3, n, 12, 0, 0, 0, time.UTC))
+}
 
 // captured is a checkpoint of one run, which had one response each day from the first.
 func captured(outputs ...int64) *checkpoint.Checkpoint {
