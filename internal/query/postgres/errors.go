@@ -58,7 +58,8 @@ func (l *lookup) tally(ctx context.Context, tally *incident.Tally, page []databa
 	for i := 0; i < len(rows) && err == nil; i++ {
 		// The texts are copied, so that the page can be freed.
 		source := incident.Source{
-			ID: strings.Clone(rows[i].ID), SessionID: strings.Clone(rows[i].SessionID), Person: checkpoint.Label(strings.Clone(string(rows[i].Person))),
+			ID: strings.Clone(rows[i].ID), SessionID: strings.Clone(rows[i].SessionID),
+			Person: checkpoint.Label(strings.Clone(string(rows[i].Person))),
 		}
 		source.Sightings, err = details.Sightings(i)
 		tally.Add(source)

@@ -166,7 +166,8 @@ func (l *lookup) sessionNamed(ctx context.Context, name string) (string, error) 
 }
 
 func tooMany(start string) error {
-	return fault.WithNext(fmt.Errorf("%w %s, so it is ambiguous", query.ErrAmbiguous, start), "At least %d start that way: use more of it.", mostNamed)
+	return fault.WithNext(fmt.Errorf("%w %s, so it is ambiguous", query.ErrAmbiguous, start),
+		"At least %d start that way: use more of it.", mostNamed)
 }
 
 // Show implements query.Answerer.

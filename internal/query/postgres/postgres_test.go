@@ -114,7 +114,8 @@ func questions(all []*checkpoint.Checkpoint) []string {
 func ask(t *testing.T, store query.Answerer, text string) string {
 	name, parameters, _ := strings.Cut(text, "?")
 	q := question.All()[slices.IndexFunc(question.All(), func(q question.Question) bool { return q.Describe().Name == name })]
-	env := &question.Env{Store: store, Now: time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC), Prices: func() (*price.Table, error) { return price.Load("") }}
+	prices := func() (*price.Table, error) { return price.Load("") }
+	env := &question.Env{Store: store, Now: time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC), Prices: prices}
 	request := q.NewRequest()
 	testkit.Check(t, env.Read(request, testkit.Must(url.ParseQuery(parameters))))
 	answer, err := q.Ask(t.Context(), env, request)

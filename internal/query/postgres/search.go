@@ -47,7 +47,9 @@ func (a Answerer) Search(ctx context.Context, request query.SearchRequest) (*que
 }
 
 // corpus gathers the checkpoints to rank. cut says that some which have a term are not among them.
-func (l *lookup) corpus(ctx context.Context, selection database.Selection, request *query.SearchRequest) (_ *database.Corpus, cut bool, err error) {
+func (l *lookup) corpus(
+	ctx context.Context, selection database.Selection, request *query.SearchRequest,
+) (_ *database.Corpus, cut bool, err error) {
 	usual, err := l.newestTouching(ctx, selection, request.Filter.File, mostRanked)
 	if err != nil {
 		return nil, false, err

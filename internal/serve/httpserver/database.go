@@ -36,7 +36,9 @@ func (s *Server) databaseBackend(url string) (backend, error) {
 		return known, nil
 	}
 	// Its address is no business of a sandbox.
-	store, err := database.Open(database.Config{URL: url, Name: "the server's database", Timeout: s.config.Git.Timeout, Trace: s.config.Git.Trace})
+	store, err := database.Open(database.Config{
+		URL: url, Name: "the server's database", Timeout: s.config.Git.Timeout, Trace: s.config.Git.Trace,
+	})
 	if err != nil {
 		return nil, err
 	}

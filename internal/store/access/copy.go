@@ -71,7 +71,8 @@ func (o *Opener) origin(ctx context.Context, place locate.Place) (from transfer.
 	}
 	size, err := from.Size(ctx)
 	if errors.Is(err, source.ErrNoStore) || err == nil && size == 0 {
-		return nil, fault.WithNext(fmt.Errorf("there are no checkpoints to copy in %s", from.Name()), "Check its address, and that FROM comes first.")
+		return nil, fault.WithNext(fmt.Errorf("there are no checkpoints to copy in %s", from.Name()),
+			"Check its address, and that FROM comes first.")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", from.Name(), err)

@@ -139,7 +139,8 @@ func (d *door) admit(ctx context.Context, addition *publish.Addition) (*record, 
 		return nil, err
 	}
 	if !sent.IsMarker() {
-		seen := slices.DeleteFunc(slices.Clone(d.markers[sent.SessionID]), func(m checkpoint.Summary) bool { return !addition.Scope.Sees(m.Repo) })
+		isHidden := func(marker checkpoint.Summary) bool { return !addition.Scope.Sees(marker.Repo) }
+		seen := slices.DeleteFunc(slices.Clone(d.markers[sent.SessionID]), isHidden)
 		marker, err := forget.Admit(seen, func() ([]byte, error) { return r.content, nil })
 		if err != nil {
 			return nil, err

@@ -172,7 +172,8 @@ func (a *audit) checkTotals(ctx context.Context) error {
 
 func (s *Snapshot) totalsAgree(ctx context.Context) (agree bool, err error) {
 	err = s.tx.QueryRow(ctx, unhurried+`SELECT NOT EXISTS (SELECT FROM egg_repairs) AND NOT EXISTS (
-		SELECT FROM (`+countsQuery+`) counted FULL JOIN egg_counts USING (repo) WHERE coalesce(count, 0) <> coalesce(checkpoints, 0))`).Scan(&agree)
+		SELECT FROM (`+countsQuery+`) counted FULL JOIN egg_counts USING (repo)
+		WHERE coalesce(count, 0) <> coalesce(checkpoints, 0))`).Scan(&agree)
 	if err != nil || !agree {
 		return false, err
 	}

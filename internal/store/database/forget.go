@@ -88,7 +88,8 @@ func (s *Snapshot) eachStored(ctx context.Context, selection Selection, use func
 // storedAfter returns the next few checkpoints of a selection.
 func (s *Snapshot) storedAfter(ctx context.Context, selection Selection, after int64) ([]stored, error) {
 	selection = selection.and("seq > @written", "written", after)
-	page, err := records[stored](ctx, s.tx, `SELECT seq, id, summary, extracted_by, size `+selection.sql()+` ORDER BY seq LIMIT 500`, selection.args)
+	sql := `SELECT seq, id, summary, extracted_by, size ` + selection.sql() + ` ORDER BY seq LIMIT 500`
+	page, err := records[stored](ctx, s.tx, sql, selection.args)
 	if err != nil {
 		return nil, err
 	}

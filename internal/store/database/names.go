@@ -39,7 +39,8 @@ func (s *Snapshot) Similar(ctx context.Context, reference checkpoint.Reference, 
 		names = append(names, "sent_id")
 	}
 	for _, name := range names {
-		rows, err := s.rows(ctx, s.All().startingWith(name, "ckpt-"+reference.Digits), cache.FactsBundle, fmt.Sprintf("ORDER BY %s LIMIT %d", name, most))
+		starting := s.All().startingWith(name, "ckpt-"+reference.Digits)
+		rows, err := s.rows(ctx, starting, cache.FactsBundle, fmt.Sprintf("ORDER BY %s LIMIT %d", name, most))
 		if err != nil {
 			return nil, err
 		}

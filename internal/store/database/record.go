@@ -155,7 +155,8 @@ var (
 func eachBody(ctx context.Context, tx pgx.Tx, seqs []int64, receive func(seq int64, content []byte, problem error) error) error {
 	var seq int64
 	var body []byte
-	rows, _ := tx.Query(ctx, `SELECT seq, (SELECT body FROM egg_contents b WHERE b.seq = wanted.seq) FROM unnest($1::bigint[]) wanted (seq)`, seqs)
+	rows, _ := tx.Query(ctx, `SELECT seq, (SELECT body FROM egg_contents b WHERE b.seq = wanted.seq)
+		FROM unnest($1::bigint[]) wanted (seq)`, seqs)
 	_, err := pgx.ForEachRow(rows, []any{&seq, &body}, func() error {
 		content, err := decompressor().DecodeAll(body, nil)
 		if err != nil || len(content) == 0 {

@@ -165,7 +165,9 @@ func (s *Snapshot) MayHaveSpent(ctx context.Context, selection Selection, filter
 }
 
 // orInRuns keeps the checkpoints that meet a condition or share a run with some others. If those are many, it keeps all.
-func (s *Snapshot) orInRuns(ctx context.Context, selection Selection, condition, name string, value any, others Selection) (Selection, error) {
+func (s *Snapshot) orInRuns(
+	ctx context.Context, selection Selection, condition, name string, value any, others Selection,
+) (Selection, error) {
 	count, err := s.Count(ctx, others, few+1)
 	if err != nil || count > few {
 		return selection, err

@@ -153,7 +153,8 @@ const few = 5000
 // indexed adds a condition on egg_keys. The planner cannot know how common a word is, so the index is asked first.
 // If few checkpoints fit, they are named. If many do, the newest are soon found by checking each in turn.
 func (s *Snapshot) indexed(ctx context.Context, selection Selection, condition, name string, value any) (Selection, error) {
-	seqs, err := column[int64](ctx, s.tx, fmt.Sprintf("SELECT seq FROM egg_keys WHERE %s LIMIT %d", condition, few+1), pgx.NamedArgs{name: value})
+	sql := fmt.Sprintf("SELECT seq FROM egg_keys WHERE %s LIMIT %d", condition, few+1)
+	seqs, err := column[int64](ctx, s.tx, sql, pgx.NamedArgs{name: value})
 	if len(seqs) <= few {
 		return selection.among(name, seqs), err
 	}

@@ -53,7 +53,8 @@ func (s *Snapshot) rows(ctx context.Context, selection Selection, upTo cache.Bun
 	var seenAs, version string
 	var summary []byte
 	rows, _ := s.tx.Query(ctx, sql, selection.args)
-	_, err = pgx.ForEachRow(rows, []any{&row.Written, &seenAs, &summary, &version, &row.Extract[0], &row.Extract[1], &row.Extract[2]}, func() error {
+	columns := []any{&row.Written, &seenAs, &summary, &version, &row.Extract[0], &row.Extract[1], &row.Extract[2]}
+	_, err = pgx.ForEachRow(rows, columns, func() error {
 		row.Summary, err = checkpoint.ParseSummary(summary)
 		if err != nil {
 			return unreadable(seenAs, err)

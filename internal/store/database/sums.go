@@ -78,7 +78,9 @@ func damagedSums(err error) error {
 var errDamagedSums = fault.WithNext(errors.New("its sums of spend are damaged"), repairAdvice)
 
 // EachCell passes on the cells of some kinds, of one repository or with "" of all. Without slots, each has its total as slot 0.
-func (s *Snapshot) EachCell(ctx context.Context, kinds []spend.Kind, repo string, withSlots bool, use func(*spend.Cell, []spend.Slot)) error {
+func (s *Snapshot) EachCell(
+	ctx context.Context, kinds []spend.Kind, repo string, withSlots bool, use func(*spend.Cell, []spend.Slot),
+) error {
 	selection := s.All().and("kind = ANY(@kinds)", "kinds", kinds).and("version = @version", "version", derivation)
 	if repo != "" {
 		selection = selection.and("repo = @repo", "repo", repoLabel(repo))
@@ -86,8 +88,8 @@ func (s *Snapshot) EachCell(ctx context.Context, kinds []spend.Kind, repo string
 	selection.args["slots"] = withSlots
 	var encodedCell, encodedSlots []byte
 	var slots []spend.Slot
-	rows, _ := s.tx.Query(ctx, "SELECT cell, CASE WHEN @slots THEN coalesce(slots, total) ELSE total END FROM egg_sums WHERE "+selection.where,
-		selection.args)
+	sql := "SELECT cell, CASE WHEN @slots THEN coalesce(slots, total) ELSE total END FROM egg_sums WHERE " + selection.where
+	rows, _ := s.tx.Query(ctx, sql, selection.args)
 	_, err := pgx.ForEachRow(rows, []any{&encodedCell, &encodedSlots}, func() error {
 		cell, err := decodeCell(encodedCell)
 		if err == nil {
@@ -134,7 +136,8 @@ func addSums(ctx context.Context, tx pgx.Tx, changes spend.Sums) error {
 	}
 	stored, err := column[[]byte](ctx, tx, `SELECT (SELECT coalesce(slots, total) FROM egg_sums s
 			WHERE (s.kind, s.version, s.repo, s.id) = (n.kind, $1, n.repo, n.id))
-		FROM unnest($2::smallint[], $3::text[], $4::bytea[]) WITH ORDINALITY n (kind, repo, id, place) ORDER BY place`, derivation, kinds, repos, ids)
+		FROM unnest($2::smallint[], $3::text[], $4::bytea[]) WITH ORDINALITY n (kind, repo, id, place) ORDER BY place`,
+		derivation, kinds, repos, ids)
 	if err != nil {
 		return err
 	}

@@ -29,7 +29,8 @@ func (s *Snapshot) Corpus(ctx context.Context, terms []Key, having, others []int
 	// The empty array that is appended has each long one unpacked once, and not for each term.
 	const countsOfTerms = `(SELECT ARRAY(SELECT coalesce(k.counts[array_position(k.keys, term)], 0) FROM unnest(@terms::bigint[]) term)
 		FROM (SELECT keys || '{}'::bigint[] AS keys, counts || '{}'::integer[] AS counts FROM egg_keys WHERE seq = c.seq OFFSET 0) k)`
-	sql := "SELECT seq, session_id, lengths, CASE WHEN seq = ANY(@having) THEN " + countsOfTerms + " END " + selection.sql() + " " + newestFirst
+	sql := "SELECT seq, session_id, lengths, CASE WHEN seq = ANY(@having) THEN " + countsOfTerms + " END " +
+		selection.sql() + " " + newestFirst
 	corpus, sessions := &Corpus{Postings: make([][]relevance.Posting, len(terms))}, map[string]int{}
 	var seq int64
 	var session string
@@ -46,7 +47,8 @@ func (s *Snapshot) Corpus(ctx context.Context, terms []Key, having, others []int
 		}
 		for term, packed := range counts {
 			if packed != 0 {
-				corpus.Postings[term] = append(corpus.Postings[term], relevance.Posting{Document: int32(len(corpus.Seqs)), Counts: unpackCounts(packed)})
+				posting := relevance.Posting{Document: int32(len(corpus.Seqs)), Counts: unpackCounts(packed)}
+				corpus.Postings[term] = append(corpus.Postings[term], posting)
 			}
 		}
 		corpus.Seqs, corpus.Documents = append(corpus.Seqs, seq), append(corpus.Documents, document)

@@ -31,8 +31,8 @@ func (t tangle) minutes(most int) checkpoint.Time {
 }
 
 func (t tangle) words() checkpoint.Label {
-	return checkpoint.Label(oneOf(t, "Mend the refunds", "round to the CENT", "a zero \x00 byte", "タイムアウトを直す", "parseHTTPHeader fails") +
-		fmt.Sprint(" word", t.IntN(50)))
+	phrase := oneOf(t, "Mend the refunds", "round to the CENT", "a zero \x00 byte", "タイムアウトを直す", "parseHTTPHeader fails")
+	return checkpoint.Label(phrase + fmt.Sprint(" word", t.IntN(50)))
 }
 
 func (t tangle) run(runs int) (run []*checkpoint.Checkpoint) {
