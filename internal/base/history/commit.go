@@ -2,13 +2,14 @@ package history
 
 import (
 	"context"
-	"egg-checkpoint/gitinfo"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"egg-checkpoint/gitinfo"
 )
 
 // Commit is a commit with its diff. A merge has no Changes.

@@ -46,7 +46,7 @@ func writeHistory(checkout, transcripts string) {
 	file, sections := filepath.Join(checkout, "ledger.go"), make([]string, 5)
 	for number := range 40 {
 		scribe := synth.Scribe{Session: fmt.Sprint("books-", number), Folder: checkout, At: time.Date(2026, 1, 5, number, 0, 0, 0, time.UTC)}
-		transcript := scribe.Say("user", fmt.Sprint("Keep the books, part ", number))
+		lines := []string{scribe.Say("user", fmt.Sprint("Keep the books, part ", number))}
 		for section := range sections {
 			var added strings.Builder
 			for line := range 10 {
@@ -54,9 +54,10 @@ func writeHistory(checkout, transcripts string) {
 			}
 			sections[section] += added.String()
 			scribe.At = scribe.At.Add(time.Minute)
-			transcript += scribe.Call("Edit", map[string]string{"file_path": file, "new_string": added.String()}) + scribe.Result("Edited.", false)
+			call := scribe.Call("Edit", map[string]string{"file_path": file, "new_string": added.String()})
+			lines = append(lines, call, scribe.Result("Edited.", false))
 		}
-		testkit.WriteFile(t, filepath.Join(transcripts, scribe.Session+".jsonl"), transcript)
+		testkit.WriteFile(t, filepath.Join(transcripts, scribe.Session+".jsonl"), strings.Join(lines, ""))
 		testkit.WriteFile(t, file, strings.Join(sections, ""))
 		testkit.Git(t, checkout, "add", "ledger.go")
 		testkit.Git(t, checkout, "commit", "--quiet", "--message", scribe.Session)
