@@ -106,20 +106,14 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 	slices.SortFunc(order, func(a, b int) int {
 		return cmp.Or(cmp.Compare(listing.Entries[b].Summary.CreatedAt, listing.Entries[a].Summary.CreatedAt), a-b)
 	})
+	var terms *postings
+	var indexing sync.WaitGroup
+	indexing.Go(func() { terms = postingsOf(listing.Entries, order) })
 	rows := writer.List(rowList)
-	terms := newPostings(len(listing.Entries))
-	var ofRow []Term
-	for number, written := range order {
+	for _, written := range order {
 		entry := &listing.Entries[written]
 		record = encodeRow(record[:0], &Row{entry.Summary, written, entry.Ref, keyOf(entry.Ref)})
 		rows.Add(record)
-		exact := termsOf(&entry.Summary.Header)
-		ofRow = addLooserTerms(append(ofRow[:0], exact[:]...), &entry.Summary.Header)
-		for _, term := range ofRow {
-			if term.value != "" {
-				terms.add(term, number)
-			}
-		}
 	}
 	unlisted := writer.List(unlistedList)
 	for _, ref := range listing.Unlisted {
@@ -127,8 +121,26 @@ func encodeCatalog(store string, listing *source.Listing) []byte {
 		row.ID = ref.ID
 		unlisted.Add(encodeRow(record[:0], &row))
 	}
+	indexing.Wait()
 	terms.encode(writer.List(termList))
 	return writer.Finish()
+}
+
+// postingsOf takes the entries' places in the order of their rows.
+func postingsOf(entries []source.Entry, order []int) *postings {
+	terms := newPostings(len(entries))
+	var ofRow []Term
+	for number, written := range order {
+		header := &entries[written].Summary.Header
+		exact := termsOf(header)
+		ofRow = addLooserTerms(append(ofRow[:0], exact[:]...), header)
+		for _, term := range ofRow {
+			if term.value != "" {
+				terms.add(term, number)
+			}
+		}
+	}
+	return terms
 }
 
 func encodeRow(e pagefile.Encoder, row *Row) []byte {

@@ -188,11 +188,13 @@ func (s *Store) buildCatalog(ctx context.Context, head string) (*catalog, error)
 	if err != nil {
 		return nil, err
 	}
-	// This comes first, since nothing would tell that it was cut short once the new catalog is there.
+	encoded := make(chan []byte, 1)
+	go func() { encoded <- encodeCatalog(s.Info().Store, listing) }()
+	// This comes before the saving, since nothing would tell that it was cut short once the new catalog is there.
 	if hasLostText(previous, listing) {
 		s.dropRemoved(ctx, listing)
 	}
-	reader, path, err := s.save(catalogName(listing.Head), encodeCatalog(s.Info().Store, listing))
+	reader, path, err := s.save(catalogName(listing.Head), <-encoded)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,7 @@ func (p *packWriter) addFile(file NewFile) (oid string, err error) {
 	if err != nil {
 		return "", err
 	}
-	oid = BlobName(p.anyOID, content)
+	oid = p.nameOf(content, file.Name)
 	var base, delta []byte
 	if file.Base != nil {
 		base = file.Base()
@@ -95,9 +95,16 @@ func (p *packWriter) addFile(file NewFile) (oid string, err error) {
 	if len(base) == 0 || len(delta) > len(content)*9/10 {
 		return oid, p.add(oid, wholeBlob, nil, content, p.fast)
 	}
-	baseOID := BlobName(p.anyOID, base)
+	baseOID := p.nameOf(base, file.BaseName)
 	baseName, _ := hex.DecodeString(baseOID)
 	return oid, errors.Join(p.add(baseOID, wholeBlob, nil, base, p.plain), p.add(oid, deltaByName, baseName, delta, p.fast))
+}
+
+func (p *packWriter) nameOf(content []byte, known string) string {
+	if known != "" {
+		return known
+	}
+	return BlobName(p.anyOID, content)
 }
 
 // add writes one entry, unless the pack has that object: its type and size, a delta's base, and a zlib stream.

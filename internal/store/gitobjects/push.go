@@ -33,6 +33,8 @@ type NewFile struct {
 	// Base, if set, returns an earlier version, or nil. Only the difference is sent
 	// if that version is another file of the commit, or is at the same Path or Alias in the parent.
 	Base func() []byte
+	// Name and BaseName, if set, are the BlobName of each, which spares hashing a large file again.
+	Name, BaseName string
 	// Alias, if set, is a second path of the file. It must sort before Path, since git goes by the first that it meets.
 	Alias string
 }

@@ -103,8 +103,7 @@ func (m *mirror) Prune(ctx context.Context) error {
 // compact replaces all packs with one that has only what the tip holds. `git repack` would keep all that a partial clone ever fetched.
 func (m *mirror) compact(ctx context.Context) error {
 	git := m.remote.Git
-	list := m.call("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--max-count=1", BranchRef)
-	reachable, err := git.Output(ctx, list)
+	reachable, err := m.heldAtTip(ctx)
 	if err != nil {
 		return err
 	}
@@ -125,4 +124,32 @@ func (m *mirror) compact(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// heldAtTip lists the objects of the tip that the mirror has, one to a line.
+// `git rev-list` would too, but it looks through every pack again for each blob that is missing, which takes seconds.
+func (m *mirror) heldAtTip(ctx context.Context) ([]byte, error) {
+	git := m.remote.Git
+	held, err := git.Output(ctx, m.call("rev-parse", BranchRef, BranchRef+"^{tree}"))
+	if err != nil {
+		return nil, err
+	}
+	entries, err := git.Output(ctx, m.call("ls-tree", "-r", "-t", BranchRef))
+	if err != nil {
+		return nil, err
+	}
+	all, err := git.Output(ctx, m.call("cat-file", "--batch-check=%(objectname)", "--batch-all-objects", "--unordered"))
+	if err != nil {
+		return nil, err
+	}
+	present := map[string]bool{}
+	for oid := range strings.FieldsSeq(string(all)) {
+		present[oid] = true
+	}
+	for line := range strings.Lines(string(entries)) {
+		if fields := strings.Fields(line); len(fields) > 2 && present[fields[2]] {
+			held = append(append(held, fields[2]...), '\n')
+		}
+	}
+	return held, nil
 }

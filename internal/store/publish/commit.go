@@ -35,7 +35,9 @@ func (b *branch) write(ctx context.Context, on source.Raw, planned change) error
 		d.commit.Removed = append(d.commit.Removed, checkpoint.Path(id))
 	}
 	d.addCheckpoints(planned.files, hinted)
-	d.add(checkpoint.IndexPath, planned.index, on.Index)
+	index := newFile(checkpoint.IndexPath, planned.index, on.Index)
+	index.Name, index.BaseName = d.index, on.IndexVersion()
+	d.commit.Files = append(d.commit.Files, index)
 	pushed, err := b.remote.Push(ctx, d.commit)
 	b.discard = b.discard || planned.erases
 	if err == nil && !b.discard {
@@ -78,8 +80,8 @@ type draft struct {
 	unconfirmed []string
 }
 
-func (d *draft) add(path string, content, base []byte) {
-	d.commit.Files = append(d.commit.Files, gitobjects.NewFile{Path: path, Content: given(content), Base: func() []byte { return base }})
+func newFile(path string, content, base []byte) gitobjects.NewFile {
+	return gitobjects.NewFile{Path: path, Content: given(content), Base: func() []byte { return base }}
 }
 
 func (d *draft) keep(oid string, content []byte) {
@@ -97,7 +99,7 @@ func (d *draft) addHints(planned change) (hinted []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.add(layout.RecentPath, text, d.recentText)
+	d.commit.Files = append(d.commit.Files, newFile(layout.RecentPath, text, d.recentText))
 	d.keep(gitobjects.BlobName(d.on.Head, text), text)
 	for _, session := range recent.Sessions() {
 		hinted = append(hinted, latestPath(session))
