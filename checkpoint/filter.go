@@ -47,7 +47,8 @@ func (o Option) Value(f *Filter) string { return o.get(f) }
 // Set reads a value into f, which an error leaves as it was. Ages count back from now, and dates are in its zone.
 func (o Option) Set(f *Filter, value string, now time.Time) error {
 	changed, err := *f, ErrEmptyValue
-	if value = strings.TrimSpace(value); value != "" {
+	value = strings.TrimSpace(value)
+	if value != "" {
 		err = o.set(&changed, value, now)
 	}
 	if err == nil {

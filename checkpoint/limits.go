@@ -29,7 +29,8 @@ func checkShape(data []byte) error {
 			if depth++; depth > MaxNesting {
 				return fmt.Errorf("JSON is nested more than %d levels deep", MaxNesting)
 			}
-			if commas[depth] = 0; data[i] == '{' {
+			commas[depth] = 0
+			if data[i] == '{' {
 				objects++
 			}
 		case '}', ']':

@@ -78,10 +78,12 @@ func ParseAge(text string) (time.Duration, error) {
 			return 0, errors.New("use a number and a unit, such as 30s, 5m, 12h, 2d or 1w")
 		}
 		count, err := strconv.ParseFloat(part[1], 64)
-		if total += count * float64(ageUnits[part[2]]); err != nil || total > float64(longest) {
+		total += count * float64(ageUnits[part[2]])
+		if err != nil || total > float64(longest) {
 			return 0, errors.New("use at most 200 years")
 		}
-		if rest = rest[len(part[0]):]; rest == "" {
+		rest = rest[len(part[0]):]
+		if rest == "" {
 			return time.Duration(total), nil
 		}
 	}

@@ -38,11 +38,13 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 		if err := checkValuesGiven(command.Flags(), a.typed); err != nil {
 			return err
 		}
-		if a.settings, err = settings.Load(command.Root().PersistentFlags()); err != nil {
+		a.settings, err = settings.Load(command.Root().PersistentFlags())
+		if err != nil {
 			return err
 		}
 		a.warnOfRepeats(command.Flags())
-		if a.printer, err = a.choosePrinter(command); err != nil {
+		a.printer, err = a.choosePrinter(command)
+		if err != nil {
 			return err
 		}
 		return run(command.Context(), args)

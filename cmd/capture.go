@@ -77,7 +77,8 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 	}
 	report, err := record(a, func(recorder *capture.Recorder) (_ *capture.Report, err error) {
 		if o.flags.Changed("commit") {
-			if labels.Commit, err = recorder.ResolveCommit(ctx, o.commit); err != nil {
+			labels.Commit, err = recorder.ResolveCommit(ctx, o.commit)
+			if err != nil {
 				return nil, err
 			}
 		}

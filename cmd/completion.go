@@ -49,7 +49,8 @@ completing never waits on the network.`,
 // known gives up quickly, because in a sandbox even asking git for origin is a request.
 func (a *app) known(command *cobra.Command) []checkpoint.Summary {
 	var err error
-	if a.settings, err = settings.Load(command.Root().PersistentFlags()); err != nil {
+	a.settings, err = settings.Load(command.Root().PersistentFlags())
+	if err != nil {
 		return nil
 	}
 	a.settings.Verbose = false

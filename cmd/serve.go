@@ -79,7 +79,8 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 	}
 	opener := a.newOpener()
 	defer opener.Close()
-	if o.config.CacheDir, _ = opener.CacheRoot(); o.config.CacheDir == "" {
+	o.config.CacheDir, _ = opener.CacheRoot()
+	if o.config.CacheDir == "" {
 		return access.ErrNoFolder
 	}
 	var certificate *tls.Certificate

@@ -104,7 +104,8 @@ func (v *View) indexWork(ctx context.Context) (layers []*pagefile.Reader, unread
 	}
 	unlock, _ := v.store.lock(ctx, "work")
 	defer unlock()
-	if layers = v.workLayers(); layers != nil {
+	layers = v.workLayers()
+	if layers != nil {
 		return layers, nil, nil
 	}
 	rows, err := v.All()
@@ -131,7 +132,8 @@ func (v *View) indexWork(ctx context.Context) (layers []*pagefile.Reader, unread
 	if err != nil {
 		return nil, nil, err
 	}
-	if unreadable = append(unreadable, unreadableInRest...); len(unreadable) == 0 {
+	unreadable = append(unreadable, unreadableInRest...)
+	if len(unreadable) == 0 {
 		v.store.removeFiles(v.workTopFiles())
 		_, _, _ = v.store.save(v.workTopName(), content)
 	}

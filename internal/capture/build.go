@@ -86,7 +86,8 @@ func (s *Session) header(labels Labels, repo string) checkpoint.Header {
 		CreatedAt: s.last + checkpoint.Time(s.setBack),
 		Person:    checkpoint.Label(s.label(labels.Person)), Program: checkpoint.Label(cmp.Or(s.program, checkpoint.ClaudeCode)),
 	}
-	if h.AgentType, _ = checkpoint.StoredType(labels.Role); labels.Commit != "" {
+	h.AgentType, _ = checkpoint.StoredType(labels.Role)
+	if labels.Commit != "" {
 		// The format allows 40 digits, so a SHA-256 commit is stored by its start.
 		h.Trigger, h.Status, h.CommitSHA = checkpoint.TriggerCommit, "", checkpoint.Label(labels.Commit[:min(len(labels.Commit), 40)])
 	}
@@ -142,7 +143,8 @@ func shrink(c *checkpoint.Checkpoint, limit int) (err error) {
 		messages[i].Content = checkpoint.Label(shorten(string(message.Content), limit))
 	}
 	for i, call := range c.ToolCalls {
-		if c.ToolCalls[i].Parameters, err = jsonwalk.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) }); err != nil {
+		c.ToolCalls[i].Parameters, err = jsonwalk.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) })
+		if err != nil {
 			return err
 		}
 	}

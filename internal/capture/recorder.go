@@ -64,7 +64,8 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	report := &Report{Store: checkpoint.Label(destination.String()), DryRun: request.DryRun}
 	var box outbox
 	if !request.DryRun {
-		if box, err = r.Spool.outboxFor(destination); err != nil {
+		box, err = r.Spool.outboxFor(destination)
+		if err != nil {
 			return nil, spoolError(err)
 		}
 	}

@@ -131,7 +131,8 @@ func (s *Session) label(text string) string {
 
 func (s *Session) clean(name, text string, limit int) string {
 	cleaned, secrets, cut := redactAndCut(s.redactor, name, text, limit)
-	if s.redactions += secrets; cut {
+	s.redactions += secrets
+	if cut {
 		s.cuts++
 	}
 	return cleaned

@@ -57,7 +57,8 @@ func (v *fileViews) nameOf(folder, file string) string {
 }
 
 func (v *fileViews) add(path, text string) {
-	if v.bytes += len(text); v.parts == nil || v.bytes > viewBytes {
+	v.bytes += len(text)
+	if v.parts == nil || v.bytes > viewBytes {
 		v.parts, v.bytes = map[string][]string{}, len(text)
 	}
 	older := v.parts[path]

@@ -88,7 +88,8 @@ func TraceFile(lines []history.Line, writers []Writer) (stretches []Stretch) {
 func extend(stretches []Stretch, next Stretch, number int) []Stretch {
 	if len(stretches) > 0 {
 		last := &stretches[len(stretches)-1]
-		if next.Start, next.End = last.Start, last.End; next == *last {
+		next.Start, next.End = last.Start, last.End
+		if next == *last {
 			last.End = number
 			return stretches
 		}
@@ -148,7 +149,8 @@ func cutEditBehind(origin *history.Origin, sources []*source, writers []Writer) 
 func Within(stretches []Stretch, start, end int) []Stretch {
 	within := []Stretch{}
 	for _, stretch := range stretches {
-		if stretch.Start, stretch.End = max(stretch.Start, start), min(stretch.End, end); stretch.Start <= stretch.End {
+		stretch.Start, stretch.End = max(stretch.Start, start), min(stretch.End, end)
+		if stretch.Start <= stretch.End {
 			within = append(within, stretch)
 		}
 	}

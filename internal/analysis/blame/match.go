@@ -59,7 +59,8 @@ func eachJoin(lines Hashes, visit func(Hash)) {
 	visit(lines[0])
 	joined := lines[0]
 	for _, next := range lines[1:min(len(lines), mostJoined)] {
-		if joined, _ = joined.join(next); joined == 0 || joined.size() > longestLine {
+		joined, _ = joined.join(next)
+		if joined == 0 || joined.size() > longestLine {
 			return
 		}
 		visit(joined)

@@ -57,7 +57,8 @@ func wantsMore(found []conversation.Entry, brief, most int) bool {
 }
 
 func prepend(entries []conversation.Entry, entry conversation.Entry) []conversation.Entry {
-	if entry.Text = digest.Clip(entry.Text, longestText); entry.Text == "" {
+	entry.Text = digest.Clip(entry.Text, longestText)
+	if entry.Text == "" {
 		return entries
 	}
 	return slices.Insert(entries, 0, entry)

@@ -128,7 +128,8 @@ func (d *draft) choose(maxBytes int) {
 		if need+len(i.line(limit)) > room/3 {
 			limit = shortQuote
 		}
-		if need += len(i.line(limit)); need > room {
+		need += len(i.line(limit))
+		if need > room {
 			return
 		}
 		room, d.limits[i.order], opened[i.section] = room-need, limit, true

@@ -106,7 +106,8 @@ func (s Selection) Select(c *checkpoint.Checkpoint) Page {
 	if s.Tail > 0 {
 		entries = entries[max(len(entries)-s.Tail, 0):]
 	}
-	if page.Entries = entries[min(s.Offset, len(entries)):]; s.Limit > 0 && len(page.Entries) > s.Limit {
+	page.Entries = entries[min(s.Offset, len(entries)):]
+	if s.Limit > 0 && len(page.Entries) > s.Limit {
 		page.Entries, page.NextOffset = page.Entries[:s.Limit], checkpoint.Number(s.Offset+s.Limit)
 	}
 	return page

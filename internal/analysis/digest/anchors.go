@@ -33,7 +33,8 @@ func (n *notes) UnmarshalJSON(data []byte) error {
 
 func oneOrMany[T any](data []byte) []T {
 	var items []T
-	if data = bytes.TrimSpace(data); !bytes.HasPrefix(data, []byte("[")) {
+	data = bytes.TrimSpace(data)
+	if !bytes.HasPrefix(data, []byte("[")) {
 		data = slices.Concat([]byte("["), data, []byte("]"))
 	}
 	// The standard library keeps what fits when part of a value does not.
@@ -68,7 +69,8 @@ func (d *Digest) addAnchors(stored []byte) {
 		return
 	}
 	for _, a := range oneOrMany[anchor](checkpoint.TrimBOM(stored)) {
-		if d.HasAnchors = true; a.Task.text != "" {
+		d.HasAnchors = true
+		if a.Task.text != "" {
 			d.Task = Clip(a.Task.text, longQuote)
 		}
 		d.Decisions = merge(d.Decisions, a.Decisions, false)

@@ -37,7 +37,8 @@ func (d *Digest) addCorrections(calls []checkpoint.ToolCall, messages []checkpoi
 	previous := ""
 	for i, stop := range stops {
 		said := cmp.Or(stop.Said, saidAfter(stop.At, messages))
-		if stop.Said = Clip(said, shortQuote); i == 0 || said != previous || said == "" && stop.Tool != "" {
+		stop.Said = Clip(said, shortQuote)
+		if i == 0 || said != previous || said == "" && stop.Tool != "" {
 			d.Corrections = append(d.Corrections, stop)
 		}
 		previous = said

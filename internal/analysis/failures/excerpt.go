@@ -106,7 +106,8 @@ func closing(lines []line) []int {
 func fitting(lines []line, indexes []int) []int {
 	size := 0
 	for n, i := range indexes {
-		if size += len(lines[i].text); n == causeLines || size > causeBytes {
+		size += len(lines[i].text)
+		if n == causeLines || size > causeBytes {
 			return slices.Clone(indexes[:n])
 		}
 	}

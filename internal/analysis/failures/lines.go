@@ -217,7 +217,8 @@ func isAdvice(text string) bool {
 // linesOf classifies the lines of an output that are not blank.
 func linesOf(output string) (lines []line) {
 	for text := range strings.Lines(output) {
-		if text = tidy(text); text != "" && !isExitNotice(text) {
+		text = tidy(text)
+		if text != "" && !isExitNotice(text) {
 			lines = append(lines, classify(text))
 		}
 	}

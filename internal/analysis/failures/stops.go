@@ -76,7 +76,8 @@ func opening(output string) string {
 	output = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(output)
 	var texts []string
 	for text := range strings.Lines(output) {
-		if text = tidy(text); text != "" && len(texts) < kept {
+		text = tidy(text)
+		if text != "" && len(texts) < kept {
 			texts = append(texts, text)
 		}
 	}

@@ -111,7 +111,8 @@ func NamesIn(c *checkpoint.Checkpoint) Names {
 	isBreak := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':;,|()<>=`+"`", r) }
 	add := func(text string) {
 		for word := range strings.FieldsFuncSeq(text, isBreak) {
-			if word = strings.TrimPrefix(word, "./"); strings.Contains(word, "/") && word[0] != '/' {
+			word = strings.TrimPrefix(word, "./")
+			if strings.Contains(word, "/") && word[0] != '/' {
 				names[strings.TrimPrefix(word, "a/")] = true
 			}
 		}

@@ -30,7 +30,8 @@ func (q *Query) addWord(text string, required bool) (fits bool) {
 	for _, token := range tokens(text) {
 		tokenCount++
 		if isUnspaced(token) {
-			if parts = charactersOf(token); len(parts) > 1 {
+			parts = charactersOf(token)
+			if len(parts) > 1 {
 				parts = pairsOf(parts)
 			}
 			continue
@@ -50,7 +51,8 @@ func (q *Query) addWord(text string, required bool) (fits bool) {
 	w := word{text: text, isIdentifier: tokenCount == 1, required: required}
 	w.parts, fits = q.addTerms(parts)
 	w.joined, _ = q.addTerms(joined)
-	if w.needs = bits.OnesCount64(w.parts); isUnspaced(text) && !required {
+	w.needs = bits.OnesCount64(w.parts)
+	if isUnspaced(text) && !required {
 		// The run may be a whole sentence, and the pairs that span two of its words need not be there.
 		w.needs = min(w.needs, max(2, (w.needs+2)/3))
 	}

@@ -143,7 +143,8 @@ func growthByModel(now, before []checkpoint.ModelTokens) ([]checkpoint.ModelToke
 			return nil, false
 		}
 		var grew bool
-		if grown[i].Tokens, grew = grown[i].Since(earlier.Tokens); !grew {
+		grown[i].Tokens, grew = grown[i].Since(earlier.Tokens)
+		if !grew {
 			return nil, false
 		}
 	}

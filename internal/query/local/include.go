@@ -44,7 +44,8 @@ func (a Answerer) include(ctx context.Context, request *query.ListRequest, rows 
 
 func addDetails(r *summary.Row, request *query.ListRequest, details *cache.Details, i int) (err error) {
 	if request.Includes(query.WithFiles) {
-		if r.Files, err = details.Files(i); err != nil {
+		r.Files, err = details.Files(i)
+		if err != nil {
 			return err
 		}
 	}

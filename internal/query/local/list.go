@@ -37,7 +37,8 @@ func (a Answerer) List(ctx context.Context, request query.ListRequest) (*query.L
 	} else {
 		// One match past the limit tells whether the list is cut.
 		matches, err = a.scan(ctx, numbers, &request, limit+1, &skipped)
-		if list.More = len(matches) > limit; !list.More {
+		list.More = len(matches) > limit
+		if !list.More {
 			list.Total = len(matches)
 		}
 		for _, found := range matches[:min(len(matches), limit)] {
@@ -49,7 +50,8 @@ func (a Answerer) List(ctx context.Context, request query.ListRequest) (*query.L
 	}
 	list.Rows = make([]summary.Row, len(rows))
 	for i := range rows {
-		if list.Rows[i].Summary = rows[i].Summary; matches != nil {
+		list.Rows[i].Summary = rows[i].Summary
+		if matches != nil {
 			list.Rows[i].Snippets = matches[i].snippets
 		}
 	}

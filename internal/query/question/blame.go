@@ -94,7 +94,8 @@ var Writers = Declaration[*query.WritersRequest, *query.Writers]{
 func blameIn(ctx context.Context, env *Env, checkout history.Checkout, r *BlameRequest) (*Blamed, error) {
 	name, lines := r.File, r.Lines
 	stem, line, isStory := cutLine(name)
-	if isStory = isStory && !checkout.Has(name); isStory {
+	isStory = isStory && !checkout.Has(name)
+	if isStory {
 		if lines.typed != "" {
 			return nil, fault.Usagef("give either FILE:LINE or -L, not both")
 		}

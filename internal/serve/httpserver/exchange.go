@@ -103,7 +103,8 @@ func (s *Server) observed(r route) http.HandlerFunc {
 		if err := r.handle(s, x); err != nil {
 			refused := refusalFor(err)
 			_ = reply(x, refused.status, api.Envelope[struct{}]{Message: err.Error(), Code: refused.code, Next: fault.Next(err)})
-			if attributes = append(attributes, slog.String("code", refused.code)); refused.status >= http.StatusInternalServerError {
+			attributes = append(attributes, slog.String("code", refused.code))
+			if refused.status >= http.StatusInternalServerError {
 				attributes = append(attributes, slog.String("error", err.Error()))
 			}
 		}

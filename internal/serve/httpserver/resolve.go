@@ -152,7 +152,8 @@ func (o *origins) of(ctx context.Context, path string) string {
 	if err != nil {
 		return ""
 	}
-	if repo = checkout.Repo; repo == "" {
+	repo = checkout.Repo
+	if repo == "" {
 		repo, _ = o.git.StoredRepo(ctx, checkout)
 	}
 	o.mutex.Lock()

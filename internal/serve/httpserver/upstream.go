@@ -82,11 +82,13 @@ func (d destination) credentials() ([]gitinfo.Setting, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read checkpoint_token_file: %w", err)
 		}
-		if token = string(content); len(strings.Fields(token)) != 1 {
+		token = string(content)
+		if len(strings.Fields(token)) != 1 {
 			return nil, fmt.Errorf("checkpoint_token_file %s must hold one token and nothing else", d.tokenFile)
 		}
 	}
-	if token = strings.TrimSpace(token); token == "" {
+	token = strings.TrimSpace(token)
+	if token == "" {
 		return nil, nil
 	}
 	return githost.Insist(token), nil

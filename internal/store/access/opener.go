@@ -58,7 +58,8 @@ func (o *Opener) temporary() (dir string, err error) {
 // CacheRoot returns the cache folder, and whether it outlasts this command. If the user's cannot be made,
 // it returns a temporary one, and failing that "", which keeps the cache in memory.
 func (o *Opener) CacheRoot() (root string, lasts bool) {
-	if root = o.Settings.CacheDir; root != "" {
+	root = o.Settings.CacheDir
+	if root != "" {
 		err := os.MkdirAll(root, disk.DirMode)
 		if err == nil {
 			return root, true

@@ -107,12 +107,14 @@ func (s Scope) Place(ctx context.Context, sent *checkpoint.Header, holderOf Hold
 
 // holder returns the repository whose checkpoint has an id. A file that the index lacks takes its id too.
 func (r *Register) holder(ctx context.Context, id string) (repo checkpoint.Label, taken bool, err error) {
-	if repo, taken = r.placed[id]; taken {
+	repo, taken = r.placed[id]
+	if taken {
 		return repo, true, nil
 	}
 	inIndex := bytes.Contains(r.raw.Index, []byte(`"`+id+`"`))
 	if inIndex {
-		if repo, taken = r.listedRepos()[id]; taken {
+		repo, taken = r.listedRepos()[id]
+		if taken {
 			return repo, true, nil
 		}
 	}

@@ -50,7 +50,8 @@ func Document() (string, error) {
 		target = append(target, d.share(p))
 	}
 	var err error
-	if d.Target, err = flow(target); err != nil {
+	d.Target, err = flow(target)
+	if err != nil {
 		return "", err
 	}
 	for _, q := range question.All() {

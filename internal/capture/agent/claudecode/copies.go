@@ -49,7 +49,8 @@ func (r *fileReader) owner(l *line) (session string, copied bool) {
 	originals, looked := r.resumed[l.SessionID]
 	if !looked {
 		earlier := filepath.Join(filepath.Dir(r.path), l.SessionID+".jsonl")
-		if originals = map[string]original{}; addOriginals(earlier, originals) == nil {
+		originals = map[string]original{}
+		if addOriginals(earlier, originals) == nil {
 			r.into.Origins = append(r.into.Origins, earlier)
 		} else {
 			originals = nil
@@ -115,7 +116,8 @@ func (o *opening) read() (ok bool) {
 	}
 	o.modified = info.ModTime()
 	err = eachLine(o.path, 0, func(l *line) error {
-		if o.at = cmp.Or(o.at, l.Timestamp); !l.isConversation() {
+		o.at = cmp.Or(o.at, l.Timestamp)
+		if !l.isConversation() {
 			return nil
 		}
 		o.session, o.first, o.firstAt, o.isSummary = l.SessionID, l.UUID, l.Timestamp, l.IsSummary
@@ -160,12 +162,14 @@ func (o *opening) originsAmong(earlier []opening) (origins []string) {
 }
 
 func (o *opening) holdsStartOf(fork *opening) (holds bool) {
-	if holds = o.first == fork.first; holds || !fork.isSummary || checkpoint.At(o.modified.Add(time.Minute)) < fork.firstAt {
+	holds = o.first == fork.first
+	if holds || !fork.isSummary || checkpoint.At(o.modified.Add(time.Minute)) < fork.firstAt {
 		return holds
 	}
 	// One that cannot be read is reported when it is captured.
 	_ = jsonl.Each(o.path, 0, func(text []byte) error {
-		if holds = bytes.Contains(text, []byte(fork.first)); holds {
+		holds = bytes.Contains(text, []byte(fork.first))
+		if holds {
 			return jsonl.ErrStop
 		}
 		return nil

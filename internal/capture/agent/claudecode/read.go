@@ -106,7 +106,8 @@ func (r *fileReader) visit(text []byte) error {
 	}
 	if !r.isPart && l.SessionID != "" {
 		var copied bool
-		if r.session, copied = r.owner(l); copied {
+		r.session, copied = r.owner(l)
+		if copied {
 			return nil
 		}
 	}
