@@ -32,7 +32,12 @@ func TestWhatVersion1WroteStillOpens(t *testing.T) {
 	w.ok("fsck")
 	// The next capture adds what only the transcript knows, once, and to the same run.
 	runs := w.ok("timeline", "--jq", "length")
-	w.ok("capture", root+"/s1.jsonl")
+	withFacts := w.ok("capture", root+"/s1.jsonl", "--jq", ".added[0] | [.id, .created_at]")
+	session := w.ok("capture", root+"/s1.jsonl", "--dry-run", "--jq", ".skipped[0].session_id")
+	newest := w.ok("list", "--session", strings.TrimSpace(session), "--jq", "select(.[0].created_at != .[1].created_at)[0] | [.id, .created_at]")
+	if newest != withFacts {
+		t.Errorf("the run's newest checkpoint is %s, and not %s", newest, withFacts)
+	}
 	added := w.ok("capture", root+"/s1.jsonl", "--jq", ".added | length")
 	if added != "0\n" || w.ok("timeline", "--jq", "length") != runs {
 		t.Errorf("a stored session was added again")

@@ -44,7 +44,8 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	} else if s.first == 0 {
 		return nil, nil, errNoTimes
 	}
-	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, Header: s.header(labels, repo), SessionStartedAt: s.first, Redactions: s.redactions}
+	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, Header: s.header(labels, repo)}
+	c.SessionStartedAt, c.Redactions = s.first, s.redactions
 	if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && disk.Within(s.Folder, top) {
 		c.CheckoutPath = s.label(filepath.ToSlash(top))
 	}
@@ -62,6 +63,10 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	// The messages are redacted already, and the name is redacted before it is cut.
 	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(s.Name)), prompt.Title(s.messages)))
 	c.ID = s.identify(c)
+	if s.hasOlderTwin {
+		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.
+		c.CreatedAt++
+	}
 	for limit := resultBytes / 2; ; limit /= 2 {
 		content, err := layout.Encode(c)
 		if err != nil || len(content) <= largestCheckpoint {

@@ -45,8 +45,8 @@ type outcome struct {
 	Origins     []string  `json:"origins"`
 }
 
-// recall never fails: what cannot be remembered or looked up is read again.
-func (r *Recorder) recall(ctx context.Context, d locate.Destination) *memory {
+// remember never fails: what cannot be remembered or looked up is read again.
+func (r *Recorder) remember(ctx context.Context, d locate.Destination) *memory {
 	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
 		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(revision))
@@ -142,7 +142,7 @@ func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j 
 }
 
 // keepLabels is for a session that an earlier release stored, and that has not gone on since. Its new checkpoint
-// only adds facts, so it keeps the labels that it was given then.
+// only adds facts, so it keeps the labels that it was given then, and must sort after the old one.
 func (m *memory) keepLabels(s *Session, labels *Labels, repo *string) {
 	if m == nil {
 		return
@@ -154,5 +154,6 @@ func (m *memory) keepLabels(s *Session, labels *Labels, repo *string) {
 		labels.Pipeline, labels.Phase, labels.Status = string(old.Pipeline), string(old.Phase), string(old.Status)
 		labels.Issue, labels.PR, labels.Role = old.Issue, old.PR, strings.TrimPrefix(old.AgentType, checkpoint.UnknownAgent)
 		*repo = cmp.Or(string(old.Repo), *repo)
+		s.hasOlderTwin = true
 	}
 }

@@ -72,7 +72,7 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	j := r.newJob(ctx, request.Labels, destination, box)
 	j.areOwn = len(request.Paths) == 0
 	if request.Labels.Commit == "" && !request.DryRun {
-		j.memory = r.recall(ctx, destination)
+		j.memory = r.remember(ctx, destination)
 	}
 	if err := r.buildAll(ctx, transcripts, j, report); err != nil {
 		return nil, err
@@ -140,8 +140,7 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job
 	}
 	err := building.Wait()
 	for _, result := range results {
-		report.built, report.parts, report.Skipped = append(report.built, result.built...), append(report.parts, result.parts...), append(report.Skipped, result.Skipped...)
-		report.Cuts, report.BadLines, report.origins = report.Cuts+result.Cuts, report.BadLines+result.BadLines, append(report.origins, result.origins...)
+		report.add(&result)
 	}
 	return err
 }
@@ -160,7 +159,7 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 		return unreadableError{err}
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
-	report.BadLines, report.parts, report.origins = report.BadLines+reading.BadLines, append(report.parts, reading.Parts...), append(report.origins, reading.Origins...)
+	report.add(&Report{BadLines: reading.BadLines, parts: reading.Parts, origins: reading.Origins})
 	if len(sessions) == 0 {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: errNoConversation.Error()})
 	} else if j.labels.Commit != "" {
@@ -175,7 +174,8 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 		j.memory.keepLabels(session, &labels, &repo)
 		c, content, err := session.Build(labels, repo)
 		if err != nil {
-			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: err.Error(), Failed: !errors.Is(err, errNoConversation)})
+			id, failed := checkpoint.Label(session.label(session.id)), !errors.Is(err, errNoConversation)
+			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: id, Reason: err.Error(), Failed: failed})
 			continue
 		}
 		if j.preview != nil {

@@ -84,3 +84,13 @@ func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
 	report.built = nil
 	slices.SortStableFunc(report.Added, func(a, b Captured) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
 }
+
+// add takes in what reading more transcripts gave.
+func (r *Report) add(more *Report) {
+	r.built = append(r.built, more.built...)
+	r.parts = append(r.parts, more.parts...)
+	r.origins = append(r.origins, more.origins...)
+	r.Skipped = append(r.Skipped, more.Skipped...)
+	r.Cuts += more.Cuts
+	r.BadLines += more.BadLines
+}

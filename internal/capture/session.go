@@ -34,6 +34,8 @@ type Session struct {
 	// tracked tells the files of the checkout that the capture runs in, if there is one.
 	tracked     func(name string) bool
 	first, last checkpoint.Time
+	// hasOlderTwin says that an earlier release stored the session as it is now.
+	hasOlderTwin bool
 	// setBack counts the lines since last that are dated well before it.
 	setBack   int
 	messages  []checkpoint.Message

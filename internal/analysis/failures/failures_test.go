@@ -174,3 +174,15 @@ func TestAHeadlineIsACauseAndNoSummary(t *testing.T) {
 		}
 	}
 }
+
+func FuzzCommandAndOutput(f *testing.F) {
+	f.Add("cd cart && go test -run 'Total' ./... 2>&1 | tail -5", "--- FAIL: TestTotal\ntotal_test.go:9: got 3", "go test ./...", true)
+	f.Add("bash -c \"make lint\" <<E\n$(x)\nE", "\x1b[31merror\x1b[0m: \xff", "make lint", false)
+	f.Fuzz(func(t *testing.T, command, output, later string, success bool) {
+		first := shell(command, output, success)
+		Trace([]checkpoint.ToolCall{first, shell(later, "", true)}, func(file string) string { return file })
+		if first.Outcome == "" || len(first.Excerpt) > causeBytes+(summaryLines+1)*longestLine {
+			t.Fatalf("got %+v", first)
+		}
+	})
+}

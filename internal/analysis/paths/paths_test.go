@@ -2,6 +2,7 @@ package paths
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"egg-checkpoint/checkpoint"
@@ -53,4 +54,15 @@ func TestAnOldCheckpointIsPlacedByItsCommands(t *testing.T) {
 	if got := Of(c).Relative(file); got != "work/cart/tax.go" {
 		t.Errorf("what capture recorded gives way to %q", got)
 	}
+}
+
+func FuzzARelativePathStaysInItsRepository(f *testing.F) {
+	f.Add("/home/made-up/shop/cart/total.go", `C:\shop\..\cart`)
+	f.Add("/shop/.worktrees/a/../../x", "../x")
+	f.Fuzz(func(t *testing.T, file, other string) {
+		tops := At(Guess(Evidence{Files: []string{file, other}, Repo: "acme/shop", IsName: Names{"cart": true}.Has})...)
+		if relative := tops.Relative(file); strings.HasPrefix(relative, "/") || relative == ".." || strings.HasPrefix(relative, "../") {
+			t.Errorf("%q is named %q", file, relative)
+		}
+	})
 }

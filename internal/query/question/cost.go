@@ -104,6 +104,9 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	spent.Report = *spending.Price(&r.Filter, prices)
 	spent.Meta = spending.Meta
 	spent.Notes = costNotes(spending, r)
+	if r.ForPeople && len(r.By) == 0 && slices.ContainsFunc(spending.Groups, isOutsidePipelines) {
+		spent.Notes = append(spent.Notes, "The agent `unknown` is the sessions outside any pipeline. Use --by person to tell them apart.")
+	}
 	if r.Budget == nil {
 		return spent, nil
 	}
@@ -118,7 +121,11 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 
 // hasNoPipeline reports whether the default grouping found neither a phase nor a role.
 func hasNoPipeline(spending *query.Spending) bool {
-	return len(spending.Groups) == 1 && slices.Equal(spending.Groups[0].Keys, []string{cost.None, checkpoint.UnknownAgent})
+	return len(spending.Groups) == 1 && isOutsidePipelines(spending.Groups[0])
+}
+
+func isOutsidePipelines(group cost.Group) bool {
+	return slices.Equal(group.Keys, []string{cost.None, checkpoint.UnknownAgent})
 }
 
 // spendByCalendar groups by the finest of day, week and month that fits a screen.

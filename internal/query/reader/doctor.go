@@ -116,6 +116,8 @@ func (r *Reader) diagnoseLocation(d *Diagnosis, l *locate.Location) {
 		d.AddProblem("checkpoint_repo", StepFailed, l.Err)
 	case l.CheckpointRepo != "":
 		d.Add("checkpoint_repo", StepOK, "%s (from %s)", l.CheckpointRepo, l.CheckpointRepoFrom)
+	case l.Database.Address != "":
+		d.Add("checkpoint_repo", StepSkipped, "not needed: %s names a database", l.RepositoriesFile)
 	case len(l.Notes) > 0:
 		d.Add("checkpoint_repo", StepWarning, "none: %s", strings.Join(l.Notes, "; "))
 	case l.SourceRepo != "" && os.Getenv("EGG_REPO_CONFIG") != "" && os.Getenv("EGG_REPO_CONFIG") != l.RepositoriesFile:

@@ -59,6 +59,10 @@ func capturedTable(page *output.Page, report *capture.Report, zone *time.Locatio
 }
 
 func capturedSummary(page *output.Page, report *capture.Report) {
+	if report.Store == "" && len(report.Added)+len(report.Skipped)+report.Undelivered == 0 {
+		page.Paragraph("Nothing is waiting in the spool.")
+		return
+	}
 	verb := "Added"
 	if report.DryRun {
 		verb = "Would add"
