@@ -120,7 +120,7 @@ linters:
             - pkg: github.com/spf13/cobra
               desc: flags end in cmd/
         test-helpers-stay-in-tests:
-          files: ["!$test", "!**/internal/testkit/**"]
+          files: ["!$test", "!**/internal/testkit/**", "!**/querytest/**"]
           deny:
             - pkg: egg-checkpoint/internal/testkit
               desc: it is for tests

@@ -86,11 +86,11 @@ func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
 }
 
 // add takes in what reading more transcripts gave.
-func (r *Report) add(more *Report) {
-	r.built = append(r.built, more.built...)
-	r.parts = append(r.parts, more.parts...)
-	r.origins = append(r.origins, more.origins...)
-	r.Skipped = append(r.Skipped, more.Skipped...)
-	r.Cuts += more.Cuts
-	r.BadLines += more.BadLines
+func (report *Report) add(more *Report) {
+	report.built = append(report.built, more.built...)
+	report.parts = append(report.parts, more.parts...)
+	report.origins = append(report.origins, more.origins...)
+	report.Skipped = append(report.Skipped, more.Skipped...)
+	report.Cuts += more.Cuts
+	report.BadLines += more.BadLines
 }

@@ -21,8 +21,8 @@ func madeUp(seed any) string {
 // fillWith sets each plain string in a struct, so that a field that is added later is tested too.
 func fillWith(text string, pointer any) {
 	value := reflect.ValueOf(pointer).Elem()
-	for i := range value.NumField() {
-		if field := value.Field(i); field.CanSet() && field.Type() == reflect.TypeFor[string]() {
+	for _, field := range value.Fields() {
+		if field.CanSet() && field.Type() == reflect.TypeFor[string]() {
 			field.SetString(text)
 		}
 	}

@@ -37,11 +37,12 @@ func transcriptEntry(page *output.Page, entry conversation.Entry, zone *time.Loc
 	if entry.Role == conversation.Tool {
 		who, style = entry.Tool, output.Cyan
 	}
-	if entry.Failed {
+	switch {
+	case entry.Failed:
 		who, style = who+" FAILED", output.Red
-	} else if entry.Outcome.ByPerson() {
+	case entry.Outcome.ByPerson():
 		who, style = who+" "+string(entry.Outcome)+" by the person", output.Yellow
-	} else if entry.Outcome == checkpoint.NotRun {
+	case entry.Outcome == checkpoint.NotRun:
 		who, style = who+" not run", output.Dim
 	}
 	at := ""
