@@ -90,7 +90,7 @@ func TestTheManualsExamplesAreTrue(t *testing.T) {
 
 // The other examples need a store or an engine, so only their commands and flags are checked.
 func TestTheManualNamesOnlyRealCommandsFlagsAndPages(t *testing.T) {
-	commandLine, link := regexp.MustCompile(`(?m)^(?:\$ | *)egg-checkpoint ([a-z-][^|;#>&\n\\]*)`), regexp.MustCompile(`\]\(([^)#]+)[^)]*\)`)
+	commandLine, link := regexp.MustCompile(`(?m)^(?:\$ | *)egg-checkpoint ([a-z-][^|;#>&\n\\]*)`), regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
 	for _, page := range pages() {
 		text := string(testkit.Must(os.ReadFile(page)))
 		for _, found := range commandLine.FindAllStringSubmatch(text, -1) {

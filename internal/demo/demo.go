@@ -111,7 +111,12 @@ func begin(p pipeline, r run, at checkpoint.Time) *checkpoint.Checkpoint {
 		c.Person, c.Title, c.CheckoutPath = r.Person, r.Title, checkout
 	}
 	c.Session = checkpoint.Session{ID: c.SessionID, Role: checkpoint.Label(r.Role), Model: checkpoint.Label(r.Model), StartedAt: at}
-	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: checkpoint.Label(r.Task), Timestamp: at}}}
+	task := checkpoint.Message{Role: "user", Content: checkpoint.Label(r.Task), Timestamp: at}
+	if p.Issue == 0 {
+		// `capture` marks what a person typed with an id.
+		task.UUID = checkpoint.Label(at.String())
+	}
+	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{task}}
 	return c
 }
 

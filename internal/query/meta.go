@@ -65,21 +65,21 @@ func (m *Meta) Has(kind string) bool {
 // Incomplete reports whether the true answer may hold more than this one.
 func (m *Meta) Incomplete() bool { return m.Has(Skipped) || m.Has(Stale) || m.Has(Unpriced) }
 
-// WhyEmpty explains an answer with nothing in it, and names what was searched.
+// WhyEmpty explains an answer with nothing in it: what was searched, and what to try next.
 func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
-	asked := filter.String()
-	if text != "" {
-		asked = strings.TrimSpace(fmt.Sprintf("--text %.80q %s", text, asked))
-	}
+	asked, next := filter.String(), "Leave a filter out; plain `list` shows what is there."
 	switch {
 	case m.NoStore:
-		return fmt.Sprintf("No checkpoints: there is no store in %s.", m.Store)
+		return fmt.Sprintf("No checkpoints: there is no store in %s. `capture` starts one, and `doctor` shows where it was looked for.", m.Store)
+	case text != "":
+		asked = strings.TrimSpace(fmt.Sprintf("--text %.80q %s", text, asked))
+		next = "`search WORDS` finds words in any order, also in commands and their output."
 	case asked == "":
-		return fmt.Sprintf("No checkpoints in %s.", m.Store)
-	case text == "" && filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
-		return fmt.Sprintf("No checkpoints match %s in %s. A path starts at the top of the repository; '**/%s' looks in every folder.", asked, m.Store, filter.File)
+		return fmt.Sprintf("No checkpoints in %s. `capture` adds your sessions.", m.Store)
+	case filter.File != "" && !strings.ContainsAny(filter.File, "/*"):
+		next = fmt.Sprintf("A path starts at the top of the repository; '**/%s' looks in every folder.", filter.File)
 	}
-	return fmt.Sprintf("No checkpoints match %s in %s.", asked, m.Store)
+	return fmt.Sprintf("No checkpoints match %s in %s. %s", asked, m.Store, next)
 }
 
 // WarnUnpriced says which models a sum leaves out, if any.
