@@ -142,6 +142,9 @@ func record(c *checkpoint.Checkpoint, s step, at checkpoint.Time) {
 	say("assistant", s.Say)
 	if s.Run != "" {
 		call("Bash", "command", s.Run)
+	}
+	if c.Pipeline != "" {
+		// egg's recorder also stores what a command printed as the user's words.
 		say("user", s.Fails+s.Passes)
 	}
 	for tool, file := range map[string]string{"Read": s.Read, "Edit": s.Edit, "Write": s.Write} {
