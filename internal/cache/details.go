@@ -19,9 +19,11 @@ type Details struct {
 	places   []place
 	problems map[int]error
 	cursors  [][partCount]*pagefile.Cursor
+	// spendCursors borrow each segment's facts.
+	spendCursors []*pagefile.Cursor
 	// kinds is room for those of the ledger being read.
 	kinds []spend.Charge
-	// texts has lasting copies of the ledgers' texts.
+	// texts has lasting copies of the texts in borrowed records.
 	texts map[string]string
 }
 
@@ -89,6 +91,23 @@ func decodePart[T any](d *Details, row, part int, decode func([]byte) (T, error)
 
 // Facts returns a row's role, times and tokens.
 func (d *Details) Facts(row int) (Facts, error) { return decodePart(d, row, factsPart, decodeFacts) }
+
+// SpendFacts is Facts without the model, title and checkout. It keeps no page in memory, since `cost` reads every row.
+func (d *Details) SpendFacts(row int) (Facts, error) {
+	if d.spendCursors == nil {
+		d.spendCursors = make([]*pagefile.Cursor, len(d.segments))
+	}
+	at := d.places[row]
+	cursor := &d.spendCursors[at.segment-1]
+	if *cursor == nil {
+		*cursor = d.segments[at.segment-1].file.Borrow(partLists[factsPart])
+	}
+	record, err := (*cursor).Record(int(at.index))
+	if err != nil {
+		return Facts{}, err
+	}
+	return decodeFactsWith(record, d.keepText, skipText)
+}
 
 // Files returns the files that a row's agent had touched.
 func (d *Details) Files(row int) ([]summary.File, error) {

@@ -58,23 +58,36 @@ func encodeFacts(facts Facts) (e pagefile.Encoder) {
 }
 
 func decodeFacts(record []byte) (Facts, error) {
+	return decodeFactsWith(record, (*pagefile.Decoder).String, (*pagefile.Decoder).String)
+}
+
+// textReader reads one text of a record.
+type textReader func(*pagefile.Decoder) string
+
+func skipText(d *pagefile.Decoder) string {
+	d.Bytes()
+	return ""
+}
+
+// decodeFactsWith reads the texts that spend needs with name, and those that only describe the checkpoint with description.
+func decodeFactsWith(record []byte, name, description textReader) (Facts, error) {
 	d := pagefile.Decode(record)
-	facts := Facts{Role: d.String(), Model: d.String(), Title: d.String(), Person: d.String(), Program: d.String()}
+	facts := Facts{Role: name(d), Model: description(d), Title: description(d), Person: name(d), Program: name(d)}
 	facts.StartedAt, facts.EndedAt = checkpoint.Time(d.Int()), checkpoint.Time(d.Int())
-	facts.Detailed, facts.Undercounted, facts.DeliveredBy = d.Bool(), d.Bool(), d.String()
-	facts.Checkout = d.String()
+	facts.Detailed, facts.Undercounted, facts.DeliveredBy = d.Bool(), d.Bool(), name(d)
+	facts.Checkout = description(d)
 	facts.Reported = checkpoint.ReportedCost{Dollars: math.Float64frombits(uint64(d.Int())), At: checkpoint.Time(d.Int())}
 	for range d.Items() {
-		facts.Unrecorded = append(facts.Unrecorded, d.String())
+		facts.Unrecorded = append(facts.Unrecorded, name(d))
 	}
-	facts.Usage, facts.WithCopies = decodeTokens(d), decodeTokens(d)
+	facts.Usage, facts.WithCopies = decodeTokens(d, name), decodeTokens(d, name)
 	return facts, d.Err()
 }
 
-func decodeTokens(d *pagefile.Decoder) (parts []checkpoint.ModelTokens) {
+func decodeTokens(d *pagefile.Decoder, name textReader) (parts []checkpoint.ModelTokens) {
 	for range d.Items() {
 		parts = append(parts, checkpoint.ModelTokens{
-			Model:  d.String(),
+			Model:  name(d),
 			Tokens: checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()},
 		})
 	}

@@ -121,7 +121,7 @@ func (d *Details) Charges(row int, within spend.Period, visit func(*spend.Charge
 	return ledger.Err()
 }
 
-// keepText reads a text that outlasts its ledger, whose record is only borrowed.
+// keepText reads a text that outlasts its record, which is only borrowed.
 func (d *Details) keepText(ledger *pagefile.Decoder) string {
 	borrowed := ledger.Bytes()
 	text, known := d.texts[string(borrowed)]

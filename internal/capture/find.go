@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/store/locate"
 )
 
@@ -82,7 +82,7 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, 
 }
 
 // newCommit matches what `git commit` prints of the commit that it made.
-var newCommit = regexp.MustCompile(`^\[[^ \]]+ (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
+var newCommit = lazy.Regexp(`^\[[^ \]]+ (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
 
 // committedHere reports whether a transcript shows the making of a commit that this repository has.
 func (r *Recorder) committedHere(ctx context.Context, transcript string) bool {
@@ -93,7 +93,7 @@ func (r *Recorder) committedHere(ctx context.Context, transcript string) bool {
 		if content[at] != '[' || at+1 == len(content) || bytes.IndexByte([]byte(`{"]`), content[at+1]) >= 0 {
 			continue
 		}
-		if notice := newCommit.FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
+		if notice := newCommit().FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
 			made = append(made, string(notice[1]))
 		}
 	}

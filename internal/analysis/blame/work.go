@@ -2,7 +2,6 @@ package blame
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // Work is what a session wrote and committed, or the part of that which a lookup asked for.
@@ -155,7 +155,7 @@ func span(d time.Duration) checkpoint.Time { return checkpoint.Time(d.Microsecon
 const shortSHA = 7
 
 // announcement is how git reports a new commit, as in "[main 1a2b3c4] Add the tax".
-var announcement = regexp.MustCompile(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
+var announcement = lazy.Regexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
 
 // commitsOf goes by what git printed, and else by the command. Output alone is not enough: it may be a log that was only read.
 func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
@@ -163,7 +163,7 @@ func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
 	if len(subjects) == 0 {
 		return nil
 	}
-	for _, found := range announcement.FindAllStringSubmatch(string(call.Result), -1) {
+	for _, found := range announcement().FindAllStringSubmatch(string(call.Result), -1) {
 		commits = append(commits, Made{SHA: found[1], Subject: strings.TrimSpace(found[2])})
 	}
 	if len(commits) >= len(subjects) || call.Failed() {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // class is what a line of output says.
@@ -141,7 +143,7 @@ func isListing(text string) bool {
 }
 
 var (
-	colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`) })
+	colours = lazy.Regexp(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// taskLabel is what a runner of several tasks puts before each line.
 	taskLabel = sync.OnceValue(func() *regexp.Regexp {
 		return startsWith(`\[[a-z][\w:./-]*\] `, `#\d+ [\d.]+ `, `[\w@/-]+:[a-z][a-z:-]*: `)

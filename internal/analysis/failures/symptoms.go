@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // Symptom is one thing that an output says went wrong.
@@ -137,7 +139,7 @@ var circumstances = sync.OnceValue(func() []rewrite {
 	}
 })
 
-var hexadecimal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[0-9a-f]{7,}\b`) })
+var hexadecimal = lazy.Regexp(`\b[0-9a-f]{7,}\b`)
 
 // Generalize takes out of a line what differs from one run to the next: folders, positions, ports, times, durations and hashes.
 // Names and short numbers stay, since "undefined: Foo" is not "undefined: Bar", nor 404 a 500.

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // Evidence is what tells where a session's checkouts were, when they are on no disk at hand.
@@ -22,7 +22,7 @@ type Evidence struct {
 }
 
 // notACheckout matches a home folder or one above it, and the places of scratch files, settings and dependencies.
-var notACheckout = regexp.MustCompile(`^(?:[A-Z]:)?(?:/Users|/home)?(?:/root)?/?$|^(?:[A-Z]:)?/(?:Users|home)/[^/]+$|` +
+var notACheckout = lazy.Regexp(`^(?:[A-Z]:)?(?:/Users|/home)?(?:/root)?/?$|^(?:[A-Z]:)?/(?:Users|home)/[^/]+$|` +
 	`^(?:/private)?/tmp$|/\.(?:claude|codex|gemini|copilot|config)$|/node_modules/|/pkg/mod/`)
 
 // Guess returns the folders that were most likely the tops of the session's checkouts.
@@ -38,7 +38,7 @@ func Guess(e Evidence) (tops []string) {
 			tops = append(tops, folder)
 		case around >= 0:
 			tops = append(tops, ranked[around])
-		case len(tops) == 0 && !notACheckout.MatchString(folder):
+		case len(tops) == 0 && !notACheckout().MatchString(folder):
 			tops = append(tops, folder)
 		}
 	}
@@ -69,7 +69,7 @@ func (e Evidence) votes() map[string]int {
 	for _, file := range slices.Compact(slices.Sorted(slices.Values(e.Files))) {
 		file = Clean(file)
 		for at := 1; at < len(file); at++ {
-			if file[at] == '/' && e.IsName(file[at+1:]) && !notACheckout.MatchString(file[:at]) {
+			if file[at] == '/' && e.IsName(file[at+1:]) && !notACheckout().MatchString(file[:at]) {
 				votes[file[:at]] += min(strings.Count(file[at:], "/"), 3)
 				break
 			}
@@ -88,7 +88,7 @@ func (e Evidence) byLandmarks() []string {
 		parts := strings.Split(Clean(file), "/")
 		for i := 1; i < len(parts); i++ {
 			folder := strings.Join(parts[:i], "/")
-			if (parts[i-1] == path.Base(e.Repo) || slices.Contains(landmarks, parts[i])) && !notACheckout.MatchString(folder) {
+			if (parts[i-1] == path.Base(e.Repo) || slices.Contains(landmarks, parts[i])) && !notACheckout().MatchString(folder) {
 				found = append(found, folder)
 			}
 		}

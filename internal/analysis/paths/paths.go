@@ -3,11 +3,11 @@ package paths
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // Tops knows the folders in which one session had its repository checked out.
@@ -51,7 +51,7 @@ func Of(c *checkpoint.Checkpoint) Tops {
 }
 
 // nestedWorktree matches the usual places of worktrees inside their main checkout.
-var nestedWorktree = regexp.MustCompile(`^(?:\.\w+/worktrees|\.worktrees)/[^/]+(?:/|$)`)
+var nestedWorktree = lazy.Regexp(`^(?:\.\w+/worktrees|\.worktrees)/[^/]+(?:/|$)`)
 
 // Relative returns a file's path from the top of the repository, "." for the top itself, and "" for a file outside it.
 func (t Tops) Relative(file string) string {
@@ -68,7 +68,7 @@ func (t Tops) Relative(file string) string {
 	for _, top := range t.folders {
 		if within(file, top) {
 			inside := strings.TrimPrefix(file[len(top):], "/")
-			return path.Clean(inside[len(nestedWorktree.FindString(inside)):])
+			return path.Clean(inside[len(nestedWorktree().FindString(inside)):])
 		}
 	}
 	if inSandbox := checkpoint.RelativePath(file); inSandbox != file {

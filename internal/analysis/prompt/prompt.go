@@ -2,11 +2,11 @@
 package prompt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // notices start the messages that a harness writes in the person's name.
@@ -21,9 +21,9 @@ var settingsCommands = strings.Fields(`add-dir agents clear compact config conte
 
 var (
 	// openingTag matches a harness's tag, whose name has a hyphen or an underscore. A person's <task> or <div> has neither.
-	openingTag = regexp.MustCompile(`^<([A-Za-z][A-Za-z0-9]*[-_][\w-]*)(?:\s[^>]*)?>`)
+	openingTag = lazy.Regexp(`^<([A-Za-z][A-Za-z0-9]*[-_][\w-]*)(?:\s[^>]*)?>`)
 	// laterTag matches the start of a note that a harness adds after the person's words.
-	laterTag = regexp.MustCompile(`\n<(?:system-reminder|ide_[a-z_]+|hook_context)>`)
+	laterTag = lazy.Regexp(`\n<(?:system-reminder|ide_[a-z_]+|hook_context)>`)
 	// wrappers are the tags that hold the person's own words.
 	wrappers = []string{"user_query", "user_request", "user_message", "user_prompt", "command-args"}
 )
@@ -71,7 +71,7 @@ func cutElement(text string) (name, inner, after string, ok bool) {
 	if text[0] != '<' {
 		return "", "", "", false
 	}
-	opening := openingTag.FindStringSubmatch(text)
+	opening := openingTag().FindStringSubmatch(text)
 	if opening == nil {
 		return "", "", "", false
 	}
@@ -84,7 +84,7 @@ func plainLength(text string) int {
 	if end := strings.Index(text, "]\n"); end >= 0 && strings.HasPrefix(text, notices[0]) {
 		return end + 1
 	}
-	if at := laterTag.FindStringIndex(text); at != nil {
+	if at := laterTag().FindStringIndex(text); at != nil {
 		return at[0]
 	}
 	return len(text)

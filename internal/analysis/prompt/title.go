@@ -1,12 +1,12 @@
 package prompt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // TitleLength is the most characters that a title has.
@@ -35,21 +35,21 @@ func SaysSomething(text string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(fillers, word) })
 }
 
-var correcting = regexp.MustCompile(
+var correcting = lazy.Regexp(
 	`(?i)^(?:no|nope|wait|stop|actually|undo|revert)\b|\b(?:don'?t|do not|shouldn'?t|should not|never|instead|rather than|wrong)\b`)
 
 // Corrects reports whether a request reads as putting the agent right. It knows only English, so it ranks and never filters.
-func Corrects(text string) bool { return correcting.MatchString(text) }
+func Corrects(text string) bool { return correcting().MatchString(text) }
 
 // bareCommand matches a slash command with at most a number after it, which every use of it has alike.
-var bareCommand = regexp.MustCompile(`^/[\w:.-]+(?: +#?\d+)?$`)
+var bareCommand = lazy.Regexp(`^/[\w:.-]+(?: +#?\d+)?$`)
 
 // Title says in one line what a session was about: the start of its task, or else of the agent's first words.
 func Title(messages []checkpoint.Message) string {
 	task := Task(messages)
 	first := slices.IndexFunc(messages, func(m checkpoint.Message) bool { return m.Role == "assistant" && m.Text() != "" })
 	switch {
-	case first >= 0 && bareCommand.MatchString(task):
+	case first >= 0 && bareCommand().MatchString(task):
 		return cutAtWord(task + ": " + Line(messages[first].Text()))
 	case first >= 0 && !SaysSomething(task):
 		return Line(messages[first].Text())
@@ -58,9 +58,9 @@ func Title(messages []checkpoint.Message) string {
 }
 
 var (
-	planLabel = regexp.MustCompile(`(?i)^(?:implementation )?plan\s*[:—-]\s*`)
+	planLabel = lazy.Regexp(`(?i)^(?:implementation )?plan\s*[:—-]\s*`)
 	// markup matches a line's Markdown marks and any tags, which say nothing in a title.
-	markup = regexp.MustCompile("^(?:#+ |[*•>❯-] |```\\w*)|\\*\\*|^</?[\\w-]+>|</[\\w-]+>$|\\[(?:image|Image #\\d+)\\]")
+	markup = lazy.Regexp("^(?:#+ |[*•>❯-] |```\\w*)|\\*\\*|^</?[\\w-]+>|</[\\w-]+>$|\\[(?:image|Image #\\d+)\\]")
 	// plainHeadings name a part of any plan.
 	plainHeadings = []string{"", "plan", "implementation plan", "context", "summary", "overview", "goal", "task", "problem", "background"}
 )
@@ -72,7 +72,7 @@ func Line(text string) string {
 	for line := range strings.Lines(text[:min(len(text), 4000)]) {
 		line = strings.TrimSpace(line)
 		isHeading := strings.HasPrefix(line, "#")
-		line = planLabel.ReplaceAllString(strings.TrimSpace(markup.ReplaceAllString(line, "")), "")
+		line = planLabel().ReplaceAllString(strings.TrimSpace(markup().ReplaceAllString(line, "")), "")
 		if isHeading && slices.Contains(plainHeadings, strings.ToLower(line)) {
 			continue
 		}

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 const Overhead = len(opening) + len("\n"+closing)
 
 // tagStart matches a bracket that could open or close an element, ours or one of the agent's program.
-var tagStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(?:\\?<|＜|&lt;)(\s*/|[\pL|!?])`) })
+var tagStart = lazy.Regexp(`(?i)(?:\\?<|＜|&lt;)(\s*/|[\pL|!?])`)
 
 // Wrap quotes a text. Nothing in the text can end the quote, since no tag is left in it.
 func Wrap(text string) string {

@@ -6,12 +6,13 @@ import (
 	"sync"
 
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 var (
 	// printedCommit is git's report of a commit, such as "[main (root-commit) 1a2b3c4] Subject".
-	printedCommit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\[[^\]\n]+ [0-9a-f]{7,64}\] (.+)$`) })
-	commitCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bgit(?: +-[cC] +\S+| +--\S+)* +commit\b`) })
+	printedCommit = lazy.Regexp(`(?m)^\[[^\]\n]+ [0-9a-f]{7,64}\] (.+)$`)
+	commitCommand = lazy.Regexp(`\bgit(?: +-[cC] +\S+| +--\S+)* +commit\b`)
 	// typedSubject is the first line of a message that is given in a here-document, or in quotes.
 	typedSubject = sync.OnceValue(func() *regexp.Regexp {
 		const hereDocument, option = `<<-? *['"]?\w+['"]?.*\n\s*(.+)`, ` (?:-[a-z]*m *|--message[ =])`

@@ -1,11 +1,11 @@
 package relevance
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // The marks around what matched in a snippet. Those in the text itself become single ones.
@@ -22,7 +22,7 @@ const (
 
 var (
 	unmarked = strings.NewReplacer(OpenMark, "‹", CloseMark, "›")
-	blanks   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s+`) })
+	blanks   = lazy.Regexp(`\s+`)
 )
 
 // snippet shows the hits of a text with their surroundings, on one line.

@@ -42,9 +42,12 @@ func bySession(steps []*Step) map[sessionKey][]*Step {
 			senders[inRepo(s)] = max(senders[inRepo(s)], s.DeliveredBy)
 		}
 	}
-	sessions := map[sessionKey][]*Step{}
+	sessions := make(map[sessionKey][]*Step, len(steps)/2)
 	for _, s := range steps {
-		key := sessionKey{s.SessionID, senders[inRepo(s)]}
+		key := sessionKey{id: s.SessionID}
+		if len(senders) > 0 {
+			key.owner = senders[inRepo(s)]
+		}
 		sessions[key] = append(sessions[key], s)
 	}
 	return sessions

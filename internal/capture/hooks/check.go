@@ -6,17 +6,16 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
-	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture/agent/codex"
 )
 
-var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`) })
+var jsonString = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"`)
 
 // installed returns the command of our hook for an event, or "". In every program's file it is a JSON string.
 func (p Program) installed(top, event string) string {

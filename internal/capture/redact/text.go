@@ -3,7 +3,8 @@ package redact
 import (
 	"regexp"
 	"strings"
-	"sync"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // byteSet tells which bytes belong to a class.
@@ -82,7 +83,7 @@ func lineEnd(text string, from int) int {
 
 // lazyPattern compiles an expression when it is first used.
 func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	return lazy.Regexp(expression)
 }
 
 // gutter is what an agent's file reader, cat -n, grep or an editor puts before each line of a file.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"egg-checkpoint/internal/base/lazy"
+
 	ahocorasick "github.com/BobuSumisu/aho-corasick"
 	"github.com/pelletier/go-toml/v2"
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
@@ -65,7 +67,7 @@ func vendorRules() []*vendorRule {
 		rules = append(rules, new(*rule))
 	}
 	for _, rule := range rules {
-		rule.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(adapt.Replace(rule.Regex)) })
+		rule.pattern = lazy.Regexp(adapt.Replace(rule.Regex))
 	}
 	return rules
 }

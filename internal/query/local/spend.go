@@ -219,7 +219,7 @@ func (a Answerer) readSteps(ctx context.Context, rows []cache.Row, chosen int, f
 		if !skipped.readable(row.ID, details.Problem(i)) {
 			continue
 		}
-		facts, err := details.Facts(i)
+		facts, err := details.SpendFacts(i)
 		selected := i < chosen
 		anyChosenRead = anyChosenRead || selected
 		if err == nil && selected && checkDetails {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/history"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/query"
 )
 
@@ -77,13 +77,13 @@ func (s *Shown) warnIfCut(commit *history.Commit) {
 	}
 }
 
-var couldBeSHA = regexp.MustCompile(`^[0-9a-f]{7,64}$`)
+var couldBeSHA = lazy.Regexp(`^[0-9a-f]{7,64}$`)
 
 // traceAbsent finds the session that made a commit which the checkout lacks, as after a squash merge, by what git printed then.
 // A server leaves this to its client, which may have the commit.
 func traceAbsent(ctx context.Context, env *Env, name string, notFound error) (*Shown, error) {
 	sha := strings.ToLower(strings.TrimSpace(name))
-	if _, inCheckout := checkoutOf(env); !inCheckout || !couldBeSHA.MatchString(sha) {
+	if _, inCheckout := checkoutOf(env); !inCheckout || !couldBeSHA().MatchString(sha) {
 		return nil, notFound
 	}
 	found, err := env.Store.Writers(ctx, query.WritersRequest{Keys: blame.KeysOfCommit(&history.Commit{SHA: sha}), IfReady: true})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // LineRange is some lines of a file, as `git blame -L` names them. The zero value is all of them.
@@ -26,10 +27,10 @@ type lineBound struct {
 }
 
 var (
-	rangeSyntax = regexp.MustCompile(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
+	rangeSyntax = lazy.Regexp(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
 	errBadRange = errors.New("use START,END or START,+COUNT, with lines from 1, or :FUNCTION; /pattern/ can stand for START or END")
 	// functionHead is git's default rule for the line that starts a function.
-	functionHead = regexp.MustCompile(`^[A-Za-z_$]`)
+	functionHead = lazy.Regexp(`^[A-Za-z_$]`)
 )
 
 func (r *LineRange) parse(text string) error {
@@ -38,7 +39,7 @@ func (r *LineRange) parse(text string) error {
 		*r = LineRange{typed: text, function: function}
 		return err
 	}
-	parts := rangeSyntax.FindStringSubmatch(strings.TrimSpace(text))
+	parts := rangeSyntax().FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil {
 		return errBadRange
 	}
@@ -93,11 +94,11 @@ func (r *LineRange) within(lines []string) (start, end int, err error) {
 
 // functionIn returns the lines from a function's head up to the next one.
 func functionIn(lines []string, name *regexp.Regexp) (start, end int, err error) {
-	start = 1 + slices.IndexFunc(lines, func(line string) bool { return functionHead.MatchString(line) && name.MatchString(line) })
+	start = 1 + slices.IndexFunc(lines, func(line string) bool { return functionHead().MatchString(line) && name.MatchString(line) })
 	if start == 0 {
 		return 0, 0, fmt.Errorf("has no function at the start of a line that matches %s; -L /%[1]s/,+20 looks in any line", name)
 	}
-	rest := slices.IndexFunc(lines[start:], functionHead.MatchString)
+	rest := slices.IndexFunc(lines[start:], functionHead().MatchString)
 	if rest < 0 {
 		return start, len(lines), nil
 	}
@@ -120,11 +121,11 @@ func (b lineBound) find(lines []string, skipped, otherwise int) (int, error) {
 }
 
 // lineSuffix also takes the column that a compiler puts after a line's number.
-var lineSuffix = regexp.MustCompile(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
+var lineSuffix = lazy.Regexp(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
 
 // cutLine splits FILE:LINE.
 func cutLine(text string) (file string, line int, found bool) {
-	parts := lineSuffix.FindStringSubmatch(text)
+	parts := lineSuffix().FindStringSubmatch(text)
 	if parts == nil {
 		return text, 0, false
 	}

@@ -4,13 +4,12 @@ package githost
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // Repo is a repository on a host.
@@ -84,9 +83,7 @@ func (r Repo) String() string {
 	return string(r.Host) + "/" + r.Path
 }
 
-var hostAndPort = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([a-zA-Z0-9][\w.-]*|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
-})
+var hostAndPort = lazy.Regexp(`^([a-zA-Z0-9][\w.-]*|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?$`)
 
 // split takes a git URL apart, also in the form user@host:path. The path has no outer slashes and no .git.
 func split(address string) (parts *url.URL, ok bool) {

@@ -1,14 +1,14 @@
 package report
 
 import (
-	"regexp"
 	"strings"
 
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/output"
 )
 
 // homeFolder matches a home folder on Linux, macOS or Windows, and as Claude Code spells it in the name of a project's folder.
-var homeFolder = regexp.MustCompile(`(^|[^\w.~-]|\\[nt]|\.\./\.\.)(?:(?:[A-Za-z]:)?[/\\]+Users[/\\]+[\w.@-]+|/home/[\w.@-]+|/root\b|-(?:Users|home)-\w+)`)
+var homeFolder = lazy.Regexp(`(^|[^\w.~-]|\\[nt]|\.\./\.\.)(?:(?:[A-Za-z]:)?[/\\]+Users[/\\]+[\w.@-]+|/home/[\w.@-]+|/root\b|-(?:Users|home)-\w+)`)
 
 // shareable is stored text as the page shows it. Characters that would reorder or hide text are spelled out,
 // and a home folder becomes ~, since a page is passed on and a path tells a person's login.
@@ -17,5 +17,5 @@ func shareable(text string) string {
 	if !strings.Contains(text, "Users") && !strings.Contains(text, "home") && !strings.Contains(text, "/root") {
 		return text
 	}
-	return homeFolder.ReplaceAllString(text, "$1~")
+	return homeFolder().ReplaceAllString(text, "$1~")
 }

@@ -6,12 +6,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"egg-checkpoint/internal/base/lazy"
 )
 
 // spillNotice is how a result starts whose whole output is in a file beside the transcript.
-var spillNotice = regexp.MustCompile(`^<persisted-output>\s+[^\n]*saved to: ([^\n]+)`)
+var spillNotice = lazy.Regexp(`^<persisted-output>\s+[^\n]*saved to: ([^\n]+)`)
 
 // largestSpill bounds what is read of such a file. Its end is kept, since that is where errors are.
 const largestSpill = 32 << 20
@@ -20,7 +21,7 @@ const largestSpill = 32 << 20
 // Only that file's name is used, inside the session's own folder: a transcript may have been moved, and must not lead us elsewhere.
 func (r *fileReader) outputOf(b block) string {
 	preview := b.Content.text()
-	notice := spillNotice.FindStringSubmatch(preview[:min(len(preview), 2000)])
+	notice := spillNotice().FindStringSubmatch(preview[:min(len(preview), 2000)])
 	if notice == nil {
 		return preview
 	}

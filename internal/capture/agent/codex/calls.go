@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/thread"
@@ -107,7 +106,7 @@ func isShell(program string) bool {
 }
 
 // patchCommand matches a patch that is given as a command, which Codex applies itself.
-var patchCommand = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\s`) })
+var patchCommand = lazy.Regexp(`^\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\s`)
 
 func asShell(call capture.Call, command, folder string) capture.Call {
 	opening := patchCommand().FindStringSubmatch(command)
@@ -144,7 +143,7 @@ func (r *reader) result(id string, output thread.Text) {
 }
 
 // commandInScript matches a command that a script gives as a plain string.
-var commandInScript = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`) })
+var commandInScript = lazy.Regexp(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
 
 // endScript keeps a script as a call of its own if it failed, or if no event says what it did.
 func (r *reader) endScript(s *script, output thread.Text) {

@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
 	"egg-checkpoint/internal/settings"
@@ -76,7 +76,7 @@ func isLines(name string) bool { return strings.HasSuffix(strings.TrimSuffix(nam
 func isRollout(name string) bool { return strings.HasPrefix(name, "rollout-") && isLines(name) }
 
 // idInName finds the session's id. A later file of the same session has one more after it.
-var idInName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`) })
+var idInName = lazy.Regexp(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (layout) Head(file string) (head sessionfiles.Head, err error) {
 	name := filepath.Base(file)

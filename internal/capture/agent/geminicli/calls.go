@@ -2,14 +2,13 @@ package geminicli
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/thread"
@@ -85,9 +84,7 @@ func unwrapped(text string) string {
 }
 
 // trailerLine matches the lines that follow a command's output.
-var trailerLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (\(none\)|[\d, ]+|SIG[A-Z]+)$`)
-})
+var trailerLine = lazy.Regexp(`^(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (\(none\)|[\d, ]+|SIG[A-Z]+)$`)
 
 // ShellResult reads what Gemini CLI tells the model of a command. One that exits 1 is a success to Gemini CLI.
 func ShellResult(text string) capture.Result {

@@ -15,6 +15,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
@@ -93,9 +94,7 @@ func isChat(name string) bool { return strings.HasSuffix(name, ".jsonl") || isDo
 func isDocument(name string) bool { return strings.HasSuffix(name, ".json") }
 
 // header matches the start of a chat in either layout.
-var header = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
-})
+var header = lazy.Regexp(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
 
 func (l *layout) Head(file string) (head sessionfiles.Head, err error) {
 	if !isChat(file) {
