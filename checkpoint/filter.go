@@ -122,13 +122,14 @@ func agentOption() Option {
 }
 
 func programOption() Option {
-	option := textOption("program", "NAME", "Agent program", func(f *Filter) *string { return &f.Program }, func(value string) (string, error) {
-		program := strings.ReplaceAll(Keyword(value), "_", "-")
-		if !slices.Contains(Programs(), program) {
-			return "", fmt.Errorf("use one of: %s", strings.Join(Programs(), ", "))
-		}
-		return program, nil
-	})
+	option := textOption("program", "NAME", "Agent program", func(f *Filter) *string { return &f.Program },
+		func(value string) (string, error) {
+			program := strings.ReplaceAll(Keyword(value), "_", "-")
+			if !slices.Contains(Programs(), program) {
+				return "", fmt.Errorf("use one of: %s", strings.Join(Programs(), ", "))
+			}
+			return program, nil
+		})
 	option.Values = Programs()
 	return option
 }

@@ -42,7 +42,8 @@ func ParseIndex(data []byte) (Index, error) {
 	seen := make(map[string]bool, len(summaries))
 	for i, summary := range summaries {
 		if problems[i] != nil {
-			index.Rejected = append(index.Rejected, Rejected{summaryName(stored.Checkpoints[i], i), "its summary is unreadable: " + problems[i].Error()})
+			why := "its summary is unreadable: " + problems[i].Error()
+			index.Rejected = append(index.Rejected, Rejected{summaryName(stored.Checkpoints[i], i), why})
 		} else if !seen[summary.ID] {
 			seen[summary.ID] = true
 			index.Summaries = append(index.Summaries, summary)

@@ -74,7 +74,8 @@ func Parse(data []byte) (*Checkpoint, error) {
 	if err := c.complete(); err != nil {
 		return nil, err
 	}
-	if c.Usage != nil && (!c.Usage.plausible() || slices.ContainsFunc(c.Usage.WithCopies, func(part ModelTokens) bool { return !part.plausible() })) {
+	if c.Usage != nil && (!c.Usage.plausible() ||
+		slices.ContainsFunc(c.Usage.WithCopies, func(part ModelTokens) bool { return !part.plausible() })) {
 		return nil, errors.New("token_usage has an impossible count")
 	}
 	if c.Session.StartedAt == 0 {

@@ -42,7 +42,9 @@ type ReportedCost struct {
 
 // Plus returns the sum of each count.
 func (t Tokens) Plus(u Tokens) Tokens {
-	return Tokens{t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.CacheWrite1h + u.CacheWrite1h}
+	return Tokens{
+		t.Input + u.Input, t.Output + u.Output, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.CacheWrite1h + u.CacheWrite1h,
+	}
 }
 
 // Since returns the growth from earlier to t. It is not ok if any count fell.

@@ -68,7 +68,8 @@ func (m machine) Checkout() (history.Checkout, error) {
 	}
 	top, found := locate.CheckoutTop(m.settings)
 	if !found {
-		return history.Checkout{}, fault.WithNext(fmt.Errorf("%s is not in a git checkout", top), "Run this in one, or name one with --repo-path.")
+		return history.Checkout{}, fault.WithNext(fmt.Errorf("%s is not in a git checkout", top),
+			"Run this in one, or name one with --repo-path.")
 	}
 	here, _ := os.Getwd()
 	here, err := filepath.EvalSymlinks(here)

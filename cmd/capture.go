@@ -88,7 +88,8 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 		a.streams.Notef("Nothing was recorded: %v. To record the commit anyway, give a transcript's path.", err)
 		report, err = &capture.Report{DryRun: o.dryRun}, nil
 	}
-	if report != nil && len(o.given()) > 0 && slices.ContainsFunc(report.Skipped, func(s capture.Skipped) bool { return s.Reason == capture.AlreadyStored }) {
+	wasStored := func(s capture.Skipped) bool { return s.Reason == capture.AlreadyStored }
+	if report != nil && len(o.given()) > 0 && slices.ContainsFunc(report.Skipped, wasStored) {
 		defer a.streams.Warnf("what was already stored keeps the labels that it has: a checkpoint never changes")
 	}
 	return a.reportCapture(ctx, report, err, paths)

@@ -25,7 +25,9 @@ func newFsck(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			health, err := withProgress(a, "Checking the store", func(opener *access.Opener) (*publish.Health, error) { return opener.Check(ctx, repair) })
+			health, err := withProgress(a, "Checking the store", func(opener *access.Opener) (*publish.Health, error) {
+				return opener.Check(ctx, repair)
+			})
 			if err != nil {
 				return err
 			}

@@ -75,7 +75,8 @@ func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 	}
 	if labels.flags.Changed("store") {
 		if locate.WithoutSecrets(store) != store {
-			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: leave them to git's credential helper, or for a database to ~/.pgpass")
+			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: " +
+				"leave them to git's credential helper, or for a database to ~/.pgpass")
 		}
 		if absolute, err := filepath.Abs(store); err == nil && locate.IsPath(store) {
 			store = absolute
@@ -95,7 +96,8 @@ func lastingProgram() (string, error) {
 		return "", err
 	}
 	if strings.Contains(filepath.ToSlash(self), "/go-build") {
-		return "", fault.WithNext(errors.New("`go run` makes a temporary program, which the hooks could not find later"), "Run `go install .`, and then `egg-checkpoint capture install`.")
+		return "", fault.WithNext(errors.New("`go run` makes a temporary program, which the hooks could not find later"),
+			"Run `go install .`, and then `egg-checkpoint capture install`.")
 	}
 	onPath, _ := exec.LookPath("egg-checkpoint")
 	if resolved, err := filepath.EvalSymlinks(onPath); err == nil && resolved == self && filepath.IsAbs(onPath) {
@@ -207,7 +209,8 @@ func uninstall(ctx context.Context, a *app, names []string) error {
 		return err
 	}
 	if len(names) == 0 {
-		changes = slices.DeleteFunc(changes, func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged && c.Program != checkpoint.ClaudeCode })
+		changes = slices.DeleteFunc(changes,
+			func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged && c.Program != checkpoint.ClaudeCode })
 	}
 	return cmp.Or(printChanges(ctx, a, changes, git), failure)
 }

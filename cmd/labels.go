@@ -65,7 +65,9 @@ func (l *labelFlags) over(f checkpoint.Filter, a *app) (capture.Labels, error) {
 			return capture.Labels{}, invalidFlag(option.Flag, value, err)
 		}
 	}
-	return capture.Labels{Pipeline: f.Pipeline, Issue: f.Issue, PR: f.PR, Phase: f.Phase, Role: f.Agent, Status: f.Status, Person: f.Person}, nil
+	return capture.Labels{
+		Pipeline: f.Pipeline, Issue: f.Issue, PR: f.PR, Phase: f.Phase, Role: f.Agent, Status: f.Status, Person: f.Person,
+	}, nil
 }
 
 // given returns the label flags as they were typed.

@@ -52,7 +52,8 @@ it is limited to.`,
 	flags.StringVar(&options.certificate, "tls-cert", "", "Speak TLS, with the certificate in this `FILE`")
 	flags.StringVar(&options.key, "tls-key", "", "The `FILE` with that certificate's key")
 	flags.StringArrayVar(&options.config.RepoRoots, "repo-root", nil, "Also look at a repo_path under this `FOLDER`; may be repeated")
-	addCount(command, &options.config.MaxInFlight, "max-in-flight", fmt.Sprintf("Most requests at once for each store (default %d)", httpserver.DefaultMaxInFlight))
+	addCount(command, &options.config.MaxInFlight, "max-in-flight",
+		fmt.Sprintf("Most requests at once for each store (default %d)", httpserver.DefaultMaxInFlight))
 	return command
 }
 

@@ -13,9 +13,10 @@ import (
 
 func newSync(a *app) *cobra.Command {
 	return &cobra.Command{
-		Use:               "sync",
-		Short:             "Fill the cache, so that every later answer is quick",
-		Long:              "No command needs it: each reads what it lacks. After a sync, --offline can\nanswer everything. An interrupted sync goes on where it stopped.",
+		Use:   "sync",
+		Short: "Fill the cache, so that every later answer is quick",
+		Long: "No command needs it: each reads what it lacks. After a sync, --offline can\n" +
+			"answer everything. An interrupted sync goes on where it stopped.",
 		Example:           "egg-checkpoint --demo sync",
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,

@@ -52,8 +52,9 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	var model string
 	c.Usage, model = s.usage()
 	c.Session = checkpoint.Session{
-		ID: c.SessionID, Role: checkpoint.Label(s.label(labels.Role)), Model: checkpoint.Label(model), AgentVersion: checkpoint.Label(s.label(s.Version)),
-		StartedAt: s.first, EndedAt: s.last, DurationSeconds: new(float64(s.last-s.first) / 1e6),
+		ID: c.SessionID, Role: checkpoint.Label(s.label(labels.Role)), Model: checkpoint.Label(model),
+		AgentVersion: checkpoint.Label(s.label(s.Version)),
+		StartedAt:    s.first, EndedAt: s.last, DurationSeconds: new(float64(s.last-s.first) / 1e6),
 	}
 	if c.Trigger == checkpoint.TriggerSessionEnd {
 		c.SessionEndedAt = s.last
@@ -126,7 +127,8 @@ const revision = 2
 // cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.
 func (s *Session) identify(c *checkpoint.Checkpoint) string {
 	_, tokens := s.addUp(true)
-	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s\x00%s %d %d %d %d %d %d %d", revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
+	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s\x00%s %d %d %d %d %d %d %d",
+		revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))
 	return fmt.Sprintf("ckpt-%x", hash[:8])
 }

@@ -89,7 +89,8 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 }
 
 func spoolError(err error) error {
-	return fault.WithNext(fmt.Errorf("cannot write the spool: %w", err), "Free some space in the data folder and run this again; the transcripts are untouched.")
+	return fault.WithNext(fmt.Errorf("cannot write the spool: %w", err),
+		"Free some space in the data folder and run this again; the transcripts are untouched.")
 }
 
 // job is what all the checkpoints of one capture share. Without a box, they are not kept.

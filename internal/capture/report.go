@@ -59,7 +59,8 @@ type Report struct {
 func (report *Report) noteLeftOut(transcripts []Transcript, parts []string) {
 	for _, part := range parts {
 		if !slices.Contains(report.parts, part) {
-			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: "it is a subagent's, and its session's transcript was not among those read", Failed: true})
+			const why = "it is a subagent's, and its session's transcript was not among those read"
+			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: why, Failed: true})
 		}
 	}
 	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {

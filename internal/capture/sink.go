@@ -41,14 +41,16 @@ func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink
 
 func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) error {
 	if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
-		return fault.WithNext(errors.New("there is no token for that gateway here"), "Run `egg-checkpoint capture flush` with GATEWAY_URL=%s and EGG_SESSION_TOKEN set.", d.Gateway)
+		return fault.WithNext(errors.New("there is no token for that gateway here"),
+			"Run `egg-checkpoint capture flush` with GATEWAY_URL=%s and EGG_SESSION_TOKEN set.", d.Gateway)
 	}
 	client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))
 	if err == nil {
 		err = use(gatewaySink{api.Client{Gateway: client}})
 	}
 	if errors.Is(err, remote.ErrNotOurServer) {
-		return fault.WithNext(fmt.Errorf("the gateway takes no checkpoints: %w", err), "Run `egg-checkpoint serve` at that address, or capture again with --store.")
+		return fault.WithNext(fmt.Errorf("the gateway takes no checkpoints: %w", err),
+			"Run `egg-checkpoint serve` at that address, or capture again with --store.")
 	}
 	return err
 }

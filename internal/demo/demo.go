@@ -100,7 +100,8 @@ func begin(p pipeline, r run, at checkpoint.Time) *checkpoint.Checkpoint {
 	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, SessionStartedAt: at, Usage: &checkpoint.Usage{}}
 	c.SessionID = "egg-" + name + "-" + strings.ReplaceAll(r.Role, "_", "-")
 	c.AgentType, _ = checkpoint.StoredType(r.Role)
-	c.Issue, c.Phase, c.Pipeline, c.Branch, c.Repo = p.Issue, checkpoint.Label(r.Phase), checkpoint.Label(name), checkpoint.Label("egg/"+name), "acme/shop"
+	c.Issue, c.Phase, c.Pipeline = p.Issue, checkpoint.Label(r.Phase), checkpoint.Label(name)
+	c.Branch, c.Repo = checkpoint.Label("egg/"+name), "acme/shop"
 	if r.Phase == "implement" || r.Phase == "pr" {
 		c.PR = p.PR
 	}

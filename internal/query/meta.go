@@ -85,6 +85,7 @@ func (m *Meta) WhyEmpty(filter *checkpoint.Filter, text string) string {
 // WarnUnpriced says which models a sum leaves out, if any.
 func (m *Meta) WarnUnpriced(models []string) {
 	if len(models) > 0 {
-		m.Warn(Unpriced, "the cost is incomplete: it leaves out unpriced models: %s; add their prices with --prices FILE", strings.Join(models, ", "))
+		m.Warn(Unpriced, "the cost is incomplete: it leaves out unpriced models: %s; add their prices with --prices FILE",
+			strings.Join(models, ", "))
 	}
 }

@@ -24,5 +24,7 @@ func (n NoStore) Show(_ context.Context, reference checkpoint.Reference) (*Shown
 
 // Spend implements Answerer.
 func (n NoStore) Spend(_ context.Context, request SpendRequest) (*Spending, error) {
-	return &Spending{Meta: Meta{Store: n.Name, NoStore: true}, Spend: cost.Spend{By: request.Dimensions()}}, CheckListedAgent(request.Filter.Agent)
+	return &Spending{
+		Meta: Meta{Store: n.Name, NoStore: true}, Spend: cost.Spend{By: request.Dimensions()},
+	}, CheckListedAgent(request.Filter.Agent)
 }

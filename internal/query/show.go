@@ -33,7 +33,8 @@ type Shown struct {
 func ParseReference(text string) (checkpoint.Reference, error) {
 	reference, err := checkpoint.ParseReference(text)
 	if err != nil {
-		return reference, fault.WithNext(fmt.Errorf("%w %.80q", ErrNotFound, text), "Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
+		return reference, fault.WithNext(fmt.Errorf("%w %.80q", ErrNotFound, text),
+			"Give a checkpoint id, a commit SHA, or the start of either. `git rev-parse NAME` prints a SHA.")
 	}
 	return reference, nil
 }

@@ -177,7 +177,9 @@ func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int)
 	if run.Unfinished() {
 		outcomeTier, wordTier = failedOutcome, failure
 	}
-	c.add(item{section: section, tier: outcomeTier, age: age, format: "Outcome: " + name(cmp.Or(string(run.Status), "unfinished")), cites: run.LastID})
+	c.add(item{
+		section: section, tier: outcomeTier, age: age, format: "Outcome: " + name(cmp.Or(string(run.Status), "unfinished")), cites: run.LastID,
+	})
 	if run.Unfinished() {
 		add(failedOutcome, id, "Transcript cut short: "+placeholder, gist.Truncated)
 	}

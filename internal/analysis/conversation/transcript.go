@@ -126,7 +126,8 @@ func (p Page) Notes(c *checkpoint.Checkpoint) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Showing %d of %d entries.", len(p.Entries), p.Total))
 	}
 	if p.Truncated {
-		notes = append(notes, fmt.Sprintf("The recorder cut this transcript short (%.80s).", cmp.Or(c.Transcript.TruncationReason, "no reason given")))
+		notes = append(notes, fmt.Sprintf("The recorder cut this transcript short (%.80s).",
+			cmp.Or(c.Transcript.TruncationReason, "no reason given")))
 	}
 	return notes
 }

@@ -52,7 +52,9 @@ func (n *note) UnmarshalJSON(data []byte) error {
 		Resolved                                                   bool
 	}
 	_ = json.Unmarshal(data, &known)
-	texts := []string{known.Description, known.Decision, known.Error, known.Step, known.Message, known.Text, known.Summary, known.Reason, known.Rationale}
+	texts := []string{
+		known.Description, known.Decision, known.Error, known.Step, known.Message, known.Text, known.Summary, known.Reason, known.Rationale,
+	}
 	n.text = strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), ": ")
 	if n.text == "" {
 		var compact bytes.Buffer
@@ -60,7 +62,9 @@ func (n *note) UnmarshalJSON(data []byte) error {
 		n.text = strings.TrimPrefix(compact.String(), "{}")
 	}
 	state := strings.ToLower(known.State + known.Status)
-	n.settled = known.Resolved || known.Resolution != "" || slices.Contains([]string{"done", "complete", "completed", "resolved", "fixed", "skipped"}, state)
+	n.settled = known.Resolved || known.Resolution != "" || slices.Contains([]string{
+		"done", "complete", "completed", "resolved", "fixed", "skipped",
+	}, state)
 	return nil
 }
 

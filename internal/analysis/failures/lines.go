@@ -92,7 +92,8 @@ var rules = sync.OnceValue(func() []rule {
 		)},
 		{assertion, startsWith(
 			`\S+_test\.go:\d+: \S`, `E {2,}\S`, `(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `Error: {2,}\S`,
-			`(?:[\w.]+\.)?Assertion\w*Error\b`, `error: expect\(`, `Failure/Error: `, `assertion .*failed`, `Failed asserting`, `Assert\.\w+\(\) Fail`,
+			`(?:[\w.]+\.)?Assertion\w*Error\b`, `error: expect\(`, `Failure/Error: `, `assertion .*failed`, `Failed asserting`,
+			`Assert\.\w+\(\) Fail`,
 		)},
 		{diagnostic, startsWith(
 			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+: (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,

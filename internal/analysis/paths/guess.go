@@ -28,7 +28,8 @@ var notACheckout = lazy.Regexp(`^(?:[A-Z]:)?(?:/Users|/home)?(?:/root)?/?$|^(?:[
 // Guess returns the folders that were most likely the tops of the session's checkouts.
 func Guess(e Evidence) (tops []string) {
 	votes := e.votes()
-	ranked := slices.SortedFunc(maps.Keys(votes), func(a, b string) int { return cmp.Or(votes[b]-votes[a], len(a)-len(b), strings.Compare(a, b)) })
+	ranked := slices.SortedFunc(maps.Keys(votes),
+		func(a, b string) int { return cmp.Or(votes[b]-votes[a], len(a)-len(b), strings.Compare(a, b)) })
 	for _, folder := range e.Folders {
 		folder = Clean(folder)
 		around := slices.IndexFunc(ranked, func(top string) bool { return within(folder, top) })
@@ -105,7 +106,8 @@ type Names map[string]bool
 // Has reports whether a path is in the set.
 func (n Names) Has(name string) bool { return n[name] }
 
-// NamesIn collects the relative paths in a checkpoint's commands and their output. Commands mostly run at the top, and git prints paths from there.
+// NamesIn collects the relative paths in a checkpoint's commands and their output.
+// Commands mostly run at the top, and git prints paths from there.
 func NamesIn(c *checkpoint.Checkpoint) Names {
 	names := Names{}
 	isBreak := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`"':;,|()<>=`+"`", r) }

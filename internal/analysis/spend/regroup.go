@@ -118,7 +118,9 @@ func (r *Regrouper) endOfDay(utcDay int64, quarter int) int {
 
 func (c *Cell) use(at checkpoint.Time, sum Numbers) price.Use {
 	use := price.Use{Terms: price.Terms{Date: price.DateOf(at), PromptOver: c.PromptOver, Billing: c.Billing}, WebSearches: sum[webSearches]}
-	use.Model, use.Tokens = c.Model, checkpoint.Tokens{Input: sum[0], Output: sum[1], CacheRead: sum[2], CacheWrite: sum[3], CacheWrite1h: sum[4]}
+	use.Model, use.Tokens = c.Model, checkpoint.Tokens{
+		Input: sum[0], Output: sum[1], CacheRead: sum[2], CacheWrite: sum[3], CacheWrite1h: sum[4],
+	}
 	return use
 }
 

@@ -41,7 +41,8 @@ func (a Answerer) includeOverview(ctx context.Context, rows []cache.Row, into []
 		}
 	}
 	if left := len(rows) - len(places); left > 0 && room > 0 {
-		note := fmt.Sprintf("the cost is left out of %s, and so is any title that the index lacks; `egg-checkpoint sync` reads them", human.Plural(left, "older row"))
+		note := fmt.Sprintf("the cost is left out of %s, and so is any title that the index lacks; `egg-checkpoint sync` reads them",
+			human.Plural(left, "older row"))
 		skipped.notes = append(skipped.notes, note)
 	}
 	return nil

@@ -15,7 +15,9 @@ import (
 
 // scan reads candidates in waves until it has enough matches. Each wave is one download,
 // sized by the share that has matched so far.
-func (a Answerer) scan(ctx context.Context, numbers []int, request *query.ListRequest, enough int, skipped *skips) (matches []match, err error) {
+func (a Answerer) scan(
+	ctx context.Context, numbers []int, request *query.ListRequest, enough int, skipped *skips,
+) (matches []match, err error) {
 	for read, size := 0, enough; read < len(numbers) && len(matches) < enough; {
 		rows, err := a.View.Rows(numbers[read:min(read+size, len(numbers))])
 		if err != nil {
@@ -33,7 +35,9 @@ func (a Answerer) scan(ctx context.Context, numbers []int, request *query.ListRe
 	return matches, nil
 }
 
-func (a Answerer) scanWave(ctx context.Context, rows []cache.Row, request *query.ListRequest, enough int, skipped *skips) (matches []match, err error) {
+func (a Answerer) scanWave(
+	ctx context.Context, rows []cache.Row, request *query.ListRequest, enough int, skipped *skips,
+) (matches []match, err error) {
 	details, err := a.View.Load(ctx, rows)
 	if err != nil {
 		return nil, err

@@ -34,7 +34,8 @@ func (a Answerer) Show(ctx context.Context, reference checkpoint.Reference) (*qu
 			shown.Warn(query.Note, "this run was forgotten on %.10s, and only its labels and spend are kept", stored.Checkpoint.ForgottenAt)
 		}
 		if usage := stored.Checkpoint.Usage; usage != nil && usage.UnreadLines > 0 {
-			shown.Warn(query.Approximate, "its tokens may be too low: %s of the transcript could not be read", human.Plural(usage.UnreadLines, "line"))
+			shown.Warn(query.Approximate, "its tokens may be too low: %s of the transcript could not be read",
+				human.Plural(usage.UnreadLines, "line"))
 		}
 		return nil
 	})

@@ -75,7 +75,8 @@ var checks = []check{
 	{"list?issue=8", `[.checkpoints, (.notes[0] | startswith("No checkpoints match --issue 8"))]`, `[[],true]`},
 	{"list?runs=true", ids, `"432"`},
 	{"list?sort=cost&limit=2", `[.checkpoints[].run_cost_usd]`, `[15,9]`},
-	{"list?changed=billing/refund.go", `[.checkpoints[] | .id[-1:], .title, .files[].relative_path]`, `["2","Add refunds","billing/refund.go"]`},
+	{"list?changed=billing/refund.go", `[.checkpoints[] | .id[-1:], .title, .files[].relative_path]`,
+		`["2","Add refunds","billing/refund.go"]`},
 	{"list?changed=README.md", `[.checkpoints, (.notes[0] | startswith("No run changed"))]`, `[[],true]`},
 
 	{"context?files=true&pr=12", `[.checkpoints[].files[].operation]`, `["edit","read"]`},

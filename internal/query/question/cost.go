@@ -146,7 +146,8 @@ func costNotes(spending *query.Spending, r *CostRequest) (notes []string) {
 	case spending.Matched == 0:
 		notes = append(notes, spending.WhyEmpty(&r.Filter, ""))
 	case spending.Checkpoints == 0:
-		notes = append(notes, fmt.Sprintf("No usage is recorded in the %s found in %s.", human.Plural(spending.Matched, "checkpoint"), spending.Store))
+		notes = append(notes, fmt.Sprintf("No usage is recorded in the %s found in %s.",
+			human.Plural(spending.Matched, "checkpoint"), spending.Store))
 	}
 	if spending.More {
 		notes = append(notes, fmt.Sprintf("Counting only the newest %s; more match. Use --limit 0 for all.", human.Plural(r.Limit, "checkpoint")))

@@ -84,7 +84,8 @@ func bestSessions(ctx context.Context, env *Env, request query.SearchRequest) (*
 	shown := human.Count(len(found.Rows))
 	switch {
 	case found.More && found.Total > 0:
-		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s of %s sessions. Use --limit 0 for all.", shown, human.Count(found.Total)))
+		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s of %s sessions. Use --limit 0 for all.",
+			shown, human.Count(found.Total)))
 	case found.More:
 		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s; more sessions match. Use --limit 0 for all.", shown))
 	}

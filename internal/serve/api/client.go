@@ -127,7 +127,8 @@ func (c Client) Spend(ctx context.Context, request query.SpendRequest) (*query.S
 		fillInForFirstServer(spending, &request)
 	}
 	if !exact {
-		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz", zone)
+		spending.Warn(query.Note, "this machine's time zone has no name to tell the server, so days begin at %s all year; name it with --tz",
+			zone)
 	}
 	return spending, nil
 }

@@ -28,7 +28,8 @@ var secondsBuckets = []float64{0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60}
 
 func (m *meters) served(route string, status int, took time.Duration) {
 	m.set.GetOrCreateCounter(fmt.Sprintf(`egg_checkpoint_requests_total{route=%q,status="%d"}`, route, status)).Inc()
-	m.set.GetOrCreatePrometheusHistogramExt(fmt.Sprintf(`egg_checkpoint_request_duration_seconds{route=%q}`, route), secondsBuckets).Update(took.Seconds())
+	durations := fmt.Sprintf(`egg_checkpoint_request_duration_seconds{route=%q}`, route)
+	m.set.GetOrCreatePrometheusHistogramExt(durations, secondsBuckets).Update(took.Seconds())
 }
 
 func (m *meters) refreshed(took time.Duration, failed bool) {

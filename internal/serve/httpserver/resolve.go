@@ -43,7 +43,8 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (foun
 	var candidates []locate.Repository
 	if target.CheckpointRepo != "" {
 		host, store := target.Store()
-		candidates = slices.DeleteFunc(usersOf(repositories, store, source), func(user locate.Repository) bool { return !user.Store.Host.Is(host) })
+		candidates = slices.DeleteFunc(usersOf(repositories, store, source),
+			func(user locate.Repository) bool { return !user.Store.Host.Is(host) })
 	} else {
 		repository, listed, err := repositories.Find("", source)
 		if err != nil {
@@ -65,7 +66,8 @@ func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (foun
 	}
 	// One message for both, so that a limited token cannot learn what else is served.
 	err = refuse(http.StatusForbidden, api.CodeForbidden, "%s is not served here, or not to this token", named)
-	return destination{}, nil, fault.WithNext(err, "List it under repo_settings in the server's repositories.yaml, and check the token's line.")
+	return destination{}, nil, fault.WithNext(err,
+		"List it under repo_settings in the server's repositories.yaml, and check the token's line.")
 }
 
 // readServed reads the repositories to serve. Requests and tokens know them by owner/name alone, so a name may have only one host.

@@ -127,9 +127,11 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener, certificate *
 	}
 	scheme := "http"
 	if certificate != nil {
-		scheme, listener = "https", tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
+		secure := &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12}
+		scheme, listener = "https", tls.NewListener(listener, secure)
 	}
-	s.config.Log.Info("listening", "url", scheme+"://"+listener.Addr().String(), "repositories", s.config.RepositoriesFile, "cache", s.config.CacheDir)
+	s.config.Log.Info("listening", "url", scheme+"://"+listener.Addr().String(), "repositories", s.config.RepositoriesFile, "cache",
+		s.config.CacheDir)
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 	select {

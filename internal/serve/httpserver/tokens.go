@@ -26,7 +26,8 @@ type grant struct {
 }
 
 func (g *grant) allows(repository string) bool {
-	return len(g.repositories) == 0 || slices.ContainsFunc(g.repositories, func(allowed string) bool { return strings.EqualFold(allowed, repository) })
+	return len(g.repositories) == 0 || slices.ContainsFunc(g.repositories,
+		func(allowed string) bool { return strings.EqualFold(allowed, repository) })
 }
 
 const tokenFileHelp = "Write one token a line, optionally followed by `write` and by the owner/name of each repository that it is limited to."

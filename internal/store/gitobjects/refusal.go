@@ -20,7 +20,8 @@ func (r *Refusal) Error() string {
 
 // asRefusal returns a *Refusal for a push that the host declined, and any other error as it is.
 func asRefusal(err error) error {
-	lostRace := gitinfo.Said(err, "cannot lock ref", "failed to update ref", "failed to lock", "incorrect old value", "reference already exists")
+	lostRace := gitinfo.Said(err, "cannot lock ref", "failed to update ref", "failed to lock", "incorrect old value",
+		"reference already exists")
 	failure, byGit := errors.AsType[*gitinfo.Error](err)
 	if !byGit || lostRace || !gitinfo.Said(err, "[remote rejected]", "HTTP 413", "pack exceeds maximum allowed size") {
 		return err
@@ -31,7 +32,8 @@ func asRefusal(err error) error {
 		if _, verdict, isStatus := strings.Cut(line, "-> "+strings.TrimPrefix(BranchRef, "refs/heads/")+" "); isStatus {
 			line = verdict
 		}
-		isGitsOwn := strings.HasPrefix(line, "To ") && !strings.Contains(line[len("To "):], " ") || strings.HasPrefix(line, "error: failed to push")
+		isGitsOwn := strings.HasPrefix(line, "To ") && !strings.Contains(line[len("To "):], " ") ||
+			strings.HasPrefix(line, "error: failed to push")
 		// Hosts start each line of a reason so, even an empty one.
 		line = strings.TrimSpace(strings.TrimPrefix(line, "error:"))
 		if !isGitsOwn && strings.ContainsFunc(line, unicode.IsLetter) {

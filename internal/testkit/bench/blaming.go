@@ -26,7 +26,8 @@ func (b *bench) blaming() {
 		store := b.path("blame/" + name + ".git")
 		testkit.Git(t, b.dir, "clone", "--quiet", "--bare", b.path("hub/acme/"+name+".git"), store)
 		b.once(b.ours(checkout, "Added 40", "--store", store, "capture", transcripts))
-		everyLine := b.ours(checkout, "2000\n", "--store", store, "blame", "ledger.go", "--jq", "map(select(.session_id) | .end - .start + 1) | add")
+		everyLine := b.ours(checkout, "2000\n", "--store", store, "blame", "ledger.go", "--jq",
+			"map(select(.session_id) | .end - .start + 1) | add")
 		b.once(everyLine)
 		jobs = append(jobs, b.ours(checkout, "Keep the books, part 39", "--store", store, "blame", "ledger.go"))
 	}

@@ -95,7 +95,9 @@ func (r *replay) session(ctx context.Context, c *checkpoint.Checkpoint) error {
 			continue
 		}
 		r.failures++
-		past := local.Past{View: r.view, Repo: string(c.Repo), InCheckout: func(string) bool { return true }, Session: c.SessionID, Until: entry.At}
+		past := local.Past{
+			View: r.view, Repo: string(c.Repo), InCheckout: func(string) bool { return true }, Session: c.SessionID, Until: entry.At,
+		}
 		event := recall.Event{Session: c.SessionID, Command: entry.Subject, Output: entry.Text, Failed: call.Failed()}
 		hint, err := recall.Recaller{Past: past, IsNew: isNew}.Answer(ctx, event)
 		if err != nil {

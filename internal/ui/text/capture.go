@@ -52,7 +52,8 @@ func capturedTable(page *output.Page, report *capture.Report, zone *time.Locatio
 		}
 	}
 	c := cellsOf(page, rows, zone)
-	redacted := plainColumn(output.Column{Title: "REDACTED", Right: true, Optional: true}, func(r *summary.Row) string { return redactions[r.ID] })
+	redacted := plainColumn(output.Column{Title: "REDACTED", Right: true, Optional: true},
+		func(r *summary.Row) string { return redactions[r.ID] })
 	page.Table(tabulate(rows, c.id(), c.created(), c.program(), c.title(), c.work(), c.outcome(), redacted))
 	leftOut(page, len(report.Added)-len(rows))
 	page.Gap()

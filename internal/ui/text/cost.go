@@ -68,7 +68,8 @@ func costTable(page *output.Page, report *cost.Report) {
 		for _, key := range line.Keys {
 			cells = append(cells, output.In(style, key))
 		}
-		return append(cells, output.In(style, PricedAs(line)), output.S(shareText), output.In(output.Cyan, barText), output.S(human.Count(line.Checkpoints)),
+		return append(cells, output.In(style, PricedAs(line)), output.S(shareText), output.In(output.Cyan, barText),
+			output.S(human.Count(line.Checkpoints)),
 			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
 	}
 	var rows [][]output.Span

@@ -78,7 +78,8 @@ func forgetTable(page *output.Page, runs []forgetting.Run, zone *time.Location) 
 		})
 	}
 	page.Table([]output.Column{
-		{Title: "SESSION"}, {Title: "LAST"}, {Title: "CHECKPOINTS", Right: true}, {Title: "PERSON", Optional: true}, {Title: "TITLE", Shrinks: true},
+		{Title: "SESSION"}, {Title: "LAST"}, {Title: "CHECKPOINTS", Right: true}, {Title: "PERSON", Optional: true},
+		{Title: "TITLE", Shrinks: true},
 	}, rows)
 	page.Gap()
 }

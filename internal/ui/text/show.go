@@ -53,14 +53,16 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		field("Title", output.S(string(about.Title)))
 	}
 	field("Person", output.S(string(about.Person)))
-	field("Agent", output.S(join(cmp.Or(knownRole(c.Role()), string(about.Program)), labelled("phase ", string(c.Phase)), string(c.Session.Model))))
+	field("Agent", output.S(join(cmp.Or(knownRole(c.Role()), string(about.Program)), labelled("phase ", string(c.Phase)),
+		string(c.Session.Model))))
 	if c.Status != "" {
 		field("Ended", status(string(c.Status)))
 	} else if c.Trigger == checkpoint.TriggerCommit {
 		field("Ended", output.S("not yet, at this commit"))
 	}
 	field("Commit", output.S(string(c.CommitSHA)))
-	field("Work", output.S(join(labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()), labelled("PR ", c.PR.String()))))
+	field("Work", output.S(join(labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()),
+		labelled("PR ", c.PR.String()))))
 	field("Where", output.S(join(string(c.Repo), labelled("branch ", string(c.Branch)))))
 	field("Session", output.S(c.SessionID))
 	created := c.CreatedAt.In(zone)

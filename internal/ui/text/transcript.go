@@ -20,7 +20,9 @@ func Transcript(selected conversation.Page, zone *time.Location) output.Document
 		Records: func() [][]string {
 			records := [][]string{{"number", "role", "timestamp", "tool", "subject", "failed", "text"}}
 			for _, e := range selected.Entries {
-				records = append(records, []string{strconv.Itoa(e.Number), e.Role, e.At.String(), e.Tool, e.Subject, strconv.FormatBool(e.Failed), e.Text})
+				records = append(records, []string{
+					strconv.Itoa(e.Number), e.Role, e.At.String(), e.Tool, e.Subject, strconv.FormatBool(e.Failed), e.Text,
+				})
 			}
 			return records
 		},

@@ -16,7 +16,9 @@ import (
 
 // Doctor lists each step, and then which source answers.
 func Doctor(d *reader.Diagnosis) output.Document[*reader.Diagnosis] {
-	styles := map[string]output.Style{reader.StepOK: output.Green, reader.StepSkipped: output.Dim, reader.StepWarning: output.Yellow, reader.StepFailed: output.Red}
+	styles := map[string]output.Style{
+		reader.StepOK: output.Green, reader.StepSkipped: output.Dim, reader.StepWarning: output.Yellow, reader.StepFailed: output.Red,
+	}
 	return output.Document[*reader.Diagnosis]{
 		Value: d,
 		Records: func() [][]string {
@@ -53,7 +55,8 @@ func Synced(s *local.Synced) output.Document[*local.Synced] {
 		},
 		Text: func(page *output.Page) {
 			if !s.NoStore {
-				page.Paragraph(fmt.Sprintf("Synced %s, %s of them new, from %s.", human.Plural(s.Checkpoints, "checkpoint"), human.Count(s.Added), s.Store))
+				page.Paragraph(fmt.Sprintf("Synced %s, %s of them new, from %s.",
+					human.Plural(s.Checkpoints, "checkpoint"), human.Count(s.Added), s.Store))
 			}
 		},
 	}
@@ -74,7 +77,8 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 	for _, s := range stores {
 		report.Bytes += s.CacheBytes + s.MirrorBytes
 		records = append(records, []string{
-			string(s.Store), s.Path, output.Decimal(s.Checkpoints), output.Decimal(s.Read), output.Decimal(s.CacheBytes), output.Decimal(s.MirrorBytes), s.CheckedAt.String(),
+			string(s.Store), s.Path, output.Decimal(s.Checkpoints), output.Decimal(s.Read), output.Decimal(s.CacheBytes),
+			output.Decimal(s.MirrorBytes), s.CheckedAt.String(),
 		})
 		checked := ""
 		if s.CheckedAt != 0 {
@@ -97,7 +101,8 @@ func Cache(root string, stores []cache.Usage, cleared bool, now time.Time) outpu
 			if !cleared && len(rows) > 0 {
 				page.Gap()
 				page.Table([]output.Column{
-					{Title: "STORE", Shrinks: true}, {Title: "READ", Right: true}, {Title: "CACHE", Right: true}, {Title: "MIRROR", Right: true}, {Title: "CHECKED"},
+					{Title: "STORE", Shrinks: true}, {Title: "READ", Right: true}, {Title: "CACHE", Right: true}, {Title: "MIRROR", Right: true},
+					{Title: "CHECKED"},
 				}, rows)
 			}
 		},

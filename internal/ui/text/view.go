@@ -47,7 +47,9 @@ func outcome(h *checkpoint.Header) output.Span {
 }
 
 func status(name string) output.Span {
-	styles := map[string]output.Style{checkpoint.StatusCompleted: output.Green, checkpoint.StatusFailed: output.Red, checkpoint.StatusExpired: output.Yellow}
+	styles := map[string]output.Style{
+		checkpoint.StatusCompleted: output.Green, checkpoint.StatusFailed: output.Red, checkpoint.StatusExpired: output.Yellow,
+	}
 	return output.In(styles[name], name)
 }
 

@@ -79,7 +79,9 @@ func (r *reader) use(record *usageRecord) {
 	n := record.Usage
 	response := checkpoint.Response{At: r.clock}
 	response.Model = cmp.Or(record.Model, r.usage.model)
-	response.Tokens = checkpoint.Tokens{Input: n.Input - n.CacheRead - n.CacheWrite, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}
+	response.Tokens = checkpoint.Tokens{
+		Input: n.Input - n.CacheRead - n.CacheWrite, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite,
+	}
 	response.Billing = checkpoint.Billing{Mode: modes[r.usage.tier], Subscription: r.usage.onPlan}
 	r.usage.counted = true
 	r.Use(record.ID, response)

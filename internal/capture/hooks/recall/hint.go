@@ -23,7 +23,8 @@ const leastClarity = 1.0
 var selfEvident = []string{"and not used", " is unused", "never used", "no new variables", "CONFLICT ("}
 
 func needsNoHint(symptom failures.Symptom) bool {
-	return symptom.Sort == failures.Vague || slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
+	return symptom.Sort == failures.Vague ||
+		slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
 }
 
 func (r Recaller) hint(ctx context.Context, event Event) (string, error) {
