@@ -156,6 +156,11 @@ func (p *Page) render(columns []Column, widths []int, grid [][]Span) string {
 func (p *Page) pad(columns []Column, widths []int, grid [][]Span) string {
 	spaces := strings.Repeat(" ", widestCell+columnGap)
 	var text strings.Builder
+	lineLength := 0
+	for _, width := range widths {
+		lineLength += width + columnGap
+	}
+	text.Grow(len(grid) * lineLength)
 	for _, row := range grid {
 		for c, cell := range row {
 			if widths[c] == 0 {

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command bench measures egg-checkpoint beside plain tools doing the same work, and prints the ratios.
-// Run it from the project's top folder, on an idle machine. It needs ccusage, git, jq and about 5 GB of disk.
+// Run it from the project's top folder, on an idle machine. It needs ccusage, git, jq, PostgreSQL and about 15 GB of disk.
 package main
 
 import (

@@ -148,7 +148,7 @@ func failedRuns(runs []timeline.Run) (failed []failedRun) {
 
 // costLines puts first what the reader would not want cut: the newest days, and otherwise the dearest. Phases keep their order.
 func costLines(report *cost.Report) part[cost.Line] {
-	lines := text.InReadingOrder(report)
+	lines := slices.Clone(text.InReadingOrder(report))
 	if report.By[0] == "day" {
 		slices.Reverse(lines)
 	} else if report.By[0] != "phase" {

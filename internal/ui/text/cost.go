@@ -40,15 +40,14 @@ func costRecords(report *cost.Report) [][]string {
 	return records
 }
 
-// InReadingOrder returns a report's lines with phases as a pipeline runs them, not by their spelling.
+// InReadingOrder returns a report's lines with phases as a pipeline runs them, not by their spelling. They must not be changed.
 func InReadingOrder(report *cost.Report) []cost.Line {
-	lines := slices.Clone(report.Breakdown)
-	if report.By[0] == "phase" {
-		slices.SortStableFunc(lines, func(a, b cost.Line) int {
-			return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
-		})
+	if report.By[0] != "phase" {
+		return report.Breakdown
 	}
-	return lines
+	return slices.SortedStableFunc(slices.Values(report.Breakdown), func(a, b cost.Line) int {
+		return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
+	})
 }
 
 func costTable(page *output.Page, report *cost.Report) {
@@ -64,7 +63,8 @@ func costTable(page *output.Page, report *cost.Report) {
 	for _, line := range report.Breakdown {
 		largest = max(largest, line.Cost)
 	}
-	row := func(line cost.Line, style output.Style, shareText, barText string) (cells []output.Span) {
+	row := func(line cost.Line, style output.Style, shareText, barText string) []output.Span {
+		cells := make([]output.Span, 0, len(columns))
 		for _, key := range line.Keys {
 			cells = append(cells, output.In(style, key))
 		}
