@@ -57,18 +57,28 @@ func Parse(content []byte) (Section, error) {
 	}
 }
 
-// explain rewords a syntax error. It points to the invisible causes that the library's message does not mention.
+// explain rewords a syntax error. It points to the usual causes, which the library's message does not mention.
 func explain(err error, content []byte) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	for i, line := range strings.Split(string(content), "\n") {
 		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
 			return fmt.Errorf("line %d is indented with a tab, and YAML needs spaces (%s)", i+1, message)
 		}
-		if strings.Contains(line, ":\u00a0") {
-			return fmt.Errorf("line %d has a no-break space after its colon, and YAML needs a plain one (%s)", i+1, message)
+		if strings.HasPrefix(line, "```") {
+			return fmt.Errorf("line %d is a Markdown fence; remove the ``` lines", i+1)
+		}
+		if strings.Contains(line, colonAndNoBreakSpace) {
+			return fmt.Errorf("%w (%s)", noBreakSpaceError(i+1), message)
 		}
 	}
 	return fmt.Errorf("not valid YAML: %s", message)
+}
+
+// colonAndNoBreakSpace looks like the `: ` after a key, but YAML reads it as text. Web pages and word processors put it there.
+const colonAndNoBreakSpace = ":\u00a0"
+
+func noBreakSpaceError(line int) error {
+	return fmt.Errorf("line %d has a no-break space after its colon, and YAML needs a plain one", line)
 }
 
 func (e Entry) isNull() bool { return e.value.ShortTag() == "!!null" }
@@ -77,6 +87,9 @@ func (e Entry) isNull() bool { return e.value.ShortTag() == "!!null" }
 func (e Entry) Section() (Section, error) {
 	if e.isNull() {
 		return nil, nil
+	}
+	if strings.Contains(e.value.Value, colonAndNoBreakSpace) {
+		return nil, noBreakSpaceError(e.value.Line)
 	}
 	if e.value.Kind != yaml.MappingNode {
 		return nil, fmt.Errorf("line %d: %s must hold `key: value` lines", e.Line, e.Key)

@@ -73,6 +73,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"s:\n  a: 1\n  a: 2":             "line 3: a is given twice",
 		"s:\n \ta: 1":                    "line 2 is indented with a tab",
 		"a:\u00a01\ns: 2":                "line 1 has a no-break space",
+		"```yaml\ns: {a: 1}\n```":        "line 1 is a Markdown fence",
+		"s:\n  a:\u00a01":                "line 2 has a no-break space",
 		"s: 1\nb: c: d":                  "not valid YAML: line 2",
 		"s: {a: 1}\n---\ns: {a: 2}":      "line 3: a second document begins",
 		"s: {<<: text}":                  "line 1: cannot merge",
