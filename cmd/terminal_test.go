@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the generated files instead of checking them")
 
+// erased matches what a terminal wipes: the progress bar, which appears only when a command runs slowly.
+var erased = regexp.MustCompile(`[^\n]*\r\x1b\[K`)
+
 // inTerminal runs a command line in this process, with both streams on one 80-column screen.
 func inTerminal(t *testing.T, args ...string) (screen string, code int) {
 	t.Helper()
@@ -24,7 +28,7 @@ func inTerminal(t *testing.T, args ...string) (screen string, code int) {
 	terminal := output.Terminal{Width: 80}
 	streams := &output.Streams{In: strings.NewReader(""), Out: &text, Err: &text, OutTerminal: terminal, ErrTerminal: terminal}
 	code = run(t.Context(), &app{streams: streams, now: func() time.Time { return time.Date(2026, 3, 4, 0, 0, 0, 0, time.UTC) }}, args)
-	return text.String(), code
+	return erased.ReplaceAllString(text.String(), ""), code
 }
 
 func checkFits(t *testing.T, what, screen string) {
