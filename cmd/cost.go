@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/query"
@@ -24,7 +25,8 @@ func newCost(a *app) *cobra.Command {
 	}
 	return commandOf(a, asked, cobra.Command{
 		Long: "With --budget, it exits 3 if the spend is over, and 1 if that cannot be told.\n" +
-			"With --strict too, a total that is a lower bound cannot pass.",
+			"Spend cannot pass if the agents' own figures put it over, or if tokens could not\n" +
+			"be read. With --strict too, no total that is a lower bound can pass.",
 		Example: `egg-checkpoint --demo cost --pipeline issue-42
 egg-checkpoint --demo cost --by issue,status
 egg-checkpoint --demo cost --by person,branch
@@ -45,6 +47,18 @@ func (m machine) SpendWithUndelivered(ctx context.Context) question.SpendFunc {
 	waiting := &undelivered.Set{}
 	waiting.Unread = recorder.Pending(ctx, waiting.Add)
 	return func(ctx context.Context, request query.SpendRequest) (*query.Spending, error) {
-		return waiting.SpendWith(ctx, m.store, request)
+		spending, err := waiting.SpendWith(ctx, m.store, request)
+		if err != nil {
+			return nil, err
+		}
+		whole, err := waiting.SpendWith(ctx, query.NoStore{}, request)
+		if fault.IsUsage(err) {
+			// The filter names an agent type that only the store has.
+			return spending, nil
+		} else if err != nil {
+			return nil, err
+		}
+		spending.WaitingRuns = &whole.Spend
+		return spending, nil
 	}
 }

@@ -89,7 +89,7 @@ func (s *Spending) Price(filter *checkpoint.Filter, prices *price.Table) *cost.R
 	s.WarnUnpriced(report.Unpriced)
 	if report.LowerBound && len(report.Gaps) == 0 {
 		s.Warn(Approximate, "the total is a lower bound, and may be too low: the agent itself reports $%.2f more than its transcripts hold",
-			report.Check.Reported-report.Check.Counted)
+			report.Uncounted)
 	}
 	report.Approximate, report.Incomplete = s.Has(Approximate), s.Incomplete()
 	return report

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -19,21 +20,41 @@ func ParseBudget(text string) (Dollars, error) {
 // These refuse to pass a total that may be too low.
 var (
 	ErrCannotJudge = errors.New("the total is incomplete, so it cannot pass the budget")
+	ErrAgentIsOver = errors.New("the agents' own figures put the spend over the budget, so it cannot pass")
+	ErrUnread      = errors.New("the tokens in a damaged line of a transcript could not be read, so the total cannot pass the budget")
+	ErrNoUsage     = errors.New("none of the matching checkpoints records its tokens, so they cannot pass the budget")
 	ErrLowerBound  = errors.New("the total is a lower bound, so with strict set it cannot pass the budget")
 )
 
-// Judge sets Budget and OverBudget. A part of the spend is enough to be over, but not to be under.
-// A lower bound is judged as it stands unless strict is set, since most real transcripts lack something.
+// Judge sets Budget, and OverBudget or else NoVerdict. A part of the spend is enough to be over, but not to be under.
 func (r *Report) Judge(budget Dollars, strict bool) error {
 	r.Budget = &budget
 	over := r.Total.Rounded() > float64(budget)
-	if (!over || r.MayBeTooHigh) && (r.Incomplete || r.Cut) {
-		return ErrCannotJudge
-	}
-	if !over && strict && r.LowerBound {
-		return ErrLowerBound
+	if err := r.doubt(over, strict); err != nil {
+		r.NoVerdict = err.Error()
+		return err
 	}
 	r.OverBudget = &over
+	return nil
+}
+
+// doubt returns why the total's side of the budget may be the wrong one.
+// What agents never write down is a doubt only if strict is set, since most real transcripts lack something.
+func (r *Report) doubt(over, strict bool) error {
+	switch {
+	case (!over || r.MayBeTooHigh) && (r.Incomplete || r.Cut):
+		return ErrCannotJudge
+	case over:
+		return nil
+	case (r.Total + r.Uncounted).Rounded() > float64(*r.Budget):
+		return fmt.Errorf("%w: they report $%.2f more than the $%.2f counted", ErrAgentIsOver, r.Uncounted, r.Total)
+	case r.Unread:
+		return ErrUnread
+	case r.NoUsage:
+		return ErrNoUsage
+	case strict && r.LowerBound:
+		return ErrLowerBound
+	}
 	return nil
 }
 

@@ -20,6 +20,11 @@ func TestABudgetCannotPassByNotLooking(t *testing.T) {
 		"a lower bound":              {report: Report{Total: 1, LowerBound: true}},
 		"a lower bound, strictly":    {report: Report{Total: 1, LowerBound: true}, strict: true, refusal: ErrLowerBound},
 		"a lower bound that is over": {report: Report{Total: 11, LowerBound: true}, strict: true, over: true},
+		"over by the agent's figure": {report: Report{Total: 6, Uncounted: 4.01}, refusal: ErrAgentIsOver},
+		"within it by both figures":  {report: Report{Total: 6, Uncounted: 4, LowerBound: true}},
+		"a damaged line":             {report: Report{Total: 1, Unread: true}, refusal: ErrUnread},
+		"a damaged line, and over":   {report: Report{Total: 11, Unread: true}, over: true},
+		"no usage":                   {report: Report{NoUsage: true}, refusal: ErrNoUsage},
 	} {
 		err := c.report.Judge(10, c.strict)
 		if !errors.Is(err, c.refusal) || c.report.IsOver() != c.over || (c.report.OverBudget == nil) != (err != nil) {

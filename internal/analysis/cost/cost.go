@@ -58,11 +58,17 @@ type Report struct {
 	Subscription Dollars `json:"subscription_cost_usd,omitzero"`
 	// Check is set if some runs have their agent's own figure.
 	Check *Check `json:"agent_check,omitzero"`
+	// Uncounted is how much more the agents report than we count. It is of whole runs, whatever a filter takes of them.
+	Uncounted Dollars `json:"-"`
+	// Unread says that some tokens could not be read, and NoUsage that checkpoints match but none records any.
+	Unread  bool `json:"-"`
+	NoUsage bool `json:"-"`
 	// Cut says that a limit left matching checkpoints out.
 	Cut bool `json:"cut"`
-	// Budget and OverBudget are set by Judge.
+	// Judge sets Budget, and either OverBudget or NoVerdict, which says why the total cannot pass.
 	Budget     *Dollars `json:"budget_usd,omitzero"`
 	OverBudget *bool    `json:"over_budget,omitzero"`
+	NoVerdict  string   `json:"no_verdict,omitzero"`
 }
 
 // Check sets what agents say that their runs cost beside our price for the same runs.
@@ -124,8 +130,7 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 	report.PlacesMatter = filter.Since != 0 || filter.Until != 0 || filter.Branch != "" || slices.ContainsFunc(spending.By, isPlace)
 	report.MayBeTooHigh = spending.Overlapping > 0
 	report.Subscription = Of(slices.DeleteFunc(all, func(use price.Use) bool { return !use.Subscription }), prices).Cost
-	report.Gaps, report.Check = spending.Gaps, checkOf(spending.Reported, prices)
-	report.LowerBound = len(report.Gaps) > 0 || report.Check.IsHigher() && !prices.HasOwn()
+	report.noteWhatIsMissing(&spending, prices)
 	if prompt := total.Input + total.CacheRead + total.CacheWrite; prompt > 0 {
 		report.CacheHitRate = math.Round(float64(total.CacheRead)/float64(prompt)*1e4) / 1e4
 	}
@@ -140,6 +145,33 @@ func Price(spending Spend, filter *checkpoint.Filter, prices *price.Table) *Repo
 	return report
 }
 
+func (r *Report) noteWhatIsMissing(spending *Spend, prices *price.Table) {
+	r.Gaps, r.Check = spending.Gaps, checkOf(spending.Reported, prices)
+	r.Uncounted = spending.Reported.uncounted(prices)
+	r.LowerBound = len(r.Gaps) > 0 || r.Check != nil && !isSlight(r.Uncounted, r.Check.Reported)
+	r.Unread = spending.hasUnread()
+	hasTokens := r.Input+r.Output+r.CacheRead+r.CacheWrite > 0
+	r.NoUsage = spending.Matched > 0 && spending.Checkpoints == 0 || !hasTokens && len(r.Gaps) > 0
+	if waiting := spending.WaitingRuns; waiting != nil {
+		r.Uncounted, r.Unread = max(r.Uncounted, waiting.Reported.uncounted(prices)), r.Unread || waiting.hasUnread()
+	}
+}
+
+// uncounted is the part of the agents' figures that neither the asker's prices nor the shipped ones explain.
+// Agents know nothing of the asker's prices, so a discount alone is no sign of missing tokens.
+func (r Reported) uncounted(prices *price.Table) Dollars {
+	counted := Of(r.Models, prices).Cost
+	if prices.HasOwn() {
+		counted = max(counted, Of(r.Models, prices.WithoutOwn()).Cost)
+	}
+	return max(Dollars(r.Dollars)-counted, 0)
+}
+
+// isSlight allows a difference of half a percent, or half a cent.
+func isSlight(difference, whole Dollars) bool {
+	return math.Abs(float64(difference)) <= 0.005*float64(max(whole, 1))
+}
+
 func isPlace(dimension string) bool {
 	return slices.Contains([]string{"day", "week", "month", "branch"}, dimension)
 }
@@ -150,13 +182,9 @@ func checkOf(reported Reported, prices *price.Table) *Check {
 	if reported.Runs == 0 || len(ours.Unpriced) > 0 {
 		return nil
 	}
-	const slack = 0.005
-	agrees := math.Abs(reported.Dollars-float64(ours.Cost)) <= slack*max(reported.Dollars, 1)
-	return &Check{Runs: reported.Runs, Reported: Dollars(reported.Dollars), Counted: ours.Cost, Agrees: agrees}
+	theirs := Dollars(reported.Dollars)
+	return &Check{Runs: reported.Runs, Reported: theirs, Counted: ours.Cost, Agrees: isSlight(theirs-ours.Cost, theirs)}
 }
-
-// IsHigher reports whether the agents say more than we count.
-func (c *Check) IsHigher() bool { return c != nil && !c.Agrees && c.Reported > c.Counted }
 
 // Of adds up and prices some uses.
 func Of(uses []price.Use, prices *price.Table) (line Line) {

@@ -36,6 +36,9 @@ type Spend struct {
 	ByCheckpoint []price.Use `json:"by_checkpoint,omitzero"`
 	// Undelivered is the part that still waits in the asker's spool.
 	Undelivered []price.Use `json:"-"`
+	// WaitingRuns is the spend of the spool's runs from their starts. It has the agents' figures and the damaged lines
+	// that are lost when a run's delivered part is taken off.
+	WaitingRuns *Spend `json:"-"`
 	// Overlapping counts the checkpoints that may repeat another's tokens.
 	Overlapping int `json:"overlapping_count,omitzero"`
 	// Gaps are what the spend is known to lack.
@@ -47,6 +50,13 @@ type Spend struct {
 type Gap struct {
 	What        string `json:"what"`
 	Checkpoints int    `json:"checkpoint_count"`
+}
+
+// UnreadLine is the gap of a run whose transcript has a damaged line.
+const UnreadLine = "a line that could not be read"
+
+func (s *Spend) hasUnread() bool {
+	return slices.ContainsFunc(s.Gaps, func(gap Gap) bool { return gap.What == UnreadLine })
 }
 
 // Reported is what agents themselves say that some runs cost, and what we counted of those runs up to the same moments.
@@ -70,7 +80,7 @@ func (s *Spend) AddGap(what string, checkpoints int) {
 	at, found := slices.BinarySearchFunc(s.Gaps, what, func(gap Gap, what string) int { return strings.Compare(gap.What, what) })
 	if found {
 		s.Gaps[at].Checkpoints += checkpoints
-	} else if len(s.Gaps) < most {
+	} else if len(s.Gaps) < most || what == UnreadLine {
 		s.Gaps = slices.Insert(s.Gaps, at, Gap{what, checkpoints})
 	}
 }

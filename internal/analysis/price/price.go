@@ -45,6 +45,9 @@ func Load(path string) (*Table, error) {
 // HasOwn reports whether the user has given prices, which an agent's own figures know nothing of.
 func (t *Table) HasOwn() bool { return len(t.own) > 0 }
 
+// WithoutOwn returns the shipped prices.
+func (t *Table) WithoutOwn() *Table { return &Table{Date: t.Date} }
+
 func (t *Table) model(id string) *model {
 	remembered, _ := t.models.Load(id)
 	if m, found := remembered.(*model); found {

@@ -122,7 +122,7 @@ func (c *Counter) addWhole(s *Step, isGrouped bool) {
 }
 
 // UnreadLine is the gap of a run whose transcript has a damaged line.
-const UnreadLine = "a line that could not be read"
+const UnreadLine = cost.UnreadLine
 
 func (c *Counter) noteGaps(run *Totals) {
 	if run.Undercounted {

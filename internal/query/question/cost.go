@@ -10,6 +10,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/timeline"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/query"
@@ -110,13 +111,41 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	if r.Budget == nil {
 		return spent, nil
 	}
-	err = spent.Judge(*r.Budget, env.Strict)
-	if errors.Is(err, cost.ErrLowerBound) {
-		spent.unjudged = fault.WithNext(err, "Leave strict out to judge what is known.")
-	} else if err != nil {
-		spent.unjudged = fault.WithNext(err, "Ask again without the budget to see what is missing.")
+	if err := spent.Judge(*r.Budget, env.Strict); err != nil {
+		spent.unjudged = fault.WithNext(err, "%s", stepAfter(ctx, env, err, r.Filter))
 	}
 	return spent, nil
+}
+
+// stepAfter says what to do about a budget that could not be judged.
+func stepAfter(ctx context.Context, env *Env, refusal error, filter checkpoint.Filter) string {
+	switch {
+	case errors.Is(refusal, cost.ErrLowerBound):
+		return "Leave strict out to judge what is known."
+	case errors.Is(refusal, cost.ErrCannotJudge):
+		return "Ask again without the budget to see what is missing."
+	case errors.Is(refusal, cost.ErrUnread):
+		if sessions := damagedSessions(ctx, env, filter); len(sessions) > 0 {
+			return fmt.Sprintf("Check these sessions against the provider's bill, or use a filter that leaves them out: %.80q", sessions)
+		}
+	}
+	return "Check the spend against the provider's bill, or use a narrower filter."
+}
+
+// damagedSessions names the newest few sessions with tokens that could not be read, or none if they cannot be looked up.
+func damagedSessions(ctx context.Context, env *Env, filter checkpoint.Filter) (sessions []string) {
+	const mostRead, mostNamed = 1000, 5
+	request := query.ListRequest{Selection: query.Selection{Filter: filter, Limit: mostRead}, Include: []string{query.WithRun}}
+	found, err := env.Store.List(ctx, request)
+	if err != nil {
+		return nil
+	}
+	for _, row := range timeline.LastRows(found.Rows) {
+		if row.Run != nil && row.Run.Undercounted && len(sessions) < mostNamed {
+			sessions = append(sessions, row.SessionID)
+		}
+	}
+	return sessions
 }
 
 // hasNoPipeline reports whether the default grouping found neither a phase nor a role.
