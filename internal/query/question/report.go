@@ -22,7 +22,8 @@ var Report = Declaration[*query.Selection, *Overview]{
 		Name:    "report",
 		Summary: "Write one HTML page with timeline, cost, failures and transcripts",
 		Detail: "The page needs no network. It holds transcripts, so share it with care.\n" +
-			"Tool output is cut as far as it takes to keep the page under 10 MB.",
+			"Tool output is cut as far as it takes to keep the page under 10 MB.\n" +
+			"The cost is that of all that matches. The limit cuts only the runs that are shown.",
 	},
 	Defaults: func() *query.Selection { return &query.Selection{Limit: 500} },
 	Answer:   answerReport,
@@ -38,7 +39,8 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 		return nil, err
 	}
 	priceRows(env, found)
-	request := query.SpendRequest{Selection: *selection, By: usefulGroupings(found.Rows), Zone: env.Now.Location()}
+	// The limit bounds the page's size, and not its total.
+	request := query.SpendRequest{Selection: query.Selection{Filter: selection.Filter}, By: usefulGroupings(found.Rows), Zone: env.Now.Location()}
 	spending, err := env.Store.Spend(ctx, request)
 	if err != nil {
 		return nil, err
@@ -47,11 +49,7 @@ func answerReport(ctx context.Context, env *Env, selection *query.Selection) (*O
 	for _, dimension := range spending.By {
 		narrower := query.Spending{Spend: spending.Only(dimension), Meta: spending.Meta}
 		overview.Costs = append(overview.Costs, narrower.Price(&selection.Filter, prices))
-		for _, warning := range narrower.Warnings {
-			if !found.Has(warning.Kind) {
-				found.Warnings = append(found.Warnings, warning)
-			}
-		}
+		found.Absorb(narrower.Meta)
 	}
 	return overview, nil
 }
