@@ -14,7 +14,8 @@ import (
 func newList(a *app) *cobra.Command {
 	return commandOf(a, question.List, cobra.Command{
 		Long: "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\n" +
-			"session ended, else the commit. A column that is empty is left out.",
+			"session ended, else the commit. A column that is empty is left out. COST is what\n" +
+			"the run spent since its previous row in the table, so the column adds up.",
 		Example: `egg-checkpoint --demo list --agent-type checker
 egg-checkpoint --demo list --person sample --sort cost
 egg-checkpoint --demo list --status failed --jq '.[].id'

@@ -21,6 +21,10 @@ type Row struct {
 	// It is null where no usage is known, and leaves out the models in Unpriced.
 	Cost     *cost.Dollars `json:"run_cost_usd"`
 	Unpriced []string      `json:"unpriced_models,omitzero"`
+	// EarlierCost is the part of Cost that the run's earlier rows in the same list have. A table shows the rest.
+	EarlierCost cost.Dollars `json:"-"`
+	// Superseded says that a later row of the same list records the same moment of the run again. A table leaves it out.
+	Superseded bool `json:"-"`
 
 	Files      []File               `json:"files,omitzero"`
 	Snippets   []string             `json:"matching_snippets,omitzero"`

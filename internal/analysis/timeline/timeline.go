@@ -76,7 +76,8 @@ func (r *Run) add(row summary.Row) {
 	if row.Cost != nil {
 		r.Cost, r.Unpriced = row.Cost, row.Unpriced
 	}
-	if row.CommitSHA != "" {
+	isRepeat := len(r.Commits) > 0 && r.Commits[len(r.Commits)-1].SHA == row.CommitSHA
+	if row.CommitSHA != "" && !isRepeat {
 		r.Commits = append(r.Commits, Commit{row.CommitSHA, row.CreatedAt, row.ID})
 	}
 }

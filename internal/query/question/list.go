@@ -53,8 +53,8 @@ var List = Declaration[*ListRequest, *query.List]{
 	Description: Description{
 		Name: "list", Route: remote.ListRoute, Paged: []string{"checkpoints"},
 		Summary: "List checkpoints, newest first",
-		Detail: "Each has its title, person and cost. The cost is that of its run so far, so do\n" +
-			"not add rows up. Ask for the runs that changed a file to see who did and why;\n" +
+		Detail: "Each has its title, person and cost. run_cost_usd is that of its run so far, so\n" +
+			"do not add it up. Ask for the runs that changed a file to see who did and why;\n" +
 			"sort by cost to find the dearest.",
 	},
 	Defaults: func() *ListRequest { return new(newest(50)) },
@@ -104,6 +104,7 @@ func overview(ctx context.Context, env *Env, request query.ListRequest) (*query.
 		return nil, err
 	}
 	priceRows(env, found)
+	summary.MarkOverlaps(found.Rows)
 	if !keepsRuns {
 		dropRuns(found.Rows)
 	}

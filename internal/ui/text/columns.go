@@ -131,7 +131,7 @@ func (c rowCells) pr() rowColumn {
 // cost falls back on the index's count of tokens, which has no cached ones, where no row could be priced.
 func (c rowCells) cost() rowColumn {
 	if slices.ContainsFunc(c.rows, func(r summary.Row) bool { return r.Cost != nil }) {
-		return plainColumn(output.Column{Title: "COST", Right: true}, func(r *summary.Row) string { return RunCost(r.Cost, r.Unpriced) })
+		return plainColumn(output.Column{Title: "COST", Right: true}, addedCost)
 	}
 	return plainColumn(output.Column{Title: "IN+OUT", Right: true, Optional: true}, func(r *summary.Row) string {
 		if r.TotalTokens == 0 {
@@ -155,6 +155,14 @@ func (c rowCells) counts() []rowColumn {
 		count("TOOLS", false, func(r *summary.Row) int64 { return r.ToolCallCount }),
 		count("FILES", true, func(r *summary.Row) int64 { return r.FileCount }),
 	}
+}
+
+// addedCost spells what a row adds to the earlier rows of its run, or "" if that is not known.
+func addedCost(r *summary.Row) string {
+	if r.Cost == nil {
+		return ""
+	}
+	return PricedAs(cost.Line{Cost: *r.Cost - r.EarlierCost, Unpriced: r.Unpriced})
 }
 
 // RunCost spells a run's cost, or "" if it is not known.

@@ -49,7 +49,7 @@ func groupedTable(page *output.Page, groups [][]summary.Row, zone *time.Location
 
 // Browse groups checkpoints by session.
 func Browse(rows []summary.Row, zone *time.Location) Rows {
-	return rowsDocument(rows, "", func(page *output.Page) {
+	return rowsDocument(rows, "", func(page *output.Page, rows []summary.Row) {
 		groupedTable(page, groupBy(rows, func(r *summary.Row) string { return r.SessionID }), zone, func(session []summary.Row) {
 			first := session[0]
 			about := join(knownRole(first.AgentType), string(first.Phase), labelled("PR ", first.PR.String()))
@@ -72,7 +72,7 @@ func Context(rows []summary.Row, withFiles bool, zone *time.Location) Rows {
 	if withFiles {
 		extraColumn = filesColumn
 	}
-	return rowsDocument(rows, extraColumn, func(page *output.Page) {
+	return rowsDocument(rows, extraColumn, func(page *output.Page, rows []summary.Row) {
 		var ofPeople, ofPipelines []summary.Row
 		for _, row := range rows {
 			if summary.IsPersonal(&row.Header) {

@@ -14,16 +14,25 @@ import (
 // Rows is a list of checkpoints, ready for any format.
 type Rows = output.Document[[]summary.Row]
 
-func rowsDocument(rows []summary.Row, extraColumn string, text func(*output.Page)) Rows {
+// rowsDocument gives scripts every row, and text those that no other supersedes.
+func rowsDocument(rows []summary.Row, extraColumn string, text func(*output.Page, []summary.Row)) Rows {
 	return Rows{
 		Value:   rows,
 		Records: func() [][]string { return summaryRecords(rows, extraColumn) },
 		Text: func(page *output.Page) {
 			if len(rows) > 0 {
-				text(page)
+				text(page, withoutSuperseded(rows))
 			}
 		},
 	}
+}
+
+func withoutSuperseded(rows []summary.Row) []summary.Row {
+	isSuperseded := func(row summary.Row) bool { return row.Superseded }
+	if !slices.ContainsFunc(rows, isSuperseded) {
+		return rows
+	}
+	return slices.DeleteFunc(slices.Clone(rows), isSuperseded)
 }
 
 const (
@@ -68,7 +77,7 @@ func dollarsRecord(amount *cost.Dollars) string {
 
 // List is one table.
 func List(rows []summary.Row, zone *time.Location) Rows {
-	return rowsDocument(rows, "", func(page *output.Page) { page.Table(listTable(page, rows, zone)) })
+	return rowsDocument(rows, "", func(page *output.Page, rows []summary.Row) { page.Table(listTable(page, rows, zone)) })
 }
 
 // listTable reads as when, who, title, branch and cost for people's sessions, and has roles and phases for a pipeline's.

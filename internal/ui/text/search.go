@@ -17,7 +17,7 @@ import (
 // Search is the table of List, with each checkpoint's first matches under it.
 func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 	const shown = 3
-	return rowsDocument(rows, snippetsColumn, func(page *output.Page) {
+	return rowsDocument(rows, snippetsColumn, func(page *output.Page, rows []summary.Row) {
 		columns, cells := listTable(page, rows, zone)
 		lines, needle := page.TableLines(0, columns, cells), phrase.NewNeedle(text)
 		page.Rendered(lines[0])
@@ -40,7 +40,7 @@ func Search(rows []summary.Row, text string, zone *time.Location) Rows {
 
 // Sessions is a table of the sessions that a ranked search found, with the reason under each.
 func Sessions(rows []summary.Row, zone *time.Location) Rows {
-	document := rowsDocument(rows, "", func(page *output.Page) {
+	document := rowsDocument(rows, "", func(page *output.Page, rows []summary.Row) {
 		c := cellsOf(page, rows, zone)
 		title := plainColumn(output.Column{Title: "TITLE", Shrinks: true}, func(r *summary.Row) string { return string(r.Title) })
 		columns, cells := tabulate(rows, c.id(), c.created(), c.who(), title, c.work(), c.cost())
