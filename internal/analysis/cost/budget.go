@@ -26,12 +26,11 @@ var (
 	ErrLowerBound  = errors.New("the total is a lower bound, so with strict set it cannot pass the budget")
 )
 
-// Judge sets Budget, and OverBudget or else NoVerdict. A part of the spend is enough to be over, but not to be under.
+// Judge sets Budget and OverBudget. A part of the spend is enough to be over, but not to be under.
 func (r *Report) Judge(budget Dollars, strict bool) error {
 	r.Budget = &budget
 	over := r.Total.Rounded() > float64(budget)
 	if err := r.doubt(over, strict); err != nil {
-		r.NoVerdict = err.Error()
 		return err
 	}
 	r.OverBudget = &over

@@ -65,10 +65,9 @@ type Report struct {
 	NoUsage bool `json:"-"`
 	// Cut says that a limit left matching checkpoints out.
 	Cut bool `json:"cut"`
-	// Judge sets Budget, and either OverBudget or NoVerdict, which says why the total cannot pass.
+	// Budget and OverBudget are set by Judge.
 	Budget     *Dollars `json:"budget_usd,omitzero"`
 	OverBudget *bool    `json:"over_budget,omitzero"`
-	NoVerdict  string   `json:"no_verdict,omitzero"`
 }
 
 // Check sets what agents say that their runs cost beside our price for the same runs.

@@ -111,8 +111,15 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	if r.Budget == nil {
 		return spent, nil
 	}
-	if err := spent.Judge(*r.Budget, env.Strict); err != nil {
-		spent.unjudged = fault.WithNext(err, "%s", stepAfter(ctx, env, err, r.Filter))
+	refusal := spent.Judge(*r.Budget, env.Strict)
+	switch {
+	case refusal == nil:
+	case env.Machine == nil:
+		// A route answers all the same, so the reason must be in the answer.
+		spent.unjudged = refusal
+		spent.Warn(query.Note, "%v", refusal)
+	default:
+		spent.unjudged = fault.WithNext(refusal, "%s", stepAfter(ctx, env, refusal, r.Filter))
 	}
 	return spent, nil
 }

@@ -23,7 +23,7 @@ var Report = Declaration[*query.Selection, *Overview]{
 		Summary: "Write one HTML page with timeline, cost, failures and transcripts",
 		Detail: "The page needs no network. It holds transcripts, so share it with care.\n" +
 			"Tool output is cut as far as it takes to keep the page under 10 MB.\n" +
-			"The cost is that of all that matches. The limit cuts only the runs that are shown.",
+			"The cost is that of all that matches. The limit cuts only the runs shown.",
 	},
 	Defaults: func() *query.Selection { return &query.Selection{Limit: 500} },
 	Answer:   answerReport,
