@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -30,7 +31,8 @@ func (g *grant) allows(repository string) bool {
 		func(allowed string) bool { return strings.EqualFold(allowed, repository) })
 }
 
-const tokenFileHelp = "Write one token a line, optionally followed by `write` and by the owner/name of each repository that it is limited to."
+const tokenFileHelp = "Write one token a line, optionally followed by `write` and by the owner/name of each repository " +
+	"that it is limited to. `openssl rand -hex 16` makes a token."
 
 func readTokens(path string) ([]grant, error) {
 	content, err := disk.ReadText(path)
@@ -68,8 +70,8 @@ func parseTokens(content string) (grants []grant, _ error) {
 // parseGrant never quotes a word, since a misplaced one may be a token.
 func parseGrant(line int, words []string) (grant, error) {
 	g := grant{line: line, digest: sha256.Sum256([]byte(words[0]))}
-	if strings.ContainsFunc(words[0], func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return g, errors.New("the token has a character that is not plain ASCII")
+	if err := checkToken(words[0]); err != nil {
+		return g, err
 	}
 	for i, word := range words[1:] {
 		switch {
@@ -82,6 +84,37 @@ func parseGrant(line int, words []string) (grant, error) {
 		}
 	}
 	return g, nil
+}
+
+// notTokens are the words that start a line when its token is missing: the file's own words, and what tools print for no value.
+var notTokens = []string{"", "write", "read", "token", "tokens", "bearer", "null", "nil", "none", "undefined", "true", "false", "eof"}
+
+var (
+	// unfilledVariable matches $NAME, ${NAME}, $(command), $env:NAME, %NAME%, {{name}}, <name>, @NAME@ and __NAME__.
+	unfilledVariable = regexp.MustCompile(`^["']?(\$(env:)?[A-Za-z_]\w*|%\w+%|\{.*\}|<.*>|@\w+@|__\w+__)["']?$|\$\{.*\}|^\$\(`)
+	// barePrefix matches what is left of a token such as ci_$SECRET when the variable is not set.
+	barePrefix = regexp.MustCompile(`^[\w-]{0,14}[-_.:=/]$`)
+)
+
+// checkToken refuses a line's first word if it cannot be a secret. Otherwise a line that was written
+// with an unset variable would let in anyone who guesses the word that took the token's place.
+func checkToken(word string) error {
+	// Quotes and a spreadsheet's separators may join several of the line's words into one.
+	parts := strings.FieldsFunc(word, func(r rune) bool { return strings.ContainsRune(`"';:|[]`, r) })
+	switch {
+	case strings.ContainsFunc(word, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return errors.New("the token has a character that is not plain ASCII")
+	case unfilledVariable.MatchString(word):
+		return errors.New("it starts with a variable that was not filled in, and not with a token")
+	case barePrefix.MatchString(word) || !slices.ContainsFunc(parts, couldBeSecret):
+		return errors.New("its token is missing: the first word is `write`, has the form owner/name, or stands for no value")
+	}
+	return nil
+}
+
+func couldBeSecret(word string) bool {
+	bare := strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+	return !slices.Contains(notTokens, bare) && checkpoint.ValidateRepo(word) != nil
 }
 
 // findGrant compares digests, and all of them, so that its time tells nothing about any token.
