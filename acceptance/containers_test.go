@@ -60,6 +60,7 @@ func TestContainers(t *testing.T) {
 		"a container that is gone, or removes itself": aContainerThatIsGoneComesBack,
 		"a restore that fails is undone":              aRestoreThatFailsIsUndone,
 		"a kill at any step leaves one container":     aKillAtAnyStepLeavesOneContainer,
+		"work after a kill is kept":                   workAfterAKillIsKept,
 		"a snapshot of version 1 is restored":         aSnapshotOfVersion1IsRestored,
 		"a run has the remote user and environment":   aRunHasTheRemoteUserAndEnvironment,
 		"a Compose project's siblings are named":      aComposeProjectsSiblingsAreNamed,
@@ -184,9 +185,41 @@ func aKillAtAnyStepLeavesOneContainer(t *testing.T, engine *podman) {
 		time.Sleep(time.Duration(random.IntN(600)) * time.Millisecond)
 		_ = restore.Process.Kill()
 		_ = restore.Wait()
-		w.ok("snapshot", "list")
+		w.ok("snapshot", "restore", id, "--yes")
 		w.checkGood(t, "a kill")
 	}
+}
+
+func workAfterAKillIsKept(t *testing.T, engine *podman) {
+	w := newDevWorld(t, engine)
+	run := w.world.command("snapshot", "run", "--devcontainer", ".", "--", "sh", "-c", "echo >started; sleep 1000")
+	testkit.Check(t, run.Start())
+	eventually(func() bool { _, err := os.Stat(w.path("repos/shop/started")); return err == nil })
+	_ = run.Process.Kill()
+	_ = run.Wait()
+	w.sh("dev", "echo later >/state")
+	id := strings.TrimSpace(w.ok("snapshot", "list", "--jq", ".[0].id"))
+	w.ok("snapshot", "diff", id)
+	w.ok("snapshot", "prune", "--keep", "0")
+	if got := w.sh("dev", "cat /state; ls /workspaces/shop/started"); got != "later\n/workspaces/shop/started" {
+		t.Errorf("the container sees %q", got)
+	}
+
+	// A rollback that is killed before its last step leaves the old container beside the new one.
+	w.run("rename", "dev", "dev-egg-checkpoint-old")
+	w.start("dev", "--volume", w.workspace+":/workspaces/shop")
+	w.ok("snapshot", "restore", id, "--yes")
+	w.checkGood(t, "a restore")
+	leftover := w.ok("snapshot", "list", "--jq", `.[] | select(.reason | startswith("before removing")).id`)
+	w.ok("snapshot", "restore", strings.TrimSpace(leftover), "--yes")
+	if got := w.sh("dev", "cat /state"); got != "later" {
+		t.Errorf("the old container's snapshot has %q", got)
+	}
+
+	// One that is killed earlier leaves no container with the name.
+	w.run("rename", "dev", "dev-egg-checkpoint-old")
+	w.ok("snapshot", "restore", id, "--yes")
+	w.checkGood(t, "a restore without the name")
 }
 
 // The sample is the record of a container that is long gone. Its image is made anew.

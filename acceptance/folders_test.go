@@ -14,7 +14,7 @@ import (
 	"egg-checkpoint/internal/testkit"
 )
 
-func TestAKilledRestoreOfAFolderIsFinished(t *testing.T) {
+func TestAKilledRestoreOfAFolderIsFinishedByTheNext(t *testing.T) {
 	t.Parallel()
 	w, random := newWorld(t), rand.New(rand.NewPCG(7, 8))
 	for i := range 300 {
@@ -29,8 +29,9 @@ func TestAKilledRestoreOfAFolderIsFinished(t *testing.T) {
 		time.Sleep(time.Duration(random.IntN(15)) * time.Millisecond)
 		_ = restore.Process.Kill()
 		_ = restore.Wait()
+		w.ok("snapshot", "restore", id, "--yes")
 		if changes := w.ok("snapshot", "diff", id); changes != "" || len(testkit.Must(filepath.Glob(w.path("work/sub/*")))) != 300 {
-			t.Fatalf("the next command left %.200s", changes)
+			t.Fatalf("the next restore left %.200s", changes)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -47,7 +48,13 @@ func TestWhatVersion1WroteStillOpens(t *testing.T) {
 		t.Errorf("the store costs %s", got)
 	}
 
-	w.ok("snapshot", "list")
+	// A journal is named after its folder, which has moved.
+	journals := root + "/data/snapshots/journal/"
+	testkit.Check(t, os.Rename(journals+"2cd21a0b71dd5232d49d1ec3.json", journals+disk.NameFor("folder "+root+"/work")+".json"))
+	if listed := finish(w.command("snapshot", "list")); !strings.Contains(listed.stderr, "snapshot restore snap-0c7f76f0507f") {
+		t.Errorf("the killed run is not reported: %+v", listed)
+	}
+	w.ok("snapshot", "restore", "snap-0c7f76f0507f", "--yes")
 	done := finish(w.program("sh", "-c", `cd "$0"/work && cat link && test -d sub/empty && test -x sub/file`, root))
 	if done.stdout != "saved\n" || done.code != 0 {
 		t.Errorf("the killed run was not rolled back: %+v", done)

@@ -31,21 +31,18 @@ egg-checkpoint snapshot create --dir .`,
 	return needsSubcommand(command)
 }
 
-// snapshotAction wraps a command that needs the snapshots. It first finishes any rollback that a killed command left.
+// snapshotAction wraps a command that needs the snapshots. It first warns of each target that a killed command has left.
 func (a *app) snapshotAction(run func(ctx context.Context, m *snapshot.Manager, args []string) error) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, args []string) error {
-		dryRun, _ := command.Flags().GetBool("dry-run")
-		return a.action(func(ctx context.Context, args []string) error {
-			m, err := a.openSnapshots()
-			if err != nil {
-				return err
-			}
-			if !dryRun {
-				m.Recover(ctx)
-			}
-			return run(ctx, m, args)
-		})(command, args)
-	}
+	return a.action(func(ctx context.Context, args []string) error {
+		m, err := a.openSnapshots()
+		if err != nil {
+			return err
+		}
+		for _, interruption := range m.Interruptions(ctx) {
+			a.streams.Warnf("%s", fault.Sentence(interruption))
+		}
+		return run(ctx, m, args)
+	})
 }
 
 func (a *app) openSnapshots() (*snapshot.Manager, error) {

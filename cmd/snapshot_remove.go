@@ -44,7 +44,7 @@ func removeSnapshots(ctx context.Context, a *app, m *snapshot.Manager, records [
 
 func newSnapshotPrune(a *app) *cobra.Command {
 	const defaultKeep = 10
-	keep, olderThan, dryRun, started := defaultKeep, "", false, time.Now()
+	keep, olderThan, dryRun := defaultKeep, "", false
 	command := &cobra.Command{
 		Use:               "prune",
 		Short:             "Remove old snapshots, and whatever none of them needs",
@@ -63,10 +63,7 @@ func newSnapshotPrune(a *app) *cobra.Command {
 				keep = 0
 			}
 		}
-		// Remove says so if a record cannot be read.
-		records, _ := m.Records()
-		// Ages count from before Recover ran, since a snapshot that it has just taken may be the only copy of someone's work.
-		expired := snapshot.Expired(records, keep, started.Add(-age))
+		expired := m.Expired(keep, time.Now().Add(-age))
 		if !dryRun {
 			return removeSnapshots(ctx, a, m, expired)
 		}

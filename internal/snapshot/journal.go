@@ -13,13 +13,12 @@ import (
 
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/base/versioned"
-	"egg-checkpoint/internal/snapshot/container"
 )
 
-// journal records that a target must be brought to a snapshot. It is written before the first change and removed
-// after the last, so a journal whose target is unlocked was left by a command that died. Every step can be repeated.
+// journal records that a target is being changed. It is written before the first change and removed after the last,
+// so a journal whose target is unlocked was left by a command that died. Nothing acts on such a journal by itself,
+// since someone may have gone on working there.
 type journal struct {
 	Version   int      `json:"version"`
 	Resources []string `json:"resources"`
@@ -42,109 +41,74 @@ func (m *Manager) writeJournal(j *journal) error {
 	return versioned.Keep(m.journalPath(j.Resources), j)
 }
 
-func (m *Manager) removeJournal(j *journal) error {
-	err := os.Remove(m.journalPath(j.Resources))
-	disk.SyncFolder(filepath.Dir(m.journalPath(j.Resources)))
+// removeJournal removes the journal of a target whose locks the caller holds, if it has one.
+func (m *Manager) removeJournal(resources []string) error {
+	path := m.journalPath(resources)
+	err := os.Remove(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	disk.SyncFolder(filepath.Dir(path))
 	return err
 }
 
-func (m *Manager) journals() (journals []*journal, err error) {
-	for _, name := range m.names("journal") {
+// journals lists the journals, and the first reason why any cannot be read.
+func (m *Manager) journals() (journals []*journal, unreadable error) {
+	names, unreadable := m.names("journal")
+	for _, name := range names {
 		var j journal
-		readErr := versioned.Read(m.path("journal", name), &j, formatVersion)
+		err := versioned.Read(m.path("journal", name), &j, formatVersion)
 		switch {
-		case readErr == nil && len(j.Resources) > 0:
+		case err == nil && len(j.Resources) > 0:
 			journals = append(journals, &j)
-		case !errors.Is(readErr, fs.ErrNotExist):
-			err = cmp.Or(err, readErr)
+		case !errors.Is(err, fs.ErrNotExist):
+			unreadable = cmp.Or(unreadable, err)
 		}
 	}
-	return journals, err
+	return journals, unreadable
 }
 
-// Recover finishes the rollbacks that killed commands left. One that fails is reported, and tried again by the next command.
-func (m *Manager) Recover(ctx context.Context) {
-	journals, err := m.journals()
-	if err != nil {
-		m.Warn("%v", err)
+func (j *journal) needs(id string) bool { return j.Snapshot == id || j.Undo == id }
+
+// interruption says in what state a command that died has left its target, and what the user can do.
+func (j *journal) interruption() error {
+	const keep = "`snapshot create` on it accepts it as it is."
+	if j.Running {
+		return fault.WithNext(fmt.Errorf("a command in the %s was interrupted, and its changes were not rolled back", j.Resources[0]),
+			"`egg-checkpoint snapshot restore %s` rolls back all that has changed since it began, and %s", j.Snapshot, keep)
 	}
-	for _, j := range journals {
-		unlock, err := m.lock(ctx, j.Resources, false)
-		if err == nil {
-			err = m.resumeOn(ctx, j.Resources)
-			unlock()
-		}
-		if err != nil && !errors.Is(err, disk.ErrBusy) {
-			m.Warn("%s", fault.Sentence(err))
-		}
+	undo := ""
+	if j.Undo != "" {
+		undo = fmt.Sprintf("`snapshot restore %s` undoes it, ", j.Undo)
 	}
+	return fault.WithNext(fmt.Errorf("a rollback of the %s was interrupted, and may be half done", j.Resources[0]),
+		"`egg-checkpoint snapshot restore %s` finishes it, %sand %s", j.Snapshot, undo, keep)
 }
 
-// resumeOn finishes each interrupted rollback that concerns a resource whose lock the caller holds.
-func (m *Manager) resumeOn(ctx context.Context, held []string) error {
-	isHeld := func(resource string) bool { return slices.Contains(held, resource) }
-	// Recover has reported any that cannot be read.
-	journals, _ := m.journals()
+// Interruptions describes each command that died while it was changing a target. It changes nothing.
+func (m *Manager) Interruptions(ctx context.Context) (interruptions []error) {
+	journals, unreadable := m.journals()
+	if unreadable != nil {
+		interruptions = append(interruptions, unreadable)
+	}
 	for _, j := range journals {
-		if !slices.ContainsFunc(j.Resources, isHeld) {
+		unlock, err := m.lock(ctx, j.Resources[:1], false)
+		if err != nil {
 			continue
 		}
-		others := slices.DeleteFunc(slices.Clone(j.Resources), isHeld)
-		unlock, err := m.lock(ctx, others, false)
-		if err == nil {
-			err = m.resume(ctx, j)
-			unlock()
+		// The command may have ended well since its journal was read.
+		if _, err := os.Stat(m.journalPath(j.Resources)); err == nil {
+			interruptions = append(interruptions, j.interruption())
 		}
-		if err != nil {
-			return fault.WithNext(fmt.Errorf("an interrupted rollback of the %s is still unfinished: %w", j.Resources[0], err),
-				"Fix that and run any snapshot command, or remove %s to leave things as they are.", m.journalPath(j.Resources))
-		}
+		unlock()
 	}
-	return nil
+	return interruptions
 }
 
-// resume finishes an interrupted rollback. It saves the present state first, since someone may have gone on working after the kill.
-func (m *Manager) resume(ctx context.Context, j *journal) error {
-	record, err := m.read(j.Snapshot)
-	if err != nil {
-		return err
-	}
-	target, err := m.currentTarget(ctx, record)
-	if err != nil {
-		return err
-	}
-	process.KillMarked(runMark(record))
-	if old, err := container.Parse(j.Old); err == nil && (target.container == nil || !target.container.State.Running) {
-		// The old container is about to go, under whichever name it has by now.
-		if current, err := m.containers.Inspect(ctx, old.ID); err == nil {
-			target.container = current
-		}
-	}
-	latest, err := m.savePresent(ctx, target, "before finishing a rollback to "+record.ID)
-	if err != nil {
-		return err
-	}
-	latest = m.dropRepeat(latest)
-	m.Warn("a command was interrupted, so %s is being rolled back to %s; its state until now is %s",
-		record.Target, record.ID, cmp.Or(latest, j.Undo))
-	if j.Running {
-		return m.rollBack(ctx, record, target, latest)
-	}
-	return m.finishOrUndo(ctx, record, j)
-}
-
-// dropRepeat removes the new snapshot id if it equals the one before it, and returns the id of the one that is kept.
-// Otherwise a rollback that is stuck would leave one more snapshot at every try.
-func (m *Manager) dropRepeat(id string) (kept string) {
-	records, _ := m.Records()
-	isRepeat := len(records) > 1 && records[0].ID == id && records[0].Image == "" &&
-		records[0].Manifest == records[1].Manifest && records[0].Reason == records[1].Reason
-	if !isRepeat {
-		return id
-	}
-	err := os.Remove(m.path("records", id))
-	if err == nil {
-		return records[1].ID
-	}
-	return id
+// journalsOf lists the journals that concern any of some resources. If the caller holds their locks, dead commands left them.
+func (m *Manager) journalsOf(resources []string) []*journal {
+	// Interruptions reports any that cannot be read.
+	journals, _ := m.journals()
+	isAsked := func(resource string) bool { return slices.Contains(resources, resource) }
+	return slices.DeleteFunc(journals, func(j *journal) bool { return !slices.ContainsFunc(j.Resources, isAsked) })
 }

@@ -30,7 +30,7 @@ type Manager struct {
 	dataDir    string
 	objects    filetree.Objects
 	containers *container.Client
-	// checkContent makes a snapshot check that content saved earlier is still there. It is slower, so only Run sets it.
+	// checkContent makes a snapshot check that content saved earlier is still there. It is slower, so it is set only before a change.
 	checkContent bool
 }
 
@@ -81,26 +81,13 @@ func (m *Manager) lock(ctx context.Context, resources []string, wait bool) (unlo
 	return unlock, nil
 }
 
-// claim locks resources, and then finishes any rollback that a killed command left on them.
-func (m *Manager) claim(ctx context.Context, resources []string) (unlock func(), err error) {
-	unlock, err = m.lock(ctx, resources, true)
-	if err != nil {
-		return nil, err
-	}
-	if err := m.resumeOn(ctx, resources); err != nil {
-		unlock()
-		return nil, err
-	}
-	return unlock, nil
-}
-
 func (t *Target) record() *Record {
 	return &Record{Version: formatVersion, Snapshot: Snapshot{Type: t.Type, Target: t.Name, Folder: checkpoint.Label(t.Folder)}}
 }
 
-// claimTarget claims a target's resources. It inspects a container again, since a command that we waited for may have replaced it.
-func (m *Manager) claimTarget(ctx context.Context, target *Target) (unlock func(), err error) {
-	unlock, err = m.claim(ctx, target.record().resources())
+// lockTarget locks a target. It inspects a container again, since a command that we waited for may have replaced it.
+func (m *Manager) lockTarget(ctx context.Context, target *Target) (unlock func(), err error) {
+	unlock, err = m.lock(ctx, target.record().resources(), true)
 	if err != nil || target.container == nil {
 		return unlock, err
 	}
@@ -113,13 +100,18 @@ func (m *Manager) claimTarget(ctx context.Context, target *Target) (unlock func(
 }
 
 // Create takes a snapshot, with the target's declared strategy unless another is asked for.
+// It accepts the target as it is, so an interrupted command is no longer reported.
 func (m *Manager) Create(ctx context.Context, target *Target, asked string) (*Record, error) {
-	unlock, err := m.claimTarget(ctx, target)
+	unlock, err := m.lockTarget(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	return m.takeAndWarn(ctx, target, asked, "created")
+	record, err := m.takeAndWarn(ctx, target, asked, "created")
+	if err != nil || record.Strategy == None {
+		return record, err
+	}
+	return record, m.removeJournal(record.resources())
 }
 
 func (m *Manager) takeAndWarn(ctx context.Context, target *Target, asked, reason string) (*Record, error) {

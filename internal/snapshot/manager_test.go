@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"egg-checkpoint/internal/testkit"
 )
@@ -85,8 +86,9 @@ func TestARunIsRolledBackUnlessItSucceeds(t *testing.T) {
 		if code != c.code || err != nil {
 			t.Errorf("%v exits with %d, %v", c.args, code, err)
 		}
-		// A journal that was left behind would be acted on here.
-		w.Recover(t.Context())
+		if left := w.Interruptions(t.Context()); len(left) > 0 {
+			t.Errorf("%v leaves %v", c.args, left)
+		}
 		w.expect(c.want, fmt.Sprint(c.args))
 		if warned := strings.Contains(w.warnings, "nothing of"); warned != (c.strategy == None) {
 			t.Errorf("with the strategy %q, the warnings are %q", c.strategy, w.warnings)
@@ -94,22 +96,79 @@ func TestARunIsRolledBackUnlessItSucceeds(t *testing.T) {
 	}
 }
 
-func TestAKilledRunIsRolledBackAndItsStateKept(t *testing.T) {
-	w := newWorkspace(t)
+// interrupt leaves the journal of a command that died while it ran, or while it rolled back, and then some later work.
+func (w *workspace) interrupt(running bool) *Record {
 	saved := w.create()
-	testkit.Check(t, w.writeJournal(&journal{Version: formatVersion, Resources: saved.resources(), Snapshot: saved.ID, Running: true}))
+	j := &journal{Version: formatVersion, Resources: saved.resources(), Snapshot: saved.ID, Running: running}
+	testkit.Check(w.t, w.writeJournal(j))
 	w.write("later")
-	if _, err := w.Remove(t.Context(), []*Record{saved}); err == nil {
-		t.Fatal("a snapshot that a rollback needs was removed")
+	return saved
+}
+
+func TestAfterAKillOnlyARestoreChangesTheFolder(t *testing.T) {
+	for _, running := range []bool{true, false} {
+		for _, c := range []struct {
+			name string
+			do   func(*workspace, *Record) error
+			want string
+			// settles says that the interruption is no longer reported, and needsWhole that a half-done rollback is refused.
+			settles, needsWhole bool
+		}{
+			{name: "diff", want: "later", do: func(w *workspace, saved *Record) error {
+				_, err := w.Diff(t.Context(), saved)
+				return err
+			}},
+			{name: "prune", want: "later", do: func(w *workspace, saved *Record) error {
+				testkit.Must(w.Remove(t.Context(), w.Expired(0, time.Now().Add(time.Hour))))
+				_, err := w.Find(saved.ID)
+				return err
+			}},
+			{name: "rm", want: "later", settles: true, needsWhole: true, do: func(w *workspace, saved *Record) error {
+				_, err := w.Remove(t.Context(), []*Record{saved})
+				return err
+			}},
+			{name: "create", want: "later", settles: true, do: func(w *workspace, _ *Record) error {
+				_, err := w.Create(t.Context(), w.target, "")
+				return err
+			}},
+			{name: "run", want: "later", settles: true, needsWhole: true, do: func(w *workspace, _ *Record) error {
+				_, err := w.Run(t.Context(), w.target, "", Command{Args: []string{"false"}})
+				return err
+			}},
+			{name: "restore", want: "good", settles: true, do: func(w *workspace, saved *Record) error {
+				w.restore(saved.ID)
+				return nil
+			}},
+		} {
+			w := newWorkspace(t)
+			err := c.do(w, w.interrupt(running))
+			w.expect(c.want, c.name)
+			refused, settled := c.needsWhole && !running, len(w.Interruptions(t.Context())) == 0
+			if (err != nil) != refused || settled != (c.settles && !refused) {
+				t.Errorf("with running=%v, %s gives %v, and settled is %v", running, c.name, err, settled)
+			}
+		}
 	}
-	unlock := testkit.Must(w.lock(t.Context(), saved.resources(), false))
-	w.Recover(t.Context())
-	w.expect("later", "recovering while the run is alive")
-	unlock()
-	w.Recover(t.Context())
-	w.expect("good", "recovering")
-	w.restore(testkit.Must(w.Records())[0].ID)
-	w.expect("later", "restoring the newest snapshot")
+}
+
+func TestACommandThatIsAliveIsNotReportedAsInterrupted(t *testing.T) {
+	w := newWorkspace(t)
+	unlock := testkit.Must(w.lock(t.Context(), w.interrupt(true).resources(), false))
+	defer unlock()
+	if got := w.Interruptions(t.Context()); len(got) > 0 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestNothingIsSweptWhileTheRecordsCannotBeListed(t *testing.T) {
+	w := newWorkspace(t)
+	w.create()
+	records := filepath.Join(w.Dir, "records")
+	testkit.Check(t, os.Rename(records, records+"-away"))
+	testkit.Check(t, os.Symlink(records, records))
+	if removed := testkit.Must(w.Remove(t.Context(), nil)); removed.Freed != 0 {
+		t.Errorf("got %+v", removed)
+	}
 }
 
 func TestRemoveFreesOnlyWhatNoOtherSnapshotNeeds(t *testing.T) {

@@ -80,14 +80,17 @@ type Shelf struct{ Dir string }
 
 func (s Shelf) path(kind, name string) string { return filepath.Join(s.Dir, kind, name+".json") }
 
-func (s Shelf) names(kind string) (names []string) {
-	entries, _ := os.ReadDir(filepath.Join(s.Dir, kind))
+func (s Shelf) names(kind string) (names []string, err error) {
+	entries, err := os.ReadDir(filepath.Join(s.Dir, kind))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	for _, entry := range entries {
 		if name, isJSON := strings.CutSuffix(entry.Name(), ".json"); isJSON {
 			names = append(names, name)
 		}
 	}
-	return names
+	return names, err
 }
 
 func (s Shelf) read(id string) (*Record, error) {
@@ -97,7 +100,8 @@ func (s Shelf) read(id string) (*Record, error) {
 
 // Records lists the snapshots, newest first, and the first reason why any cannot be read.
 func (s Shelf) Records() (records []*Record, unreadable error) {
-	for _, id := range s.names("records") {
+	ids, unreadable := s.names("records")
+	for _, id := range ids {
 		record, err := s.read(id)
 		if err == nil {
 			records = append(records, record)
@@ -114,8 +118,11 @@ const idPrefix = "snap-"
 // Find returns the snapshot with an id, or with the only id that starts with text.
 func (s Shelf) Find(text string) (*Record, error) {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), idPrefix)
-	matches := slices.DeleteFunc(s.names("records"), func(id string) bool { return !strings.HasPrefix(id, idPrefix+digits) })
+	ids, err := s.names("records")
+	matches := slices.DeleteFunc(ids, func(id string) bool { return !strings.HasPrefix(id, idPrefix+digits) })
 	switch {
+	case err != nil:
+		return nil, err
 	case digits == "":
 		return nil, fault.Usagef("give a snapshot's id, or the start of one")
 	case len(matches) == 0:

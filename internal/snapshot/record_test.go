@@ -34,17 +34,17 @@ func TestFindTakesTheStartOfAnIDIfOnlyOneMatches(t *testing.T) {
 }
 
 func TestExpiredKeepsTheNewestOfEachTargetAndWhatIsRecent(t *testing.T) {
-	records := testkit.Must(shelfWith(t,
+	m := &Manager{Shelf: shelfWith(t,
 		Snapshot{ID: "a1", Target: "a", CreatedAt: 1}, Snapshot{ID: "b2", Target: "b", CreatedAt: 2},
 		Snapshot{ID: "a3", Target: "a", CreatedAt: 3}, Snapshot{ID: "a4", Target: "a", CreatedAt: 4},
-	).Records())
+	)}
 	for _, c := range []struct {
 		keep   int
 		before int64
 		want   string
 	}{{1, 9, "a3 a1 "}, {2, 9, "a1 "}, {0, 3, "b2 a1 "}} {
 		got := ""
-		for _, record := range Expired(records, c.keep, time.UnixMicro(c.before)) {
+		for _, record := range m.Expired(c.keep, time.UnixMicro(c.before)) {
 			got += record.ID + " "
 		}
 		if got != c.want {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/versioned"
 )
 
@@ -19,13 +21,18 @@ type Removed struct {
 	DryRun bool     `json:"dry_run"`
 }
 
-// Expired returns the snapshots to prune: those taken before a time, apart from the newest keep of each target.
-func Expired(newestFirst []*Record, keep int, before time.Time) (expired []*Record) {
-	seen, newest := map[string]int{}, checkpoint.At(before)
-	for _, record := range newestFirst {
+// Expired returns the snapshots to prune: those taken before a time, apart from the newest keep of each target
+// and those that a running or interrupted command needs.
+func (m *Manager) Expired(keep int, before time.Time) (expired []*Record) {
+	// Remove reports a record that cannot be read, and Interruptions a journal.
+	records, _ := m.Records()
+	journals, _ := m.journals()
+	seen := map[string]int{}
+	for _, record := range records {
 		target := strings.Join(record.resources(), "\x00")
 		seen[target]++
-		if seen[target] > keep && record.CreatedAt < newest {
+		needed := slices.ContainsFunc(journals, func(j *journal) bool { return j.needs(record.ID) })
+		if seen[target] > keep && record.CreatedAt < checkpoint.At(before) && !needed {
 			expired = append(expired, record)
 		}
 	}
@@ -69,10 +76,16 @@ func (m *Manager) removeRecord(ctx context.Context, record *Record) error {
 		return err
 	}
 	defer unlock()
-	journals, _ := m.journals()
-	for _, j := range journals {
-		if j.Snapshot == record.ID || j.Undo == record.ID {
-			return fmt.Errorf("an unfinished rollback still needs %s", record.ID)
+	for _, j := range m.journalsOf(record.resources()) {
+		if !j.needs(record.ID) {
+			continue
+		}
+		if !j.Running {
+			return fault.WithNext(fmt.Errorf("an interrupted rollback still needs %s", record.ID),
+				"%s If it is gone for good, remove %s.", fault.Next(j.interruption()), m.journalPath(j.Resources))
+		}
+		if err := m.removeJournal(j.Resources); err != nil {
+			return err
 		}
 	}
 	if record.Image != "" {
@@ -90,10 +103,12 @@ func (m *Manager) removeRecord(ctx context.Context, record *Record) error {
 
 // sweepImages removes each marked image that has no record. One that cannot be removed keeps its mark.
 func (m *Manager) sweepImages(ctx context.Context) {
-	for _, id := range m.names("images") {
+	// A mark that cannot be listed now waits for a later prune.
+	ids, _ := m.names("images")
+	for _, id := range ids {
 		var loose looseImage
 		err := versioned.Read(m.path("images", id), &loose, formatVersion)
-		if _, noRecord := os.Stat(m.path("records", id)); err == nil && noRecord != nil {
+		if _, statErr := os.Stat(m.path("records", id)); err == nil && os.IsNotExist(statErr) {
 			err = m.removeImage(ctx, id, loose)
 		}
 		if err == nil {

@@ -10,6 +10,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/snapshot/container"
 	"egg-checkpoint/internal/snapshot/filetree"
 )
@@ -47,16 +48,39 @@ func (m *Manager) currentTarget(ctx context.Context, record *Record) (*Target, e
 		return nil, fault.WithNext(fmt.Errorf("the image of %s is not at %s: %w", record.ID, containers.Host(), err),
 			"It was taken with DOCKER_HOST=%s.", record.Host)
 	}
-	target.container, err = containers.Inspect(ctx, record.Target)
-	if errors.Is(err, container.ErrNotFound) || err == nil && target.container.Name != record.Target {
-		target.container, err = nil, nil
-	}
+	target.container, err = m.currentContainer(ctx, record)
 	return target, err
+}
+
+// currentContainer returns the container with a snapshot's name, or nil. If an interrupted rollback has left
+// the name free, it returns the container that was being replaced, or else its replacement.
+func (m *Manager) currentContainer(ctx context.Context, record *Record) (*container.Info, error) {
+	for _, name := range []string{record.Target, record.Target + asideMark + "old"} {
+		if found, err := m.containerNamed(ctx, name); found != nil || err != nil {
+			return found, err
+		}
+	}
+	replacement, err := m.containerNamed(ctx, record.Target+asideMark+"new")
+	// A journal names the replacement only once its settings have been checked.
+	isChecked := func(j *journal) bool { return j.New == replacement.ID }
+	if replacement == nil || !slices.ContainsFunc(m.journalsOf(record.resources()), isChecked) {
+		return nil, err
+	}
+	return replacement, nil
+}
+
+// containerNamed returns the container with exactly this name, or nil. The engine would also take the name for the start of an id.
+func (m *Manager) containerNamed(ctx context.Context, name string) (*container.Info, error) {
+	found, err := m.containers.Inspect(ctx, name)
+	if errors.Is(err, container.ErrNotFound) || err == nil && found.Name != name {
+		return nil, nil
+	}
+	return found, err
 }
 
 // Diff lists what has changed since a snapshot.
 func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
-	unlock, err := m.claim(ctx, record.resources())
+	unlock, err := m.lock(ctx, record.resources(), true)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +145,7 @@ type Restored struct {
 
 // Restore rolls a target back to a snapshot. It first passes the changes to confirm, and stops if that returns an error.
 func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Change) error) (*Restored, error) {
-	unlock, err := m.claim(ctx, record.resources())
+	unlock, err := m.lock(ctx, record.resources(), true)
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +162,11 @@ func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Ch
 	if err != nil {
 		return nil, err
 	}
+	for _, j := range m.journalsOf(record.resources()) {
+		// What an interrupted command left running would write over the rollback.
+		process.KillMarked(runMark(j.Snapshot))
+	}
+	m.checkContent = true
 	undo, err := m.savePresent(ctx, target, "before restoring "+record.ID)
 	if err != nil {
 		return nil, fault.WithNext(err, "Nothing was changed. If the disk is full, `egg-checkpoint snapshot prune` may help.")

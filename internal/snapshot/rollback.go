@@ -13,6 +13,9 @@ import (
 
 // rollBack brings a target to a snapshot, under a journal. If that fails, it goes back to the snapshot undo.
 func (m *Manager) rollBack(ctx context.Context, record *Record, target *Target, undo string) error {
+	if err := m.clearLeftovers(ctx, record, target); err != nil {
+		return err
+	}
 	j := &journal{Version: formatVersion, Resources: record.resources(), Snapshot: record.ID, Undo: undo}
 	if target.container != nil {
 		j.Old = target.container.Raw
@@ -23,21 +26,51 @@ func (m *Manager) rollBack(ctx context.Context, record *Record, target *Target, 
 	return m.finishOrUndo(ctx, record, j)
 }
 
+// clearLeftovers gives the target's container its own name back, and removes any other that an interrupted rollback left.
+// It saves each one first, since someone may have worked in it.
+func (m *Manager) clearLeftovers(ctx context.Context, record *Record, target *Target) error {
+	if record.Image == "" {
+		return nil
+	}
+	if target.container != nil {
+		if err := m.containers.Rename(ctx, target.container.ID, record.Target); err != nil {
+			return err
+		}
+	}
+	for _, name := range []string{record.Target + asideMark + "old", record.Target + asideMark + "new"} {
+		leftover, err := m.containerNamed(ctx, name)
+		if err != nil {
+			return err
+		} else if leftover == nil {
+			continue
+		}
+		id, err := m.savePresent(ctx, &Target{Type: Container, Name: record.Target, container: leftover}, "before removing "+name)
+		if err != nil {
+			return err
+		}
+		m.Note("Removing %s, which an interrupted rollback left. It is saved as %s.", name, id)
+		if err := m.containers.Remove(ctx, leftover.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // finishOrUndo carries out a journal's rollback, or undoes it if it fails. It ignores Ctrl-C, which would leave the target halfway.
 func (m *Manager) finishOrUndo(ctx context.Context, record *Record, j *journal) error {
 	ctx = context.WithoutCancel(ctx)
 	err := m.finish(ctx, record, j)
 	if err == nil {
-		return m.removeJournal(j)
+		return m.removeJournal(j.Resources)
 	}
 	err = fmt.Errorf("cannot roll %s back to %s: %w", record.Target, record.ID, err)
 	undoErr := m.undo(ctx, record, j)
 	if undoErr != nil {
 		return fault.WithNext(fmt.Errorf("%w; nor could that be undone: %w", err, undoErr),
-			"Nothing is lost. Fix that, and the next snapshot command goes on from here.")
+			"Fix that. Then %s", fault.Next(j.interruption()))
 	}
-	// If the journal stays, the next command only tries the rollback again.
-	_ = m.removeJournal(j)
+	// If the journal stays, later commands only warn of it.
+	_ = m.removeJournal(j.Resources)
 	return fault.WithNext(err, "The rollback was undone. Fix that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
 }
 
@@ -66,7 +99,6 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 	}
 	// The workspace is restored while no container runs on it.
 	steps := []func() error{
-		func() error { return m.containers.Stop(ctx, j.New) },
 		func() error { return m.putAside(ctx, j, record.Target) },
 		func() error { return m.restoreFolder(ctx, record) },
 		func() error { return m.bringIn(ctx, j.New, record.Target, saved.State.Running) },
@@ -82,21 +114,7 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 
 // prepareNew creates the replacement container, and checks that it is confined as the original is, before anything is stopped.
 func (m *Manager) prepareNew(ctx context.Context, record *Record, like *container.Info, j *journal) error {
-	if j.New != "" {
-		// One that removes itself when stopped cannot be reused once it has run.
-		made, err := m.containers.Inspect(ctx, j.New)
-		if err == nil && (!made.State.Running || !made.HostConfig.AutoRemove) {
-			return nil
-		}
-		if err := m.containers.Remove(ctx, j.New); err != nil {
-			return err
-		}
-	}
-	name := record.Target + asideMark + "new"
-	if err := m.containers.Remove(ctx, name); err != nil {
-		return err
-	}
-	made, err := m.containers.Recreate(ctx, like, string(record.Image), name)
+	made, err := m.containers.Recreate(ctx, like, string(record.Image), record.Target+asideMark+"new")
 	if err != nil {
 		return err
 	}

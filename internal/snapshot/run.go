@@ -33,11 +33,17 @@ const (
 // Run takes a snapshot, runs the command, and rolls back unless it succeeds. The code is the command's.
 // An error with code 0 means that the command never ran.
 func (m *Manager) Run(ctx context.Context, target *Target, asked string, command Command) (code int, err error) {
-	unlock, err := m.claimTarget(ctx, target)
+	unlock, err := m.lockTarget(ctx, target)
 	if err != nil {
 		return 0, err
 	}
 	defer unlock()
+	for _, j := range m.journalsOf(target.record().resources()) {
+		if !j.Running {
+			return 0, fault.WithNext(fmt.Errorf("the command was not run, since the %s is half rolled back", j.Resources[0]),
+				"%s", fault.Next(j.interruption()))
+		}
+	}
 	if target.container != nil && (!target.container.State.Running || target.container.State.Paused) {
 		return 0, fault.WithNext(fmt.Errorf("the container %s is not running", target.Name), "Start it first.")
 	}
@@ -56,7 +62,7 @@ func (m *Manager) Run(ctx context.Context, target *Target, asked string, command
 	code, err = m.execute(ctx, target, record, command)
 	if code == 0 {
 		m.Note("Kept the changes. `egg-checkpoint snapshot restore %s` takes them back.", record.ID)
-		return 0, m.removeJournal(j)
+		return 0, m.removeJournal(j.Resources)
 	}
 	if err != nil && ctx.Err() == nil {
 		m.Warn("%v", err)
@@ -67,7 +73,7 @@ func (m *Manager) Run(ctx context.Context, target *Target, asked string, command
 func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) error {
 	target, err := m.currentTarget(ctx, record)
 	if err != nil {
-		return fault.WithNext(fmt.Errorf("NOT rolled back: %w", err), "The next snapshot command rolls it back.")
+		return fault.WithNext(fmt.Errorf("NOT rolled back: %w", err), "Fix that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
 	}
 	// The command may have failed by filling the disk, which must not stop the rollback.
 	failed, err := m.savePresent(ctx, target, fmt.Sprintf("after a command that exited with %d", code))
@@ -123,7 +129,7 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 		child.Dir = target.Folder
 	}
 	held := os.Getenv(heldVariable) + disk.NameFor(target.record().resources()[0])
-	child.Env = append(child.Environ(), heldVariable+"="+held, runMark(record))
+	child.Env = append(child.Environ(), heldVariable+"="+held, runMark(record.ID))
 	killRest := process.Lead(child, command.OnTerminal)
 	err := child.Run()
 	if child.ProcessState == nil {
@@ -133,10 +139,10 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 	if code != 0 || ctx.Err() != nil {
 		// What it left running would write over the rollback.
 		killRest()
-		process.KillMarked(runMark(record))
+		process.KillMarked(runMark(record.ID))
 	}
 	return code, nil
 }
 
 // runMark returns the environment entry that marks every process of a protected command, so that they can be found and ended.
-func runMark(record *Record) string { return "EGG_CHECKPOINT_SNAPSHOT=" + record.ID }
+func runMark(id string) string { return "EGG_CHECKPOINT_SNAPSHOT=" + id }
