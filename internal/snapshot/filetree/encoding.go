@@ -7,12 +7,13 @@ import (
 	"io/fs"
 )
 
-// manifestVersion starts every stored manifest. Snapshots must last, so every later release has to read version 1:
+// manifestVersion starts every stored manifest. Snapshots must last, so every later release has to read each version:
 //
 //	manifest = uvarint version, then each entry
-//	entry    = text path, content and same-as; varint mode, size, modified, owner, group, changed and inode
+//	entry    = text path, content and same-as; varint mode, size, modified, owner, group, changed and inode;
+//	           from version 2 on, text attributes
 //	text     = uvarint length, then that many bytes
-const manifestVersion = 1
+const manifestVersion = 2
 
 var errManifest = errors.New("its list of files is damaged, or from a later version")
 
@@ -21,27 +22,35 @@ func (m Manifest) encode() []byte {
 	for i := range m {
 		e := &m[i]
 		for _, text := range [...]string{e.Path, e.Content, e.SameAs} {
-			data = binary.AppendUvarint(data, uint64(len(text)))
-			data = append(data, text...)
+			data = appendText(data, text)
 		}
 		for _, number := range [...]int64{int64(e.Mode), e.Size, e.Modified, int64(e.Owner), int64(e.Group), e.changed, e.inode} {
 			data = binary.AppendVarint(data, number)
 		}
+		data = appendText(data, e.attributes.encoded)
 	}
 	return data
 }
 
+func appendText(data []byte, text string) []byte {
+	data = binary.AppendUvarint(data, uint64(len(text)))
+	return append(data, text...)
+}
+
 func decodeManifest(data []byte) (Manifest, error) {
 	version, width := binary.Uvarint(data)
-	if width <= 0 || version != manifestVersion {
+	if width <= 0 || version < 1 || version > manifestVersion {
 		return nil, errManifest
 	}
-	r := manifestReader{data: data, asString: string(data), at: width}
+	r := newManifestReader(data[width:])
 	m := make(Manifest, 0, len(data)/80)
-	for r.at < len(data) {
+	for r.hasMore() {
 		entry := Entry{
 			Path: r.text(), Content: r.text(), SameAs: r.text(), Mode: fs.FileMode(r.number()), Size: r.number(), Modified: r.number(),
 			Owner: int(r.number()), Group: int(r.number()), changed: r.number(), inode: r.number(),
+		}
+		if version >= 2 {
+			entry.attributes = attributes{encoded: r.text(), known: entry.Mode.IsRegular() || entry.Mode.IsDir()}
 		}
 		if r.malformed || entry.Mode.IsRegular() && len(entry.Content) != sha256.Size {
 			return nil, errManifest
@@ -59,6 +68,12 @@ type manifestReader struct {
 	at        int
 	malformed bool
 }
+
+func newManifestReader(data []byte) *manifestReader {
+	return &manifestReader{data: data, asString: string(data)}
+}
+
+func (r *manifestReader) hasMore() bool { return !r.malformed && r.at < len(r.data) }
 
 func (r *manifestReader) number() int64 {
 	number, width := binary.Varint(r.data[r.at:])

@@ -24,12 +24,27 @@ var sampleManifest = Manifest{
 const sampleVersion1 = "01012e0000da878080100001000000000261ff20686868686868686868686868686868686868686868686868686868686868" +
 	"68680162c006d8048080ddaff6a6fd9831d00fc80180a8b3e9fda6fd98319a01046c696e6b0674617267657400fe87808001000000000000"
 
-func TestAManifestOfVersion1IsReadAndWrittenAsEver(t *testing.T) {
+func TestAManifestOfVersion1IsRead(t *testing.T) {
 	read, err := decodeManifest(testkit.Must(hex.DecodeString(sampleVersion1)))
 	if err != nil || !slices.Equal(read, sampleManifest) {
 		t.Errorf("it is read as %+v, %v", read, err)
 	}
-	if written := hex.EncodeToString(sampleManifest.encode()); written != sampleVersion1 {
+}
+
+// sampleVersion2 is sampleManifest with an attribute on its file. Never change it either.
+const sampleVersion2 = "02012e0000da87808010000100000000000261ff20686868686868686868686868686868686868686868686868686868686868" +
+	"68680162c006d8048080ddaff6a6fd9831d00fc80180a8b3e9fda6fd98319a010906757365722e610162" +
+	"046c696e6b0674617267657400fe8780800100000000000000"
+
+func TestAManifestOfVersion2IsReadAndWrittenAsEver(t *testing.T) {
+	want := slices.Clone(sampleManifest)
+	want[0].attributes = attributes{known: true}
+	want[1].attributes = attributes{known: true, encoded: "\x06user.a\x01b"}
+	read, err := decodeManifest(testkit.Must(hex.DecodeString(sampleVersion2)))
+	if err != nil || !slices.Equal(read, want) {
+		t.Errorf("it is read as %+v, %v", read, err)
+	}
+	if written := hex.EncodeToString(want.encode()); written != sampleVersion2 {
 		t.Errorf("it is written as %s", written)
 	}
 }
@@ -61,7 +76,7 @@ func FuzzManifest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if again, err := decodeManifest(read.encode()); err != nil || !slices.Equal(read, again) {
+		if again, err := decodeManifest(read.encode()); err != nil || !slices.Equal(read.encode(), again.encode()) {
 			t.Errorf("%+v comes back as %+v, %v", read, again, err)
 		}
 	})

@@ -19,6 +19,8 @@ type Entry struct {
 	Content string
 	// SameAs is the first path of this file, if it has several hard links in the folder.
 	SameAs string
+	// attributes is read only for files and folders.
+	attributes attributes
 
 	// These show that a file is unchanged without reading it, since no program can set them back.
 	changed, inode, device int64
@@ -35,10 +37,11 @@ func (e *Entry) Special() bool {
 	return e.kind()&^(fs.ModeDir|fs.ModeSymlink|fs.ModeNamedPipe) != 0
 }
 
-// sameState reports whether two entries have the same mode, owner, content and links. Times count only for files.
+// sameState reports whether two entries have the same mode, owner, content, links and attributes.
+// Times count only for files.
 func (e *Entry) sameState(other *Entry) bool {
 	return e.Mode == other.Mode && e.Owner == other.Owner && e.Group == other.Group &&
-		e.Content == other.Content && e.SameAs == other.SameAs &&
+		e.Content == other.Content && e.SameAs == other.SameAs && !e.attributes.differsFrom(other.attributes) &&
 		(!e.Mode.IsRegular() || e.Modified == other.Modified)
 }
 

@@ -2,7 +2,6 @@ package filetree
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -52,11 +51,14 @@ func (b *batch) newFile() (file *os.File, err error) {
 	return os.CreateTemp(staging, "")
 }
 
-var buffers = sync.Pool{New: func() any { return new([128 << 10]byte) }}
+// blockSize is how much of a file is copied at a time.
+const blockSize = 128 << 10
+
+var buffers = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
 // hashOf returns the raw SHA-256 and the size of content, and copies it to also on the way.
 func hashOf(content io.Reader, also io.Writer) (hash string, size int64, err error) {
-	buffer, _ := buffers.Get().(*[128 << 10]byte)
+	buffer, _ := buffers.Get().(*[blockSize]byte)
 	defer buffers.Put(buffer)
 	digest := sha256.New()
 	// Hiding the reader's own methods makes the copy use our buffer.
@@ -86,8 +88,10 @@ func (b *batch) add(content io.ReadSeeker) (hash string, size int64, err error) 
 	if err != nil {
 		return "", 0, err
 	}
-	hash, size, err = hashOf(content, file)
-	err = cmp.Or(err, syncFile(file), file.Close())
+	err = writeSparse(file, func(to io.Writer) (err error) {
+		hash, size, err = hashOf(content, to)
+		return err
+	})
 	if err != nil {
 		return "", 0, err
 	}

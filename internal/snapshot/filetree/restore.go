@@ -117,16 +117,21 @@ func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except stri
 
 // fill creates or replaces each entry that is missing or differs.
 func (r *restorer) fill(wanted Manifest) error {
-	for i := range wanted {
-		entry, now := &wanted[i], r.present[wanted[i].Path]
+	for _, entry := range wanted {
+		now := r.present[entry.Path]
 		var err error
 		switch {
 		case entry.Mode.IsDir():
 			if now == nil && entry.Path != "." {
 				err = r.root.Mkdir(entry.Path, 0o700)
 			}
-		case !entry.Special() && (now == nil || !now.sameState(entry) || r.rewritten[entry.SameAs]):
-			r.rewritten[entry.Path], err = true, r.replace(entry)
+		case !entry.Special() && (now == nil || !now.sameState(&entry) || r.rewritten[entry.SameAs]):
+			if now != nil && !entry.attributes.known {
+				// The snapshot says nothing of attributes, so the file keeps those that it has.
+				entry.attributes = now.attributes
+			}
+			r.rewritten[entry.Path] = true
+			err = r.replace(&entry)
 		}
 		if err != nil {
 			return err
@@ -148,7 +153,9 @@ func (r *restorer) setFolder(dir *Entry) error {
 	if err != nil {
 		return err
 	}
-	if now := describe(dir.Path, info); now.sameState(dir) {
+	now, before := describe(dir.Path, info), r.present[dir.Path]
+	// A new folder may have inherited an access list.
+	if now.sameState(dir) && before != nil && !before.attributes.differsFrom(dir.attributes) {
 		// Only its owner may set a folder's time, and that is not worth failing for.
 		_ = r.root.Chtimes(dir.Path, time.Time{}, time.Unix(0, dir.Modified))
 		return nil
@@ -189,11 +196,11 @@ func (r *restorer) writeFile(path string, entry *Entry) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(r.objects.copyOut(entry, file), syncFile(file), file.Close())
+	return writeSparse(file, func(to io.Writer) error { return r.objects.copyOut(entry, to) })
 }
 
-// setMetadata sets an entry's owner, time and mode. Where we may not set a file's owner, it loses its setuid and setgid bits,
-// so that nobody can run it as us.
+// setMetadata sets an entry's owner, attributes, time and mode. Where we may not set a file's owner,
+// it loses its setuid and setgid bits, so that nobody can run it as us.
 func (r *restorer) setMetadata(path string, entry *Entry) error {
 	mode := entry.Mode
 	err := setOwner(r.root, path, entry)
@@ -203,5 +210,20 @@ func (r *restorer) setMetadata(path string, entry *Entry) error {
 	if entry.kind() == fs.ModeSymlink {
 		return nil
 	}
+	if err := r.setAttributes(path, entry.attributes); err != nil {
+		return err
+	}
 	return cmp.Or(r.root.Chtimes(path, time.Time{}, time.Unix(0, entry.Modified)), r.root.Chmod(path, mode))
+}
+
+func (r *restorer) setAttributes(path string, wanted attributes) error {
+	if !wanted.known {
+		return nil
+	}
+	file, err := r.root.OpenFile(path, os.O_RDONLY|noWait, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return writeAttributes(file, wanted)
 }

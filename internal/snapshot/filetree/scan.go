@@ -81,7 +81,7 @@ func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (strin
 	s := &scanner{Folder: folder, root: root, known: folder.Known.byPath(), consume: consume, found: map[string][]Entry{}}
 	s.workers, ctx = errgroup.WithContext(ctx)
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
-	s.workers.Go(func() error { return s.readFolder(ctx, ".", false) })
+	s.workers.Go(func() error { return s.readFolder(ctx, &top, false) })
 	if err := s.workers.Wait(); err != nil {
 		return nil, err
 	}
@@ -131,13 +131,13 @@ func grantAccess(chmod func(string, fs.FileMode) error, path string, entry *Entr
 }
 
 // readFolder lists a folder and all below it, in parallel unless alone is set.
-func (s *scanner) readFolder(ctx context.Context, dir string, alone bool) error {
+func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error {
 	entries, err := s.list(ctx, dir)
 	if err != nil {
-		return fmt.Errorf("reading %s: %w", filepath.Join(s.Path, dir), err)
+		return fmt.Errorf("reading %s: %w", filepath.Join(s.Path, dir.Path), err)
 	}
 	s.mutex.Lock()
-	s.found[dir] = entries
+	s.found[dir.Path] = entries
 	s.mutex.Unlock()
 	for i := range entries {
 		child := &entries[i]
@@ -161,23 +161,23 @@ func (s *scanner) readFolder(ctx context.Context, dir string, alone bool) error 
 func (s *scanner) enter(ctx context.Context, dir *Entry, alone bool) error {
 	revoke, granted := grantAccess(s.root.Chmod, dir.Path, dir, 0o500)
 	defer revoke()
-	return s.readFolder(ctx, dir.Path, alone || granted)
+	return s.readFolder(ctx, dir, alone || granted)
 }
 
 // list returns a folder's entries with their content, by name. It skips any that vanish meanwhile, since the folder may be in use.
-func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
-	folder, err := s.root.OpenRoot(dir)
+func (s *scanner) list(ctx context.Context, dir *Entry) ([]Entry, error) {
+	folder, err := s.root.OpenRoot(dir.Path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
 	defer folder.Close()
-	infos, err := infosIn(folder)
+	infos, err := readListing(folder, dir)
 	if err != nil {
 		return nil, err
 	}
-	entries, prefix := make([]Entry, 0, len(infos)), strings.TrimPrefix(dir+"/", "./")
+	entries, prefix := make([]Entry, 0, len(infos)), strings.TrimPrefix(dir.Path+"/", "./")
 	for _, info := range infos {
 		entry := describe(prefix+info.Name(), info)
 		if info.IsDir() && filepath.Join(s.Path, entry.Path) == s.Except {
@@ -193,7 +193,8 @@ func (s *scanner) list(ctx context.Context, dir string) ([]Entry, error) {
 	return entries, nil
 }
 
-func infosIn(folder *os.Root) ([]fs.FileInfo, error) {
+// readListing returns what a folder holds, by name, and fills in the attributes of its own entry.
+func readListing(folder *os.Root, dir *Entry) ([]fs.FileInfo, error) {
 	listing, err := folder.Open(".")
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -201,6 +202,10 @@ func infosIn(folder *os.Root) ([]fs.FileInfo, error) {
 		return nil, err
 	}
 	defer listing.Close()
+	dir.attributes, err = readAttributes(listing)
+	if err != nil {
+		return nil, err
+	}
 	infos, err := listing.Readdir(0)
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	return infos, err
@@ -218,21 +223,24 @@ func (s *scanner) readContent(ctx context.Context, folder *os.Root, name string,
 		return err
 	case !entry.Mode.IsRegular():
 		return nil
-	case known != nil && known.Mode == entry.Mode && s.isUnchanged(known, entry):
-		entry.Content = known.Content
+	case known != nil && known.attributes.known && known.Mode == entry.Mode && s.isUnchanged(known, entry):
+		entry.Content, entry.attributes = known.Content, known.attributes
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
 	revoke, _ := grantAccess(folder.Chmod, name, entry, 0o400)
 	file, err := folder.OpenFile(name, os.O_RDONLY|noWait, 0)
+	if err == nil {
+		defer file.Close()
+		entry.attributes, err = readAttributes(file)
+	}
 	revoke()
 	if errors.Is(err, fs.ErrNotExist) {
 		return errVanished
 	} else if err != nil {
 		return err
 	}
-	defer file.Close()
 	entry.Content, entry.Size, err = s.consume(file)
 	return err
 }

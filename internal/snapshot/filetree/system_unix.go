@@ -20,7 +20,12 @@ func addSystemMetadata(entry *Entry, info fs.FileInfo) {
 }
 
 func setOwner(root *os.Root, path string, entry *Entry) error {
-	return root.Lchown(path, entry.Owner, entry.Group)
+	err := root.Lchown(path, entry.Owner, entry.Group)
+	if err != nil {
+		// We may still be allowed to set the group, which the mode's permissions are meant for.
+		_ = root.Lchown(path, -1, entry.Group)
+	}
+	return err
 }
 
 // makePipe creates a named pipe. os.Root cannot, so the folder is first opened through the root, which refuses a path that leads outside.
