@@ -32,6 +32,7 @@ type Manager struct {
 	containers *container.Client
 	// checkContent makes a snapshot check that content saved earlier is still there. It is slower, so it is set only before a change.
 	checkContent bool
+	warned       []string
 }
 
 // Open returns a manager of the snapshots in dir, which is Folder inside the data folder.
@@ -128,7 +129,15 @@ func (m *Manager) takeAndWarn(ctx context.Context, target *Target, asked, reason
 
 func (m *Manager) warnNotCovered(what []string) {
 	for _, one := range what {
-		m.Warn("not covered, so not rolled back: %s", one)
+		m.warnOnce("not covered, so not rolled back: " + one)
+	}
+}
+
+// warnOnce gives a warning unless this command has given it, since a restore meets the same things when it asks and when it acts.
+func (m *Manager) warnOnce(warning string) {
+	if !slices.Contains(m.warned, warning) {
+		m.warned = append(m.warned, warning)
+		m.Warn("%s", warning)
 	}
 }
 
@@ -158,41 +167,6 @@ func (m *Manager) take(ctx context.Context, target *Target, asked, reason string
 	}
 	_ = os.Remove(m.path("images", record.ID))
 	return record, nil
-}
-
-// folder describes a folder to save or restore. It includes the folder's newest manifest, so that unchanged files are not read.
-func (m *Manager) folder(path string) filetree.Folder {
-	folder := filetree.Folder{Path: path, Except: m.dataDir}
-	records, _ := m.Records()
-	if i := slices.IndexFunc(records, func(r *Record) bool { return string(r.Folder) == path && r.Manifest != "" }); i >= 0 {
-		// Without it, every file is read.
-		folder.Known, _ = m.objects.Manifest(records[i].Manifest)
-		if m.checkContent {
-			folder.Known = m.objects.Present(folder.Known)
-		}
-		folder.KnownAt = records[i].CreatedAt.In(time.UTC)
-	}
-	return folder
-}
-
-func (m *Manager) saveFolder(ctx context.Context, target *Target, record *Record) error {
-	manifest, name, err := m.objects.Save(ctx, m.folder(target.Folder))
-	record.Manifest = name
-	for i := range manifest {
-		if manifest[i].Special() {
-			record.NotCovered = append(record.NotCovered, filepath.Join(target.Folder, manifest[i].Path)+" (a socket or a device)")
-		} else if !manifest[i].Mode.IsDir() {
-			record.Files++
-		}
-	}
-	if info, err := os.Lstat(filepath.Join(target.Folder, ".git")); err == nil && !info.IsDir() {
-		record.NotCovered = append(record.NotCovered,
-			"git's commits and index, which this worktree or submodule keeps outside the folder")
-	}
-	if disk.Within(m.dataDir, target.Folder) {
-		record.NotCovered = append(record.NotCovered, m.dataDir+" (the data folder)")
-	}
-	return err
 }
 
 // looseImage is an image to remove once nothing needs it.

@@ -58,6 +58,8 @@ type Record struct {
 	Version int `json:"version"`
 	Snapshot
 	Manifest string `json:"manifest,omitempty"`
+	// Git is set if the folder is a linked worktree or a submodule.
+	Git *gitDir `json:"git,omitempty"`
 	// Host is the engine's address, and Container the settings that it gave, secrets included.
 	Host      string          `json:"host,omitempty"`
 	Container json.RawMessage `json:"container,omitempty"`

@@ -56,8 +56,8 @@ func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Remove
 	kept, err := m.Records()
 	var manifests []string
 	for _, record := range kept {
-		if record.Manifest != "" {
-			manifests = append(manifests, record.Manifest)
+		for _, saved := range record.savedFolders(record.Git) {
+			manifests = append(manifests, saved.manifest)
 		}
 	}
 	if err == nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +36,9 @@ func (r *Record) checkSaved() error {
 // currentTarget returns a snapshot's target as it is now. Its container is nil if that is gone.
 func (m *Manager) currentTarget(ctx context.Context, record *Record) (*Target, error) {
 	target := &Target{Type: record.Type, Name: record.Target, Folder: string(record.Folder)}
+	if record.Git != nil {
+		target.git = *record.Git
+	}
 	if record.Image == "" {
 		return target, record.checkSaved()
 	}
@@ -94,19 +96,9 @@ func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
 }
 
 func (m *Manager) changes(ctx context.Context, record *Record, target *Target) ([]Change, error) {
-	changes := []Change{}
-	if record.Manifest != "" {
-		saved, err := m.objects.Manifest(record.Manifest)
-		if err != nil {
-			return nil, fmt.Errorf("cannot use %s: %w", record.ID, err)
-		}
-		now, err := filetree.Look(ctx, m.folder(target.Folder))
-		if err != nil {
-			return nil, err
-		}
-		for _, change := range filetree.Diff(saved, now) {
-			changes = append(changes, Change{change, InFolder})
-		}
+	changes, err := m.folderChanges(ctx, record)
+	if err != nil {
+		return nil, err
 	}
 	if record.Image == "" {
 		return changes, nil
@@ -181,22 +173,11 @@ func (m *Manager) savePresent(ctx context.Context, target *Target, reason string
 		if target.Folder == "" {
 			return "", nil
 		}
-		target = &Target{Type: Directory, Name: target.Folder, Folder: target.Folder}
+		target = &Target{Type: Directory, Name: target.Folder, Folder: target.Folder, git: target.git}
 	}
 	record, err := m.take(ctx, target, "", reason)
 	if err != nil {
 		return "", err
 	}
 	return record.ID, nil
-}
-
-func (m *Manager) restoreFolder(ctx context.Context, record *Record) error {
-	if record.Manifest == "" {
-		return nil
-	}
-	saved, err := m.objects.Manifest(record.Manifest)
-	if err != nil {
-		return fmt.Errorf("cannot use %s: %w", record.ID, err)
-	}
-	return m.objects.Restore(ctx, m.folder(filepath.FromSlash(string(record.Folder))), saved)
 }

@@ -33,6 +33,8 @@ type Target struct {
 	container *container.Info
 	// workDir is the workspace as the container sees it.
 	workDir string
+	// git is the git folder of the snapshot that is being restored, if it has one. The target's .git file may be gone.
+	git gitDir
 }
 
 func realFolder(dir string) (string, error) {

@@ -71,7 +71,7 @@ func TestAttributesAndAccessListsComeBack(t *testing.T) {
 		_, id, err := objects.Save(t.Context(), folder)
 		testkit.Check(t, err)
 		damage(folder)
-		testkit.Check(t, objects.Restore(t.Context(), folder, testkit.Must(objects.Manifest(id))))
+		testkit.Must(objects.Restore(t.Context(), folder, testkit.Must(objects.Manifest(id))))
 		if difference := cmp.Diff(want, allAttributes(t, folder.Path)) + cmp.Diff(wantState, state(t, folder.Path)); difference != "" {
 			t.Errorf("after %s:\n%s", name, difference)
 		}
@@ -91,7 +91,7 @@ func TestASnapshotWithoutAttributesLeavesThePresentOnes(t *testing.T) {
 	}
 	sh(t, folder.Path, "echo bad >same; chmod 700 sub")
 	changes := Diff(saved, testkit.Must(Look(t.Context(), folder)))
-	testkit.Check(t, objects.Restore(t.Context(), folder, saved))
+	testkit.Must(objects.Restore(t.Context(), folder, saved))
 	sh(t, folder.Path, "grep -q one same")
 	if difference := cmp.Diff(want, allAttributes(t, folder.Path)); difference != "" || len(changes) != 2 {
 		t.Errorf("the changes are %v, and the attributes differ by\n%s", changes, difference)
@@ -107,7 +107,7 @@ func TestASparseFileStaysSparse(t *testing.T) {
 	saved, _, err := objects.Save(t.Context(), folder)
 	testkit.Check(t, err)
 	testkit.Check(t, os.Remove(path))
-	testkit.Check(t, objects.Restore(t.Context(), folder, saved))
+	testkit.Must(objects.Restore(t.Context(), folder, saved))
 	for _, file := range []string{path, objects.path(saved.byPath()["disk"].Content)} {
 		var stat syscall.Stat_t
 		testkit.Check(t, syscall.Stat(file, &stat))

@@ -21,6 +21,8 @@ type Entry struct {
 	SameAs string
 	// attributes is read only for files and folders.
 	attributes attributes
+	// generated is the content of a file that a restore makes up, and that is therefore not among the objects.
+	generated string
 
 	// These show that a file is unchanged without reading it, since no program can set them back.
 	changed, inode, device int64

@@ -148,6 +148,10 @@ func (o Objects) Present(m Manifest) Manifest {
 }
 
 func (o Objects) copyOut(entry *Entry, to io.Writer) error {
+	if entry.generated != "" {
+		_, err := io.WriteString(to, entry.generated)
+		return err
+	}
 	file, err := os.Open(o.path(entry.Content))
 	if err != nil {
 		return fmt.Errorf("the saved content of %s cannot be read: %w", entry.Path, err)

@@ -29,22 +29,26 @@ func (o Objects) Verify(wanted, present Manifest) error {
 	return nil
 }
 
-// Restore makes the folder what wanted says. Running it again finishes one that was cut short.
+// Restore brings a folder to its saved state, and returns the Plan's LeftAlone. Running it again finishes one that was cut short.
 // Every step goes through an os.Root, so no link, old or planted, leads outside.
-func (o Objects) Restore(ctx context.Context, folder Folder, wanted Manifest) error {
+func (o Objects) Restore(ctx context.Context, folder Folder, saved Manifest) (leftAlone []string, err error) {
 	if err := refuseLinksAbove(filepath.Dir(folder.Path)); err != nil {
+		return nil, err
+	}
+	plan, err := o.Plan(ctx, folder, saved)
+	if err != nil {
+		return nil, err
+	}
+	return plan.LeftAlone, o.apply(folder, plan.wanted, plan.present)
+}
+
+func (o Objects) apply(folder Folder, wanted, present Manifest) error {
+	if err := o.Verify(wanted, present); err != nil {
 		return err
 	}
-	present, err := Look(ctx, folder)
-	if err == nil {
-		err = o.Verify(wanted, present)
-	}
-	if err == nil && len(present) == 0 {
-		err = remake(folder.Path)
-	} else if err == nil {
+	if len(present) > 0 {
 		_, _ = grantAccess(os.Chmod, folder.Path, &present[0], 0o700)
-	}
-	if err != nil {
+	} else if err := remake(folder.Path); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(folder.Path)

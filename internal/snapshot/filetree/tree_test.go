@@ -72,7 +72,7 @@ func TestAFolderComesBackExactlyAndNothingOutsideIsTouched(t *testing.T) {
 		testkit.Check(t, err)
 		sh(t, root, damage)
 		saved := testkit.Must(objects.Manifest(name))
-		testkit.Check(t, objects.Restore(t.Context(), folder, saved))
+		testkit.Must(objects.Restore(t.Context(), folder, saved))
 		difference := cmp.Diff(want, state(t, folder.Path)) + cmp.Diff(outside, state(t, filepath.Join(root, "outside")))
 		if difference != "" {
 			t.Errorf("after %q:\n%s", damage, difference)
@@ -106,7 +106,7 @@ func TestDamagedContentStopsARestoreBeforeItChangesAnything(t *testing.T) {
 	testkit.WriteFile(t, objects.path(saved.byPath()["sub/deep/b"].Content), "owt\n")
 	sh(t, root, "rm -r work/sub; echo later >work/later")
 	before := state(t, folder.Path)
-	err = objects.Restore(t.Context(), folder, saved)
+	_, err = objects.Restore(t.Context(), folder, saved)
 	if err == nil || !strings.Contains(err.Error(), "damaged") || !cmp.Equal(before, state(t, folder.Path)) {
 		t.Errorf("got %v", err)
 	}
@@ -118,9 +118,9 @@ func TestWhatTookTheFoldersPlaceIsNeitherFollowedNorLost(t *testing.T) {
 	saved, _, err := objects.Save(t.Context(), folder)
 	testkit.Check(t, err)
 	sh(t, root, "rm -r work/sub/deep; echo precious >work/sub/deep")
-	testkit.Check(t, objects.Restore(t.Context(), folder, saved))
+	testkit.Must(objects.Restore(t.Context(), folder, saved))
 	sh(t, root, "grep -q precious work/sub/deep.before-restore-*; test -f work/sub/deep/b; mv work away; ln -s outside work")
-	if err := objects.Restore(t.Context(), folder, saved); err == nil || len(state(t, filepath.Join(root, "outside"))) != 2 {
+	if _, err := objects.Restore(t.Context(), folder, saved); err == nil || len(state(t, filepath.Join(root, "outside"))) != 2 {
 		t.Errorf("a link above the folder was followed: %v", err)
 	}
 }
@@ -143,9 +143,9 @@ func TestAPathMayBeLongerThanTheSystemAllows(t *testing.T) {
 	deep, _, err := objects.Save(t.Context(), folder)
 	testkit.Check(t, err)
 
-	testkit.Check(t, objects.Restore(t.Context(), folder, shallow))
+	testkit.Must(objects.Restore(t.Context(), folder, shallow))
 	sh(t, folder.Path, "! test -e "+name)
-	testkit.Check(t, objects.Restore(t.Context(), folder, deep))
+	testkit.Must(objects.Restore(t.Context(), folder, deep))
 	content, err := root.ReadFile(bottom + "link")
 	if changes := Diff(deep, testkit.Must(Look(t.Context(), folder))); string(content) != "deep" || len(changes) > 0 {
 		t.Errorf("the file has %q, %v, and %d paths differ", content, err, len(changes))
