@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -50,7 +51,7 @@ func diagnoseSpool(a *app, d *reader.Diagnosis) {
 		} else if waiting.Store != "" {
 			found += " to " + waiting.Store
 		}
-		next := "Run `egg-checkpoint capture flush`."
+		next := cmp.Or(waiting.Next, "Run `egg-checkpoint capture flush`.")
 		if waiting.Refused > 0 {
 			next = "Run `egg-checkpoint capture spool list`, then retry, relabel or drop what was refused."
 		}

@@ -96,6 +96,7 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	s.AllowPublicStore(a.settings.PublicStore)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 	if err != nil {
 		return fault.WithNext(err, "Choose another address with --listen.")

@@ -57,7 +57,10 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 	again := slices.DeleteFunc(refused, func(p parcel) bool { return !retry(p.ID) })
 	warning := ""
 	r.Warn = func(message string) { warning = message }
-	err = sent.all(ctx, fresh)
+	err = r.KeepOutOfCommits(ctx, d.GitPlace(r.Settings))
+	if err == nil {
+		err = sent.all(ctx, fresh)
+	}
 	if err == nil {
 		err = sent.all(ctx, again)
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/versioned"
 	"egg-checkpoint/internal/store/locate"
 )
@@ -30,7 +31,7 @@ const spoolVersion = 1
 //	outbox/KEY/TIME-ID.json         a redacted checkpoint for that store
 //	outbox/KEY/TIME-ID.json.refused why the store refused it; it is not sent again unless the user asks
 //	outbox/KEY/ID.dropped           an empty file, which keeps a checkpoint that the user dropped from being spooled again
-//	outbox/KEY/error.txt            why the last delivery failed
+//	outbox/KEY/error.txt            why the last delivery failed, and the next step
 //	outbox/KEY/warning.txt          what the last delivery learned about the store's room
 //	ended/KEY                       a transcript's length when its session ended
 type Spool struct{ Dir string }
@@ -170,8 +171,18 @@ func recordError(dir string, err error) {
 	if err == nil {
 		_ = os.Remove(filepath.Join(dir, errorFile))
 	} else {
-		_ = disk.Replace(filepath.Join(dir, errorFile), []byte(err.Error()))
+		_ = disk.Replace(filepath.Join(dir, errorFile), []byte(err.Error()+nextStepMark+fault.Next(err)))
 	}
+}
+
+// nextStepMark parts an error from its next step in an errorFile.
+const nextStepMark = "\nNext step: "
+
+// lastError returns what recordError left in a folder.
+func lastError(dir string) (message, next string) {
+	content, _ := os.ReadFile(filepath.Join(dir, errorFile))
+	message, next, _ = strings.Cut(string(content), nextStepMark)
+	return message, next
 }
 
 // Waiting is what has not reached one store.
@@ -179,6 +190,8 @@ type Waiting struct {
 	Store     string
 	Count     int
 	LastError string
+	// Next is the step that LastError asks for, if any.
+	Next string
 	// Refused counts those of them that are set aside.
 	Refused int
 }
@@ -190,8 +203,8 @@ func (s Spool) Undelivered() (all []Waiting) {
 		if len(paths) == 0 {
 			return
 		}
-		lastError, _ := os.ReadFile(filepath.Join(dir, errorFile))
-		waiting := Waiting{Store: store, Count: len(paths), LastError: string(lastError)}
+		waiting := Waiting{Store: store, Count: len(paths)}
+		waiting.LastError, waiting.Next = lastError(dir)
 		for _, path := range paths {
 			if refusalOf(path) != "" {
 				waiting.Refused++

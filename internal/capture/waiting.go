@@ -65,8 +65,8 @@ func (s Spool) Items() (items []Item) {
 }
 
 func itemAt(path, state string) Item {
-	lastError, _ := os.ReadFile(filepath.Join(filepath.Dir(path), errorFile))
-	return Item{ID: strings.TrimSuffix(filepath.Base(path), ".json"), State: state, Path: path, Reason: checkpoint.Label(lastError)}
+	reason, _ := lastError(filepath.Dir(path))
+	return Item{ID: strings.TrimSuffix(filepath.Base(path), ".json"), State: state, Path: path, Reason: checkpoint.Label(reason)}
 }
 
 func (o outbox) item(path string) Item {

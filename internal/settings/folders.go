@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 )
@@ -75,6 +76,9 @@ func (s *Settings) DataFolder(name string) (string, error) {
 	}
 	folder := filepath.Join(s.DataDir, name)
 	err := os.MkdirAll(folder, disk.DirMode)
+	if err == nil && gitinfo.InsideCheckout(folder) {
+		err = disk.GitIgnore(folder, "*")
+	}
 	if err != nil {
 		return "", fault.WithNext(fmt.Errorf("cannot use the data folder: %w", err), next)
 	}

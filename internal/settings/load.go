@@ -104,6 +104,8 @@ func (s *Settings) chooseStore(flags *pflag.FlagSet) error {
 	if repoFlag || storeIsOnlyInFile && os.Getenv(checkpointRepoVariable) != "" {
 		s.Store = ""
 	}
+	onlyInFile := storeIsOnlyInFile && !repoFlag && os.Getenv(checkpointRepoVariable) == ""
+	s.StoreIsFlag, s.StoreIsDefault = storeFlag, onlyInFile && (s.Store != "" || s.CheckpointRepo != "")
 	return nil
 }
 

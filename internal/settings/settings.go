@@ -19,6 +19,12 @@ type Settings struct {
 	Demo     bool
 	Store    string
 	RepoPath string
+	// StoreIsFlag says that Store was typed for this command.
+	StoreIsFlag bool
+	// StoreIsDefault says that only the settings file gives Store or CheckpointRepo, so a repository's own entry comes first.
+	StoreIsDefault bool
+	// PublicStore is the one repository in which a store may be started though anyone can read it.
+	PublicStore string
 	// CheckpointRepoFrom says where CheckpointRepo was set, for doctor.
 	CheckpointRepo, CheckpointRepoFrom string
 	GatewayURL, GatewayToken           string
@@ -79,6 +85,15 @@ func All() []Declared {
 				s.CheckpointRepo = value
 				_, err := githost.ParseName(value)
 				return err
+			}},
+		{Key: "public_store", Env: "EGG_CHECKPOINT_PUBLIC_STORE", Placeholder: "REPO",
+			Usage: "Start a store in REPO though anyone can read it",
+			set: func(s *Settings, value string) error {
+				s.PublicStore = value
+				if !githost.Same(value, value) {
+					return errors.New("use the repository's owner/name, host/owner/name or git URL")
+				}
+				return nil
 			}},
 		{Key: "format", Env: "EGG_CHECKPOINT_FORMAT", Placeholder: "FORMAT", Usage: "Print as " + strings.Join(output.Formats(), ", "),
 			set: func(s *Settings, value string) (err error) {

@@ -48,13 +48,22 @@ type look struct {
 	err     error
 }
 
+type publicStoreKey struct{}
+
+// AllowPublicStore lets a delivery start a store in the named repository though anyone can read it. Call it before Serve.
+func (s *Server) AllowPublicStore(name string) {
+	s.lifetime = context.WithValue(s.lifetime, publicStoreKey{}, name)
+}
+
 func (s *Server) newUpstream(d destination) *upstream {
 	url := d.url
 	folder := cache.Folder(s.config.CacheDir, "git", url)
 	objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
+	written := objects.MirroredIn("")
+	written.PublicStore, _ = s.lifetime.Value(publicStoreKey{}).(string)
 	u := &upstream{
 		server: s, name: d.store, store: cache.New(tenant.Restoring{Git: source.Git{Name: d.store, Objects: objects}}, folder),
-		writer: publish.ToRemote(d.store, &gitobjects.Remote{Git: s.config.Git, URL: url, Credentials: d.credentials}, folder),
+		writer: publish.ToRemote(d.store, written, folder),
 		large:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
 	}
 	u.writer.Warn = func(message string) { s.config.Log.Warn(message, "store", d.store) }

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store/database"
+	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/store/source"
@@ -21,6 +22,10 @@ import (
 func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*transfer.Report, error) {
 	if o.Settings.Demo || o.Settings.Offline {
 		return nil, fault.Usagef("store copy reads a real store whole, so it does not go with --demo or --offline")
+	}
+	if locate.LooksLikeRepo(toAddress) {
+		return nil, fault.Usagef("%[1]s would be a new folder here: for the repository write %[2]s, and for a folder ./%[1]s",
+			toAddress, githost.URL(toAddress))
 	}
 	checkout, inCheckout := locate.CheckoutTop(o.Settings)
 	if !inCheckout {
@@ -41,6 +46,9 @@ func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*tran
 	toPlace := locate.Named(toAddress, checkout)
 	if toPlace.Address == fromPlace.Address {
 		return nil, fault.Usagef("FROM and TO are the same store")
+	}
+	if err := o.KeepOutOfCommits(ctx, toPlace); err != nil {
+		return nil, err
 	}
 	to, err := o.target(ctx, toPlace)
 	if err != nil {

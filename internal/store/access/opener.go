@@ -61,6 +61,10 @@ func (o *Opener) CacheRoot() (root string, lasts bool) {
 	root = o.Settings.CacheDir
 	if root != "" {
 		err := os.MkdirAll(root, disk.DirMode)
+		if err == nil && gitinfo.InsideCheckout(root) {
+			// A folder that cannot be written gains nothing to stage, and can still be read.
+			_ = disk.GitIgnore(root, "*")
+		}
 		if err == nil {
 			return root, true
 		}
@@ -92,7 +96,10 @@ func (o *Opener) remote(place locate.Place) *gitobjects.Remote {
 	credentials := sync.OnceValues(func() ([]gitinfo.Setting, error) {
 		return githost.Offer(context.Background(), o.Git, place.Checkout, place.Address), nil
 	})
-	return &gitobjects.Remote{Git: o.Git, URL: place.Address, Checkout: place.Checkout, IsOrigin: place.IsOrigin, Credentials: credentials}
+	return &gitobjects.Remote{
+		Git: o.Git, URL: place.Address, Checkout: place.Checkout, IsOrigin: place.IsOrigin,
+		PublicStore: o.Settings.PublicStore, Credentials: credentials,
+	}
 }
 
 // identity returns the name of a place in the cache: its address, made absolute and without credentials.

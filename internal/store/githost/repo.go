@@ -2,6 +2,8 @@
 package githost
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"net/url"
 	"slices"
@@ -64,6 +66,27 @@ func ParseURL(address string) (repo Repo, ok bool) {
 		return Repo{}, false
 	}
 	return Repo{hostOf(parts), parts.Path, address}, true
+}
+
+// Same reports whether two names or URLs mean one repository, however each is reached.
+func Same(a, b string) bool {
+	parse := func(name string) (Repo, bool) { return ParseURL(cmp.Or(URL(name), name)) }
+	first, firstOK := parse(a)
+	second, secondOK := parse(b)
+	return firstOK && secondOK && first.Host.Is(second.Host) && strings.EqualFold(first.Path, second.Path)
+}
+
+// WebURL returns the https URL at which the host of an ssh address would serve the same repository. For any other address it is "".
+func WebURL(ctx context.Context, address string) string {
+	parts, ok := split(address)
+	if !ok || !strings.Contains(parts.Scheme, "ssh") {
+		return ""
+	}
+	host := string(Repo{hostOf(parts), parts.Path, address}.RealHost(ctx))
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return "https://" + host + "/" + parts.Path + ".git"
 }
 
 // Sibling returns the name of another repository on the same host, which is reached in the same way.

@@ -41,6 +41,7 @@ type NewFile struct {
 
 // Push moves the branch from the commit's parent to the commit. It fails if the branch has moved, so it never
 // replaces what others pushed. If the host declines, the error is a *Refusal. The caller has the mirror to itself.
+// It starts no branch that strangers could read, unless PublicStore allows that.
 func (r *Remote) Push(ctx context.Context, commit Commit) (pushed string, err error) {
 	m, isMirror := r.chooseBackend(ctx).(*mirror)
 	if !isMirror {
@@ -55,6 +56,9 @@ func (r *Remote) Push(ctx context.Context, commit Commit) (pushed string, err er
 		err = os.RemoveAll(m.folder())
 		if err == nil {
 			err = initBare(ctx, r.Git, m.folder(), anyOID)
+		}
+		if err == nil {
+			err = m.checkPrivate(ctx)
 		}
 		if err == nil {
 			pushed, err = m.commitAndPush(ctx, anyOID, commit)

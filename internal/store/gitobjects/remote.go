@@ -21,6 +21,8 @@ type Remote struct {
 	Checkout string
 	// IsOrigin says that URL is what git resolved the checkout's origin to.
 	IsOrigin bool
+	// PublicStore names the repository in which the user allows a store to be started though anyone can read it.
+	PublicStore string
 	// Credentials, if set, is asked for extra settings at each use of the network.
 	Credentials func() ([]gitinfo.Setting, error)
 	// Dir is the mirror's folder. SpareDir, if set, names one to use when that cannot be written.
@@ -41,7 +43,9 @@ type backend interface {
 
 // MirroredIn returns the same repository, read through a mirror in another folder.
 func (r *Remote) MirroredIn(dir string) *Remote {
-	return &Remote{Git: r.Git, URL: r.URL, Checkout: r.Checkout, IsOrigin: r.IsOrigin, Credentials: r.Credentials, Dir: dir}
+	return &Remote{
+		Git: r.Git, URL: r.URL, Checkout: r.Checkout, IsOrigin: r.IsOrigin, PublicStore: r.PublicStore, Credentials: r.Credentials, Dir: dir,
+	}
 }
 
 // address is the remote's name in the checkout. A sandbox's gateway knows origin only by that name.

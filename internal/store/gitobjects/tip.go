@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,10 +25,7 @@ func (r *Remote) Tip(ctx context.Context) (string, error) {
 	}
 	// A host sends all branches whichever is asked for, and any of them is proof.
 	call := gitinfo.Call{Dir: r.Checkout, Config: config, Args: []string{"ls-remote", "--heads", r.address()}}
-	branches, err := r.Git.Line(ctx, call)
-	if err == nil && branches == "" {
-		branches, err = r.confirmEmpty(ctx, call)
-	}
+	branches, err := r.listBranches(ctx, call)
 	_, refused := errors.AsType[*gitinfo.Error](err)
 	switch {
 	case gitinfo.Said(err, "could not read Username"):
@@ -40,6 +38,15 @@ func (r *Remote) Tip(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return tipAmong(branches)
+}
+
+// listBranches runs a call of ls-remote. It fails with ErrNotGit where git would take a web page for an empty list.
+func (r *Remote) listBranches(ctx context.Context, listing gitinfo.Call) (string, error) {
+	branches, err := r.Git.Line(ctx, listing)
+	if err == nil && branches == "" {
+		return r.confirmEmpty(ctx, listing)
+	}
+	return branches, err
 }
 
 func tipAmong(branches string) (string, error) {
@@ -59,8 +66,8 @@ func tipAmong(branches string) (string, error) {
 // Only HTTP needs that: any other transport fails by itself on what is not git.
 func (r *Remote) confirmEmpty(ctx context.Context, listing gitinfo.Call) (branches string, err error) {
 	// With --exit-code an empty list is a failure, and so comes with its standard error.
-	listing.Args = []string{"ls-remote", "--exit-code", "--heads", r.address()}
-	listing.Env = []string{"GIT_TRACE=1", "GIT_TRACE_PACKET=1"}
+	listing.Args = slices.Insert(slices.Clone(listing.Args), 1, "--exit-code")
+	listing.Env = append(slices.Clone(listing.Env), "GIT_TRACE=1", "GIT_TRACE_PACKET=1")
 	git := r.Git
 	if git.Trace != nil {
 		// Git's trace may quote a credential helper, so it goes into no log and no error.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/githost"
 )
@@ -21,6 +22,8 @@ type Choice struct {
 	Gateway          string `json:"gateway"`
 	RepositoriesFile string `json:"repositories_file"`
 	PipelineRepo     string `json:"pipeline_repo"`
+	// IsDefault says that Store or CheckpointRepo gives way to the repository's own entry in RepositoriesFile.
+	IsDefault bool `json:"is_default,omitzero"`
 }
 
 // WithoutSecrets removes the credentials from an http or https URL, or the password from a database's, so that it can be kept on disk.
@@ -38,6 +41,11 @@ func WithoutSecrets(url string) string {
 // Choose records the current settings as a Choice for a folder. It runs no git, so that a hook can call it.
 func Choose(s *settings.Settings, folder string) (Choice, error) {
 	c := Choice{Folder: folder, Store: WithoutSecrets(s.Store), CheckpointRepo: s.CheckpointRepo, PipelineRepo: sandboxRepo()}
+	c.IsDefault = s.StoreIsDefault
+	if s.StoreIsFlag && LooksLikeRepo(s.Store) {
+		return c, fault.Usagef("--store %[1]s would make a folder here: for the repository use --checkpoint-repo %[1]s, "+
+			"and for a folder write ./%[1]s", s.Store)
+	}
 	if IsDatabase(s.Store) && databasePlace(s.Store).Err != nil {
 		return c, errDatabaseURL
 	}
@@ -62,8 +70,24 @@ type Destination struct {
 	SourceRepo     string `json:"source_repo"`
 	// Checkout is the folder that git runs in, for its settings, as long as it exists.
 	Checkout string `json:"checkout"`
-	// Claimant is origin's host, if Store is a local store whose name does not tell the host.
-	Claimant githost.Host `json:"-"`
+
+	// claim is nil unless the checkout has a private store, or is to get one.
+	claim *claim
+}
+
+// claim is what it takes to record a checkout as the owner of its private stores.
+type claim struct {
+	location        *Location
+	git             gitinfo.Git
+	dataDir, target string
+}
+
+// Claim ties the checkout to its private stores, so that it finds them after a move or a rename. Call it before each capture.
+func (d Destination) Claim() error {
+	if d.claim == nil {
+		return nil
+	}
+	return d.claim.location.recordOwner(context.Background(), d.claim.git, d.claim.dataDir, d.claim.target)
 }
 
 // Identity returns a key that is the same for destinations that mean one store.
@@ -110,33 +134,36 @@ func (d Destination) GitPlace(s *settings.Settings) Place {
 	return Named(address, d.Checkout)
 }
 
-// Destination works out where checkpoints go: the named store, the one in repositories.yaml, the gateway's, or a local one.
+// Destination works out where checkpoints go: the store that a flag or a variable names, the one in repositories.yaml,
+// the one in the settings file, the gateway's, or a private one.
 // It never picks origin: a transcript is private, and nobody has named origin as its place.
 func (c Choice) Destination(ctx context.Context, git gitinfo.Git, dataDir string) (Destination, error) {
 	l := forWriting(ctx, git, c.Folder, c.PipelineRepo)
-	d := Destination{
-		Store: c.Store, Gateway: c.Gateway, CheckpointRepo: c.CheckpointRepo,
-		SourceRepo: l.SourceRepo, Checkout: l.Checkout.Dir,
-	}
-	if d.Store != "" || d.CheckpointRepo != "" {
-		return d, nil
-	}
-	if !exists(c.Folder) && d.SourceRepo == "" {
-		return d, fmt.Errorf("the checkout %s is gone, and only it can tell which store was meant", c.Folder)
-	}
-	if l.Err == nil {
-		l.readRepositories(c.RepositoriesFile)
-	}
-	d.CheckpointRepo = l.CheckpointRepo
-	if d.Gateway == "" && l.Database.Address != "" {
-		d.Store = WithoutSecrets(l.Database.Address)
-	} else if d.Gateway == "" && d.CheckpointRepo == "" {
-		d.Store, _ = l.localStore(dataDir)
-		if d.Store == l.plainStore(dataDir) {
-			d.Claimant = l.Origin.Host
+	l.store, l.CheckpointRepo = c.Store, c.CheckpointRepo
+	d := Destination{Gateway: c.Gateway, SourceRepo: l.SourceRepo, Checkout: l.Checkout.Dir}
+	if c.Store == "" && c.CheckpointRepo == "" || c.IsDefault && c.RepositoriesFile != "" {
+		if !exists(c.Folder) && d.SourceRepo == "" {
+			return d, fmt.Errorf("the checkout %s is gone, and only it can tell which store was meant", c.Folder)
+		}
+		if l.Err == nil {
+			l.readRepositories(c.RepositoriesFile)
+		}
+		if l.Err != nil {
+			return d, l.Err
 		}
 	}
-	return d, l.Err
+	d.Store, d.CheckpointRepo = l.store, l.CheckpointRepo
+	if d.Gateway == "" && l.Database.Address != "" {
+		d.Store = WithoutSecrets(l.Database.Address)
+	}
+	l.findPrivateStores(ctx, git, dataDir)
+	if d.Store == "" && d.Gateway == "" && d.CheckpointRepo == "" {
+		d.Store = l.storeToCaptureTo(dataDir).dir
+		d.claim = &claim{l, git, dataDir, d.Store}
+	} else if len(l.private) > 0 {
+		d.claim = &claim{l, git, dataDir, ""}
+	}
+	return d, nil
 }
 
 // forWriting finds the checkout and the source repository of a folder.

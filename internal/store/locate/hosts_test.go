@@ -81,7 +81,7 @@ func TestAStoreFromBeforeHostsKeepsOpeningAndIsNeverLostFromSight(t *testing.T) 
 	if first.capture() != old || second.capture() == old {
 		t.Error("the old store did not go to the first that captured")
 	}
-	if _, notes := second.reads(); !strings.Contains(notes, "on git.example was not searched") || !strings.Contains(notes, old) {
+	if _, notes := second.reads(); !strings.Contains(notes, "another acme/shop was not searched") || !strings.Contains(notes, old) {
 		t.Errorf("the notes are %q", notes)
 	}
 }

@@ -1,8 +1,6 @@
 package locate
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -25,49 +23,25 @@ func MainCheckout(top string) string {
 	return top
 }
 
-// localStore returns the path of this repository's store on this machine, and whether it exists.
-// The path goes by origin, so that every clone shares it, and else by folder. One made before there was an origin stays in use.
-func (l *Location) localStore(dataDir string) (dir string, found bool) {
-	dir = hashedStore(dataDir, MainCheckout(l.Folder))
-	if !isBareRepository(dir) && l.Origin.Path != "" {
-		dir = hashedStore(dataDir, strings.ToLower(string(l.Origin.Host)+"/"+l.Origin.Path))
-		// The plain name is for the first host that uses it.
-		if plain := l.plainStore(dataDir); plain != "" && !isBareRepository(dir) && readClaim(plain).host.Is(l.Origin.Host) {
-			dir = plain
-		}
-	}
-	return dir, dataDir != "" && isBareRepository(dir)
-}
-
-func hashedStore(dataDir, name string) string {
-	hash := sha256.Sum256([]byte(name))
-	return filepath.Join(dataDir, localStoresFolder, fmt.Sprintf("_%s-%x.git", filepath.Base(name), hash[:6]))
-}
-
-// plainStore returns the path that goes by owner/name alone, or "" if there is no such name.
-func (l *Location) plainStore(dataDir string) string {
-	if l.SourceRepo == "" {
-		return ""
-	}
-	return filepath.Join(dataDir, localStoresFolder, strings.ToLower(l.SourceRepo)+".git")
-}
-
 func hasLocalStores(dataDir string) bool {
 	entries, _ := os.ReadDir(filepath.Join(dataDir, localStoresFolder))
 	return dataDir != "" && len(entries) > 0
 }
 
 // LocalStores returns the paths of all the stores that `capture` has made on this machine.
-func LocalStores(dataDir string) (dirs []string) {
+func LocalStores(dataDir string) []string { return inLocalStores(dataDir, "*.git") }
+
+// inLocalStores returns the paths whose last part matches a pattern. A store's path has one part, or an owner and a name.
+func inLocalStores(dataDir, last string) (paths []string) {
 	if dataDir == "" {
 		return nil
 	}
 	folder := filepath.Join(dataDir, localStoresFolder)
-	for _, pattern := range []string{"*.git", "*/*.git"} {
+	for _, pattern := range []string{last, "*/" + last} {
 		names, _ := fs.Glob(os.DirFS(folder), pattern)
 		for _, name := range names {
-			dirs = append(dirs, filepath.Join(folder, name))
+			paths = append(paths, filepath.Join(folder, name))
 		}
 	}
-	return dirs
+	return paths
 }

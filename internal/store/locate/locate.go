@@ -38,57 +38,71 @@ type Location struct {
 	RepositoriesFile string
 	// Err stops the search: going on could answer from the wrong store.
 	Err error
+
+	// store is the store that the settings name outright, unless the repository's own entry takes its place.
+	store string
+	// private are the repository's stores on this machine. The first is the one that captures would go to.
+	private []privateStore
 }
 
 // Find works out the checkout, its source repository and the store's repository. It reads repositories.yaml only if
-// nothing else names the store. Unless thorough, it leaves out the calls to git that cannot change which store is read.
+// no flag or variable names the store. Unless thorough, it leaves out the calls to git that cannot change which store is read.
 func Find(ctx context.Context, git gitinfo.Git, s *settings.Settings, thorough bool) *Location {
-	l := &Location{CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
+	l := &Location{store: s.Store, CheckpointRepo: s.CheckpointRepo, CheckpointRepoFrom: s.CheckpointRepoFrom}
 	var dir string
 	dir, l.CheckoutFrom = checkoutFolder(s)
 	top, inCheckout := gitinfo.TopFolder(dir)
 	l.Folder = top
-	thorough = thorough || s.HasGateway() || !s.NamesStore() && hasLocalStores(s.DataDir)
-	if s.NamesStore() || l.CheckpointRepo != "" && !thorough && s.RepoPath == "" {
+	if s.StoreIsDefault || s.Store == "" && s.CheckpointRepo == "" {
+		l.RepositoriesFile = RepositoriesFile()
+	}
+	thorough = thorough || l.RepositoriesFile != "" || s.Store == "" && s.HasGateway() || readsPrivateStores(s) && hasLocalStores(s.DataDir)
+	if s.Demo || !thorough && (s.Store != "" || s.CheckpointRepo != "" && s.RepoPath == "") {
 		// Git still runs in the checkout, since a sandbox's works nowhere else.
 		if inCheckout {
 			l.Checkout.Dir = top
 		}
 		return l
 	}
-	if l.CheckpointRepo == "" {
-		l.RepositoriesFile = RepositoriesFile()
-	}
 	l.Checkout, l.CheckoutErr = git.Open(ctx, dir)
 	if s.RepoPath != "" && l.Checkout.Dir == "" {
-		l.RepositoriesFile, l.Err = "", l.CheckoutErr
+		l.RepositoriesFile = ""
+		if s.Store == "" {
+			l.Err = l.CheckoutErr
+		}
 		return l
 	}
 	fallback := ""
 	if s.RepoPath == "" {
 		fallback = sandboxRepo()
 	}
-	l.nameSource(ctx, git, fallback, thorough || l.RepositoriesFile != "")
-	if l.CheckpointRepo == "" {
-		l.readRepositories(l.RepositoriesFile)
+	l.nameSource(ctx, git, fallback, thorough)
+	l.readRepositories(l.RepositoriesFile)
+	if thorough {
+		l.findPrivateStores(ctx, git, s.DataDir)
 	}
-	l.noteSharedPast(s.DataDir)
+	if thorough && readsPrivateStores(s) {
+		l.noteMixedStore(s.DataDir)
+	}
 	return l
 }
+
+// readsPrivateStores is false where --store or its variable asks for one store alone.
+func readsPrivateStores(s *settings.Settings) bool { return s.Store == "" || s.StoreIsDefault }
 
 // HasNoRemote reports whether err means that a folder has no origin, and not that git could not read it.
 func HasNoRemote(err error) bool {
 	return errors.Is(err, gitinfo.ErrNoOrigin) || errors.Is(err, gitinfo.ErrNotRepository)
 }
 
-// readRepositories sets CheckpointRepo from a repositories.yaml.
+// readRepositories takes the store from the repository's entry in a repositories.yaml, if that names one.
 func (l *Location) readRepositories(file string) {
-	if l.Origin.Path == "" {
+	if file == "" || l.Origin.Path == "" {
 		return
 	}
 	repositories, err := ReadRepositories(file)
-	// A repository with a deeper path may well have no entry, so a file that cannot be read does not stop it.
-	if err != nil && l.SourceRepo == "" {
+	// A repository with a deeper path may well have no entry, so a file that cannot be read does not keep it from its private store.
+	if err != nil && l.SourceRepo == "" && l.store == "" && l.CheckpointRepo == "" {
 		l.Notes = append(l.Notes, err.Error())
 		return
 	}
@@ -97,9 +111,13 @@ func (l *Location) readRepositories(file string) {
 	if err == nil {
 		repository, listed, err = repositories.Find(l.Origin.Host, l.Origin.Path)
 	}
-	l.CheckpointRepo, l.CheckpointRepoFrom, l.Err = repository.CheckpointRepo, file, err
-	if repository.Database.Address != "" {
-		l.Database, l.CheckpointRepo = repository.Database, ""
+	switch {
+	case err != nil:
+		l.Err = err
+	case repository.Database.Address != "":
+		l.store, l.CheckpointRepo, l.Database = "", "", repository.Database
+	case repository.CheckpointRepo != "":
+		l.store, l.CheckpointRepo, l.CheckpointRepoFrom = "", repository.CheckpointRepo, file
 	}
 	if err != nil || listed {
 		return

@@ -46,32 +46,43 @@ type Place struct {
 	Err error
 }
 
-// Places lists where to look for the store, in order. There is at least one, unless there is an error.
+// Places lists where to look for the store, in order, and then the repository's private stores.
+// There is at least one, unless there is an error.
 func (l *Location) Places(s *settings.Settings) ([]Place, error) {
-	switch {
-	case s.Demo:
+	if s.Demo {
 		return []Place{{Kind: InDemo, Name: "the demo store"}}, nil
-	case s.Store != "":
-		named := Named(s.Store, l.Checkout.Dir)
+	}
+	places, err := l.sharedPlaces(s)
+	if err != nil || !readsPrivateStores(s) {
+		return places, err
+	}
+	for _, store := range l.private {
+		if store.dir != places[0].Address && isBareRepository(store.dir) {
+			places = append(places, Place{Kind: InRepository, Name: store.dir, Address: store.dir, IsCaptured: true})
+		}
+	}
+	return places, nil
+}
+
+// sharedPlaces lists the ways to the store that is named, or else to origin's.
+func (l *Location) sharedPlaces(s *settings.Settings) (places []Place, err error) {
+	if l.Err != nil {
+		return nil, l.Err
+	}
+	if l.store != "" {
+		named := Named(l.store, l.Checkout.Dir)
 		if named.Err != nil {
 			return nil, named.Err
 		}
 		return []Place{named}, nil
-	case l.Err != nil:
-		return nil, l.Err
 	}
-	var places []Place
 	if s.HasGateway() {
 		places = append(places, gateway(s.GatewayURL, l.CheckpointRepo, l.SourceRepo, l.Checkout.Dir))
 	}
 	if l.Database.Address != "" {
 		return append(places, l.Database), nil
 	}
-	places = append(places, l.gitRemote())
-	if dir, found := l.localStore(s.DataDir); found {
-		places = append(places, Place{Kind: InRepository, Name: dir, Address: dir, IsCaptured: true})
-	}
-	return places, nil
+	return append(places, l.gitRemote()), nil
 }
 
 func gateway(url, checkpointRepo, sourceRepo, checkout string) Place {
@@ -119,10 +130,19 @@ func IsPath(store string) bool {
 	return exists(store) || gitinfo.IsLocalPath(store)
 }
 
+// LooksLikeRepo reports whether a path such as acme/checkpoints was more likely meant as a repository's name: not even its start exists.
+func LooksLikeRepo(store string) bool {
+	first, _, _ := strings.Cut(store, "/")
+	_, err := githost.ParseName(store)
+	return err == nil && gitinfo.IsLocalPath(store) && !exists(first) && !strings.HasSuffix(store, ".git")
+}
+
 func storeFolder(store string) (dir string, err error) {
 	const next = "Give --store a folder with index.json, a git repository, a git URL or a postgres:// URL."
 	info, err := os.Stat(store)
 	switch {
+	case LooksLikeRepo(store):
+		return "", fault.WithNext(fmt.Errorf("the store %s does not exist", store), "For a repository, use --checkpoint-repo %s.", store)
 	case errors.Is(err, fs.ErrNotExist):
 		return "", fault.WithNext(fmt.Errorf("the store %s does not exist", store), next)
 	case err != nil:

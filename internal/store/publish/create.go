@@ -26,6 +26,10 @@ func Create(ctx context.Context, git gitinfo.Git, dir string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(partial) }()
+	// A checkout may be around it, now or later.
+	if err := disk.GitIgnore(partial, "*"); err != nil {
+		return err
+	}
 	for _, args := range [][]string{
 		{"init", "--quiet", "--bare", "--template=", "--object-format=sha1"},
 		{"symbolic-ref", "HEAD", gitobjects.BranchRef},
