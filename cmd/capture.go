@@ -33,7 +33,8 @@ func newCapture(a *app) *cobra.Command {
 		Short: "Record coding agents' sessions as checkpoints",
 		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They go
 to --store, else through the gateway, else to the checkpoint repository, else to
-a store in your data folder: nothing is pushed anywhere that you have not named.`,
+a store in your data folder: nothing is pushed anywhere that you have not named.
+Sessions of other repositories go only to a store that you name with --store.`,
 		Example: `egg-checkpoint capture
 egg-checkpoint capture --dry-run ~/.claude/projects
 egg-checkpoint capture --commit HEAD --issue 42`,
@@ -82,7 +83,7 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 				return nil, err
 			}
 		}
-		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
+		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun, NamesStore: o.flags.Changed("store")})
 	})
 	if errors.Is(err, capture.ErrNoSession) {
 		a.streams.Notef("Nothing was recorded: %v. To record the commit anyway, give a transcript's path.", err)
@@ -125,6 +126,8 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 		return err
 	case namedFailed || nothingRead:
 		return errors.New(human.Plural(failed, "transcript") + " could not be read")
+	case len(named) > 0 && report.LeftAllOut():
+		return errors.New("nothing was stored, since none of these sessions is known to be this repository's")
 	case a.settings.Strict && failed+report.BadLines > 0:
 		return errors.New("something was skipped, and --strict is set")
 	}

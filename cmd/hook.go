@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,13 +26,15 @@ type hookOptions struct {
 	labelFlags
 	warms           bool
 	program, onlyIn string
+	// input reads the hook's message at its first use.
+	input func() (*dialect.Message, error)
 }
 
 // newHook is what the installed hooks run. It always exits 0: exit 2 would block the agent.
 func newHook(a *app) *cobra.Command {
 	var options hookOptions
 	command := &cobra.Command{
-		Use:    "hook " + hooks.SessionEnd + "|" + hooks.PostCommit + "|" + hooks.Recall,
+		Use:    "hook " + hooks.SessionStart + "|" + hooks.SessionEnd + "|" + hooks.PostCommit + "|" + hooks.Recall,
 		Short:  "Note an event in the spool",
 		Hidden: true,
 	}
@@ -58,9 +61,16 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 	if err != nil {
 		return err
 	}
+	o.input = sync.OnceValues(func() (*dialect.Message, error) { return o.readMessage(ctx, a) })
 	switch event {
+	case hooks.SessionStart:
+		return o.noteStart(ctx, a, labels)
 	case hooks.Recall:
 		runRecall(ctx, a, labels, o)
+		// What is wrong with the input has been said.
+		if message, _ := o.messageInTime(ctx); message != nil && message.Event().Starts && message.Ends() {
+			_ = o.noteStart(ctx, a, labels)
+		}
 		return nil
 	case hooks.Warm:
 		return runWarm(ctx, a)
@@ -80,23 +90,55 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 }
 
 // message returns the hook's input, or nil if that is of another repository or program.
-func (o *hookOptions) message(a *app) (*dialect.Message, error) {
+func (o *hookOptions) message(*app) (*dialect.Message, error) { return o.input() }
+
+func (o *hookOptions) readMessage(ctx context.Context, a *app) (*dialect.Message, error) {
 	message, err := dialect.Read(o.program, a.streams.In)
-	if err != nil {
+	if err != nil || message.IsForeign() || o.onlyIn != "" && !o.isFor(ctx, a, message.Folder) {
 		return nil, err
-	}
-	top, _ := gitinfo.TopFolder(cmp.Or(message.Folder, "."))
-	if message.IsForeign() || o.onlyIn != "" && o.onlyIn != locate.MainCheckout(top) {
-		return nil, nil
 	}
 	return message, nil
 }
 
-func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels capture.Labels) error {
-	message, err := inTime(ctx, time.Second, func(context.Context) (*dialect.Message, error) { return o.message(a) })
-	if errors.Is(err, errTooLong) {
-		return errors.New("the hook got no JSON with a transcript_path")
+// isFor reports whether a hook in the user's own settings was installed for the repository around a folder.
+func (o *hookOptions) isFor(ctx context.Context, a *app, folder string) bool {
+	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
+	if o.onlyIn != locate.MainCheckout(top) {
+		shared := a.git().CommonDir(ctx, top)
+		if shared == "" || shared != a.git().CommonDir(ctx, o.onlyIn) {
+			return false
+		}
 	}
+	programs, err := programsNamed([]string{o.program})
+	if err != nil {
+		return false
+	}
+	opener := a.newOpener()
+	defer opener.Close()
+	recorder := &capture.Recorder{Opener: opener}
+	if !recorder.HasHooks(ctx, o.onlyIn, programs[0].Written(o.onlyIn)) {
+		return false
+	}
+	if _, isRecorded := recorder.HookedRepository(ctx, o.onlyIn); !isRecorded && a.settings.DataDir != "" {
+		// Without the record, the next hook decides in the same way.
+		_ = recorder.KeepHooked(ctx, o.onlyIn, true)
+	}
+	return true
+}
+
+func (o *hookOptions) messageInTime(ctx context.Context) (*dialect.Message, error) {
+	message, err := inTime(ctx, time.Second, func(context.Context) (*dialect.Message, error) { return o.input() })
+	if errors.Is(err, errTooLong) {
+		return nil, errors.New("the hook got no JSON with a transcript_path")
+	}
+	return message, err
+}
+
+// noter is given a hook's message, and the transcript that it is about.
+type noter func(*capture.Recorder, *dialect.Message, capture.Transcript) error
+
+func (o *hookOptions) withSession(ctx context.Context, a *app, note noter) error {
+	message, err := o.messageInTime(ctx)
 	if message == nil {
 		return cmp.Or(err, capture.ErrNoSession)
 	}
@@ -104,18 +146,34 @@ func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels capture.Labels
 	if path == "" {
 		return cmp.Or(err, capture.ErrNoSession)
 	}
-	_, err = record(a, func(recorder *capture.Recorder) (capture.Extent, error) {
+	_, err = record(a, func(recorder *capture.Recorder) (bool, error) {
 		format, err := recorder.Formats.Named(o.program)
 		if err != nil {
-			return capture.Extent{}, err
+			return false, err
 		}
-		transcript := capture.Transcript{Path: path, Format: format}
-		if !message.Ends() {
-			return recorder.NotePause(transcript, message.Project(), labels)
-		}
-		return capture.Extent{}, recorder.NoteEnd(transcript, message.Project(), labels)
+		return true, note(recorder, message, capture.Transcript{Path: path, Format: format})
 	})
 	return err
+}
+
+func (o *hookOptions) noteStart(ctx context.Context, a *app, labels capture.Labels) error {
+	return o.withSession(ctx, a, func(recorder *capture.Recorder, message *dialect.Message, transcript capture.Transcript) error {
+		othersWait, err := recorder.NoteStart(ctx, transcript, message.Project(), labels)
+		if othersWait && a.settings.Background {
+			flushInBackground()
+		}
+		return err
+	})
+}
+
+func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels capture.Labels) error {
+	return o.withSession(ctx, a, func(recorder *capture.Recorder, message *dialect.Message, transcript capture.Transcript) error {
+		if message.Ends() {
+			return recorder.NoteEnd(ctx, transcript, message.Project(), labels)
+		}
+		_, err := recorder.NotePause(ctx, transcript, message.Project(), labels)
+		return err
+	})
 }
 
 // flushInBackground leaves the note for the next flush if it cannot start.

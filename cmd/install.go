@@ -32,7 +32,8 @@ func newInstall(a *app) *cobra.Command {
 		Short: "Record this checkout's commits and sessions as they happen",
 		Long: `It adds a hook to git and to each agent's program that is present, or to those
 named: claude-code, codex, gemini-cli, opencode or copilot-cli. The hooks act
-only in this repository, with any --store, --checkpoint-repo or label given.
+only in this repository, with any --store, --checkpoint-repo or label given,
+now or when they were last installed. To drop one, uninstall them first.
 With --recall, the agent is also told of earlier work: at its start, and after
 an error that another session got past. Installing without it turns that off.`,
 		Example:   "egg-checkpoint capture install\negg-checkpoint capture install --recall\negg-checkpoint capture install codex opencode",
@@ -136,10 +137,6 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	if err != nil {
 		return err
 	}
-	destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
-	if err != nil {
-		return err
-	}
 	top, err := checkoutForHooks(a)
 	if err != nil {
 		return err
@@ -147,11 +144,30 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	if len(programs) == 0 {
 		programs = hooks.Present(top)
 	}
-	changes, failure := setPrograms(a, top, programs, setup)
+	earlier, err := record(a, func(recorder *capture.Recorder) (map[string][]string, error) {
+		return installedFlags(ctx, recorder, top), nil
+	})
+	if err != nil {
+		return err
+	}
+	given := setup.Flags
+	merged := func(program string) hooks.Setup {
+		setup.Flags = hooks.Over(earlier[program], given)
+		return setup
+	}
+	useStoreOf(a, merged(programs[0].Name).Flags)
+	destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
+	if err != nil {
+		return err
+	}
+	if err := claimHooks(ctx, a, top, given); err != nil {
+		return err
+	}
+	changes, failure := setPrograms(a, top, programs, merged)
 	if len(changes) == 0 {
 		return failure
 	}
-	git, err := hooks.SetGit(ctx, a.git(), top, setup.Command(hooks.PostCommit))
+	git, err := hooks.SetGit(ctx, a.git(), top, merged(hooks.Git).Command(hooks.PostCommit))
 	if err != nil {
 		return err
 	}
@@ -164,6 +180,66 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	}
 	return cmp.Or(failure, err)
 }
+
+// installedFlags returns the flags of the hooks that a repository has, by program. One that has no hooks yet gets those of another.
+func installedFlags(ctx context.Context, recorder *capture.Recorder, top string) map[string][]string {
+	byProgram := map[string][]string{}
+	usual, hasUsual := hooks.GitFlags(ctx, recorder.Git, top)
+	if hasUsual {
+		byProgram[hooks.Git] = usual
+	}
+	for _, program := range hooks.Programs() {
+		flags, isInstalled := program.Flags(top)
+		if isInstalled && (program.InCheckout() || recorder.HasHooks(ctx, top, program.Written(top))) {
+			byProgram[program.Name] = flags
+			if !hasUsual {
+				usual, hasUsual = flags, true
+			}
+		}
+	}
+	for _, name := range append(checkpoint.Programs(), hooks.Git) {
+		if _, isInstalled := byProgram[name]; !isInstalled {
+			byProgram[name] = usual
+		}
+	}
+	return byProgram
+}
+
+// useStoreOf makes this command speak of the store that hooks with these flags write to.
+func useStoreOf(a *app, flags []string) {
+	for _, flag := range flags {
+		if store, found := strings.CutPrefix(flag, "--store="); found {
+			a.settings.Store = store
+		} else if repo, found := strings.CutPrefix(flag, "--checkpoint-repo="); found {
+			a.settings.Store, a.settings.CheckpointRepo, a.settings.CheckpointRepoFrom = "", repo, "--checkpoint-repo"
+		}
+	}
+}
+
+// claimHooks makes the hooks that name a path those of the repository that is there now.
+// Any that an earlier repository left with a store or labels of its own are removed, or they would act for this one.
+func claimHooks(ctx context.Context, a *app, top string, given []string) error {
+	_, err := record(a, func(recorder *capture.Recorder) (bool, error) {
+		alone := len(given) > 0
+		for _, program := range hooks.Programs() {
+			flags, _ := program.Flags(top)
+			if len(flags) == 0 || program.InCheckout() || recorder.HasHooks(ctx, top, program.Written(top)) {
+				continue
+			}
+			alone = true
+			if _, err := program.Set(top, hooks.Setup{}); err != nil {
+				return false, err
+			}
+		}
+		return true, recorder.KeepHooked(ctx, top, alone)
+	})
+	return err
+}
+
+// setupOf gives the hooks that a program is to have.
+type setupOf func(program string) hooks.Setup
+
+func noHooks(string) hooks.Setup { return hooks.Setup{} }
 
 // isUnmade is true of a local store before its first capture. The hook that makes it also fills the cache.
 func isUnmade(destination locate.Destination) bool {
@@ -200,7 +276,12 @@ func uninstall(ctx context.Context, a *app, names []string) error {
 	if err != nil {
 		return err
 	}
-	changes, failure := setPrograms(a, top, programs, hooks.Setup{})
+	changes, failure := setPrograms(a, top, programs, noHooks)
+	if spool, exists := spoolOf(a.settings); exists {
+		for _, program := range programs {
+			spool.DropUnended(top, program.Name)
+		}
+	}
 	git := hooks.Change{Program: hooks.Git, Hook: hooks.PostCommit, Outcome: hooks.Unchanged, Why: "another program still has hooks"}
 	if len(names) == 0 || !slices.ContainsFunc(hooks.Programs(), func(p hooks.Program) bool { return p.Check(top).Path != "" }) {
 		git, err = hooks.SetGit(ctx, a.git(), top, "")
@@ -221,7 +302,7 @@ func uninstallGone(ctx context.Context, a *app, programs []hooks.Program) error 
 	if err != nil {
 		return err
 	}
-	changes, failure := setPrograms(a, top, programs, hooks.Setup{})
+	changes, failure := setPrograms(a, top, programs, noHooks)
 	changes = slices.DeleteFunc(changes, func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged })
 	if len(changes) == 0 {
 		return cmp.Or(failure, fault.WithNext(fmt.Errorf("%s does not exist, and no hook names it", top), "Check --repo-path."))
@@ -230,9 +311,9 @@ func uninstallGone(ctx context.Context, a *app, programs []hooks.Program) error 
 }
 
 // setPrograms goes on after a program whose file cannot be changed. It returns the first such failure, and warns of the others.
-func setPrograms(a *app, top string, programs []hooks.Program, setup hooks.Setup) (changes []hooks.Change, failure error) {
+func setPrograms(a *app, top string, programs []hooks.Program, setup setupOf) (changes []hooks.Change, failure error) {
 	for _, program := range programs {
-		changed, err := program.Set(top, setup)
+		changed, err := program.Set(top, setup(program.Name))
 		if err != nil && failure != nil {
 			a.streams.Warnf("%s", fault.Sentence(err))
 		}

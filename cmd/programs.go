@@ -28,6 +28,10 @@ func diagnosePrograms(ctx context.Context, a *app, d *reader.Diagnosis) {
 		found, state := survey[program.Name], program.Check(top)
 		summary := fmt.Sprintf("%s in %s; %s", human.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
 		problem := state.Problem
+		if state.Path != "" && !program.InCheckout() && !recorder.HasHooks(ctx, top, program.Written(top)) {
+			problem = fault.WithNext(errors.New("that is for a repository that was at this path before, and does nothing here"),
+				"Run `egg-checkpoint capture install`.")
+		}
 		if len(found.Unreadable) > 0 {
 			summary += fmt.Sprintf("; %s cannot be read (%v)", human.Plural(len(found.Unreadable), "file"), found.Unreadable[0].Unreadable)
 		}

@@ -37,9 +37,11 @@ var (
 	errNoTimes        = errors.New("none of its lines has a time")
 )
 
+func (s *Session) isEmpty() bool { return len(s.messages)+len(s.toolCalls)+len(s.responses) == 0 }
+
 // Build returns the session's checkpoint and its file.
 func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []byte, error) {
-	if len(s.messages)+len(s.toolCalls)+len(s.responses) == 0 {
+	if s.isEmpty() {
 		return nil, nil, errNoConversation
 	} else if s.first == 0 {
 		return nil, nil, errNoTimes

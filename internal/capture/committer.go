@@ -126,6 +126,7 @@ func (r *Recorder) settleCommitter(ctx context.Context, note *Note, report *Repo
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return false, nil
 	}
+	chosen.Repository = note.Repository
 	note.Format, note.Extent = chosen.Format, chosen.Extent
 	return err == nil, err
 }
@@ -134,7 +135,7 @@ func (r *Recorder) settleCommitter(ctx context.Context, note *Note, report *Repo
 func (r *Recorder) committerAmong(ctx context.Context, candidates Candidates, sha string, report *Report) (Candidate, error) {
 	var suspects []suspect
 	for _, candidate := range candidates.Sessions {
-		read, err := r.readSuspect(ctx, candidate)
+		read, err := r.readSuspect(ctx, candidate, r.checkoutAt(ctx, candidates.Checkout))
 		switch {
 		case isLost(err):
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(candidate.Path), Reason: err.Error(), Failed: true})
@@ -152,24 +153,19 @@ func (r *Recorder) committerAmong(ctx context.Context, candidates Candidates, sh
 	return chooseCommitter(suspects, commit, candidates.RunBy)
 }
 
-func (r *Recorder) readSuspect(ctx context.Context, candidate Candidate) (suspect, error) {
+func (r *Recorder) readSuspect(ctx context.Context, candidate Candidate, own *checkout) (suspect, error) {
 	format, err := r.Formats.Named(candidate.Format)
 	if err != nil {
 		return suspect{}, err
 	}
-	reading, err := NewReading(r.knownSecrets()...)
+	reading, err := r.read(ctx, format, candidate.Extent, own)
 	if err != nil {
 		return suspect{}, err
-	}
-	err = format.Read(candidate.Extent, reading)
-	if err != nil {
-		return suspect{}, unreadableError{err}
 	}
 	if len(reading.Sessions) == 0 {
 		return suspect{}, ErrNoSession
 	}
 	session := slices.MaxFunc(reading.Sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })
-	session.program, session.tracked = format.Name(), r.trackedFiles(ctx)
 	c, _, err := session.Build(Labels{}, "")
 	if err != nil {
 		return suspect{}, ErrNoSession

@@ -14,8 +14,6 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/lazy"
-	"egg-checkpoint/internal/store/locate"
 )
 
 // ErrNoSession says that a commit has no session to belong to.
@@ -57,8 +55,10 @@ func distinct(transcripts []Transcript) []Transcript {
 }
 
 // ofRepository lists the transcripts of every worktree of the checkout, also of those that have been removed.
+// They only may be the repository's, which whose decides once they are read.
 func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, searched []string) {
-	for i, top := range Worktrees(r.folder()) {
+	checkout := r.checkoutAt(ctx, r.folder())
+	for i, top := range checkout.worktrees() {
 		own, where := r.Formats.OfCheckout(top, time.Time{})
 		transcripts = append(transcripts, own...)
 		if i == 0 {
@@ -69,11 +69,26 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, 
 		names, _ := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}})
 		return strings.Fields(names)
 	})
+	found := map[string]bool{}
+	for _, transcript := range transcripts {
+		found[transcript.Path] = true
+	}
+	// Many sessions are of one repository, and git is asked about each repository once.
+	judged := map[Repository]bool{}
+	isOwn := func(repository Repository) bool {
+		name := Repository{Host: repository.Host, Path: repository.Path, Made: repository.Made}
+		if _, asked := judged[name]; !asked || name == (Repository{}) {
+			judged[name] = checkout.is(repository)
+		}
+		return judged[name]
+	}
 	for _, format := range r.Formats {
 		for _, orphan := range format.Orphans() {
-			found := slices.ContainsFunc(transcripts, func(t Transcript) bool { return t.Path == orphan.Path })
+			if found[orphan.Path] {
+				continue
+			}
 			mayBeHere := orphan.Branch == "" || slices.Contains(branches(), orphan.Branch)
-			if !found && mayBeHere && r.committedHere(ctx, orphan.Path) {
+			if isOwn(orphan.Repository) || isOwn(r.ownerOf(orphan.Path).Repository) || mayBeHere && checkout.hasAnyOf(commitsIn(orphan.Path)) {
 				transcripts = append(transcripts, Transcript{Path: orphan.Path, Format: format})
 			}
 		}
@@ -81,12 +96,9 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, 
 	return distinct(transcripts), searched
 }
 
-// newCommit matches what `git commit` prints of the commit that it made.
-var newCommit = lazy.Regexp(`^\[[^ \]]+ (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
-
-// committedHere reports whether a transcript shows the making of a commit that this repository has.
-func (r *Recorder) committedHere(ctx context.Context, transcript string) bool {
-	const mostTried, longestNotice = 3, 400
+// commitsIn lists the commits whose making a transcript shows. It is much quicker than reading the session.
+func commitsIn(transcript string) []string {
+	const longestNotice = 400
 	content, _ := os.ReadFile(transcript)
 	var made []string
 	for at := range content {
@@ -97,9 +109,5 @@ func (r *Recorder) committedHere(ctx context.Context, transcript string) bool {
 			made = append(made, string(notice[1]))
 		}
 	}
-	made = slices.Compact(made)
-	return slices.ContainsFunc(made[max(len(made)-mostTried, 0):], func(sha string) bool {
-		_, err := locate.Commit(ctx, r.Git, r.Settings, sha)
-		return err == nil
-	})
+	return slices.Compact(made)
 }

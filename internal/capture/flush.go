@@ -36,6 +36,9 @@ func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr err
 		return spoolError(err)
 	}
 	defer unlock()
+	if err := r.noteUnended(); err != nil {
+		firstErr = fault.WithNext(err, "Fix that and flush again, or remove its file from %s.", r.Spool.unendedFolder())
+	}
 	for _, path := range r.Spool.notes() {
 		err := r.buildNote(ctx, path, report)
 		if err == nil {
@@ -74,7 +77,13 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	if err != nil {
 		return spoolError(err)
 	}
-	err = r.build(ctx, format, note.extentIn(format), r.newJob(ctx, note.Labels, d, box), report)
+	d.Checkout = cmp.Or(d.Checkout, note.Choice.Folder)
+	j := r.newJob(ctx, note.Labels, d, box)
+	if note.Repository != (Repository{}) && note.Choice.Store+note.Choice.CheckpointRepo != "" && !j.checkout.is(note.Repository) {
+		// The checkout has been removed or replaced since, and the store that was named for it still stands.
+		j.repo, j.takesAll = cmp.Or(j.repo, note.Repository.label()), true
+	}
+	err = r.build(ctx, format, note.extentIn(format), j, report)
 	if isLost(err) {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return nil

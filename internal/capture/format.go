@@ -69,8 +69,11 @@ func FileLength(path string) (int64, error) {
 	return info.Size(), nil
 }
 
-// Orphan is the transcript of a session whose folder is gone, and the branch that it started on, if the agent wrote one down.
-type Orphan struct{ Path, Branch string }
+// Orphan is the transcript of a session whose folder is gone, with the branch and the repository that the agent wrote down, if any.
+type Orphan struct {
+	Path, Branch string
+	Repository   Repository
+}
 
 // StampFiles makes a Format's Stamp from the files that a session is read from.
 // The time of the last change of status is part of it, since a rewrite can keep both the size and the time of modification.
@@ -96,6 +99,8 @@ type Extent struct {
 	// Length is 0 for all of it. Until bounds the session's other files, whose lengths were not noted.
 	Length int64           `json:"length"`
 	Until  checkpoint.Time `json:"until"`
+	// Repository is the one whose hook noted it, if that is known.
+	Repository Repository `json:"repository,omitzero"`
 }
 
 // Reading collects what one transcript holds.
@@ -108,6 +113,18 @@ type Reading struct {
 	Origins []string
 
 	redactor *redact.Redactor
+	// checkout is the one that the capture is for, and checkoutAt gives any other. Both are nil outside a capture.
+	checkout   *checkout
+	checkoutAt func(top string) *checkout
+}
+
+func (r *Reading) tracks(name string) bool { return r.checkout != nil && r.checkout.tracks(name) }
+
+func (r *Reading) worktreesOf(top string) []string {
+	if r.checkoutAt == nil {
+		return Worktrees(top)
+	}
+	return r.checkoutAt(top).worktrees()
 }
 
 // NewReading also redacts any known secrets that it is given.
@@ -123,7 +140,7 @@ func (r *Reading) Session(id string) *Session {
 			return session
 		}
 	}
-	session := &Session{id: id, redactor: r.redactor, calls: map[string]int{}, seen: map[[2]string]bool{}}
+	session := &Session{id: id, reading: r, redactor: r.redactor, calls: map[string]int{}, seen: map[[2]string]bool{}}
 	r.Sessions = append(r.Sessions, session)
 	return session
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,12 +70,12 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 	if !certain {
 		note.Candidates = &candidates
 	}
-	return r.addNote(note, top)
+	return r.addNote(ctx, note, top)
 }
 
 // NoteEnd notes that the session with this transcript, which worked in folder, has ended.
-func (r *Recorder) NoteEnd(transcript Transcript, folder string, labels Labels) error {
-	extent, err := r.NotePause(transcript, folder, labels)
+func (r *Recorder) NoteEnd(ctx context.Context, transcript Transcript, folder string, labels Labels) error {
+	extent, err := r.NotePause(ctx, transcript, folder, labels)
 	if err != nil {
 		return err
 	}
@@ -82,13 +83,16 @@ func (r *Recorder) NoteEnd(transcript Transcript, folder string, labels Labels) 
 }
 
 // NotePause is NoteEnd for a session that may go on, and so may still be behind a commit.
-func (r *Recorder) NotePause(transcript Transcript, folder string, labels Labels) (Extent, error) {
+func (r *Recorder) NotePause(ctx context.Context, transcript Transcript, folder string, labels Labels) (Extent, error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
 	extent, err := extentOf(transcript)
-	if err != nil {
-		return extent, err
+	if err == nil {
+		err = r.addNote(ctx, Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
 	}
-	return extent, r.addNote(Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
+	if err == nil || errors.Is(err, ErrNoSession) {
+		_ = os.Remove(r.Spool.unendedFile(transcript.Path))
+	}
+	return extent, err
 }
 
 // extentOf says how far a transcript has come. It reads none of it, so it is quick at any size.
@@ -105,13 +109,20 @@ func extentOf(transcript Transcript) (Extent, error) {
 	return Extent{Path: path, Length: length}, err
 }
 
-// addNote addresses a note to a checkout's store. It runs no git, so it is quick anywhere.
-func (r *Recorder) addNote(note Note, top string) (err error) {
-	note.Choice, err = locate.Choose(r.Settings, locate.MainCheckout(top))
+func (r *Recorder) addNote(ctx context.Context, note Note, top string) error {
+	note, err := r.address(ctx, note, top)
 	if err != nil {
 		return err
 	}
 	return r.Spool.addNote(note)
+}
+
+// address gives a note the store and the repository of a checkout. In an ordinary checkout it runs no git, so it is quick.
+func (r *Recorder) address(ctx context.Context, note Note, top string) (_ Note, err error) {
+	main := locate.MainCheckout(top)
+	note.Repository, _ = r.HookedRepository(ctx, main)
+	note.Choice, err = locate.Choose(r.Settings, main)
+	return note, err
 }
 
 // ResolveCommit returns the whole SHA of a commit. A whole SHA is taken on trust, since the commit may be elsewhere.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -24,8 +25,8 @@ type Recorder struct {
 	Spool   Spool
 	Formats Formats
 
-	mutex sync.Mutex
-	repos map[string]string
+	// checkouts has a *checkout for each top folder that has been asked about.
+	checkouts sync.Map
 }
 
 // Request asks for transcripts to be captured.
@@ -34,6 +35,8 @@ type Request struct {
 	Paths  []string
 	Labels Labels
 	DryRun bool
+	// NamesStore says that the user named the store for this capture, so that it takes whatever Paths hold.
+	NamesStore bool
 }
 
 func (r *Recorder) folder() string {
@@ -70,7 +73,10 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 		}
 	}
 	j := r.newJob(ctx, request.Labels, destination, box)
-	j.areOwn = len(request.Paths) == 0
+	isPrivate := destination.IsLocal() && r.Settings.Store == ""
+	j.named, j.isLocal = request.Paths, len(request.Paths) == 0
+	j.isTeams = j.isTeams && !request.NamesStore
+	j.takesAll = len(request.Paths) > 0 && (request.NamesStore || isPrivate)
 	if request.Labels.Commit == "" && !request.DryRun {
 		j.memory = r.remember(ctx, destination)
 	}
@@ -98,10 +104,14 @@ type job struct {
 	labels Labels
 	repo   string
 	box    outbox
-	// areOwn says that the transcripts were found as this repository's.
-	areOwn  bool
-	person  func() string
-	tracked func(name string) bool
+	// checkout is the one that the capture is for. It may be a plain folder, or gone.
+	checkout *checkout
+	// named are the paths that the user gave. isLocal says instead that the transcripts are of this machine's agents in the checkout.
+	named   []string
+	isLocal bool
+	// isTeams is true of a store that is known to be shared. takesAll lets in sessions of other repositories.
+	isTeams, takesAll bool
+	person            func() string
 	// memory is nil where every transcript must be read.
 	memory *memory
 	// preview, if set, is shown each checkpoint.
@@ -109,13 +119,11 @@ type job struct {
 }
 
 func (r *Recorder) newJob(ctx context.Context, labels Labels, d locate.Destination, box outbox) job {
-	person := sync.OnceValue(func() string {
-		if labels.Person != "" {
-			return labels.Person
-		}
-		return r.personAt(ctx, cmp.Or(d.Checkout, r.folder()))
-	})
-	return job{labels: labels, repo: d.SourceRepo, box: box, person: person, tracked: r.trackedFiles(ctx)}
+	top := cmp.Or(d.Checkout, r.folder())
+	return job{
+		labels: labels, repo: d.SourceRepo, box: box, checkout: r.checkoutAt(ctx, top), isLocal: true, isTeams: d.Store == "",
+		person: sync.OnceValue(func() string { return r.personAt(ctx, top) }),
+	}
 }
 
 func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job, report *Report) error {
@@ -131,6 +139,9 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job
 			}
 			defer func() { r.Progress(int(done.Add(1)), len(transcripts)) }()
 			err := r.buildIfChanged(ctx, transcript, j, &results[i])
+			if results[i].leftOut > 0 {
+				j.memory.readAgain(transcript.Path)
+			}
 			if unreadable, ok := errors.AsType[unreadableError](err); ok {
 				skipped := Skipped{Transcript: checkpoint.Label(transcript.Path), Reason: unreadable.Error(), Failed: true}
 				results[i].Skipped = append(results[i].Skipped, skipped)
@@ -151,13 +162,37 @@ type unreadableError struct{ error }
 
 func (e unreadableError) Unwrap() error { return e.error }
 
-func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j job, report *Report) error {
+// read returns the sessions of a transcript, for a checkout.
+func (r *Recorder) read(ctx context.Context, format Format, extent Extent, own *checkout) (*Reading, error) {
 	reading, err := NewReading(r.knownSecrets()...)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	reading.checkout, reading.checkoutAt = own, func(top string) *checkout { return r.checkoutAt(ctx, top) }
 	if err := format.Read(extent, reading); err != nil {
-		return unreadableError{err}
+		return nil, unreadableError{err}
+	}
+	for _, session := range reading.Sessions {
+		session.program, session.written = format.Name(), checkpoint.At(activeAt(format, extent.Path))
+	}
+	return reading, nil
+}
+
+// readAgain keeps the memory from passing over a transcript. One that was left out may be wanted by another repository with this store.
+func (m *memory) readAgain(transcript string) {
+	if m == nil {
+		return
+	}
+	key, _ := filepath.Abs(transcript)
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	delete(m.read, key)
+}
+
+func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j job, report *Report) error {
+	reading, err := r.read(ctx, format, extent, j.checkout)
+	if err != nil {
+		return err
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
 	report.add(&Report{BadLines: reading.BadLines, parts: reading.Parts, origins: reading.Origins})
@@ -167,10 +202,17 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 		sessions = []*Session{slices.MaxFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })}
 	}
 	for _, session := range sessions {
-		labels, repo := j.labels, j.repo
-		labels.Person, session.program, session.tracked = j.person(), format.Name(), j.tracked
-		if !j.areOwn {
-			repo = r.repoOf(ctx, session.Folder, j.repo)
+		repo, whyNot, err := r.admit(ctx, session, extent, j)
+		if err != nil {
+			return err
+		} else if whyNot != "" && !session.isEmpty() {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: whyNot})
+			report.leftOut++
+			continue
+		}
+		labels := j.labels
+		if labels.Person == "" && session.wasRunByUser(j.checkout, j.isLocal) {
+			labels.Person = j.person()
 		}
 		j.memory.keepLabels(session, &labels, &repo)
 		c, content, err := session.Build(labels, repo)

@@ -51,6 +51,8 @@ type Report struct {
 	Warnings []string `json:"warnings,omitempty"`
 
 	built []Captured
+	// leftOut counts the sessions that were skipped as another repository's.
+	leftOut int
 	// parts and origins are those of every Reading.
 	parts, origins []string
 }
@@ -86,12 +88,18 @@ func (report *Report) settle(waiting []Captured, isAdded func(id string) bool) {
 	slices.SortStableFunc(report.Added, func(a, b Captured) int { return cmp.Compare(b.CreatedAt, a.CreatedAt) })
 }
 
+// LeftAllOut reports whether there were sessions, and none of them was for this store.
+func (report *Report) LeftAllOut() bool {
+	return report.leftOut > 0 && report.leftOut == len(report.Skipped) && len(report.Added)+report.Undelivered == 0
+}
+
 // add takes in what reading more transcripts gave.
 func (report *Report) add(more *Report) {
 	report.built = append(report.built, more.built...)
 	report.parts = append(report.parts, more.parts...)
 	report.origins = append(report.origins, more.origins...)
 	report.Skipped = append(report.Skipped, more.Skipped...)
+	report.leftOut += more.leftOut
 	report.Cuts += more.Cuts
 	report.BadLines += more.BadLines
 }

@@ -40,6 +40,9 @@ func (s *Session) Result(result Result) {
 		return
 	}
 	call := s.toolCalls[i]
+	if len(s.files[i]) == 0 {
+		s.noteCommits(result.Text)
+	}
 	call.Result, call.Success = checkpoint.Label(shorten(text, summaryBytes)), new(!result.Failed)
 	call.Outcome = result.Outcome
 	if result.Said != "" {

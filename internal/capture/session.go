@@ -22,6 +22,8 @@ type Session struct {
 	// Name is a title that the person or the agent's program gave the session, if any.
 	Name string
 	PR   checkpoint.Number
+	// Repository is the one that it started in, as far as the agent wrote that down.
+	Repository Repository
 	// Failed says that it ended in an error. UnreadLines counts the lines whose tokens, if any, could not be read.
 	Failed      bool
 	UnreadLines int
@@ -31,9 +33,11 @@ type Session struct {
 	redactor *redact.Redactor
 	program  string
 	folders  []string
-	// tracked tells the files of the checkout that the capture runs in, if there is one.
-	tracked     func(name string) bool
-	first, last checkpoint.Time
+	reading  *Reading
+	// commits are those that it made, as git printed them.
+	commits []string
+	// written is when its transcript last changed on this machine.
+	first, last, written checkpoint.Time
 	// hasOlderTwin says that an earlier release stored the session as it is now.
 	hasOlderTwin bool
 	// setBack counts the lines since last that are dated well before it.

@@ -13,7 +13,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 )
 
-const installAgain = "Run `egg-checkpoint capture install`, with the flags that you gave it before."
+const installAgain = "Run `egg-checkpoint capture install`, with --recall if you gave it before."
 
 // CheckGit returns the file through which a commit in the checkout is recorded. It is "" if the hook was never installed.
 // The error says why one that was installed no longer runs.

@@ -13,6 +13,8 @@ import (
 const (
 	SessionEnd = "session-end"
 	PostCommit = "post-commit"
+	// SessionStart lets a session be stored although its agent is killed. Where Recall is on, its hook does that too.
+	SessionStart = "session-start"
 	// Recall is any event that recall may answer. Warm is no hook: the others start it, to fill the cache that recall reads.
 	Recall = "recall"
 	Warm   = "warm"

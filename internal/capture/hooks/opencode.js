@@ -7,6 +7,7 @@ const timeout = 5000
 
 export const EggCheckpoint = async ({ directory }) => {
   const parents = new Map()
+  const busy = new Set()
   const briefs = new Map()
   const rootOf = (id) => (parents.has(id) ? rootOf(parents.get(id)) : id)
   const message = (id, fields) =>
@@ -25,9 +26,17 @@ export const EggCheckpoint = async ({ directory }) => {
   const recording = {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && properties.info.parentID) parents.set(properties.info.id, properties.info.parentID)
-      if (type !== "session.idle" || parents.has(properties.sessionID)) return
+      const id = properties?.sessionID
+      if (parents.has(id)) return
+      // A turn that is noted as it starts is stored even if OpenCode is killed before its end.
+      if (type === "session.status" && properties.status?.type === "busy" && !busy.has(id)) {
+        busy.add(id)
+        spawnSync("sh", ["-c", commands.start], { cwd: directory, timeout, input: message(id) })
+      }
+      if (type !== "session.idle") return
+      busy.delete(id)
       // OpenCode may exit right after this event, and waits for no promise.
-      spawnSync("sh", ["-c", commands.end], { cwd: directory, timeout, input: message(properties.sessionID) })
+      spawnSync("sh", ["-c", commands.end], { cwd: directory, timeout, input: message(id) })
     },
   }
 

@@ -19,14 +19,14 @@ func (p Program) writeOwnFile(top string, command func(event string) string) (ch
 	if command(SessionEnd) == "" {
 		return append(changed, SessionEnd), os.Remove(path)
 	}
-	content, err := p.render(command(SessionEnd), command(Recall))
+	content, err := p.render(command(SessionStart), command(SessionEnd), command(Recall))
 	if err != nil || string(content) == contentOf(path) {
 		return nil, err
 	}
 	return append(changed, SessionEnd), disk.Edit(path, content, disk.FileMode)
 }
 
-func copilotHooks(end, recall string) ([]byte, error) {
+func copilotHooks(start, end, recall string) ([]byte, error) {
 	type hook struct {
 		Type    string `json:"type"`
 		Matcher string `json:"matcher,omitzero"`
@@ -37,7 +37,7 @@ func copilotHooks(end, recall string) ([]byte, error) {
 		Start   []hook `json:"sessionStart,omitzero"`
 		Command []hook `json:"postToolUse,omitzero"`
 	}
-	hooks := events{End: []hook{{"command", "", end}}}
+	hooks := events{Start: []hook{{"command", "", start}}, End: []hook{{"command", "", end}}}
 	if recall != "" {
 		hooks.Start, hooks.Command = []hook{{"command", "", recall}}, []hook{{"command", "bash", recall}}
 	}
@@ -56,10 +56,11 @@ func copilotHooks(end, recall string) ([]byte, error) {
 //go:embed opencode.js
 var pluginTemplate []byte
 
-func openCodePlugin(end, recall string) ([]byte, error) {
+func openCodePlugin(start, end, recall string) ([]byte, error) {
 	commands, err := output.Marshal(struct {
+		Start  string `json:"start"`
 		End    string `json:"end"`
 		Recall string `json:"recall"`
-	}{end, recall})
+	}{start, end, recall})
 	return bytes.Replace(pluginTemplate, []byte("COMMANDS"), bytes.TrimSpace(commands), 1), err
 }

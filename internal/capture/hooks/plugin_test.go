@@ -19,6 +19,7 @@ const system = []
 for (const sessionID of ["main", "main", "helper"]) await plugin["experimental.chat.system.transform"]({ sessionID }, { system })
 const result = { output: "no", metadata: { exit: 1 } }
 await plugin["tool.execute.after"]({ tool: "bash", sessionID: "helper", args: { command: "make" } }, result)
+for (const sessionID of ["main", "helper", "main"]) await send("session.status", { sessionID, status: { type: "busy" } })
 for (const sessionID of ["helper", "main"]) await send("session.idle", { sessionID })
 console.log(JSON.stringify([system, result.output]))
 `
@@ -32,6 +33,7 @@ func TestOpenCodesPluginPassesEventsOn(t *testing.T) {
 		keep     = "cat >> seen; echo >> seen"
 		wantSeen = `{"session_id":"main","agent_id":"","cwd":".","hook_event_name":"SessionStart"}
 {"session_id":"main","agent_id":"helper","cwd":".","tool_input":{"command":"make"},"hook_event_name":"PostToolUseFailure","error":"no"}
+start
 {"session_id":"main","agent_id":"","cwd":"."}
 `
 	)
@@ -40,7 +42,7 @@ func TestOpenCodesPluginPassesEventsOn(t *testing.T) {
 		"echo broken; exit 1": `[[],"no"]`,
 	} {
 		dir := t.TempDir()
-		testkit.WriteFile(t, filepath.Join(dir, "plugin.mjs"), string(testkit.Must(openCodePlugin(keep, keep+"; "+reply))))
+		testkit.WriteFile(t, filepath.Join(dir, "plugin.mjs"), string(testkit.Must(openCodePlugin("echo start >> seen", keep, keep+"; "+reply))))
 		run := exec.Command(node, "--input-type=module", "--eval", asOpenCode)
 		run.Dir = dir
 		printed, err := run.Output()

@@ -31,7 +31,7 @@ type Program struct {
 	file             func(top string) string
 	// slots are our places in a file that is shared with others. render makes a file that is all ours.
 	slots  []slot
-	render func(end, recall string) ([]byte, error)
+	render func(start, end, recall string) ([]byte, error)
 }
 
 // Programs lists those that can be set up.
@@ -40,17 +40,17 @@ func Programs() []Program {
 		Name: checkpoint.ClaudeCode, executable: "claude", home: claudecode.Home(),
 		file: func(top string) string { return filepath.Join(top, ".claude", "settings.local.json") },
 		// A command that fails behind a pipe exits with 0, so both outcomes have a hook.
-		slots: []slot{endSlot, startSlot, after("PostToolUse", "Bash"), after("PostToolUseFailure", "Bash")},
+		slots: []slot{endSlot, startSlot, briefSlot, after("PostToolUse", "Bash"), after("PostToolUseFailure", "Bash")},
 	}, {
 		Name: codex.Program, executable: "codex", home: codex.Home(),
 		Trust: "Codex skips a new or changed hook until you trust it: start `codex`, and review it under /hooks.",
 		file:  func(string) string { return filepath.Join(codex.Home(), "hooks.json") },
 		// Codex stops the hook for a session's end after one second, unless it asks for more. Three is the most.
-		slots: []slot{{list: "SessionEnd", event: SessionEnd, timeout: 3}, startSlot, after("PostToolUse", "Bash")},
+		slots: []slot{{list: "SessionEnd", event: SessionEnd, timeout: 3}, startSlot, briefSlot, after("PostToolUse", "Bash")},
 	}, {
 		Name: geminicli.Program, executable: "gemini", home: geminicli.Home(),
 		file:  func(string) string { return filepath.Join(geminicli.Home(), "settings.json") },
-		slots: []slot{endSlot, startSlot, after("AfterTool", "run_shell_command")},
+		slots: []slot{endSlot, startSlot, briefSlot, after("AfterTool", "run_shell_command")},
 	}, {
 		Name: opencode.Program, executable: "opencode", home: opencode.Home(),
 		file:   func(top string) string { return filepath.Join(openCodeSettings(), "plugins", ownName(top)+".js") },
@@ -64,7 +64,8 @@ func Programs() []Program {
 
 var (
 	endSlot   = slot{list: "SessionEnd", event: SessionEnd}
-	startSlot = slot{list: "SessionStart", event: Recall}
+	startSlot = slot{list: "SessionStart", event: SessionStart}
+	briefSlot = slot{list: "SessionStart", event: Recall}
 )
 
 func after(list, tool string) slot { return slot{list: list, event: Recall, matcher: tool} }

@@ -49,6 +49,16 @@ func TestSettingsThatWeMadeAreIndentedAndGoWithOurHook(t *testing.T) {
           }
         ]
       }
+    ],
+    "SessionStart": [
+      {
+        "hooks": [
+          {
+            "type": "command",
+            "command": "new capture hook session-start || true"
+          }
+        ]
+      }
     ]
   }
 }
@@ -66,21 +76,22 @@ func TestSettingsThatWeMadeAreIndentedAndGoWithOurHook(t *testing.T) {
 func TestOnlyOurHookChanges(t *testing.T) {
 	fill := strings.NewReplacer(
 		"OURS", `{"hooks":[{"type":"command","command":"`+ours+`"}]}`,
+		"START", `"SessionStart":[{"hooks":[{"type":"command","command":"new capture hook session-start || true"}]}]`,
 		"OLD", `{"command":"old capture hook session-end"}`,
 		"THEIRS", `{"command":"theirs"}`,
 	).Replace
 	unspaced := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for _, c := range []struct{ before, installed, removed string }{
-		{`{"z":1.0,"a":2}`, `{"z":1.0,"a":2,"hooks":{"SessionEnd":[OURS]}}`, `{"z":1.0,"a":2}`},
-		{`{"hooks":{"Stop":[]}}`, `{"hooks":{"Stop":[],"SessionEnd":[OURS]}}`, `{"hooks":{"Stop":[]}}`},
+		{`{"z":1.0,"a":2}`, `{"z":1.0,"a":2,"hooks":{"SessionEnd":[OURS],START}}`, `{"z":1.0,"a":2}`},
+		{`{"hooks":{"Stop":[]}}`, `{"hooks":{"Stop":[],"SessionEnd":[OURS],START}}`, `{"hooks":{"Stop":[]}}`},
 		{
 			`{"hooks":{"SessionEnd":[{"hooks":[OLD,THEIRS]}]}}`,
-			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]},OURS]}}`,
+			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]},OURS],START}}`,
 			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]}]}}`,
 		},
 		{
 			`{"hooks":{"SessionEnd":[{"hooks":[OLD]},{"hooks":[THEIRS]},OURS]}}`,
-			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]},OURS]}}`,
+			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]},OURS],START}}`,
 			`{"hooks":{"SessionEnd":[{"hooks":[THEIRS]}]}}`,
 		},
 	} {

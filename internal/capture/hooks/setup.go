@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture/agent/geminicli"
+	"egg-checkpoint/internal/capture/agent/opencode"
 	"egg-checkpoint/internal/store/locate"
 )
 
@@ -32,7 +33,7 @@ func (s Setup) Command(event string, firstFlags ...string) string {
 	switch {
 	case s.Executable == "" || event == Recall && !s.Recall:
 		return ""
-	case s.Recall && event != Recall:
+	case s.Recall && event != Recall && event != SessionStart:
 		flags = append(flags, "--recall")
 	}
 	return Command(s.Executable, event, flags)
@@ -63,10 +64,16 @@ func (p Program) protect(command string) string {
 }
 
 // Set gives the program the hooks of a setup for a checkout, and no others of ours. It returns a Change for SessionEnd,
-// and one for Recall if that is on or was.
+// which also stands for SessionStart, and one for Recall if that is on or was.
 func (p Program) Set(top string, setup Setup) ([]Change, error) {
 	path := p.file(top)
-	command := func(event string) string { return p.protect(setup.Command(event, p.scope(top)...)) }
+	command := func(event string) string {
+		// OpenCode's plugin notes the start of each turn, which recall is not told of.
+		if event == SessionStart && setup.Recall && p.Name != opencode.Program {
+			return ""
+		}
+		return p.protect(setup.Command(event, p.scope(top)...))
+	}
 	changed, err := p.write(top, command)
 	if err != nil {
 		return nil, fault.WithNext(fmt.Errorf("cannot change %s: %w", path, err), "Correct that file, which was left as it is.")
@@ -78,7 +85,8 @@ func (p Program) Set(top string, setup Setup) ([]Change, error) {
 	var changes []Change
 	for _, event := range []string{SessionEnd, Recall} {
 		change := Change{Program: p.Name, Hook: event, Outcome: Unchanged, Path: checkpoint.Label(path)}
-		switch isChanged, isWanted := slices.Contains(changed, event), command(event) != ""; {
+		isChanged := slices.Contains(changed, event) || event == SessionEnd && slices.Contains(changed, SessionStart)
+		switch isWanted := command(event) != ""; {
 		case isChanged && isWanted:
 			change.Outcome = Installed
 		case isChanged:

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
 	"egg-checkpoint/internal/settings"
@@ -116,6 +117,7 @@ func (l *line) describe(head *sessionfiles.Head) {
 	case "session_meta":
 		if m := jsonl.Parse[meta](l.Payload); m != nil && head.ID == "" {
 			*head = sessionfiles.Head{ID: m.ID, Parent: m.parent(), Folder: m.Folder, Branch: m.Git.Branch}
+			head.Repository = capture.RepositoryAt(m.Git.Origin, m.Git.Commit)
 		}
 	case "turn_context":
 		if turn := jsonl.Parse[turnSettings](l.Payload); turn != nil {

@@ -46,6 +46,8 @@ type meta struct {
 	Version string `json:"cli_version"`
 	Git     struct {
 		Branch string `json:"branch"`
+		Origin string `json:"repository_url"`
+		Commit string `json:"commit_hash"`
 	} `json:"git"`
 	Parent string         `json:"parent_thread_id"`
 	Source jsontext.Value `json:"source"`

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
 	"egg-checkpoint/internal/settings"
@@ -86,6 +87,8 @@ func (layout) Head(file string) (head sessionfiles.Head, err error) {
 		ID:     cmp.Or(beside.ID, start.SessionID),
 		Folder: cmp.Or(start.Context.Folder, beside.Folder),
 		Branch: cmp.Or(start.Context.Branch, beside.Branch),
+
+		Repository: capture.RepositoryAt(start.Context.Origin, start.Context.Commit),
 	}
 	if head.ID == "" {
 		return head, sessionfiles.ErrForeign

@@ -50,6 +50,8 @@ type data struct {
 type place struct {
 	Folder string `json:"cwd"`
 	Branch string `json:"branch"`
+	Origin string `json:"repository"`
+	Commit string `json:"headCommit"`
 }
 
 type reader struct {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -43,9 +44,7 @@ func (*Format) Name() string { return Program }
 
 // OfCheckout implements capture.Format.
 func (f *Format) OfCheckout(top string, since time.Time) ([]capture.Transcript, string) {
-	for _, worktree := range capture.Worktrees(top) {
-		f.layout.folders.Store(hashOf(worktree), worktree)
-	}
+	f.layout.asked.Do(func() { f.layout.worktrees = sync.OnceValue(func() []string { return capture.Worktrees(top) }) })
 	return f.Finder.OfCheckout(top, since)
 }
 
@@ -57,8 +56,9 @@ func Home() string {
 
 // layout's root is the folder of one project's chats.
 type layout struct {
-	// folders has the checkouts that are asked about, by hash: older versions name a project by nothing else.
-	folders sync.Map
+	// worktrees lists those of the repository that is asked about: older versions name a project only by the hash of its folder.
+	worktrees func() []string
+	asked     sync.Once
 }
 
 const chatsFolder = "chats"
@@ -139,8 +139,10 @@ func (l *layout) folderOf(project, hash string) string {
 	if folder := strings.TrimSpace(string(marker)); folder != "" {
 		return folder
 	}
-	if folder, known := l.folders.Load(hash); known {
-		return folder.(string)
+	if l.worktrees != nil {
+		if at := slices.IndexFunc(l.worktrees(), func(top string) bool { return hashOf(top) == hash }); at >= 0 {
+			return l.worktrees()[at]
+		}
 	}
 	var registry struct {
 		Projects map[string]string `json:"projects"`

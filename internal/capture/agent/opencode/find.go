@@ -178,6 +178,12 @@ func (Format) Length(path string) (last int64, err error) {
 	return last, err
 }
 
+// Active implements capture.Timed.
+func (f Format) Active(path string) time.Time {
+	last, _ := f.Length(path)
+	return time.UnixMilli(last)
+}
+
 // Continues implements capture.Format.
 func (f Format) Continues(path string, length int64) bool {
 	last, _ := f.Length(path)

@@ -20,6 +20,7 @@ type Head struct {
 	// ID is the same in all the files of one conversation. Parent is set for a subagent's.
 	ID, Parent     string
 	Folder, Branch string
+	Repository     capture.Repository
 }
 
 // ErrForeign is Layout.Head's answer for a file that is not this agent's.
@@ -204,7 +205,7 @@ func (f *Finder) Orphans() (orphans []capture.Orphan) {
 		for _, family := range f.wholeRoot(root).families {
 			_, err := os.Stat(family.Folder)
 			if errors.Is(err, fs.ErrNotExist) && family.Folder != "" && len(family.Own) > 0 {
-				orphans = append(orphans, capture.Orphan{Path: family.path(), Branch: family.Branch})
+				orphans = append(orphans, capture.Orphan{Path: family.path(), Branch: family.Branch, Repository: family.Repository})
 			}
 		}
 	}

@@ -21,7 +21,9 @@ func (f *Finder) ReadFamily(extent capture.Extent, into *capture.Reading, read f
 	if len(family.Own) == 0 {
 		return errors.New("it is a subagent's, and its session's transcript is gone")
 	}
-	into.Session(family.ID).WorksIn(family.Folder)
+	session := into.Session(family.ID)
+	session.WorksIn(family.Folder)
+	session.Repository = family.Repository
 	for _, file := range family.Own {
 		err := read(thread.New(into, family.ID, file, extent.Until))
 		if err != nil {

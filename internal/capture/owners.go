@@ -1,0 +1,104 @@
+package capture
+
+import (
+	"context"
+	"path/filepath"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// The data folder remembers which repository a transcript was of, and which ones a checkout's hooks were installed for.
+// A path alone cannot tell, since checkouts are moved, deleted and replaced.
+const (
+	ownersFolder  = "owners"
+	ownersVersion = 1
+)
+
+// transcriptOwner is the record of one transcript. Started tells it from an earlier one at the same path.
+type transcriptOwner struct {
+	Version    int             `json:"version"`
+	Started    checkpoint.Time `json:"started"`
+	Repository Repository      `json:"repository"`
+}
+
+func (r *Recorder) ownersFile(kind, path string) string {
+	whole, _ := filepath.Abs(path)
+	return filepath.Join(r.Settings.DataDir, ownersFolder, kind, disk.NameFor(whole)+".json")
+}
+
+// ownerOf is empty for a transcript that has no record.
+func (r *Recorder) ownerOf(transcript string) (record transcriptOwner) {
+	_ = versioned.Read(r.ownersFile("transcripts", transcript), &record, ownersVersion)
+	return record
+}
+
+// keepOwner records whose a session is, if it started in that checkout.
+func (r *Recorder) keepOwner(transcript string, s *Session, own *checkout) error {
+	if !own.exists() || !own.holds(s.Folder) {
+		return nil
+	}
+	record := transcriptOwner{ownersVersion, s.first, own.repository()}
+	if err := versioned.Keep(r.ownersFile("transcripts", transcript), record); err != nil {
+		return spoolError(err)
+	}
+	return nil
+}
+
+// hooked lists the repositories that the hooks for one path are for. Containers that share a home may each have their own there.
+type hooked struct {
+	Version      int          `json:"version"`
+	Repositories []Repository `json:"repositories"`
+}
+
+func (r *Recorder) hookedFile(top string) string {
+	return r.ownersFile("hooks", locate.MainCheckout(top))
+}
+
+// HookedRepository returns the repository of the checkout at top, if the hooks for that path were installed for it.
+// isRecorded is false where they were installed by a release that kept no record. For the same clone, it runs no git.
+func (r *Recorder) HookedRepository(ctx context.Context, top string) (found Repository, isRecorded bool) {
+	var record hooked
+	_ = versioned.Read(r.hookedFile(top), &record, ownersVersion)
+	own := r.checkoutAt(ctx, top)
+	for _, repository := range record.Repositories {
+		if repository.Made != 0 && repository.Made == own.made() {
+			return repository, true
+		}
+	}
+	for _, repository := range record.Repositories {
+		if own.is(repository) {
+			return own.repository(), true
+		}
+	}
+	return Repository{}, len(record.Repositories) > 0
+}
+
+// HasHooks reports whether the hooks that name the path top are for the checkout that is there now.
+// Without a record, they are unless they were written before that checkout was made.
+func (r *Recorder) HasHooks(ctx context.Context, top string, written checkpoint.Time) bool {
+	found, isRecorded := r.HookedRepository(ctx, top)
+	if isRecorded {
+		return found != Repository{}
+	}
+	return written == 0 || written >= r.checkoutAt(ctx, top).made()
+}
+
+// KeepHooked records that the hooks for the path top are for the checkout that is there now, and with alone, for no other.
+func (r *Recorder) KeepHooked(ctx context.Context, top string, alone bool) error {
+	var before hooked
+	_ = versioned.Read(r.hookedFile(top), &before, ownersVersion)
+	own := r.checkoutAt(ctx, top)
+	if own.repository() == (Repository{}) {
+		return nil
+	}
+	after := hooked{ownersVersion, []Repository{own.repository()}}
+	for _, other := range before.Repositories {
+		if !alone && !own.is(other) {
+			after.Repositories = append(after.Repositories, other)
+		}
+	}
+	return versioned.Keep(r.hookedFile(top), after)
+}

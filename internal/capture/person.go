@@ -1,0 +1,61 @@
+package capture
+
+import (
+	"context"
+	"os"
+	"strings"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/settings"
+)
+
+// personAt returns git's identity in a checkout, or "" if none is set. Git is kept from making one up from the machine's name.
+func (r *Recorder) personAt(ctx context.Context, top string) string {
+	ask := func(args ...string) string {
+		// What `git -c` was given holds for one commit, and reaches us through its hook.
+		printed, _ := r.Git.Line(ctx, gitinfo.Call{Dir: top, Args: args, Env: []string{"GIT_CONFIG_PARAMETERS="}})
+		return printed
+	}
+	identity := "GIT_AUTHOR_IDENT"
+	if os.Getenv("GIT_INDEX_FILE") != "" {
+		// Git gives its hooks the author of the commit, who may be anyone.
+		identity = "GIT_COMMITTER_IDENT"
+		if name, address := ask("config", "--get", "user.name"), ask("config", "--get", "user.email"); name != "" && address != "" {
+			return name + " <" + address + ">"
+		}
+	}
+	printed := ask("-c", "user.useConfigOnly=true", "var", identity)
+	if end := strings.LastIndexByte(printed, '>'); end >= 0 {
+		return strings.TrimSuffix(printed[:end+1], " <>")
+	}
+	// Git has no identity without an address, but a name alone tells people apart.
+	return ask("config", "--get", "user.name")
+}
+
+var usersHome = lazy.Regexp(`^(?:[A-Za-z]:|/mnt/[a-z]|/var)?(?:/(?:Users|home)/[^/]+|/root)(?:/|$)`)
+
+// homeAround returns the home folder that a path lies in, on any machine, or "".
+func homeAround(file string) string {
+	if own := paths.Clean(settings.Home()); len(own) > 1 && strings.HasPrefix(file+"/", own+"/") {
+		return own
+	}
+	return strings.TrimSuffix(usersHome().FindString(file), "/")
+}
+
+// wasRunByUser reports whether whoever captures a session is also who ran it.
+// isLocal says that an agent on this machine is known to have written the transcript.
+func (s *Session) wasRunByUser(own *checkout, isLocal bool) bool {
+	folder := paths.Clean(s.Folder)
+	switch {
+	case s.Folder == "":
+		return isLocal
+	case own.holds(s.Folder) || disk.Within(s.Folder, settings.Home()):
+		return true
+	case homeAround(folder) != "":
+		return isLocal && exists(s.Folder)
+	}
+	return isLocal || exists(s.Folder)
+}

@@ -1,0 +1,118 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/store/locate"
+)
+
+// unended is the spool's record of a session that has started, and has not said that it ended. An agent that is killed never does.
+// It has the labels and the store of the session's own start. Length is how much of the transcript has been noted.
+type unended struct {
+	Note
+	// Agent is the id of the agent's process, or 0 if that is not known.
+	Agent int `json:"agent,omitzero"`
+}
+
+// unendedLife is how long a record is kept for a session that writes nothing more. One that is resumed starts anew.
+const unendedLife = 30 * 24 * time.Hour
+
+func (s Spool) unendedFolder() string { return filepath.Join(s.Dir, "unended") }
+
+func (s Spool) unendedFile(transcript string) string {
+	whole, _ := filepath.Abs(transcript)
+	return filepath.Join(s.unendedFolder(), disk.NameFor(whole)+".json")
+}
+
+// NoteStart notes that a session has started in a folder. Its transcript need not exist yet.
+// It reports whether other sessions have not ended, which a flush should look at.
+func (r *Recorder) NoteStart(ctx context.Context, transcript Transcript, folder string, labels Labels) (othersWait bool, err error) {
+	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
+	path, err := filepath.Abs(transcript.Path)
+	if err != nil {
+		return false, err
+	}
+	note, err := r.address(ctx, Note{Version: spoolVersion, Format: transcript.Format.Name(), Extent: Extent{Path: path}, Labels: labels}, top)
+	if err != nil {
+		return false, err
+	}
+	err = versioned.Keep(r.Spool.unendedFile(path), unended{note, agentProcess()})
+	return len(jsonFiles(r.Spool.unendedFolder())) > 1, err
+}
+
+// DropUnended stops watching a program's sessions in a checkout, whose hooks will no longer say when they end.
+func (s Spool) DropUnended(top, program string) {
+	for _, file := range jsonFiles(s.unendedFolder()) {
+		var session unended
+		_ = versioned.Read(file, &session, spoolVersion)
+		if session.Format == program && session.Choice.Folder == locate.MainCheckout(top) {
+			_ = os.Remove(file)
+		}
+	}
+}
+
+// noteUnended adds a note for each session that has grown, and whose agent is gone or has long been quiet.
+func (r *Recorder) noteUnended() (firstErr error) {
+	for _, file := range jsonFiles(r.Spool.unendedFolder()) {
+		firstErr = cmp.Or(firstErr, r.noteIfStopped(file))
+	}
+	return firstErr
+}
+
+func (r *Recorder) noteIfStopped(file string) error {
+	var session unended
+	if err := versioned.Read(file, &session, spoolVersion); errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	format, err := r.Formats.Named(session.Format)
+	if err != nil {
+		return err
+	}
+	// A session in which nothing was said has no transcript.
+	length, _ := format.Length(session.Path)
+	if length == 0 || length == session.Length {
+		if time.Since(lastWritten(file)) > unendedLife {
+			return os.Remove(file)
+		}
+		return nil
+	}
+	if !hasExited(session.Agent) && time.Since(activeAt(format, session.Path)) < quietLimit {
+		return nil
+	}
+	session.Length = length
+	if err := r.Spool.addNote(session.Note); err != nil {
+		return err
+	}
+	return versioned.Keep(file, session)
+}
+
+// Timed is a Format whose transcripts are not files of their own.
+type Timed interface {
+	// Active returns when a session last wrote anything.
+	Active(path string) time.Time
+}
+
+func activeAt(format Format, path string) time.Time {
+	if timed, isTimed := format.(Timed); isTimed {
+		return timed.Active(path)
+	}
+	return lastWritten(path)
+}
+
+func lastWritten(file string) time.Time {
+	info, err := os.Stat(file)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
