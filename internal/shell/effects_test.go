@@ -1,11 +1,11 @@
-package blame
+package shell
 
 import (
 	"slices"
 	"testing"
 )
 
-var shellWrites = map[string][]ShellWrite{
+var shellWrites = map[string][]Write{
 	"cat > a.go <<'EOF'\nx := $y\nEOF":               {{"a.go", "x := $y\n", false}},
 	"cd web && cat <<EOF >> a.js\nx = \\$y\nEOF":     {{"web/a.js", "x = $y\n", true}},
 	"cat <<'EOF' | sudo tee -a /etc/a\nline\nEOF":    {{"/etc/a", "line\n", true}},
@@ -15,16 +15,16 @@ var shellWrites = map[string][]ShellWrite{
 	"echo 'never closed > a.go":                      nil,
 }
 
-func TestShellWritesAreOnlyTextThatTheCommandItselfHolds(t *testing.T) {
+func TestWritesAreOnlyTextThatTheCommandItselfHolds(t *testing.T) {
 	for command, want := range shellWrites {
-		if got := ShellWrites(command); !slices.Equal(got, want) {
+		if got := Writes(command); !slices.Equal(got, want) {
 			t.Errorf("%q writes %+v, want %+v", command, got, want)
 		}
 	}
 }
 
-func TestShellRemovalsAndCommits(t *testing.T) {
-	removed := ShellRemovals("cd web && git rm -f a.js && rm /tmp/b; git rm --cached c; echo rm d")
+func TestRemovalsAndCommits(t *testing.T) {
+	removed := Removals("cd web && git rm -f a.js && rm /tmp/b; git rm --cached c; echo rm d")
 	if !slices.Equal(removed, []string{"web/a.js", "/tmp/b"}) {
 		t.Errorf("removed %q", removed)
 	}
@@ -35,7 +35,7 @@ func TestShellRemovalsAndCommits(t *testing.T) {
 		"git commit --amend --no-edit":                             {""},
 		"git commit --dry-run; echo git commit; git log commit":    nil,
 	} {
-		if got := commitSubjects(command); !slices.Equal(got, want) {
+		if got := CommitSubjects(command); !slices.Equal(got, want) {
 			t.Errorf("%q commits %q, want %q", command, got, want)
 		}
 	}
@@ -47,9 +47,10 @@ func FuzzShell(f *testing.F) {
 	}
 	f.Add("git -C commit -m; rm ")
 	f.Fuzz(func(t *testing.T, command string) {
-		ShellRemovals(command)
-		commitSubjects(command)
-		for _, write := range ShellWrites(command) {
+		_, _ = Parse(command)
+		Removals(command)
+		CommitSubjects(command)
+		for _, write := range Writes(command) {
 			if write.Path == "" || write.Text == "" {
 				t.Errorf("%q writes %+v", command, write)
 			}
