@@ -20,7 +20,7 @@ func TestACommitNamesItsMakerAndThenItsWriters(t *testing.T) {
 	commit, rebased := commitAt(30, "tax.go", tax, ""), commitAt(50, "tax.go", tax, "")
 	rebased.Authored = commit.Authored
 	const command, announced = `git commit -m "Add the tax"`, "[main abcdef3] Add the tax"
-	writer, maker := session("writer", change(10, "tax.go", "", tax)), session("maker", shell(30, command, announced))
+	writer, maker := session("writer", change(10, "tax.go", "", tax)), session("maker", ran(30, command, announced))
 	for name, c := range map[string]struct {
 		commit  *history.Commit
 		writers []Writer
@@ -28,9 +28,9 @@ func TestACommitNamesItsMakerAndThenItsWriters(t *testing.T) {
 	}{
 		"both":               {commit, []Writer{writer, maker}, "maker command, writer content"},
 		"rebased":            {rebased, []Writer{writer, maker}, "maker command, writer content"},
-		"made quietly":       {commit, []Writer{session("maker", shell(30, command+" -q", ""))}, "maker command"},
+		"made quietly":       {commit, []Writer{session("maker", ran(30, command+" -q", ""))}, "maker command"},
 		"a subject again":    {commitAt(200, "vat.go", refund, ""), []Writer{maker}, ""},
-		"only seen in a log": {commit, []Writer{session("reader", shell(40, "cat build.log", announced))}, ""},
+		"only seen in a log": {commit, []Writer{session("reader", ran(40, "cat build.log", announced))}, ""},
 		"squashed": {commitAt(50, "tax.go", tax+"\n"+refund, ""), []Writer{writer, session("second", change(20, "tax.go", "", refund))},
 			"second content, writer content"},
 		"a removal":            {commitAt(30, "tax.go", "", tax), []Writer{session("remover", change(20, "tax.go", tax, ""))}, "remover content"},
@@ -48,7 +48,7 @@ func TestACommitNamesItsMakerAndThenItsWriters(t *testing.T) {
 }
 
 func TestASessionListsEachOfItsCommitsOnce(t *testing.T) {
-	writer := session("a", change(10, "tax.go", "", tax), shell(20, "git commit -m Gone", "[main 1234567] Gone"))
+	writer := session("a", change(10, "tax.go", "", tax), ran(20, "git commit -m Gone", "[main 1234567] Gone"))
 	ofItsLines := commitAt(30, "tax.go", tax, "")
 	writer.Commits = append(writer.Commits, Made{SHA: ofItsLines.SHA})
 	got := CommitsOf(writer, []*history.Commit{ofItsLines, commitAt(40, "tax.go", refund, "")})

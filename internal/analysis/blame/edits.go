@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/shell"
 )
 
 // editsOf returns what one call changed. command is the shell command that it ran, if any.
@@ -25,7 +27,7 @@ func editsOf(call checkpoint.ToolCall, command string) (edits []Edit) {
 	if len(call.Changes) > 0 {
 		return edits
 	}
-	for _, write := range ShellWrites(command) {
+	for _, write := range shell.Writes(command) {
 		edits = append(edits, editOfText(write.Path, "", write.Text))
 	}
 	return append(edits, editsInParameters(call)...)
@@ -47,7 +49,7 @@ func editsInParameters(call checkpoint.ToolCall) (edits []Edit) {
 	if call.Name != "Write" && call.Name != "Edit" && call.Name != "MultiEdit" {
 		return nil
 	}
-	if checkpoint.Decode(call.Parameters, &input) != nil || input.File == "" {
+	if checkpoint.Decode(call.Parameters, &input) != nil || input.File == "" || len(input.File) > paths.MaxBytes {
 		return nil
 	}
 	for _, change := range append(input.Edits, replacement{input.Old, cmp.Or(input.New, input.Content)}) {
@@ -103,24 +105,23 @@ const movedSize = 40
 
 // markMoves marks the stretches that a session put in one place and took out of another, where it had not written them.
 func markMoves(edits []Edit) {
-	type placed struct {
-		path string
-		hash Hash
-	}
 	// Lines are counted, since a brace that the session wrote does not make every brace of that file its own.
-	written, inherited := map[placed]int{}, map[Hash]bool{}
+	writtenIn, inherited := map[string]map[Hash]int{}, map[Hash]bool{}
 	for _, edit := range edits {
+		if writtenIn[edit.Path] == nil {
+			writtenIn[edit.Path] = map[Hash]int{}
+		}
+		written := writtenIn[edit.Path]
 		for _, hash := range edit.Removed {
-			line := placed{edit.Path, hash}
-			if written[line] > 0 {
-				written[line]--
+			if written[hash] > 0 {
+				written[hash]--
 			} else {
 				inherited[hash] = true
 			}
 		}
 		for i, hash := range edit.Lines {
 			if edit.Marks[i] == own {
-				written[placed{edit.Path, hash}]++
+				written[hash]++
 			}
 		}
 	}

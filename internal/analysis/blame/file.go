@@ -131,15 +131,16 @@ func fillGaps(lines []history.Line, t *text, owners []*source) {
 // cutEditBehind returns the edit that stands for a commit's unexplained lines, or nil.
 // It is the last one of the file whose text was cut, by the session that a hook recorded for the commit.
 func cutEditBehind(origin *history.Origin, sources []*source, writers []Writer) (last *source) {
-	for _, from := range sources {
-		if !from.Cut || !from.precedes(origin.Committed) || !slices.ContainsFunc(origin.Names, from.IsOf) || last != nil && last.At > from.At {
-			continue
+	recorded := map[string]bool{}
+	for _, writer := range writers {
+		if slices.ContainsFunc(writer.Commits, func(made Made) bool { return made.Entry == 0 && made.names(origin.SHA) }) {
+			recorded[writer.SessionID] = true
 		}
-		for _, writer := range writers {
-			recorded := func(made Made) bool { return made.Entry == 0 && made.names(origin.SHA) }
-			if writer.SessionID == from.writer.SessionID && slices.ContainsFunc(writer.Commits, recorded) {
-				last = from
-			}
+	}
+	for _, from := range sources {
+		fits := from.Cut && recorded[from.writer.SessionID] && from.precedes(origin.Committed) && slices.ContainsFunc(origin.Names, from.IsOf)
+		if fits && (last == nil || from.At >= last.At) {
+			last = from
 		}
 	}
 	return last

@@ -22,7 +22,7 @@ func TestLinesGoOnlyToTheSessionThatWroteThem(t *testing.T) {
 		"written":             {taxFile, []Writer{wroteTax}, "aaaa"},
 		"refused":             {taxFile, []Writer{session("a", refused)}, "----"},
 		"after the commit":    {taxFile, []Writer{session("a", change(31, "tax.go", "", tax))}, "----"},
-		"only read":           {taxFile, []Writer{session("a", shell(10, "cat tax.go", tax))}, "----"},
+		"only read":           {taxFile, []Writer{session("a", ran(10, "cat tax.go", tax))}, "----"},
 		"repeated as context": {committed(30, "tax.go", tax+"\n"+refund), []Writer{session("a", change(10, "tax.go", tax, tax+"\n"+refund))}, "----aaaa"},
 		"moved":               {taxFile, []Writer{session("a", change(10, "cart.go", tax, ""), change(11, "tax.go", "", tax))}, "----"},
 		"moved by its writer": {taxFile, []Writer{
@@ -39,7 +39,7 @@ func TestLinesGoOnlyToTheSessionThatWroteThem(t *testing.T) {
 		"renamed":                  {committed(30, "vat.go", tax), []Writer{wroteTax}, "aaaa"},
 		"one line of another file": {committed(30, "vat.go", strings.Split(tax, "\n")[0]), []Writer{wroteTax}, "-"},
 		"copied by a person":       {slices.Concat(taxFile, committed(50, "tax.go", tax)), []Writer{wroteTax}, "aaaa----"},
-		"a heredoc":                {taxFile, []Writer{session("a", shell(10, "cat > tax.go <<'EOF'\n"+tax+"\nEOF", ""))}, "aaaa"},
+		"a heredoc":                {taxFile, []Writer{session("a", ran(10, "cat > tax.go <<'EOF'\n"+tax+"\nEOF", ""))}, "aaaa"},
 		"an older checkpoint": {taxFile, []Writer{
 			session("a", oldCall(10, "Write", map[string]string{"file_path": "/src/shop/tax.go", "content": tax}, "")),
 		}, "aaaa"},

@@ -25,6 +25,10 @@ const (
 	mostJoined = 12
 	// mostStarts keeps a line that is all over a file from starting a run at each place. Runs still pass through it.
 	mostStarts = 32
+	// maxEditLines is how much of one edit is compared.
+	maxEditLines = 20_000
+	// maxClaims is how many claims on a text are weighed, the likeliest ones.
+	maxClaims = 200_000
 	// clockSlack allows for git's dates, which are in whole seconds.
 	clockSlack = time.Second
 )
@@ -156,7 +160,7 @@ func (e *Edit) precedes(at time.Time) bool {
 // claimsOf returns an edit's claims, for those of its lines that counts accepts.
 func (t *text) claimsOf(from *source, counts func(mark byte, line Hash) bool) (claims []claim) {
 	claimed := map[*history.Origin]int{}
-	for _, run := range t.runsOf(from.Lines) {
+	for _, run := range t.runsOf(from.Lines[:min(len(from.Lines), maxEditLines)]) {
 		first, evidence := len(claims), 0.0
 		for _, p := range run {
 			evidence += float64(t.hashes[p.start:p.end].size()) / math.Sqrt(float64(t.repeatsOf(p)))
@@ -176,7 +180,8 @@ func (t *text) claimsOf(from *source, counts func(mark byte, line Hash) bool) (c
 	}
 	return slices.DeleteFunc(claims, func(c claim) bool {
 		renamed := c.evidence >= provingSize && claimed[c.origin] >= max(renamedSize, from.Lines.size()/2)
-		return !renamed && !slices.ContainsFunc(c.origin.Names, from.IsOf)
+		// So little evidence wins no line, and an edit of repeated lines has very many such claims.
+		return c.evidence < tellingSize || !renamed && !slices.ContainsFunc(c.origin.Names, from.IsOf)
 	})
 }
 
@@ -201,6 +206,10 @@ func (t *text) assign(sources []*source, counts func(mark byte, line Hash) bool)
 	var claims []claim
 	for _, from := range sources {
 		claims = append(claims, t.claimsOf(from, counts)...)
+		if len(claims) > 2*maxClaims {
+			slices.SortStableFunc(claims, compareClaims)
+			claims = slices.Delete(claims, maxClaims, len(claims))
+		}
 	}
 	slices.SortStableFunc(claims, compareClaims)
 	type part struct {

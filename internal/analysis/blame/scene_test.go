@@ -38,7 +38,7 @@ func oldCall(at int, tool string, parameters map[string]string, result string) c
 	}
 }
 
-func shell(at int, command, printed string) checkpoint.ToolCall {
+func ran(at int, command, printed string) checkpoint.ToolCall {
 	return oldCall(at, "Bash", map[string]string{"command": command}, printed)
 }
 

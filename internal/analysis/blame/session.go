@@ -37,19 +37,37 @@ func CommitsOf(writer Writer, candidates []*history.Commit) (landed []Landed) {
 			recorded = slices.DeleteFunc(recorded, func(made Made) bool { return made.is(commit) })
 		}
 	}
+	places := placesBySHA{}
+	for place, commit := range landed {
+		places[string(commit.SHA)] = place
+	}
 	for _, made := range recorded {
 		link := ByCommand
 		if made.Entry == 0 {
 			link = ByHook
 		}
-		same := slices.IndexFunc(landed, func(l Landed) bool { return Made{SHA: string(l.SHA)}.names(made.SHA) })
-		switch {
-		case same >= 0:
+		switch same, isListed := places.find(made.SHA); {
+		case isListed:
+			delete(places, string(landed[same].SHA))
+			places[made.SHA] = same
 			landed[same].SHA, landed[same].Link = checkpoint.Label(made.SHA), link
 		case made.SHA != "":
+			places[made.SHA] = len(landed)
 			landed = append(landed, Landed{checkpoint.Label(made.SHA), checkpoint.Label(made.Subject), made.At, link})
 		}
 	}
 	slices.SortStableFunc(landed, func(a, b Landed) int { return cmp.Compare(a.At, b.At) })
 	return landed
+}
+
+// placesBySHA has the index in a list of each commit, by its SHA or the start of it.
+type placesBySHA map[string]int
+
+// find looks for a SHA, and for each shorter form of it.
+func (places placesBySHA) find(sha string) (place int, found bool) {
+	const longSHA = 64
+	for digits := shortSHA; digits <= min(len(sha), longSHA) && !found; digits++ {
+		place, found = places[sha[:digits]]
+	}
+	return place, found
 }

@@ -2,6 +2,7 @@ package blame
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/shell"
 )
 
 // Work is what a session wrote and committed, or the part of that which a lookup asked for.
@@ -139,14 +141,28 @@ func (w *Work) numberEntries(entries []conversation.Entry) {
 	for i := range w.Edits {
 		w.Edits[i].Entry = numbers[w.Edits[i].Entry]
 	}
+	if len(w.Commits) == 0 {
+		return
+	}
+	spokenAt := nextSpoken(entries)
 	for i := range w.Commits {
 		made := &w.Commits[i]
-		made.Entry, made.Until = numbers[made.Entry], made.At+span(longestCall)
-		later := entries[made.Entry:]
-		if next := slices.IndexFunc(later, func(e conversation.Entry) bool { return e.Role != conversation.Tool }); next >= 0 {
-			made.Until = min(made.Until, max(later[next].At, made.At+span(shortestCall)))
+		made.Entry = numbers[made.Entry]
+		made.Until = min(made.At+span(longestCall), max(spokenAt[made.Entry], made.At+span(shortestCall)))
+	}
+}
+
+// nextSpoken gives, for each index, the time of the first entry from there on that is no call. After the last, that is never.
+func nextSpoken(entries []conversation.Entry) []checkpoint.Time {
+	times := make([]checkpoint.Time, len(entries)+1)
+	times[len(entries)] = math.MaxInt64
+	for i, entry := range slices.Backward(entries) {
+		times[i] = entry.At
+		if entry.Role == conversation.Tool {
+			times[i] = times[i+1]
 		}
 	}
+	return times
 }
 
 func span(d time.Duration) checkpoint.Time { return checkpoint.Time(d.Microseconds()) }
@@ -159,7 +175,7 @@ var announcement = lazy.Regexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
 
 // commitsOf goes by what git printed, and else by the command. Output alone is not enough: it may be a log that was only read.
 func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
-	subjects := commitSubjects(command)
+	subjects := shell.CommitSubjects(command)
 	if len(subjects) == 0 {
 		return nil
 	}
@@ -169,8 +185,13 @@ func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
 	if len(commits) >= len(subjects) || call.Failed() {
 		return commits
 	}
+	listed := map[string]bool{}
+	for _, made := range commits {
+		listed[made.Subject] = true
+	}
 	for _, subject := range subjects {
-		if !slices.ContainsFunc(commits, func(made Made) bool { return made.Subject == subject }) {
+		if !listed[subject] {
+			listed[subject] = true
 			commits = append(commits, Made{Subject: subject, Running: call.Success == nil})
 		}
 	}

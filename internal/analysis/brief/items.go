@@ -217,12 +217,13 @@ func newestAnchors(run *timeline.Run) (gist digest.Digest, id string) {
 
 // addMessages gives each message once, though its sender and its receiver both record it.
 func (c *collector) addMessages(run *timeline.Run, section string, age int) {
+	pipeline := digest.Clip(string(run.Pipeline), fullQuote)
 	for _, row := range slices.Backward(run.Rows) {
 		if row.Digest == nil {
 			continue
 		}
 		for _, message := range row.Digest.Messages {
-			key := strings.Join([]string{string(run.Pipeline), message.ID, message.From, message.Text}, placeholder)
+			key := strings.Join([]string{pipeline, message.ID, message.From, message.Text}, placeholder)
 			if c.seen[key] {
 				continue
 			}

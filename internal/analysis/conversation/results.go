@@ -25,40 +25,66 @@ func AssessedCalls(c *checkpoint.Checkpoint, messages []checkpoint.Message) []ch
 	return calls
 }
 
+const (
+	// startBytes is how much of a result is enough to tell it from most others.
+	startBytes = 40
+	// maxSimilar is how many results that start alike are tried for one call. A result that is not found stays an entry of its own.
+	maxSimilar = 256
+	// maxRepeatedBytes bounds the output that is given again to later calls. Past it, they keep their summaries.
+	maxRepeatedBytes = 1 << 20
+)
+
 // attachResults finds the messages that repeat a call's result, and returns each call's output:
 // that message's text, which is whole where the call has only a summary. Nothing links the two but that text.
 func attachResults(messages []checkpoint.Message, calls []checkpoint.ToolCall) (outputs []string, isResult []bool) {
-	const telling = 40
-	start := func(text string) string { return text[:min(len(text), telling)] }
 	outputs, isResult = make([]string, len(calls)), make([]bool, len(messages))
-	byStart := map[string][]int{}
-	for i, message := range messages {
-		// egg's recorder stores a result as the user's, with no UUID. What a person typed in a captured session has one.
-		if message.Role == "tool_result" || message.Role == "user" && message.UUID == "" && i > 0 {
-			byStart[start(message.Text())] = append(byStart[start(message.Text())], i)
-		}
-	}
+	byStart := resultsByStart(messages)
 	// An output that comes again is stored once.
-	wholeOf := map[string]string{}
+	wholeOf, repeatedBytes := map[string]string{}, 0
 	for c, call := range calls {
 		summary := string(call.Result)
-		stem, _, _ := strings.Cut(strings.TrimSuffix(summary, "..."), "\n[… ")
-		similar := byStart[start(summary)]
-		at := slices.IndexFunc(similar, func(i int) bool {
-			whole := messages[i].Text()
-			return whole == summary || len(stem) >= telling && strings.HasPrefix(whole, stem) && endsAlike(whole, summary)
-		})
-		if at >= 0 {
-			wholeOf[summary], isResult[similar[at]] = messages[similar[at]].Text(), true
-			byStart[start(summary)] = slices.Delete(similar, at, at+1)
+		isWhole := matcherOf(summary)
+		similar := byStart[startOf(summary)]
+		at := slices.IndexFunc(similar[:min(len(similar), maxSimilar)], func(i int) bool { return isWhole(messages[i].Text()) })
+		switch whole := wholeOf[summary]; {
+		case at >= 0:
+			isResult[similar[at]] = true
+			outputs[c] = messages[similar[at]].Text()
+			wholeOf[summary] = outputs[c]
+			// Moving the few before it is less work than moving all after it.
+			copy(similar[1:], similar[:at])
+			byStart[startOf(summary)] = similar[1:]
+		case len(whole) > len(summary) && repeatedBytes+len(whole) > maxRepeatedBytes:
+			outputs[c] = summary
+		default:
+			outputs[c] = cmp.Or(whole, summary)
+			repeatedBytes += max(len(whole)-len(summary), 0)
 		}
-		outputs[c] = cmp.Or(wholeOf[summary], summary)
 	}
 	return outputs, isResult
 }
 
-// endsAlike compares the ends, where a summary has kept one. Two runs of the same tests often start alike.
-func endsAlike(whole, summary string) bool {
+func startOf(text string) string { return text[:min(len(text), startBytes)] }
+
+// resultsByStart lists the indexes of the messages that may be a call's result.
+func resultsByStart(messages []checkpoint.Message) map[string][]int {
+	byStart := map[string][]int{}
+	for i, message := range messages {
+		// egg's recorder stores a result as the user's, with no UUID. What a person typed in a captured session has one.
+		if message.Role == "tool_result" || message.Role == "user" && message.UUID == "" && i > 0 {
+			start := startOf(message.Text())
+			byStart[start] = append(byStart[start], i)
+		}
+	}
+	return byStart
+}
+
+// matcherOf returns a test of whether a text is the one that a summary was cut from.
+// It compares the ends too, where the summary has kept one, since two runs of the same tests often start alike.
+func matcherOf(summary string) func(whole string) bool {
+	start, _, _ := strings.Cut(strings.TrimSuffix(summary, "..."), "\n[… ")
 	_, end, _ := strings.Cut(summary, " bytes cut …]\n")
-	return strings.HasSuffix(whole, end)
+	return func(whole string) bool {
+		return whole == summary || len(start) >= startBytes && strings.HasPrefix(whole, start) && strings.HasSuffix(whole, end)
+	}
 }

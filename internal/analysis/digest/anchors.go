@@ -72,24 +72,41 @@ func (d *Digest) addAnchors(stored []byte) {
 	if len(stored) == 0 || bytes.Equal(stored, []byte("null")) {
 		return
 	}
+	var decisions, errors, progress notes
 	for _, a := range oneOrMany[anchor](checkpoint.TrimBOM(stored)) {
 		d.HasAnchors = true
 		if a.Task.text != "" {
 			d.Task = Clip(a.Task.text, longQuote)
 		}
-		d.Decisions = merge(d.Decisions, a.Decisions, false)
-		d.Errors = merge(d.Errors, a.Errors, true)
-		d.Remaining = merge(d.Remaining, a.Progress, true)
+		decisions = append(decisions, a.Decisions...)
+		errors = append(errors, a.Errors...)
+		progress = append(progress, a.Progress...)
 	}
+	d.Decisions = decisions.texts()
+	d.Errors = errors.open().texts()
+	d.Remaining = progress.open().texts()
 }
 
-// merge adds each new text. With onlyOpen, a note that is settled takes its earlier self away instead.
-func merge(texts []string, more notes, onlyOpen bool) []string {
-	for _, n := range more {
-		text := Clip(n.text, shortQuote)
-		if onlyOpen && n.settled {
-			texts = slices.DeleteFunc(texts, func(earlier string) bool { return earlier == text })
-		} else if text != "" && !slices.Contains(texts, text) {
+// open leaves out each note that is settled, and the earlier ones with its text.
+func (n notes) open() (open notes) {
+	settled := map[string]bool{}
+	for _, one := range slices.Backward(n) {
+		text := Clip(one.text, shortQuote)
+		settled[text] = settled[text] || one.settled
+		if !settled[text] {
+			open = append(open, one)
+		}
+	}
+	slices.Reverse(open)
+	return open
+}
+
+// texts gives each text once, in order.
+func (n notes) texts() (texts []string) {
+	seen := map[string]bool{"": true}
+	for _, one := range n {
+		if text := Clip(one.text, shortQuote); !seen[text] {
+			seen[text] = true
 			texts = append(texts, text)
 		}
 	}

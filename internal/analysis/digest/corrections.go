@@ -34,9 +34,9 @@ func (d *Digest) addCorrections(calls []checkpoint.ToolCall, messages []checkpoi
 	}
 	slices.SortStableFunc(stops, func(a, b Correction) int { return cmp.Compare(a.At, b.At) })
 	// One key press may stop several calls and leave a note too. They share what was said, and count once.
-	previous := ""
+	previous, replies := "", replies{messages: messages}
 	for i, stop := range stops {
-		said := cmp.Or(stop.Said, saidAfter(stop.At, messages))
+		said := cmp.Or(stop.Said, replies.after(stop.At))
 		stop.Said = Clip(said, shortQuote)
 		if i == 0 || said != previous || said == "" && stop.Tool != "" {
 			d.Corrections = append(d.Corrections, stop)
@@ -45,19 +45,24 @@ func (d *Digest) addCorrections(calls []checkpoint.ToolCall, messages []checkpoi
 	}
 }
 
-// saidAfter returns the person's next words, unless the agent spoke first.
-func saidAfter(at checkpoint.Time, messages []checkpoint.Message) string {
-	for _, message := range messages {
-		if message.Timestamp <= at {
-			continue
+// replies finds the person's next words after each of a rising series of times.
+type replies struct {
+	// messages are those not yet passed. If next is set, it is what the first of them has.
+	messages []checkpoint.Message
+	next     string
+}
+
+// after returns the person's next words, unless the agent spoke first.
+func (r *replies) after(at checkpoint.Time) string {
+	for len(r.messages) > 0 {
+		message := r.messages[0]
+		if message.Timestamp > at && message.Role == "user" && message.UUID != "" && r.next == "" {
+			r.next = prompt.Typed(message.Text())
 		}
-		if message.Role == "assistant" {
-			return ""
+		if message.Timestamp > at && (message.Role == "assistant" || r.next != "") {
+			return r.next
 		}
-		text := prompt.Typed(message.Text())
-		if message.Role == "user" && message.UUID != "" && text != "" {
-			return text
-		}
+		r.messages, r.next = r.messages[1:], ""
 	}
 	return ""
 }

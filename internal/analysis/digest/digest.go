@@ -91,10 +91,13 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 // What Corrections already quotes is left out.
 func (d *Digest) addFollowUps(messages []checkpoint.Message) {
 	const newest, most = 3, 8
+	quoted := map[string]bool{Clip(d.Task, shortQuote): true}
+	for _, correction := range d.Corrections {
+		quoted[correction.Said] = true
+	}
 	for _, request := range slices.Backward(prompt.Requests(messages, 0)) {
 		text := Clip(request.Text, shortQuote)
-		isQuoted := func(c Correction) bool { return Clip(c.Said, shortQuote) == text }
-		if !prompt.SaysSomething(text) || Clip(d.Task, shortQuote) == text || slices.ContainsFunc(d.Corrections, isQuoted) {
+		if quoted[text] || !prompt.SaysSomething(text) {
 			continue
 		}
 		if len(d.FollowUps) < newest || len(d.FollowUps) < most && prompt.Corrects(text) {

@@ -22,14 +22,14 @@ type Failure struct {
 	Fixed bool          `json:"fixed"`
 	Kind  failures.Kind `json:"kind"`
 	// Debt is what must pass to fix a check, in this run or another.
-	Debt failures.Debt `json:"to_pass,omitzero"`
+	Debt failures.Requirement `json:"to_pass,omitzero"`
 }
 
 // Pass is the last success of a command. Key equals that of the same command's Failure, and is empty if only Checks passed.
 type Pass struct {
-	Key    string          `json:"key"`
-	At     checkpoint.Time `json:"at"`
-	Checks []failures.Step `json:"checks,omitzero"`
+	Key    string                `json:"key"`
+	At     checkpoint.Time       `json:"at"`
+	Checks []failures.Invocation `json:"checks,omitzero"`
 }
 
 // IsCommand reports whether the call ran a shell command. A server of an earlier release gives no Kind.
@@ -55,7 +55,7 @@ func ByUrgency(list []Failure) []Failure {
 func ForReading(list []Failure) []Failure {
 	list = ByUrgency(list)
 	for i := range list {
-		list[i].Debt = failures.Debt{}
+		list[i].Debt = failures.Requirement{}
 	}
 	return list
 }
@@ -71,11 +71,11 @@ func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) 
 		}
 		call := calls[attempt.Call]
 		d.Failures[place] = Failure{
-			Key: attempt.Key, Tool: call.Name, Subject: subjectOf(call, relative), Result: string(call.Excerpt),
-			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: attempt.PassedBy > 0, Kind: attempt.Kind,
+			Key: attempt.Key, Tool: call.Name, Subject: subjectOf(call, relative), Result: attempt.Excerpt,
+			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: attempt.FixedBy > 0, Kind: attempt.Kind,
 		}
 		if attempt.Kind == failures.Check {
-			d.Failures[place].Debt = attempt.Debt
+			d.Failures[place].Debt = attempt.Requirement
 		}
 	}
 	clear(places)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"egg-checkpoint/checkpoint"
 )
 
 // An excerpt has at most so many lines that give causes, and so many of a tool's summary.
@@ -16,8 +18,44 @@ const (
 	closingLines   = 5
 )
 
-// moreLines ends an excerpt that does not hold every failure.
-const moreLines = "… and %d more"
+// cutNotice starts a line of our own at the end of an excerpt, which says what was left out.
+const cutNotice = "… and "
+
+func isCutNotice(l line) bool { return strings.HasPrefix(l.text, cutNotice) }
+
+// Another writer may store a longer excerpt than Excerpt gives. It is read up to these limits.
+const (
+	maxExcerptLines = 24
+	maxExcerptBytes = 4 << 10
+)
+
+var errExcerpt = fmt.Errorf("the rest is over the limit of %d lines or %d KB", maxExcerptLines, maxExcerptBytes>>10)
+
+// StoredExcerpt returns a call's excerpt, as far as it is within the limits.
+func StoredExcerpt(call checkpoint.ToolCall) string {
+	excerpt := string(call.Excerpt)
+	lines := strings.SplitN(excerpt[:min(len(excerpt), maxExcerptBytes)], "\n", maxExcerptLines+1)
+	if len(excerpt) <= maxExcerptBytes && len(lines) <= maxExcerptLines {
+		return excerpt
+	}
+	kept := strings.Join(lines[:min(len(lines), maxExcerptLines)], "\n")
+	return WithLimit(strings.ToValidUTF8(kept, ""), errExcerpt)
+}
+
+// WithLimit ends an excerpt with a line that names a limit, unless that is nil or already there.
+func WithLimit(excerpt string, limit error) string {
+	if limit == nil {
+		return excerpt
+	}
+	notice := cutNotice + limit.Error()
+	switch {
+	case excerpt == "":
+		return notice
+	case strings.Contains(excerpt, notice):
+		return excerpt
+	}
+	return excerpt + "\n" + notice
+}
 
 // Excerpt picks the lines of a failure's output that say what went wrong, in their order.
 // Where it knows none, it gives the last lines.
@@ -38,7 +76,7 @@ func Excerpt(output string) string {
 		texts = append(texts, lines[i].text)
 	}
 	if left > 0 {
-		texts = append(texts, fmt.Sprintf(moreLines, left))
+		texts = append(texts, fmt.Sprintf("%s%d more", cutNotice, left))
 	}
 	return strings.Join(texts, "\n")
 }

@@ -95,7 +95,7 @@ func TestOnlyWhatFailedIsAFailure(t *testing.T) {
 	}
 }
 
-func shell(command, output string, success bool) checkpoint.ToolCall {
+func ran(command, output string, success bool) checkpoint.ToolCall {
 	parameters, _ := json.Marshal(map[string]string{"command": command})
 	return Assess(checkpoint.ToolCall{Name: "Bash", Parameters: parameters, Success: &success}, output)
 }
@@ -133,23 +133,23 @@ func TestOnlyARunThatCoversAFailureFixesIt(t *testing.T) {
 		{"git push origin main", "rejected", "git pull && git push origin main", "", true},
 		{"python - <<E\nboom\nE", "NameError: boom", "python - <<E\npass\nE", "", false},
 	} {
-		calls := []checkpoint.ToolCall{shell(c.failed, c.output, false), shell(c.later, c.laterOutput, true)}
+		calls := []checkpoint.ToolCall{ran(c.failed, c.output, false), ran(c.later, c.laterOutput, true)}
 		attempts, _ := Trace(calls, func(file string) string { return strings.TrimPrefix(file, "/src/shop/") })
-		if len(attempts) != 1 || (attempts[0].PassedBy == 1) != c.fixed {
+		if len(attempts) != 1 || (attempts[0].FixedBy == 1) != c.fixed {
 			t.Errorf("%q and then %q: %+v, want fixed %t", c.failed, c.later, attempts, c.fixed)
 		}
 	}
 }
 
 func TestAPersonsDecisionIsNoFailure(t *testing.T) {
-	declined := shell("git push", "The user doesn't want to proceed. So the user said:\nbranch first", false)
+	declined := ran("git push", "The user doesn't want to proceed. So the user said:\nbranch first", false)
 	if declined.Outcome != checkpoint.Declined || declined.Said != "branch first" {
 		t.Errorf("got %+v", declined)
 	}
-	if got := shell("make", "Exit code 137\n[Request interrupted by user for tool use]\n", false); got.Outcome != checkpoint.Interrupted {
+	if got := ran("make", "Exit code 137\n[Request interrupted by user for tool use]\n", false); got.Outcome != checkpoint.Interrupted {
 		t.Errorf("got %+v", got)
 	}
-	if got := shell("cat notes", "The user doesn't want to proceed", true); got.Outcome != checkpoint.Passed {
+	if got := ran("cat notes", "The user doesn't want to proceed", true); got.Outcome != checkpoint.Passed {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -158,9 +158,9 @@ func TestAnyCommandAndOutputGetABoundedVerdict(t *testing.T) {
 	parts := strings.Split("go|test|bun|git|grep|cd|-run|-C|(|)|&&|;|'|\"|<<E|\n|>|$(|x=1| | | |FAIL|--- FAIL: a|é|\xff|bash -c|head", "|")
 	text := rapid.Map(rapid.SliceOf(rapid.SampledFrom(append(parts, "|"))), func(words []string) string { return strings.Join(words, " ") })
 	rapid.Check(t, func(t *rapid.T) {
-		first := shell(text.Draw(t, "command"), text.Draw(t, "output"), rapid.Bool().Draw(t, "success"))
-		Trace([]checkpoint.ToolCall{first, shell(text.Draw(t, "later"), "", true)}, func(file string) string { return file })
-		if first.Outcome == "" || len(first.Excerpt) > causeBytes+(summaryLines+1)*longestLine {
+		first := ran(text.Draw(t, "command"), text.Draw(t, "output"), rapid.Bool().Draw(t, "success"))
+		Trace([]checkpoint.ToolCall{first, ran(text.Draw(t, "later"), "", true)}, func(file string) string { return file })
+		if first.Outcome == "" || len(first.Excerpt) > causeBytes+(summaryLines+1)*maxLineBytes {
 			t.Fatalf("got %+v", first)
 		}
 	})
@@ -179,9 +179,9 @@ func FuzzCommandAndOutput(f *testing.F) {
 	f.Add("cd cart && go test -run 'Total' ./... 2>&1 | tail -5", "--- FAIL: TestTotal\ntotal_test.go:9: got 3", "go test ./...", true)
 	f.Add("bash -c \"make lint\" <<E\n$(x)\nE", "\x1b[31merror\x1b[0m: \xff", "make lint", false)
 	f.Fuzz(func(t *testing.T, command, output, later string, success bool) {
-		first := shell(command, output, success)
-		Trace([]checkpoint.ToolCall{first, shell(later, "", true)}, func(file string) string { return file })
-		if first.Outcome == "" || len(first.Excerpt) > causeBytes+(summaryLines+1)*longestLine {
+		first := ran(command, output, success)
+		Trace([]checkpoint.ToolCall{first, ran(later, "", true)}, func(file string) string { return file })
+		if first.Outcome == "" || len(first.Excerpt) > causeBytes+(summaryLines+1)*maxLineBytes {
 			t.Fatalf("got %+v", first)
 		}
 	})

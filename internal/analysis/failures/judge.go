@@ -13,22 +13,22 @@ import (
 
 // Judge returns the outcome of a shell command, given its whole output and whether its exit code was reported as an error.
 func Judge(command, output string, reportedError bool) checkpoint.Outcome {
-	s := parse(command)
-	checked := s.having(checks)
-	if reportedError && !s.endsInQuestion(output) {
+	return parse(command).judge(output, reportedError)
+}
+
+func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
+	switch {
+	case reportedError && !s.endsInQuestion(output):
 		return checkpoint.Failed
-	}
-	if len(checked) == 0 && reportedError {
+	case s.has(checks):
+		return s.judgeChecks(output, reportedError)
+	case reportedError || s.overLimit != nil:
 		return checkpoint.Unclear
-	}
-	if len(checked) == 0 && s.runsGit(" commit push ") && !s.printsOtherFiles() && has(linesOf(output), failSummary) {
+	case s.runsGit(" commit push ") && !s.printsOtherFiles() && has(linesOf(output), failSummary):
 		// git's hooks run checks too.
 		return checkpoint.Failed
 	}
-	if len(checked) == 0 {
-		return checkpoint.Passed
-	}
-	return s.judgeChecks(checked, output, reportedError)
+	return checkpoint.Passed
 }
 
 // endsInQuestion reports whether an error's exit code is only the "no" of a program such as grep.
@@ -38,14 +38,14 @@ func (s *script) endsInQuestion(output string) bool {
 		return false
 	}
 	last := steps[len(steps)-1]
-	asked := slices.ContainsFunc(last.filters, answersNo) || slices.ContainsFunc(steps, func(step scriptStep) bool {
-		return !step.hidden && answersNo(step.Words)
+	asked := slices.ContainsFunc(last.PipedTo, answersNo) || slices.ContainsFunc(steps, func(step scriptStep) bool {
+		return !step.ExitHidden && answersNo(step.Words)
 	})
 	if !asked || hasOtherExitCode(output) {
 		return false
 	}
 	// A step before the question may be what failed.
-	others := slices.ContainsFunc(steps, func(step scriptStep) bool { return !step.hidden && roleOf(step.Words) != looks })
+	others := slices.ContainsFunc(steps, func(step scriptStep) bool { return !step.ExitHidden && step.role != looks })
 	lines := linesOf(output)
 	if others && has(lines, complaint, errorLine, diagnostic, failedTest, failSummary) {
 		return false
@@ -65,8 +65,9 @@ func isShellComplaint(text string) bool {
 		among(searchers, speaker) && speaker != "which" || among(printers, speaker) || among(listers, speaker)
 }
 
-func (s *script) judgeChecks(checked []scriptStep, output string, hidden bool) checkpoint.Outcome {
-	hidden = hidden || slices.ContainsFunc(checked, func(step scriptStep) bool { return step.hidden })
+func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outcome {
+	hiddenChecks := where(s.having(checks), func(step scriptStep) bool { return step.ExitHidden })
+	hidden := reportedError || len(hiddenChecks) > 0
 	if !hidden && (s.printsOtherFiles() || !mayReportFailure(output)) {
 		return passUnlessEmpty(output)
 	}
@@ -78,7 +79,7 @@ func (s *script) judgeChecks(checked []scriptStep, output string, hidden bool) c
 		return checkpoint.Unclear
 	case has(lines, failedTest, failSummary), has(lines, diagnostic) && !has(lines, passSummary), refusedToStart(lines):
 		return checkpoint.Failed
-	case slices.ContainsFunc(checked, func(step scriptStep) bool { return step.hidden && !showsPass(step, lines, output) }):
+	case !all(hiddenChecks, shapeOf(output, lines).showsPass):
 		return checkpoint.Unclear
 	}
 	return passUnlessEmpty(output)
@@ -104,12 +105,28 @@ func passUnlessEmpty(output string) checkpoint.Outcome {
 	return checkpoint.Passed
 }
 
-// showsPass reports whether output without a failure in it is enough to say that a step passed, though its exit code is not known.
-func showsPass(step scriptStep, lines []line, output string) bool {
-	whole := !step.redirected
-	for _, filter := range step.filters {
+// outputShape is what tells of a pass in output that has no failure in it.
+type outputShape struct {
+	lineCount      int
+	hasPassSummary bool
+	// isSilent says that it has nothing but the commands that a task runner echoed.
+	isSilent bool
+}
+
+func shapeOf(output string, lines []line) outputShape {
+	return outputShape{
+		lineCount:      strings.Count(strings.TrimSpace(output), "\n") + 1,
+		hasPassSummary: has(lines, passSummary),
+		isSilent:       all(lines, func(l line) bool { return echoIn(l.text) != "" }),
+	}
+}
+
+// showsPass reports whether the output is enough to say that a step passed, though its exit code is not known.
+func (o outputShape) showsPass(step scriptStep) bool {
+	whole := !step.Redirected
+	for _, filter := range step.PipedTo {
 		switch name := path.Base(filter[0]); {
-		case name == "head" && strings.Count(strings.TrimSpace(output), "\n")+1 >= headLines(filter):
+		case name == "head" && o.lineCount >= headLines(filter):
 			return false
 		case among(" head tail tee cat ", name):
 		case among(searchers, name) && strings.Contains(strings.ToLower(strings.Join(filter, " ")), "fail") && !slices.Contains(filter, "-v"):
@@ -119,8 +136,7 @@ func showsPass(step scriptStep, lines []line, output string) bool {
 		}
 	}
 	// Compilers and linters say nothing when all is well.
-	silent := !slices.ContainsFunc(lines, func(l line) bool { return echoIn(l.text) == "" })
-	return has(lines, passSummary) || whole && silent && !checkOf(step.Step).tests
+	return o.hasPassSummary || whole && o.isSilent && !step.check.runsTests
 }
 
 // headLines returns how many lines `head` lets through.
@@ -136,20 +152,19 @@ func headLines(words []string) int {
 	return 10
 }
 
-// mostEchoes bounds what Echoed returns.
-const mostEchoes = 12
+// maxEchoes bounds what echoedIn returns.
+const maxEchoes = 12
 
-// Echoed returns the commands that a task runner printed as it ran them, such as the `go test ./...` behind `mise run test`.
-func Echoed(command, output string) (echoed []string) {
+// echoedIn returns the commands that a task runner printed as it ran them, such as the `go test ./...` behind `mise run test`.
+func (s *script) echoedIn(output string) (echoed []string) {
 	if !strings.Contains(output, "$ ") && !strings.Contains(output, "> ") {
 		return nil
 	}
-	s := parse(command)
-	if s.printsOtherFiles() || !slices.ContainsFunc(s.steps, func(step scriptStep) bool { return checkOf(step.Step).task }) {
+	if s.printsOtherFiles() || !slices.ContainsFunc(s.steps, isTask) {
 		return nil
 	}
 	for text := range strings.Lines(output) {
-		if echo := echoIn(text); echo != "" && len(echoed) < mostEchoes && !slices.Contains(echoed, echo) {
+		if echo := echoIn(text); echo != "" && len(echoed) < maxEchoes && !slices.Contains(echoed, echo) {
 			echoed = append(echoed, echo)
 		}
 	}

@@ -151,8 +151,8 @@ var (
 	})
 )
 
-// longestLine is how many bytes of a line are read.
-const longestLine = 240
+// maxLineBytes is how many bytes of a line are read.
+const maxLineBytes = 240
 
 // tidy returns a line as a person would see it, without its indent and its ruling.
 func tidy(text string) string {
@@ -162,10 +162,10 @@ func tidy(text string) string {
 		text = colours().ReplaceAllString(text, "")
 	}
 	text = strings.TrimSpace(strings.TrimRight(text, "━─ "))
-	if len(text) <= longestLine {
+	if len(text) <= maxLineBytes {
 		return text
 	}
-	end := longestLine
+	end := maxLineBytes
 	for end > 0 && !utf8.RuneStart(text[end]) {
 		end--
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"egg-checkpoint/internal/shell"
 )
 
 // role is what a step is for.
@@ -19,11 +21,6 @@ const (
 	// checks tests, builds or lints.
 	checks
 )
-
-// among reports whether a word is one of those in a list that starts and ends with a space.
-func among(list, word string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
-}
 
 const (
 	idlers    = " echo printf true : sleep set export unset exit pwd date clear "
@@ -57,7 +54,7 @@ func programOf(words []string) (role, []string) {
 		name, rest := strings.TrimSuffix(path.Base(word), ".exe"), words[i+1:]
 		switch {
 		case strings.Contains(word, "="):
-		case name == "git" && among(gitLooks, gitVerb(rest)):
+		case name == "git" && isGitVerb(gitLooks, rest):
 			return looks, words[i:]
 		case among(notWrappers, name) || name == "sed" && slices.ContainsFunc(rest, editsInPlace):
 			return acts, words
@@ -80,22 +77,12 @@ func lookOrAct(at int, words []string) (role, []string) {
 	return acts, words
 }
 
-func roleOf(words []string) role {
-	found, _ := programOf(words)
-	return found
-}
-
 func editsInPlace(word string) bool { return strings.HasPrefix(word, "-i") }
 
-func gitVerb(arguments []string) string {
-	for i := 0; i < len(arguments); i++ {
-		if arguments[i] == "-C" || arguments[i] == "-c" {
-			i++
-		} else if !strings.HasPrefix(arguments[i], "-") {
-			return arguments[i]
-		}
-	}
-	return ""
+// isGitVerb reports whether the words after `git` start one of some subcommands.
+func isGitVerb(verbs string, words []string) bool {
+	verb, _ := shell.GitVerb(words)
+	return among(verbs, verb)
 }
 
 func isCheck(name string, arguments []string) bool {
@@ -132,7 +119,7 @@ func namesCheck(task string) bool {
 func printsText(words []string) bool {
 	name := path.Base(words[0])
 	if name == "git" {
-		return among(" log show diff grep blame cat-file ", gitVerb(words[1:])) && !slices.Contains(words, "--stat")
+		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && !slices.Contains(words, "--stat")
 	}
 	return !among(listers, name)
 }
@@ -141,5 +128,5 @@ func printsText(words []string) bool {
 func answersNo(words []string) bool {
 	found, words := programOf(words)
 	name := path.Base(words[0])
-	return found == looks && (among(searchers, name) || name == "git" && among(" grep diff merge-base check-ignore ", gitVerb(words[1:])))
+	return found == looks && (among(searchers, name) || name == "git" && isGitVerb(" grep diff merge-base check-ignore ", words[1:]))
 }

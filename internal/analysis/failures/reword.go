@@ -9,42 +9,72 @@ import (
 // KindOf tells what a shell command is for.
 func KindOf(command string) Kind { return parse(command).kind() }
 
-// Changes reports whether a shell command may change something, and does not only read or check.
-func Changes(command string) bool {
+// MayChange reports whether a shell command may change something, and does not only read or check.
+func MayChange(command string) bool {
 	s := parse(command)
 	rewrites := slices.ContainsFunc(s.having(checks), func(step scriptStep) bool {
 		return slices.ContainsFunc(step.Words, func(word string) bool { return among(" --fix --write fmt format lint:fix ", word) })
 	})
-	writes := slices.ContainsFunc(s.written, func(file string) bool { return file != "/dev/null" })
-	return len(s.having(acts)) > 0 || rewrites || writes && len(s.having(checks)) == 0
+	writes := slices.ContainsFunc(s.outputFiles, func(file string) bool { return file != "/dev/null" })
+	return s.overLimit != nil || s.has(acts) || rewrites || writes && !s.has(checks)
 }
+
+// maxRewordedSteps bounds the commands that Rewords compares, since it compares each step of one with each of the other.
+const maxRewordedSteps = 100
 
 // Rewords reports whether a command tries again what another failed at, with other options or another program.
 // A test or a finding that failed is never reworded: a run that checks less has not got past it.
 func Rewords(command, failed, excerpt string) bool {
-	before, after := parse(failed), parse(command)
+	before := parse(failed)
 	if before.kind() == Check && has(linesOf(excerpt), failedTest, diagnostic, assertion) {
 		return false
 	}
-	roles := map[Kind][]role{Check: {checks}, Command: {acts}, Lookup: {looks}}[before.kind()]
-	tried := before.having(roles...)
+	tried := before.having(map[Kind]role{Check: checks, Command: acts, Lookup: looks}[before.kind()])
+	retried := where(parse(command).steps, func(step scriptStep) bool {
+		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 || step.role == checks
+		return showsResult && !slices.Contains(step.Words, "--help")
+	})
+	if len(tried) == 0 || len(retried) > maxRewordedSteps {
+		return false
+	}
+	var retriedNames []set
+	for _, step := range retried {
+		retriedNames = append(retriedNames, setOf(baseNames(step.Words)))
+	}
 	lacksProgram := strings.Contains(excerpt, "not found") && !strings.Contains(excerpt, "\n")
-	return len(tried) > 0 && all(tried, func(step scriptStep) bool {
-		return slices.ContainsFunc(after.steps, func(other scriptStep) bool {
-			return (!other.hidden || len(other.filters) == 0 || roleOf(other.Words) == checks) && isVariant(step.Words, other.Words, lacksProgram)
-		})
+	return all(tried, func(step scriptStep) bool {
+		names := baseNames(step.Words)
+		required := names[:programLength(step.Words)]
+		if lacksProgram {
+			required = nil
+		}
+		return slices.ContainsFunc(retriedNames, func(others set) bool { return all(required, others.has) && others.hasHalfOf(names) })
 	})
 }
 
-// isVariant reports whether two steps have most of their words in common, and the same program and verb unless anyProgram is set.
-func isVariant(words, others []string, anyProgram bool) bool {
-	named := words[:1]
+// programLength is 2 for a program with a verb, such as `git push`, and otherwise 1.
+func programLength(words []string) int {
 	if len(words) > 1 && strings.Trim(words[1], "abcdefghijklmnopqrstuvwxyz") == "" {
-		named = words[:2]
+		return 2
 	}
-	isIn := func(word string) bool {
-		return slices.ContainsFunc(others, func(other string) bool { return path.Base(other) == path.Base(word) })
+	return 1
+}
+
+func (s set) hasHalfOf(items []string) bool {
+	shared := 0
+	for _, item := range items {
+		if s[item] {
+			shared++
+		}
 	}
-	shared := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !isIn(word) }))
-	return (anyProgram || all(named, isIn)) && 2*shared >= len(words) && !slices.Contains(others, "--help")
+	return 2*shared >= len(items)
+}
+
+// baseNames takes the folders off words.
+func baseNames(words []string) []string {
+	names := make([]string, len(words))
+	for i, word := range words {
+		names[i] = path.Base(word)
+	}
+	return names
 }

@@ -55,15 +55,16 @@ func Conclude(call checkpoint.ToolCall, output string, clean func(string) string
 	switch {
 	case call.Outcome != "":
 	case call.IsCommand():
-		command := call.Subject()
-		call.Outcome = Judge(command, output, call.Failed())
-		if len(Echoed(command, output)) > 0 || call.Outcome == checkpoint.Failed {
+		s := parse(call.Subject())
+		call.Outcome = s.judge(output, call.Failed())
+		if len(s.echoedIn(output)) > 0 || call.Outcome == checkpoint.Failed {
 			output = clean(output)
-			call.Echoed = Echoed(command, output)
+			call.Echoed = s.echoedIn(output)
 		}
 		if call.Outcome == checkpoint.Failed {
 			call.Excerpt = checkpoint.Label(Excerpt(output))
 		}
+		call.Excerpt = checkpoint.Label(WithLimit(string(call.Excerpt), s.overLimit))
 	case call.Failed():
 		call.Outcome, call.Excerpt = checkpoint.Failed, checkpoint.Label(opening(clean(output)))
 	}

@@ -32,18 +32,20 @@ const (
 
 // Symptoms returns the distinct symptoms of an output or of its excerpt, in order.
 func Symptoms(output string) (symptoms []Symptom) {
-	lines := slices.DeleteFunc(linesOf(output), func(l line) bool { return strings.HasPrefix(l.text, "… and ") })
+	lines := slices.DeleteFunc(linesOf(output), isCutNotice)
 	seen := map[string]bool{"": true}
 	causes := causesIn(lines)
+	testsFailed := slices.ContainsFunc(lines, reportsFailedTests)
 	for n := 0; n < len(causes); n++ {
 		at := causes[n]
 		cause := lines[at]
-		if strings.HasSuffix(cause.text, ":") && slices.Contains(causes, at+1) && lines[at+1].class != cause.class {
+		nextIsCause := n+1 < len(causes) && causes[n+1] == at+1
+		if strings.HasSuffix(cause.text, ":") && nextIsCause && lines[at+1].class != cause.class {
 			cause.text += "\n" + lines[at+1].text
 			n++
 		}
 		symptom := symptomOf(cause)
-		if cause.class == complaint && slices.ContainsFunc(lines, reportsFailedTests) {
+		if cause.class == complaint && testsFailed {
 			// Tests that pass log such lines too.
 			symptom.Sort = Vague
 		}

@@ -26,63 +26,73 @@ const (
 	Tool Kind = "tool"
 )
 
-// Attempt is a call that failed.
-type Attempt struct {
-	// Call is its index among the calls. PassedBy is that of the call which completed its cover, or 0.
-	Call, PassedBy int
-	Key            string
-	Kind           Kind
-	Debt           Debt
+// FailedCall is a call that failed.
+type FailedCall struct {
+	// Call is its index among the calls. FixedBy is that of the later call which fixed it, or 0.
+	Call, FixedBy int
+	// Key is the same for calls of one tool with the same command or parameters.
+	Key         string
+	Kind        Kind
+	Requirement Requirement
+	// Excerpt is the call's own, with a last line that names any limit which the call is over.
+	Excerpt string
 }
 
-// Pass is a shell command in which something passed.
-type Pass struct {
+// PassedCall is a shell command in which something passed.
+type PassedCall struct {
 	Call int
 	// Key is empty if only part of the command passed.
 	Key string
 	// Checks are its tests, builds and linters that passed.
-	Checks []Step
+	Checks []Invocation
 }
 
-// Trace follows each failure among assessed calls to the pass that covers it, if one does.
+// Trace follows each failure among assessed calls to the pass that fixes it, if one does.
 // relative names a path from the top of its repository, or returns "" or an absolute path.
-func Trace(calls []checkpoint.ToolCall, relative func(string) string) (attempts []Attempt, passes []Pass) {
-	open, reader := map[int]*Ledger{}, callReader{relative, map[string][]string{}}
+func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []FailedCall, passed []PassedCall) {
+	tracker := NewTracker()
+	reader := callReader{relative: relative, echoes: map[string][]string{}}
+	var tracked []*Tracked
 	for i, call := range calls {
-		failed := call.Outcome == checkpoint.Failed
-		if !failed && (!call.Passed() || !call.IsCommand() && len(open) == 0) {
+		hasFailed := call.Outcome == checkpoint.Failed
+		mayFix := call.Passed() && (call.IsCommand() || len(failed) > 0)
+		if !hasFailed && !mayFix {
 			continue
 		}
-		r := reader.read(call)
-		pass := Pass{Call: i, Key: r.key}
-		if failed {
-			pass.Key = ""
+		result := reader.read(call)
+		pass := PassedCall{Call: i, Checks: where(result.passed, isCheckStep)}
+		if !hasFailed {
+			pass.Key = result.key
 		}
-		passed := owedOf(r.passed)
-		for at, ledger := range open {
-			if attempts[at].Key == pass.Key || ledger.pay(passed) {
-				attempts[at].PassedBy = i
-				delete(open, at)
-			}
+		tracker.Pass(i, pass.Key, result.passed)
+		if call.IsCommand() && (!hasFailed || len(pass.Checks) > 0) {
+			passed = append(passed, pass)
 		}
-		pass.Checks = slices.DeleteFunc(r.passed, func(step Step) bool { return roleOf(step.Words) != checks })
-		if call.IsCommand() && (!failed || len(pass.Checks) > 0) {
-			passes = append(passes, pass)
-		}
-		if failed {
-			open[len(attempts)] = r.debt.Open(string(call.Excerpt))
-			attempts = append(attempts, Attempt{Call: i, Key: r.key, Kind: r.kind, Debt: r.debt})
+		if hasFailed {
+			tracked = append(tracked, tracker.Fail(result.key, result.required, result.excerpt))
+			failed = append(failed, FailedCall{Call: i, Key: result.key, Kind: result.kind, Requirement: result.required, Excerpt: result.excerpt})
 		}
 	}
-	return attempts, passes
+	for i, failure := range tracked {
+		failed[i].FixedBy = failure.FixedBy
+		failed[i].Excerpt = WithLimit(failed[i].Excerpt, failure.OverLimit())
+	}
+	return failed, passed
 }
 
-// reading is what one call shows to have passed and failed.
-type reading struct {
-	key    string
-	kind   Kind
-	passed []Step
-	debt   Debt
+func isCheckStep(step Invocation) bool {
+	role, _ := programOf(step.Words)
+	return role == checks
+}
+
+// callResult is what one call shows to have passed and failed.
+type callResult struct {
+	key     string
+	kind    Kind
+	excerpt string
+	passed  []Invocation
+	// required is empty unless the call failed.
+	required Requirement
 }
 
 func keyOf(tool, identity string) string {
@@ -95,54 +105,51 @@ type callReader struct {
 	echoes map[string][]string
 }
 
-func (c callReader) read(call checkpoint.ToolCall) reading {
+func (c callReader) read(call checkpoint.ToolCall) callResult {
+	excerpt := StoredExcerpt(call)
 	if !call.IsCommand() {
-		return reading{key: keyOf(call.Name, strings.Join(strings.Fields(string(call.Parameters)), " ")), kind: Tool}
+		parameters := strings.Join(strings.Fields(string(call.Parameters)), " ")
+		return callResult{key: keyOf(call.Name, parameters), kind: Tool, excerpt: excerpt}
 	}
 	command := call.Subject()
 	s := parse(command)
 	for i, step := range s.steps {
 		s.steps[i].Folder = fromTop(step.Folder, c.relative)
 	}
-	r := reading{key: keyOf(call.Name, command), kind: s.kind()}
+	result := callResult{key: keyOf(call.Name, command), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
 	steps := s.having(acts, looks, checks)
 	if tasks := tasksAmong(steps); len(tasks) == 1 && len(call.Echoed) > 0 {
 		c.echoes[tasks[0]] = call.Echoed
 	}
-	if call.Outcome != checkpoint.Failed && s.runsGit(" stash ") && r.kind == Check {
+	switch {
+	case call.Outcome == checkpoint.Failed:
+		lines := linesOf(excerpt)
+		suspects := suspectsAmong(steps, lines)
+		result.required = c.requirementOf(call, suspects, lines)
+		result.passed = passedBefore(suspects, steps)
+	case result.kind == Check && s.runsGit(" stash "):
 		// What passed was the code without the changes.
-		return r
+	default:
+		// A check's output made up for its hidden exit code. Another step's did not.
+		steps = where(steps, func(step scriptStep) bool { return !step.ExitHidden || step.role == checks })
+		result.passed = append(invocationsOf(steps), c.echoedSteps(call, steps, false)...)
 	}
-	if call.Outcome != checkpoint.Failed {
-		// A check's hidden exit code was made up for by its output. Another step's was not.
-		steps = slices.DeleteFunc(steps, func(step scriptStep) bool { return step.hidden && roleOf(step.Words) != checks })
-		r.passed = append(bare(steps), echoedSteps(c.echoesOf(call, steps), steps, false)...)
-		return r
-	}
-	lines := linesOf(string(call.Excerpt))
-	suspects := suspectsAmong(steps, lines)
-	r.debt.Steps = bare(suspects)
-	if has(lines, failedTest, diagnostic) && all(suspects, func(step scriptStep) bool { return checkOf(step.Step).task }) {
-		r.debt.Echoed = echoedSteps(c.echoesOf(call, suspects), suspects, has(lines, failedTest))
-	}
-	r.passed = before(steps, suspects)
-	return r
+	return result
 }
 
-func (c callReader) echoesOf(call checkpoint.ToolCall, steps []scriptStep) []string {
-	echoed := slices.Clone(call.Echoed)
-	for _, task := range tasksAmong(steps) {
-		echoed = append(echoed, c.echoes[task]...)
+func (c callReader) requirementOf(call checkpoint.ToolCall, suspects []scriptStep, lines []line) Requirement {
+	required := Requirement{Steps: invocationsOf(suspects)}
+	if has(lines, failedTest, diagnostic) && all(suspects, isTask) {
+		required.Echoed = c.echoedSteps(call, suspects, has(lines, failedTest))
 	}
-	slices.Sort(echoed)
-	return slices.Compact(echoed)
+	return required
 }
+
+func isTask(step scriptStep) bool { return step.check.isTask }
 
 func tasksAmong(steps []scriptStep) (tasks []string) {
-	for _, step := range steps {
-		if checkOf(step.Step).task {
-			tasks = append(tasks, step.Folder+" "+strings.Join(step.Words, " "))
-		}
+	for _, step := range where(steps, isTask) {
+		tasks = append(tasks, step.Folder+" "+strings.Join(step.Words, " "))
 	}
 	return tasks
 }
@@ -158,71 +165,88 @@ func fromTop(folder string, relative func(string) string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(inside, "x"), "/")
 }
 
-func (s *script) kind() Kind {
-	switch {
-	case len(s.having(checks)) > 0:
-		return Check
-	case len(s.having(looks)) > 0 && len(s.having(acts)) == 0:
-		return Lookup
-	}
-	return Command
-}
-
 // suspectsAmong narrows a command's steps to those that its excerpt can have come from.
 func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
-	for _, isSuspect := range []func(check) bool{
-		func(c check) bool {
-			return c.task && blamesTask(lines, c.program[strings.LastIndexByte(c.program, ' ')+1:])
-		},
-		func(c check) bool { return c.tests && has(lines, failedTest) },
-		func(c check) bool { return c.program != "" && has(lines, failedTest, failSummary, diagnostic) },
+	testFailed := has(lines, failedTest)
+	checkFailed := has(lines, failedTest, failSummary, diagnostic)
+	for _, isSuspect := range []func(scriptStep) bool{
+		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.program) },
+		func(step scriptStep) bool { return step.check.runsTests && testFailed },
+		func(step scriptStep) bool { return step.role == checks && checkFailed },
 	} {
-		suspects := slices.DeleteFunc(slices.Clone(steps), func(step scriptStep) bool { return !isSuspect(checkOf(step.Step)) })
-		if len(suspects) > 0 {
+		if suspects := where(steps, isSuspect); len(suspects) > 0 {
 			return suspects
 		}
 	}
 	return steps
 }
 
-// blamesTask reports whether a runner's summary names a task, or a part of it such as "lint:go".
-func blamesTask(lines []line, task string) bool {
-	return slices.ContainsFunc(lines, func(l line) bool {
-		forms := []string{"[" + task + "]", "[" + task + ":", " " + task + "]", `"` + task + `"`, "`" + task + "`"}
-		return l.class == failSummary && slices.ContainsFunc(forms, func(form string) bool { return strings.Contains(l.text, form) })
-	})
+// namesTask reports whether a runner's summary names the task of a program such as "mise lint", or a part of it such as "lint:go".
+func namesTask(lines []line, program string) bool {
+	task := program[strings.LastIndexByte(program, ' ')+1:]
+	forms := []string{"[" + task + "]", "[" + task + ":", " " + task + "]", `"` + task + `"`, "`" + task + "`"}
+	return slices.ContainsFunc(lines, func(l line) bool { return l.class == failSummary && containsAny(l.text, forms) })
 }
 
-// before returns the steps that must have passed for the first suspect to run, as the lint of `make lint && make test`.
-func before(steps, suspects []scriptStep) []Step {
+// passedBefore returns the steps that must have passed for the first suspect to run, as the lint of `make lint && make test`.
+func passedBefore(suspects, steps []scriptStep) []Invocation {
 	if len(suspects) == 0 {
 		return nil
 	}
 	first := slices.IndexFunc(steps, func(step scriptStep) bool { return slices.Equal(step.Words, suspects[0].Words) })
-	return bare(slices.DeleteFunc(slices.Clone(steps[:first]), func(step scriptStep) bool { return step.hidden }))
+	return invocationsOf(where(steps[:first], func(step scriptStep) bool { return !step.ExitHidden }))
 }
 
-// echoedSteps parses what task runners echoed. It returns nothing if an echo was cut, since the rest of it is not known.
-func echoedSteps(echoed []string, runners []scriptStep, onlyTests bool) (steps []Step) {
+// maxEchoedSteps is how many echoed commands, and steps in them, a call's task runners are followed into.
+const maxEchoedSteps = 64
+
+// echoedSteps parses what the task runners among some steps echoed, in this call or when they last ran.
+// It returns nothing if an echo was cut or there are too many, since the rest is then not known.
+func (c callReader) echoedSteps(call checkpoint.ToolCall, runners []scriptStep, onlyTests bool) (steps []Invocation) {
 	if len(runners) == 0 || !all(runners, func(step scriptStep) bool { return step.Folder == runners[0].Folder }) {
 		return nil
 	}
-	for _, echo := range echoed {
+	for _, echo := range c.echoesOf(call, runners) {
 		if strings.HasSuffix(echo, "…") {
 			return nil
 		}
-		for _, step := range parse(echo).having(acts, checks) {
-			if !onlyTests || checkOf(step.Step).tests {
-				steps = append(steps, Step{path.Join(runners[0].Folder, step.Folder), step.Words})
+		s := parse(echo)
+		for _, step := range s.having(acts, checks) {
+			if !onlyTests || step.check.runsTests {
+				steps = append(steps, Invocation{path.Join(runners[0].Folder, step.Folder), step.Words})
 			}
+		}
+		if s.overLimit != nil || len(steps) > maxEchoedSteps {
+			return nil
 		}
 	}
 	return steps
 }
 
-func bare(steps []scriptStep) (plain []Step) {
-	for _, step := range steps {
-		plain = append(plain, step.Step)
+// echoesOf returns nothing if there are more echoes, or longer ones, than echoedIn can have found.
+func (c callReader) echoesOf(call checkpoint.ToolCall, runners []scriptStep) []string {
+	lists := [][]string{call.Echoed}
+	for _, task := range tasksAmong(runners) {
+		lists = append(lists, c.echoes[task])
 	}
-	return plain
+	var echoes []string
+	for _, list := range lists {
+		if len(list) > maxEchoes || !all(list, func(echo string) bool { return len(echo) <= maxLineBytes+len("…") }) {
+			return nil
+		}
+		echoes = append(echoes, list...)
+	}
+	slices.Sort(echoes)
+	echoes = slices.Compact(echoes)
+	if len(echoes) > maxEchoedSteps {
+		return nil
+	}
+	return echoes
+}
+
+func invocationsOf(steps []scriptStep) (invocations []Invocation) {
+	for _, step := range steps {
+		invocations = append(invocations, Invocation{step.Folder, step.Words})
+	}
+	return invocations
 }

@@ -109,7 +109,7 @@ func (t *Tally) Groups(limit int, read func(source int) ([]Incident, error)) (gr
 	if limit > 0 {
 		clusters = clusters[:min(total, limit)]
 	}
-	groups = make([]Group, len(clusters))
+	groups, read = make([]Group, len(clusters)), readOnce(read)
 	for i, c := range clusters {
 		groups[i], err = t.groupOf(c, read)
 		if err != nil {
@@ -117,6 +117,17 @@ func (t *Tally) Groups(limit int, read func(source int) ([]Incident, error)) (gr
 		}
 	}
 	return groups, total, nil
+}
+
+// readOnce remembers what read returns, since one source may have the incidents of many groups.
+func readOnce(read func(int) ([]Incident, error)) func(int) ([]Incident, error) {
+	known := map[int][]Incident{}
+	return func(source int) (incidents []Incident, err error) {
+		if known[source] == nil {
+			known[source], err = read(source)
+		}
+		return known[source], err
+	}
 }
 
 func (t *Tally) clusters() []*cluster {
@@ -164,14 +175,15 @@ func withoutImplied(clusters []*cluster) []*cluster {
 func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group Group, err error) {
 	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *call) bool { return !one.Passed })
 	group = Group{Symptom: c.symptom, Count: len(c.calls), PassedCount: len(passed), LastAt: c.calls[0].At, People: []string{}}
-	listed := map[string]bool{}
+	listed, named := map[string]bool{}, map[checkpoint.Label]bool{"": true}
 	for _, one := range c.calls {
 		source := &t.sources[one.source]
 		if !listed[source.SessionID] {
 			listed[source.SessionID], group.SessionIDs = true, append(group.SessionIDs, source.SessionID)
 		}
-		if person := string(source.Person); person != "" && !slices.Contains(group.People, person) {
-			group.People = append(group.People, person)
+		if !named[source.Person] {
+			named[source.Person] = true
+			group.People = append(group.People, string(source.Person))
 		}
 	}
 	group.Last, err = t.incidentOf(c.calls[0], read)

@@ -11,9 +11,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/conversation"
-	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/failures"
-	"egg-checkpoint/internal/analysis/paths"
 )
 
 // Sighting is the little that grouping needs to know of a failed call.
@@ -59,6 +57,11 @@ const (
 	changeLength  = 140
 )
 
+// maxDetailed is how many of a checkpoint's failures, the latest, keep what preceded their pass. Each may quote the same long texts.
+const maxDetailed = 2000
+
+var errDetailed = fmt.Errorf("what preceded the pass is left out, over the limit of %d failures in a session", maxDetailed)
+
 // Of returns a checkpoint's failed calls that printed something, in order. The two lists have the same length.
 func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Sighting, incidents []Incident) {
 	calls := conversation.AssessedCalls(c, messages)
@@ -66,19 +69,23 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Si
 		return nil, nil
 	}
 	h := newHistory(c, calls)
-	attempts, _ := failures.Trace(calls, h.tops.Relative)
+	failed, _ := failures.Trace(calls, h.tops.Relative)
 	repeats := map[string]int{}
-	for _, attempt := range attempts {
-		call := &calls[attempt.Call]
-		symptoms := keysOf(failures.Symptoms(string(call.Excerpt)))
+	for i, failure := range failed {
+		call := &calls[failure.Call]
+		symptoms := keysOf(failures.Symptoms(failure.Excerpt))
 		if len(symptoms) == 0 {
 			continue
 		}
-		identity := fmt.Sprint(call.ToolUseID, " ", attempt.Key, " ", int64(cmp.Or(call.Timestamp, c.Session.StartedAt)))
+		identity := fmt.Sprint(call.ToolUseID, " ", failure.Key, " ", int64(cmp.Or(call.Timestamp, c.Session.StartedAt)))
 		repeats[identity]++
 		incident := Incident{
-			Entry: h.numberOf(attempt.Call), At: cmp.Or(call.Timestamp, c.CreatedAt), Tool: call.Name,
-			Subject: h.subjectOf(call), Excerpt: string(call.Excerpt), Pass: h.passAfter(attempt),
+			Entry: h.numberOf(failure.Call), At: cmp.Or(call.Timestamp, c.CreatedAt), Tool: call.Name,
+			Subject: h.subjectOf(failure.Call), Excerpt: failure.Excerpt, Pass: h.passAfter(failure),
+		}
+		if incident.Pass != nil && len(failed)-i > maxDetailed {
+			incident.Pass.dropSteps()
+			incident.Excerpt = failures.WithLimit(incident.Excerpt, errDetailed)
 		}
 		incidents = append(incidents, incident)
 		sightings = append(sightings, Sighting{
@@ -95,43 +102,4 @@ func keysOf(symptoms []failures.Symptom) []string {
 		keys[i] = symptom.Key
 	}
 	return keys
-}
-
-// history is a checkpoint's conversation, with the place of each call in it.
-type history struct {
-	calls   []checkpoint.ToolCall
-	entries []conversation.Entry
-	// places has each call's index in entries.
-	places []int
-	tops   paths.Tops
-	// changed has the files that were changed at each time, which is all that links a file to its call.
-	changed map[checkpoint.Time][]string
-	// steps remembers what each call did, since it may follow many failures.
-	steps map[int][]Step
-}
-
-func newHistory(c *checkpoint.Checkpoint, calls []checkpoint.ToolCall) *history {
-	h := &history{calls: calls, tops: paths.Of(c), changed: map[checkpoint.Time][]string{}, steps: map[int][]Step{}}
-	h.entries = conversation.Of(c)
-	for at, entry := range h.entries {
-		if next := len(h.places); next < len(calls) && entry.Role == conversation.Tool && entry.Tool == calls[next].Name {
-			h.places = append(h.places, at)
-		}
-	}
-	for _, file := range c.Files {
-		if file.Changes() {
-			h.changed[file.Timestamp] = append(h.changed[file.Timestamp], file.Path)
-		}
-	}
-	return h
-}
-
-func (h *history) numberOf(call int) int { return h.entries[h.places[call]].Number }
-
-func (h *history) subjectOf(call *checkpoint.ToolCall) string {
-	subject := call.Subject()
-	if !call.IsCommand() && paths.IsAbs(subject) {
-		subject = h.tops.Name(subject)
-	}
-	return digest.Clip(subject, commandLength)
 }

@@ -25,16 +25,28 @@ type Evidence struct {
 var notACheckout = lazy.Regexp(`^(?:[A-Z]:)?(?:/Users|/home)?(?:/root)?/?$|^(?:[A-Z]:)?/(?:Users|home)/[^/]+$|` +
 	`^(?:/private)?/tmp$|/\.(?:claude|codex|gemini|copilot|config)$|/node_modules/|/pkg/mod/`)
 
+// Guess reads only paths of up to maxDepth parts, and weighs at most maxTops folders of each kind.
+const (
+	maxDepth = 64
+	maxTops  = 100
+)
+
+func isOverLimit(file string) bool {
+	return len(file) > MaxBytes || strings.Count(file, "/")+strings.Count(file, `\`) > maxDepth
+}
+
 // Guess returns the folders that were most likely the tops of the session's checkouts.
 func Guess(e Evidence) (tops []string) {
+	e.Files = slices.DeleteFunc(slices.Clone(e.Files), isOverLimit)
 	votes := e.votes()
 	ranked := slices.SortedFunc(maps.Keys(votes),
 		func(a, b string) int { return cmp.Or(votes[b]-votes[a], len(a)-len(b), strings.Compare(a, b)) })
+	ranked = ranked[:min(len(ranked), maxTops)]
 	for _, folder := range e.Folders {
 		folder = Clean(folder)
 		around := slices.IndexFunc(ranked, func(top string) bool { return within(folder, top) })
 		switch {
-		case isCovered(folder, tops):
+		case len(tops) == maxTops || isCovered(folder, tops):
 		case around >= 0 && !isCovered(folder, ranked[around:around+1]):
 			tops = append(tops, folder)
 		case around >= 0:
@@ -85,12 +97,16 @@ var landmarks = []string{".git", ".github", ".gitignore", "go.mod", "CLAUDE.md",
 // byLandmarks returns the outermost folder that is named like the repository, or that holds a landmark.
 func (e Evidence) byLandmarks() []string {
 	var found []string
+	repoName := path.Base(e.Repo)
 	for _, file := range e.Files {
 		parts := strings.Split(Clean(file), "/")
 		for i := 1; i < len(parts); i++ {
-			folder := strings.Join(parts[:i], "/")
-			if (parts[i-1] == path.Base(e.Repo) || slices.Contains(landmarks, parts[i])) && !notACheckout().MatchString(folder) {
+			if parts[i-1] != repoName && !slices.Contains(landmarks, parts[i]) {
+				continue
+			}
+			if folder := strings.Join(parts[:i], "/"); !notACheckout().MatchString(folder) {
 				found = append(found, folder)
+				break
 			}
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"egg-checkpoint/internal/base/lazy"
 )
 
+// MaxBytes is the length of a path that is still read as one. A longer one is only text.
+const MaxBytes = 1024
+
 // Tops knows the folders in which one session had its repository checked out.
 type Tops struct {
 	folders []string
@@ -36,6 +39,9 @@ func Of(c *checkpoint.Checkpoint) Tops {
 	}
 	stored := map[string]string{}
 	for _, file := range c.Files {
+		if len(file.Relative) > MaxBytes {
+			continue
+		}
 		if c.Program != "" {
 			stored[file.Path] = file.Relative
 		} else if folders == nil && (Tops{}).Relative(file.Path) == "" {

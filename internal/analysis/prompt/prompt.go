@@ -28,12 +28,16 @@ var (
 	wrappers = []string{"user_query", "user_request", "user_message", "user_prompt", "command-args"}
 )
 
+// maxParts is how many tags and plain stretches of a message are told apart. A tag that is never closed takes a search of all the rest.
+const maxParts = 100
+
 // Split divides a message in the person's name into what they typed and what the harness added. Either may be "".
 // A slash command comes back as it was typed.
 func Split(text string) (typed, added string) {
 	var own, others []string
 	var command string
-	for rest := strings.TrimSpace(text); rest != ""; rest = strings.TrimSpace(rest) {
+	rest := strings.TrimSpace(text)
+	for parts := 0; rest != "" && parts < maxParts; parts++ {
 		name, inner, after, isTag := cutElement(rest)
 		switch {
 		case !isTag:
@@ -51,7 +55,10 @@ func Split(text string) (typed, added string) {
 		case name != "command-message":
 			others = append(others, rest[:len(rest)-len(after)])
 		}
-		rest = after
+		rest = strings.TrimSpace(after)
+	}
+	if rest != "" {
+		others = append(others, rest)
 	}
 	typed = strings.TrimSpace(command + " " + strings.Join(own, "\n"))
 	if isSettingsCommand(typed) {

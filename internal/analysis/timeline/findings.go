@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"egg-checkpoint/internal/analysis/digest"
@@ -29,28 +28,37 @@ type SharedFile struct {
 	// Names has each agent's Run.Name, and IDs the checkpoint that shows its change.
 	Names, IDs []string
 
-	sessions []string
+	// sessions has those of the agents.
+	sessions map[string]bool
 }
 
 // SharedFiles lists such files, those with the most agents first. A restarted agent is still one agent.
 func SharedFiles(runs []Run) []SharedFile {
-	files, only := map[[2]string]*SharedFile{}, onlyRepo(runs)
+	byRepo, only := map[string]map[string]*SharedFile{}, onlyRepo(runs)
+	var files []*SharedFile
 	for i := range runs {
-		gist, id := runs[i].Gist()
+		run := &runs[i]
+		repo := cmp.Or(string(run.Rows[0].Repo), only)
+		if byRepo[repo] == nil {
+			byRepo[repo] = map[string]*SharedFile{}
+		}
+		byPath, name := byRepo[repo], run.Name()
+		gist, id := run.Gist()
 		inside, _ := paths.Apart(gist.Changed)
 		for _, path := range inside {
-			key := [2]string{cmp.Or(string(runs[i].Rows[0].Repo), only), path}
-			if files[key] == nil {
-				files[key] = &SharedFile{Path: path}
+			if byPath[path] == nil {
+				byPath[path] = &SharedFile{Path: path, sessions: map[string]bool{}}
+				files = append(files, byPath[path])
 			}
-			if file := files[key]; !slices.Contains(file.sessions, runs[i].Session) {
-				file.sessions = append(file.sessions, runs[i].Session)
-				file.Names, file.IDs = append(file.Names, runs[i].Name()), append(file.IDs, id)
+			if file := byPath[path]; !file.sessions[run.Session] {
+				file.sessions[run.Session] = true
+				file.Names = append(file.Names, name)
+				file.IDs = append(file.IDs, id)
 			}
 		}
 	}
 	var shared []SharedFile
-	for file := range maps.Values(files) {
+	for _, file := range files {
 		if len(file.sessions) > 1 {
 			shared = append(shared, *file)
 		}

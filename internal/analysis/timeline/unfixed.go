@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/failures"
 )
@@ -11,21 +12,70 @@ import (
 // Unfixed returns, for each run, the commands that failed and were not seen to pass:
 // neither in that run, nor later in its pipeline, or without one, for its issue or on its branch.
 func Unfixed(runs []Run) [][]digest.Failure {
-	passes := map[work][]digest.Pass{}
+	open := make([][]*openFailure, len(runs))
+	events := map[work][]testEvent{}
 	for i := range runs {
 		gist, _ := runs[i].Gist()
-		passes[workOf(&runs[i])] = append(passes[workOf(&runs[i])], gist.Passes...)
+		shared := workOf(&runs[i])
+		own := events[shared]
+		for p, pass := range gist.Passes {
+			own = append(own, testEvent{at: pass.At, pass: &gist.Passes[p]})
+		}
+		for _, failed := range gist.Failures {
+			if failed.IsOpen() {
+				one := &openFailure{Failure: failed}
+				open[i] = append(open[i], one)
+				own = append(own, testEvent{at: cmp.Or(failed.At, runs[i].End), failure: one})
+			}
+		}
+		events[shared] = own
+	}
+	for _, list := range events {
+		track(list)
 	}
 	unfixed := make([][]digest.Failure, len(runs))
 	for i := range runs {
-		gist, _ := runs[i].Gist()
-		for _, failure := range gist.Failures {
-			if failure.IsOpen() && !passedLater(failure, &runs[i], passes[workOf(&runs[i])]) {
-				unfixed[i] = append(unfixed[i], failure)
+		for _, one := range open[i] {
+			if !one.tracked.Fixed {
+				one.Result = failures.WithLimit(one.Result, one.tracked.OverLimit())
+				unfixed[i] = append(unfixed[i], one.Failure)
 			}
 		}
 	}
 	return unfixed
+}
+
+// openFailure is a failure that its own run did not fix.
+type openFailure struct {
+	digest.Failure
+	tracked *failures.Tracked
+}
+
+// testEvent is either a pass or a failure.
+type testEvent struct {
+	at      checkpoint.Time
+	pass    *digest.Pass
+	failure *openFailure
+}
+
+// track gives events to a tracker in the order of their times.
+func track(events []testEvent) {
+	// A pass fixes only what failed before it, so at one instant the passes go first.
+	rank := func(e testEvent) int {
+		if e.pass != nil {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(events, func(a, b testEvent) int { return cmp.Or(cmp.Compare(a.at, b.at), rank(a)-rank(b)) })
+	tracker := failures.NewTracker()
+	for number, event := range events {
+		if failed := event.failure; failed != nil {
+			failed.tracked = tracker.Fail(failed.Key, failed.Debt, failed.Result)
+		} else {
+			tracker.Pass(number, event.pass.Key, event.pass.Checks)
+		}
+	}
 }
 
 // work is what runs share if they work on the same code. One of its fields is set.
@@ -42,14 +92,4 @@ func workOf(run *Run) work {
 		return work{branch: string(last.Repo + " " + last.Branch)}
 	}
 	return work{session: run.Session}
-}
-
-func passedLater(failure digest.Failure, run *Run, passes []digest.Pass) bool {
-	var ledger *failures.Ledger
-	if len(failure.Debt.Steps) > 0 {
-		ledger = failure.Debt.Open(failure.Result)
-	}
-	return slices.ContainsFunc(passes, func(pass digest.Pass) bool {
-		return pass.At > cmp.Or(failure.At, run.End) && (pass.Key == failure.Key || ledger != nil && ledger.Pay(pass.Checks))
-	})
 }

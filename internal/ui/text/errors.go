@@ -73,7 +73,7 @@ func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 	switch {
 	case pass.Reworded:
 		remark = "(reworded) "
-	case len(steps) == 0:
+	case len(steps) == 0 && pass.MoreSteps == 0:
 		remark = "(nothing was changed in between) "
 	}
 	page.Line(output.In(output.Green, "  passed   "), dim("#"+strconv.Itoa(pass.Entry)+"  "+remark), output.S(pass.Subject))

@@ -1,0 +1,75 @@
+package failures
+
+import (
+	"slices"
+
+	"egg-checkpoint/internal/shell"
+)
+
+// script is a shell command, with what each of its steps is for.
+type script struct {
+	steps       []scriptStep
+	outputFiles []string
+	// overLimit says why the command was not read. It then has no steps.
+	overLimit error
+}
+
+// scriptStep is a step with its role.
+type scriptStep struct {
+	shell.Step
+	role role
+	// program has the words from the program on, without wrappers such as `timeout 60`.
+	program []string
+	// check is empty unless the role is checks.
+	check check
+}
+
+func parse(command string) *script {
+	parsed, err := shell.Parse(command)
+	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
+	for _, step := range parsed.Steps {
+		role, program := programOf(step.Words)
+		// What only trims another step's output is no step of its own.
+		if !step.ReadsPipe || role != looks {
+			s.steps = append(s.steps, scriptStep{Step: step, role: role, program: program, check: checkOf(step.Words)})
+		}
+	}
+	return s
+}
+
+// having returns the steps of some roles.
+func (s *script) having(roles ...role) []scriptStep {
+	return where(s.steps, func(step scriptStep) bool { return slices.Contains(roles, step.role) })
+}
+
+// has reports whether a step has a role.
+func (s *script) has(wanted role) bool {
+	return slices.ContainsFunc(s.steps, func(step scriptStep) bool { return step.role == wanted })
+}
+
+func (s *script) kind() Kind {
+	switch {
+	case s.has(checks):
+		return Check
+	case s.has(looks) && !s.has(acts):
+		return Lookup
+	}
+	return Command
+}
+
+// printsOtherFiles reports whether the output may hold the text of a file that this command did not write.
+func (s *script) printsOtherFiles() bool {
+	written := setOf(s.outputFiles)
+	return slices.ContainsFunc(s.having(looks), func(step scriptStep) bool {
+		readsOwnOutput := slices.ContainsFunc(step.program, written.has)
+		return !readsOwnOutput && !step.Redirected && printsText(step.program)
+	})
+}
+
+// runsGit reports whether a step runs git with one of some verbs.
+func (s *script) runsGit(verbs string) bool {
+	return slices.ContainsFunc(s.steps, func(step scriptStep) bool {
+		at := slices.Index(step.Words, "git")
+		return at >= 0 && isGitVerb(verbs, step.Words[at+1:])
+	})
+}

@@ -1,0 +1,145 @@
+package incident
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/failures"
+	"egg-checkpoint/internal/analysis/paths"
+)
+
+// history tells what an agent did between two calls of a checkpoint.
+type history struct {
+	calls   []checkpoint.ToolCall
+	entries []conversation.Entry
+	// entryOf has each call's index in entries.
+	entryOf []int
+	tops    paths.Tops
+	// changed has the files that were changed at each time, which is all that links a file to its call.
+	changed  map[checkpoint.Time][]changedFile
+	subjects map[int]string
+
+	// The same entry may follow many failures, so it is read once. steps has at most storedSteps for each entry that was read,
+	// and total counts them all. before has both sizes as they were ahead of each entry, and unread is the next entry.
+	steps  []Step
+	total  int
+	before []stepCount
+	unread int
+}
+
+type stepCount struct{ kept, total int }
+
+type changedFile struct{ name, base string }
+
+// maxFilesAtOnce is how many of the files that changed at one instant are looked for in each call of that instant.
+const maxFilesAtOnce = 1000
+
+func newHistory(c *checkpoint.Checkpoint, calls []checkpoint.ToolCall) *history {
+	// With the outcomes that calls has, they are not derived again.
+	assessed := *c
+	assessed.ToolCalls = calls
+	h := &history{calls: calls, entries: conversation.Of(&assessed), tops: paths.Of(c), subjects: map[int]string{}}
+	h.before = make([]stepCount, len(h.entries))
+	h.changed = changedFiles(c.Files, h.tops)
+	for at, entry := range h.entries {
+		if next := len(h.entryOf); next < len(calls) && entry.Role == conversation.Tool && entry.Tool == calls[next].Name {
+			h.entryOf = append(h.entryOf, at)
+		}
+	}
+	return h
+}
+
+func changedFiles(files []checkpoint.FileOperation, tops paths.Tops) map[checkpoint.Time][]changedFile {
+	type change struct {
+		at   checkpoint.Time
+		name string
+	}
+	changed, seen := map[checkpoint.Time][]changedFile{}, map[change]bool{}
+	for _, file := range files {
+		at, name := file.Timestamp, tops.Name(file.Path)
+		if !file.Changes() || seen[change{at, name}] || len(changed[at]) == maxFilesAtOnce {
+			continue
+		}
+		seen[change{at, name}] = true
+		base := path.Base(strings.ReplaceAll(file.Path, `\`, "/"))
+		changed[at] = append(changed[at], changedFile{digest.Clip(name, paths.MaxBytes), base})
+	}
+	return changed
+}
+
+// numberOf returns a call's number in the transcript.
+func (h *history) numberOf(call int) int { return h.entries[h.entryOf[call]].Number }
+
+func (h *history) subjectOf(call int) string {
+	subject, known := h.subjects[call]
+	if known {
+		return subject
+	}
+	subject = h.entries[h.entryOf[call]].Subject
+	if !h.calls[call].IsCommand() && paths.IsAbs(subject) {
+		subject = h.tops.Name(subject)
+	}
+	h.subjects[call] = digest.Clip(subject, commandLength)
+	return h.subjects[call]
+}
+
+// between returns the first storedSteps things that the agent did between two calls, and how many it did in all.
+// from must not be less than it was the time before.
+func (h *history) between(from, to int) (first []Step, count int) {
+	start, end := h.entryOf[from]+1, h.entryOf[to]
+	for h.unread = max(h.unread, start); ; h.unread++ {
+		h.before[h.unread] = stepCount{len(h.steps), h.total}
+		if h.unread >= end {
+			break
+		}
+		steps := h.stepsOf(h.unread)
+		h.steps = append(h.steps, steps[:min(len(steps), storedSteps)]...)
+		h.total += len(steps)
+	}
+	steps := h.steps[h.before[start].kept:h.before[end].kept]
+	first = append([]Step{}, steps[:min(len(steps), storedSteps)]...)
+	return first, h.before[end].total - h.before[start].total
+}
+
+// stepsOf returns what an entry did: the agent's words, its edits, or a command that may have changed something.
+func (h *history) stepsOf(at int) []Step {
+	entry := &h.entries[at]
+	if entry.Role == "assistant" {
+		return []Step{{Kind: Said, Entry: entry.Number, Text: digest.Clip(entry.Text, wordsLength)}}
+	}
+	index, isCall := slices.BinarySearch(h.entryOf, at)
+	switch {
+	case !isCall || !mayHaveWorked(&h.calls[index]):
+	case !h.calls[index].IsCommand():
+		return h.editsOf(&h.calls[index], entry.Number)
+	case failures.MayChange(entry.Subject):
+		return []Step{{Kind: Ran, Entry: entry.Number, Text: h.subjectOf(index)}}
+	}
+	return nil
+}
+
+func mayHaveWorked(call *checkpoint.ToolCall) bool {
+	return !call.Failed() && (call.Outcome == "" || call.Outcome == checkpoint.Passed || call.Outcome == checkpoint.Unclear)
+}
+
+// editingWords are in the names of all agents' tools that change files.
+var editingWords = []string{"edit", "write", "patch", "replace", "create", "change"}
+
+func (h *history) editsOf(call *checkpoint.ToolCall, entry int) (steps []Step) {
+	tool := strings.ToLower(call.Name)
+	if !slices.ContainsFunc(editingWords, func(word string) bool { return strings.Contains(tool, word) }) {
+		return nil
+	}
+	removed, added := changeIn(call.Parameters)
+	parameters := string(call.Parameters)
+	for _, file := range h.changed[call.Timestamp] {
+		if strings.Contains(parameters, file.base) {
+			steps = append(steps, Step{Kind: Edited, Entry: entry, Text: file.name, Removed: removed, Added: added})
+		}
+	}
+	return steps
+}
