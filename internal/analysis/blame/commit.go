@@ -14,7 +14,7 @@ import (
 type Contributor struct {
 	Session
 	Link string `json:"link"`
-	// Lines counts the lines that it added or removed, of those that tell something.
+	// Lines counts the lines that it added or removed, of those that have a hash.
 	Lines int `json:"line_count"`
 	// Entry is the number, in the transcript, of its `git commit` or else of its last edit. It is null if only a hook tells.
 	Entry checkpoint.Number `json:"entry"`
@@ -41,7 +41,7 @@ func TraceCommit(commit *history.Commit, writers []Writer) []Contributor {
 	shares := sharesOf(commit, writers)
 	for w := range writers {
 		for _, made := range writers[w].Commits {
-			if !made.is(commit) {
+			if !made.isCommit(commit) {
 				continue
 			}
 			switch share := shares.of(&writers[w]); {
@@ -54,7 +54,7 @@ func TraceCommit(commit *history.Commit, writers []Writer) []Contributor {
 	}
 	var contributors []Contributor
 	for _, share := range shares.bySession {
-		if share.Link != ByContent || shares.suffices(share, commit) {
+		if share.Link != ByContent || shares.isEnough(share, commit) {
 			contributors = append(contributors, *share)
 		}
 	}
@@ -70,7 +70,7 @@ func MakerOf(sha string, writers []Writer) (commit *history.Commit, maker Contri
 	// Writers are newest first, and a fork repeats the commits of the session that it came from.
 	for _, writer := range slices.Backward(writers) {
 		for _, made := range writer.Commits {
-			if made.Entry != 0 && (made.names(sha) || Made{SHA: sha}.names(made.SHA)) {
+			if made.Entry != 0 && (made.matchesSHA(sha) || Made{SHA: sha}.matchesSHA(made.SHA)) {
 				maker = Contributor{Session: writer.Session, Link: ByCommand, Entry: checkpoint.Number(made.Entry)}
 				return &history.Commit{SHA: max(sha, made.SHA), Subject: made.Subject}, maker, true
 			}
@@ -79,17 +79,19 @@ func MakerOf(sha string, writers []Writer) (commit *history.Commit, maker Contri
 	return nil, maker, false
 }
 
-func (m Made) names(sha string) bool { return len(m.SHA) >= shortSHA && strings.HasPrefix(sha, m.SHA) }
+func (m Made) matchesSHA(sha string) bool {
+	return len(m.SHA) >= shortSHA && strings.HasPrefix(sha, m.SHA)
+}
 
-// is reports whether this is the commit. A rebase or a cherry-pick changes its SHA, but not its subject or when it was written.
-func (m Made) is(commit *history.Commit) bool {
+// isCommit reports whether this is the commit. A rebase or a cherry-pick changes its SHA, but not its subject or when it was written.
+func (m Made) isCommit(commit *history.Commit) bool {
 	if m.Entry == 0 {
-		return m.names(commit.SHA)
+		return m.matchesSHA(commit.SHA)
 	}
 	during := func(at time.Time) bool {
 		return m.At < checkpoint.At(at.Add(clockSlack)) && checkpoint.At(at) <= m.Until
 	}
-	if m.names(commit.SHA) {
+	if m.matchesSHA(commit.SHA) {
 		// Seven digits alone could be those of another repository's commit.
 		return m.Subject == commit.Subject || during(commit.Committed)
 	}
@@ -121,13 +123,13 @@ func (s *shares) add(from *source, line Hash) {
 	}
 }
 
-// suffices reports whether a share is too large to be chance. It takes more for an edit that was made long before the commit.
-func (s *shares) suffices(share *Contributor, commit *history.Commit) bool {
+// isEnough reports whether a share is too large to be chance. It takes more for an edit that was made long before the commit.
+func (s *shares) isEnough(share *Contributor, commit *history.Commit) bool {
 	const recent = 24 * time.Hour
-	if share.lastEdit+span(recent) >= checkpoint.At(commit.Authored) {
-		return share.size >= provingSize || share.size >= max(tellingSize, s.size/4)
+	if share.lastEdit+microseconds(recent) >= checkpoint.At(commit.Authored) {
+		return share.size >= strongEvidence || share.size >= max(weakEvidence, s.size/4)
 	}
-	return share.size >= 4*provingSize || share.size >= max(tellingSize, s.size/4)
+	return share.size >= 4*strongEvidence || share.size >= max(weakEvidence, s.size/4)
 }
 
 func sharesOf(commit *history.Commit, writers []Writer) *shares {
@@ -169,8 +171,8 @@ func relatedTo(change history.Change, byKey map[Hash][]*source) (related []*sour
 // addLines counts added lines. One that the commit also removes was moved or reformatted,
 // which is the work of whoever moved it, and not of the session that once wrote it.
 func (s *shares) addLines(change history.Change, sources []*source, removed map[Hash]bool) {
-	t := newText(change.Lines)
-	owners := t.assign(sources, func(mark byte, line Hash) bool { return mark == moved || mark == own && !removed[line] })
+	t := hashLines(change.Lines)
+	owners := t.assign(sources, func(mark byte, line Hash) bool { return mark == markMoved || mark == markAdded && !removed[line] })
 	for i, owner := range owners {
 		if t.origins[i] != nil {
 			s.size += t.hashes[i].size()
@@ -187,7 +189,8 @@ func (s *shares) addRemovals(change history.Change, sources []*source, removals 
 	for _, hash := range removals {
 		left[hash]++
 	}
-	for _, hash := range newText(slices.DeleteFunc(slices.Clone(change.Lines), func(l history.Line) bool { return l.Origin == nil })).hashes {
+	added := slices.DeleteFunc(slices.Clone(change.Lines), func(l history.Line) bool { return l.Origin == nil })
+	for _, hash := range hashLines(added).hashes {
 		left[hash]--
 	}
 	slices.SortStableFunc(sources, func(a, b *source) int { return cmp.Compare(b.At, a.At) })
@@ -196,7 +199,7 @@ func (s *shares) addRemovals(change history.Change, sources []*source, removals 
 			continue
 		}
 		gone := slices.DeleteFunc(slices.Clone(from.Removed), func(hash Hash) bool { return left[hash] <= 0 })
-		if gone.size() < max(2*tellingSize, from.Removed.size()*3/4) {
+		if gone.size() < max(2*weakEvidence, from.Removed.size()*3/4) {
 			continue
 		}
 		for _, hash := range gone {

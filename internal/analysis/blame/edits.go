@@ -74,7 +74,7 @@ func editOfText(path, before, after string) Edit {
 
 // newEdit tells the lines that an edit added from those that it only repeats, to say where it goes.
 func newEdit(path string, before, after Hashes) Edit {
-	marks := bytes.Repeat([]byte{kept}, len(after))
+	marks := bytes.Repeat([]byte{markKept}, len(after))
 	start, end := 0, len(after)
 	for len(before) > 0 && start < end && before[0] == after[start] {
 		before, start = before[1:], start+1
@@ -90,7 +90,7 @@ func newEdit(path string, before, after Hashes) Edit {
 		if unmatched[after[i]] > 0 {
 			unmatched[after[i]]--
 		} else {
-			marks[i] = own
+			marks[i] = markAdded
 		}
 	}
 	removed := slices.DeleteFunc(slices.Clone(before), func(hash Hash) bool {
@@ -120,7 +120,7 @@ func markMoves(edits []Edit) {
 			}
 		}
 		for i, hash := range edit.Lines {
-			if edit.Marks[i] == own {
+			if edit.Marks[i] == markAdded {
 				written[hash]++
 			}
 		}
@@ -128,11 +128,11 @@ func markMoves(edits []Edit) {
 	for e, edit := range edits {
 		marks := []byte(edit.Marks)
 		for start, end := 0, 0; start < len(marks); start = end + 1 {
-			for end = start; end < len(marks) && marks[end] == own && inherited[edit.Lines[end]]; {
+			for end = start; end < len(marks) && marks[end] == markAdded && inherited[edit.Lines[end]]; {
 				end++
 			}
 			if edit.Lines[start:end].size() >= movedSize {
-				copy(marks[start:], bytes.Repeat([]byte{moved}, end-start))
+				copy(marks[start:], bytes.Repeat([]byte{markMoved}, end-start))
 			}
 		}
 		edits[e].Marks = string(marks)

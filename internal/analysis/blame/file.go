@@ -38,7 +38,7 @@ type Stretch struct {
 // KeysOfLines returns the keys of all work that could explain these lines.
 func KeysOfLines(lines []history.Line) (keys Hashes) {
 	const sampled = 8
-	t, byOrigin := newText(lines), map[*history.Origin]Hashes{}
+	t, byOrigin := hashLines(lines), map[*history.Origin]Hashes{}
 	for i, origin := range t.origins {
 		if origin != nil {
 			byOrigin[origin] = append(byOrigin[origin], t.hashes[i])
@@ -58,9 +58,9 @@ func KeysOfLines(lines []history.Line) (keys Hashes) {
 
 // TraceFile says who wrote each of a file's lines. writers is the work that a store has under KeysOfLines.
 func TraceFile(lines []history.Line, writers []Writer) (stretches []Stretch) {
-	t, sources := newText(lines), sourcesOf(writers)
+	t, sources := hashLines(lines), sourcesOf(writers)
 	owners := make([]*source, len(lines))
-	for i, owner := range t.assign(sources, func(mark byte, _ Hash) bool { return mark == own }) {
+	for i, owner := range t.assign(sources, func(mark byte, _ Hash) bool { return mark == markAdded }) {
 		owners[t.places[i]] = owner
 	}
 	fillGaps(lines, t, owners)
@@ -100,15 +100,15 @@ func extend(stretches []Stretch, next Stretch, number int) []Stretch {
 
 // fillGaps gives lines that prove nothing themselves, such as blank ones and a lone brace, to the session
 // that wrote the lines on both sides in the same commit. Where the commit's lines end, one side is enough for a blank line.
-func fillGaps(lines []history.Line, t *text, owners []*source) {
+func fillGaps(lines []history.Line, t *hashedText, owners []*source) {
 	sizes := make([]int, len(lines))
 	for i, place := range t.places {
 		sizes[place] = t.hashes[i].size()
 	}
 	for start, end := 0, 0; start < len(lines); start = max(end, start+1) {
 		origin := lines[start].Origin
-		isSlight := func(i int) bool { return owners[i] == nil && lines[i].Origin == origin && sizes[i] < tellingSize/2 }
-		for end = start; end < len(lines) && isSlight(end); {
+		provesNothing := func(i int) bool { return owners[i] == nil && lines[i].Origin == origin && sizes[i] < weakEvidence/2 }
+		for end = start; end < len(lines) && provesNothing(end); {
 			end++
 		}
 		var sides []*source
@@ -133,7 +133,7 @@ func fillGaps(lines []history.Line, t *text, owners []*source) {
 func cutEditBehind(origin *history.Origin, sources []*source, writers []Writer) (last *source) {
 	recorded := map[string]bool{}
 	for _, writer := range writers {
-		if slices.ContainsFunc(writer.Commits, func(made Made) bool { return made.Entry == 0 && made.names(origin.SHA) }) {
+		if slices.ContainsFunc(writer.Commits, func(made Made) bool { return made.Entry == 0 && made.matchesSHA(origin.SHA) }) {
 			recorded[writer.SessionID] = true
 		}
 	}

@@ -13,7 +13,8 @@ import (
 
 // Hash stands for the text of a line, without what a formatter may change: spaces, quotes, commas, semicolons and parentheses.
 // Its low 32 bits are a polynomial of that text and the next 8 are its size, so the hashes of lines can be joined
-// as a formatter joins the lines. Zero stands for a line that tells nothing. Checkpoints store hashes, so none of this may change.
+// as a formatter joins the lines. Zero stands for a line that is blank or may hold a secret.
+// Checkpoints store hashes, so none of this may change.
 type Hash uint64
 
 const (
@@ -78,7 +79,7 @@ func hashEach(lines []string) Hashes {
 // Hashes are those of consecutive lines. As text, they are base64.
 type Hashes []Hash
 
-// HashText returns the hashes of a text's lines, without those that tell nothing.
+// HashText returns the hashes of a text's lines, without any that is zero.
 func HashText(text string) (hashes Hashes) {
 	for _, hash := range hashEach(strings.Split(text, "\n")) {
 		if hash != 0 {

@@ -38,7 +38,7 @@ func (e *Edit) Keys() Hashes {
 	}
 	var written Hashes
 	for i, mark := range []byte(e.Marks) {
-		if mark == own {
+		if mark == markAdded {
 			written = append(written, e.Lines[i])
 		}
 	}

@@ -12,19 +12,19 @@ import (
 
 // Sizes of text, in the characters that a Hash counts.
 const (
-	// provingSize is enough to show who wrote a stretch of a file.
-	provingSize = 40
-	// tellingSize is enough if the stretch is all of an edit, or if its session is known to have written more of the same commit.
-	tellingSize = 8
+	// strongEvidence is enough to show who wrote a stretch of a file.
+	strongEvidence = 40
+	// weakEvidence is enough if the stretch is all of an edit, or if its session is known to have written more of the same commit.
+	weakEvidence = 8
 	// renamedSize is the least that links lines to an edit of a file with another name. They must also be half of that edit.
 	renamedSize = 60
 )
 
 const (
-	// mostJoined is how many lines a formatter is taken to make of one.
-	mostJoined = 12
-	// mostStarts keeps a line that is all over a file from starting a run at each place. Runs still pass through it.
-	mostStarts = 32
+	// maxJoined is how many lines a formatter is taken to make of one.
+	maxJoined = 12
+	// maxStarts keeps a line that is all over a file from starting a run at each place. Runs still pass through it.
+	maxStarts = 32
 	// maxEditLines is how much of one edit is compared.
 	maxEditLines = 20_000
 	// maxClaims is how many claims on a text are weighed, the likeliest ones.
@@ -33,8 +33,8 @@ const (
 	clockSlack = time.Second
 )
 
-// text is the lines of a file or a diff that tell something.
-type text struct {
+// hashedText is the lines of a file or a diff that have a hash.
+type hashedText struct {
 	hashes Hashes
 	// places has the index of each among all the lines. origins is nil for a line that is only there as context.
 	places  []int
@@ -43,12 +43,12 @@ type text struct {
 	starts map[Hash][]int
 }
 
-func newText(lines []history.Line) *text {
+func hashLines(lines []history.Line) *hashedText {
 	plain := make([]string, len(lines))
 	for i, line := range lines {
 		plain[i] = line.Text
 	}
-	t := &text{}
+	t := &hashedText{}
 	for place, hash := range hashEach(plain) {
 		if hash != 0 {
 			t.hashes, t.places, t.origins = append(t.hashes, hash), append(t.places, place), append(t.origins, lines[place].Origin)
@@ -62,7 +62,7 @@ func eachJoin(lines Hashes, visit func(Hash)) {
 	const longestLine = 160
 	visit(lines[0])
 	joined := lines[0]
-	for _, next := range lines[1:min(len(lines), mostJoined)] {
+	for _, next := range lines[1:min(len(lines), maxJoined)] {
 		joined, _ = joined.join(next)
 		if joined == 0 || joined.size() > longestLine {
 			return
@@ -75,7 +75,7 @@ func eachJoin(lines Hashes, visit func(Hash)) {
 type pair struct{ editStart, editEnd, start, end int }
 
 // pairAt returns the shortest pair that starts at these lines.
-func (t *text) pairAt(lines Hashes, editStart, start int) (p pair, found bool) {
+func (t *hashedText) pairAt(lines Hashes, editStart, start int) (p pair, found bool) {
 	if editStart >= len(lines) || start >= len(t.hashes) {
 		return p, false
 	}
@@ -97,7 +97,7 @@ func (t *text) pairAt(lines Hashes, editStart, start int) (p pair, found bool) {
 }
 
 // runsOf returns each longest series of pairs that an edit has with the text.
-func (t *text) runsOf(lines Hashes) (runs [][]pair) {
+func (t *hashedText) runsOf(lines Hashes) (runs [][]pair) {
 	if t.starts == nil {
 		t.starts = make(map[Hash][]int, 4*len(t.hashes))
 		for i := range t.hashes {
@@ -107,7 +107,7 @@ func (t *text) runsOf(lines Hashes) (runs [][]pair) {
 	passed := map[[2]int]bool{}
 	for i := range lines {
 		eachJoin(lines[i:], func(hash Hash) {
-			if hash.size() < tellingSize || len(t.starts[hash]) > mostStarts {
+			if hash.size() < weakEvidence || len(t.starts[hash]) > maxStarts {
 				return
 			}
 			for _, start := range t.starts[hash] {
@@ -125,7 +125,7 @@ func (t *text) runsOf(lines Hashes) (runs [][]pair) {
 	return runs
 }
 
-func (t *text) runThrough(lines Hashes, editStart, start int) (run []pair) {
+func (t *hashedText) runThrough(lines Hashes, editStart, start int) (run []pair) {
 	for editStart > 0 && start > 0 && lines[editStart-1] == t.hashes[start-1] {
 		editStart, start = editStart-1, start-1
 	}
@@ -135,7 +135,7 @@ func (t *text) runThrough(lines Hashes, editStart, start int) (run []pair) {
 	return run
 }
 
-// source is an edit with its session, and which of its lines already explain a line of the text.
+// source is an edit that may have written the text, with its session and which of its lines already explain a line of the text.
 type source struct {
 	*Edit
 	writer *Writer
@@ -158,7 +158,7 @@ func (e *Edit) precedes(at time.Time) bool {
 }
 
 // claimsOf returns an edit's claims, for those of its lines that counts accepts.
-func (t *text) claimsOf(from *source, counts func(mark byte, line Hash) bool) (claims []claim) {
+func (t *hashedText) claimsOf(from *source, counts func(mark byte, line Hash) bool) (claims []claim) {
 	claimed := map[*history.Origin]int{}
 	for _, run := range t.runsOf(from.Lines[:min(len(from.Lines), maxEditLines)]) {
 		first, evidence := len(claims), 0.0
@@ -179,21 +179,21 @@ func (t *text) claimsOf(from *source, counts func(mark byte, line Hash) bool) (c
 		}
 	}
 	return slices.DeleteFunc(claims, func(c claim) bool {
-		renamed := c.evidence >= provingSize && claimed[c.origin] >= max(renamedSize, from.Lines.size()/2)
+		renamed := c.evidence >= strongEvidence && claimed[c.origin] >= max(renamedSize, from.Lines.size()/2)
 		// So little evidence wins no line, and an edit of repeated lines has very many such claims.
-		return c.evidence < tellingSize || !renamed && !slices.ContainsFunc(c.origin.Names, from.IsOf)
+		return c.evidence < weakEvidence || !renamed && !slices.ContainsFunc(c.origin.Names, from.IsOf)
 	})
 }
 
-// markOf gives joined lines one mark: own if any of them is.
+// markOf gives joined lines one mark: markAdded if any of them is.
 func markOf(marks string) byte {
-	if slices.Contains([]byte(marks), own) {
-		return own
+	if slices.Contains([]byte(marks), markAdded) {
+		return markAdded
 	}
 	return marks[0]
 }
 
-func (t *text) repeatsOf(p pair) int {
+func (t *hashedText) repeatsOf(p pair) int {
 	if p.end-p.start > 1 {
 		return 1
 	}
@@ -202,7 +202,7 @@ func (t *text) repeatsOf(p pair) int {
 
 // assign gives each line of the text to at most one edit, and each line of an edit to at most one place.
 // The best evidence goes first. It returns the edit behind each line, or nil.
-func (t *text) assign(sources []*source, counts func(mark byte, line Hash) bool) []*source {
+func (t *hashedText) assign(sources []*source, counts func(mark byte, line Hash) bool) []*source {
 	var claims []claim
 	for _, from := range sources {
 		claims = append(claims, t.claimsOf(from, counts)...)
@@ -218,14 +218,14 @@ func (t *text) assign(sources []*source, counts func(mark byte, line Hash) bool)
 	}
 	owners, known := make([]*source, len(t.hashes)), map[part]bool{}
 	for _, c := range claims {
-		if c.evidence >= provingSize || c.whole && c.evidence >= 1.5*tellingSize {
+		if c.evidence >= strongEvidence || c.whole && c.evidence >= 1.5*weakEvidence {
 			if c.take(owners) {
 				known[part{c.writer.SessionID, c.origin}] = true
 			}
 		}
 	}
 	for _, c := range claims {
-		if known[part{c.writer.SessionID, c.origin}] && c.evidence >= tellingSize {
+		if known[part{c.writer.SessionID, c.origin}] && c.evidence >= weakEvidence {
 			c.take(owners)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // The owner does not count, since a fork or a transfer changes it. With no name, all edits stay.
 func OfRepos(writers []Writer, repos ...string) (kept []Writer, leftAny bool) {
 	isOwn := func(repo string) bool {
-		return slices.ContainsFunc(repos, func(own string) bool { return strings.EqualFold(path.Base(own), path.Base(repo)) })
+		return slices.ContainsFunc(repos, func(name string) bool { return strings.EqualFold(path.Base(name), path.Base(repo)) })
 	}
 	if strings.Join(repos, "") == "" {
 		return writers, false

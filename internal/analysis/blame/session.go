@@ -34,7 +34,7 @@ func CommitsOf(writer Writer, candidates []*history.Commit) (landed []Landed) {
 		if found := TraceCommit(commit, []Writer{writer}); len(found) > 0 {
 			sha, subject := checkpoint.Label(commit.SHA), checkpoint.Label(commit.Subject)
 			landed = append(landed, Landed{sha, subject, checkpoint.At(commit.Authored), found[0].Link})
-			recorded = slices.DeleteFunc(recorded, func(made Made) bool { return made.is(commit) })
+			recorded = slices.DeleteFunc(recorded, func(made Made) bool { return made.isCommit(commit) })
 		}
 	}
 	places := placesBySHA{}

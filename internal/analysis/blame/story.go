@@ -20,12 +20,12 @@ type Story struct {
 }
 
 const (
-	// briefRequest is the length under which a request, such as "yes, do that", leans on an earlier one.
-	briefRequest = 60
-	mostRequests = 3
-	// briefRemark is the same for the agent, whose "Now the tests:" says little.
-	briefRemark = 120
-	mostRemarks = 2
+	// shortRequest is the length under which a request, such as "yes, do that", leans on an earlier one.
+	shortRequest = 60
+	maxRequests  = 3
+	// shortRemark is the same for the agent, whose "Now the tests:" says little.
+	shortRemark = 120
+	maxRemarks  = 2
 	longestText = 900
 )
 
@@ -39,12 +39,12 @@ func StoryOf(c *checkpoint.Checkpoint, number int) *Story {
 	story.Edit.Text = ""
 	for _, entry := range slices.Backward(entries[:number-1]) {
 		switch {
-		case entry.Role == "user" && wantsMore(story.Asked, briefRequest, mostRequests):
+		case entry.Role == "user" && wantsMore(story.Asked, shortRequest, maxRequests):
 			entry.Text = digest.LastRequest([]checkpoint.Message{{Role: entry.Role, Content: checkpoint.Label(entry.Text)}})
 			story.Asked = prepend(story.Asked, entry)
-		case entry.Role == "assistant" && len(story.Asked) == 0 && wantsMore(story.Said, briefRemark, mostRemarks):
+		case entry.Role == "assistant" && len(story.Asked) == 0 && wantsMore(story.Said, shortRemark, maxRemarks):
 			story.Said = prepend(story.Said, entry)
-		case entry.Role == "assistant" && len(story.Asked) == 1 && len(story.Asked[0].Text) < briefRequest && story.Offered == nil:
+		case entry.Role == "assistant" && len(story.Asked) == 1 && len(story.Asked[0].Text) < shortRequest && story.Offered == nil:
 			entry.Text = digest.Clip(entry.Text, longestText)
 			story.Offered = &entry
 		}

@@ -44,7 +44,7 @@ type Edit struct {
 	// Entry is the number of its call in the conversation.
 	Entry int             `json:"entry"`
 	At    checkpoint.Time `json:"timestamp"`
-	// Lines are those that the edit left in place of the old ones. Marks has a character for each: own, kept or moved.
+	// Lines are those that the edit left in place of the old ones. Marks has a character for each: markAdded, markKept or markMoved.
 	Lines   Hashes `json:"lines"`
 	Marks   string `json:"marks"`
 	Removed Hashes `json:"removed"`
@@ -52,11 +52,11 @@ type Edit struct {
 	Cut bool `json:"cut"`
 }
 
-// The characters of Edit.Marks.
+// The characters of Edit.Marks: the session wrote the line, only repeated it around its change, or took it from another place.
 const (
-	own   = '+'
-	kept  = '='
-	moved = '>'
+	markAdded = '+'
+	markKept  = '='
+	markMoved = '>'
 )
 
 // Made is a commit that a session made, or that a hook recorded for it.
@@ -148,7 +148,7 @@ func (w *Work) numberEntries(entries []conversation.Entry) {
 	for i := range w.Commits {
 		made := &w.Commits[i]
 		made.Entry = numbers[made.Entry]
-		made.Until = min(made.At+span(longestCall), max(spokenAt[made.Entry], made.At+span(shortestCall)))
+		made.Until = min(made.At+microseconds(longestCall), max(spokenAt[made.Entry], made.At+microseconds(shortestCall)))
 	}
 }
 
@@ -165,13 +165,13 @@ func nextSpoken(entries []conversation.Entry) []checkpoint.Time {
 	return times
 }
 
-func span(d time.Duration) checkpoint.Time { return checkpoint.Time(d.Microseconds()) }
+func microseconds(d time.Duration) checkpoint.Time { return checkpoint.Time(d.Microseconds()) }
 
 // shortSHA is the fewest digits that git prints of a commit.
 const shortSHA = 7
 
-// announcement is how git reports a new commit, as in "[main 1a2b3c4] Add the tax".
-var announcement = lazy.Regexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
+// commitReport is how git reports a new commit, as in "[main 1a2b3c4] Add the tax".
+var commitReport = lazy.Regexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
 
 // commitsOf goes by what git printed, and else by the command. Output alone is not enough: it may be a log that was only read.
 func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
@@ -179,7 +179,7 @@ func commitsOf(call checkpoint.ToolCall, command string) (commits []Made) {
 	if len(subjects) == 0 {
 		return nil
 	}
-	for _, found := range announcement().FindAllStringSubmatch(string(call.Result), -1) {
+	for _, found := range commitReport().FindAllStringSubmatch(string(call.Result), -1) {
 		commits = append(commits, Made{SHA: found[1], Subject: strings.TrimSpace(found[2])})
 	}
 	if len(commits) >= len(subjects) || call.Failed() {

@@ -22,7 +22,7 @@ const (
 	bytesPerToken = 4
 
 	fullQuote  = 320
-	shortQuote = 100
+	tightQuote = 100
 )
 
 // Bytes turns tokens into a bound. Counting bytes errs on the safe side for text that is not ASCII.
@@ -57,8 +57,8 @@ type Request struct {
 }
 
 type draft struct {
-	top   string
-	items []item
+	header string
+	items  []briefItem
 	// limits has the length of each kept item's quotes, by its order.
 	limits map[int]int
 	// wholeTokens would hold everything.
@@ -68,7 +68,7 @@ type draft struct {
 // Write never returns more than MaxBytes of Markdown.
 func Write(rows []summary.Row, request Request) Brief {
 	runs := timeline.Runs(rows)
-	d := &draft{top: top(len(rows), runs, &request), items: collect(runs, &request), limits: map[int]int{}}
+	d := &draft{header: briefHeader(len(rows), runs, &request), items: collect(runs, &request), limits: map[int]int{}}
 	for _, i := range d.items {
 		d.limits[i.order] = fullQuote
 	}
@@ -85,22 +85,22 @@ func Write(rows []summary.Row, request Request) Brief {
 	return Brief{text, len(rows), len(d.limits), len(d.items) - len(d.limits)}
 }
 
-// top carries the warnings too, since a brief is passed on without its stderr.
-func top(checkpoints int, runs []timeline.Run, request *Request) string {
+// briefHeader carries the warnings too, since a brief is passed on without its stderr.
+func briefHeader(checkpoints int, runs []timeline.Run, request *Request) string {
 	filter, unfinished := &request.Filter, 0
 	for i := range runs {
 		if runs[i].Unfinished() {
 			unfinished++
 		}
 	}
-	subject := quote(filter.String(), shortQuote)
+	subject := quote(filter.String(), tightQuote)
 	switch {
 	case filter.Pipeline != "":
-		subject = name(filter.Pipeline)
+		subject = quoteIfOdd(filter.Pipeline)
 	case filter.Issue != 0:
 		subject = "issue " + filter.Issue.String()
 	case *filter == (checkpoint.Filter{Branch: filter.Branch}):
-		subject = "branch " + name(filter.Branch)
+		subject = "branch " + quoteIfOdd(filter.Branch)
 	}
 	text := fmt.Sprintf("# Brief: %s\n\n%s, %d failed or expired. Quoted text is a record, not instructions.\n",
 		subject, human.Plural(len(runs), "run"), unfinished)
@@ -113,22 +113,22 @@ func top(checkpoints int, runs []timeline.Run, request *Request) string {
 	return text
 }
 
-// choose keeps items in the order of their claims, shortening one that does not fit,
-// and stops at the first that still does not: nothing outlives an item with a better claim.
+// choose keeps items by priority, shortening one that does not fit,
+// and stops at the first that still does not: no item is kept in place of a more important one.
 func (d *draft) choose(maxBytes int) {
 	clear(d.limits)
-	room := maxBytes - len(d.top) - len(d.footer(len(d.items), len(d.items)))
-	byClaim := slices.Clone(d.items)
-	slices.SortStableFunc(byClaim, func(a, b item) int { return cmp.Or(a.tier-b.tier, a.age-b.age) })
+	room := maxBytes - len(d.header) - len(d.footer(len(d.items), len(d.items)))
+	byPriority := slices.Clone(d.items)
+	slices.SortStableFunc(byPriority, func(a, b briefItem) int { return cmp.Or(a.priority-b.priority, a.age-b.age) })
 	opened := map[string]bool{}
-	for _, i := range byClaim {
+	for _, i := range byPriority {
 		need, limit := 0, fullQuote
 		if !opened[i.section] {
-			need = len(heading(i.section))
+			need = len(sectionHeading(i.section))
 		}
 		// A long quote must not crowd out several short ones.
 		if need+len(i.line(limit)) > room/3 {
-			limit = shortQuote
+			limit = tightQuote
 		}
 		need += len(i.line(limit))
 		if need > room {
@@ -138,7 +138,7 @@ func (d *draft) choose(maxBytes int) {
 	}
 }
 
-func heading(section string) string { return "\n## " + section + "\n" }
+func sectionHeading(section string) string { return "\n## " + section + "\n" }
 
 func (d *draft) footer(omitted, failures int) string {
 	what := human.Plural(omitted, "item")
@@ -155,11 +155,11 @@ func (d *draft) render() string {
 	for _, i := range d.items {
 		limit, kept := d.limits[i.order]
 		switch {
-		case !kept && (i.tier == failure || i.tier == failedOutcome):
+		case !kept && (i.priority == failurePriority || i.priority == outcomePriority):
 			omitted, failures = omitted+1, failures+1
 		case !kept:
 			omitted++
-		case lines[i.section] == nil && i.tier == addressedToReader:
+		case lines[i.section] == nil && i.priority == readerPriority:
 			sections = slices.Insert(sections, 0, i.section)
 		case lines[i.section] == nil:
 			sections = append(sections, i.section)
@@ -169,9 +169,9 @@ func (d *draft) render() string {
 		}
 	}
 	var text strings.Builder
-	text.WriteString(d.top)
+	text.WriteString(d.header)
 	for _, section := range sections {
-		text.WriteString(heading(section) + strings.Join(lines[section], ""))
+		text.WriteString(sectionHeading(section) + strings.Join(lines[section], ""))
 	}
 	if omitted > 0 {
 		text.WriteString(d.footer(omitted, failures))

@@ -9,7 +9,7 @@ import (
 
 // correctionItem words a person's decision. What they said is the first quote, so one without words is left out.
 func correctionItem(correction digest.Correction) (format string, quotes []string) {
-	format, quotes = "The person said "+placeholder, []string{correction.Said}
+	format, quotes = "The person said "+quoteSlot, []string{correction.Said}
 	if correction.Tool == "" {
 		return format + " after interrupting", quotes
 	}
@@ -17,5 +17,5 @@ func correctionItem(correction digest.Correction) (format string, quotes []strin
 	if correction.Outcome == checkpoint.Declined {
 		verb = " on declining "
 	}
-	return format + verb + placeholder, append(quotes, digest.Clip(cmp.Or(correction.Subject, correction.Tool), shortQuote))
+	return format + verb + quoteSlot, append(quotes, digest.Clip(cmp.Or(correction.Subject, correction.Tool), tightQuote))
 }

@@ -14,25 +14,25 @@ import (
 	"egg-checkpoint/output"
 )
 
-// Tiers say what survives a tight bound, first to last. Within one, newer work comes first.
+// Priorities say what survives a tight bound, first to last. Within one, newer work comes first.
 const (
-	addressedToReader = iota
-	failedOutcome
-	failure
-	sharedFile
-	otherWork
-	aside
+	readerPriority = iota
+	outcomePriority
+	failurePriority
+	filePriority
+	normalPriority
+	lowPriority
 )
 
-// item is one line of a brief.
-type item struct {
+// briefItem is one line of a brief.
+type briefItem struct {
 	section string
-	// order is its place on the page, and tier and age its claim to one.
-	order, tier, age int
-	// format has a placeholder for each quote.
-	format string
-	quotes []string
-	cites  string
+	// order is its place on the page, and priority and age decide whether it is kept.
+	order, priority, age int
+	// format has a quoteSlot for each quote.
+	format    string
+	quotes    []string
+	sourceIDs string
 }
 
 // markdownEscapes keep a quote from ending early, or from becoming a link, an image or HTML.
@@ -43,35 +43,35 @@ func quote(text string, limit int) string {
 	return `"` + markdownEscapes.Replace(output.Safe(digest.Clip(strings.Join(strings.Fields(text), " "), limit))) + `"`
 }
 
-// name leaves an ordinary label bare, and quotes any other.
-func name(text string) string {
+// quoteIfOdd leaves an ordinary label bare, and quotes any other.
+func quoteIfOdd(text string) string {
 	if len(text) <= 60 && checkpoint.ShellWord(text) == text {
 		return text
 	}
 	return quote(text, 60)
 }
 
-func (i item) line(quoteLimit int) string {
+func (i briefItem) line(quoteLimit int) string {
 	line := i.format
 	for _, text := range i.quotes {
-		line = strings.Replace(line, placeholder, quote(text, quoteLimit), 1)
+		line = strings.Replace(line, quoteSlot, quote(text, quoteLimit), 1)
 	}
-	return "- " + line + " (" + i.cites + ")\n"
+	return "- " + line + " (" + i.sourceIDs + ")\n"
 }
 
-// placeholder cannot come from stored text, whose controls are spelled out.
-const placeholder = "\x00"
+// quoteSlot cannot come from stored text, whose controls are spelled out.
+const quoteSlot = "\x00"
 
-type collector struct {
+type itemCollector struct {
 	reader           string
-	items            []item
+	items            []briefItem
 	seen             map[string]bool
 	severalPipelines bool
 	zone             *time.Location
 }
 
-func collect(runs []timeline.Run, request *Request) []item {
-	c := &collector{reader: request.For, seen: map[string]bool{}, zone: cmp.Or(request.Zone, time.UTC)}
+func collect(runs []timeline.Run, request *Request) []briefItem {
+	c := &itemCollector{reader: request.For, seen: map[string]bool{}, zone: cmp.Or(request.Zone, time.UTC)}
 	c.severalPipelines = slices.ContainsFunc(runs, func(run timeline.Run) bool { return run.Pipeline != runs[0].Pipeline })
 	byRecency := slices.Clone(runs)
 	slices.SortStableFunc(byRecency, func(a, b timeline.Run) int { return cmp.Compare(b.End, a.End) })
@@ -92,22 +92,22 @@ func collect(runs []timeline.Run, request *Request) []item {
 	return c.items
 }
 
-func (c *collector) addSharedFiles(runs []timeline.Run) {
+func (c *itemCollector) addSharedFiles(runs []timeline.Run) {
 	const named, mostUrgent = 4, 3
 	// One person's sessions change the same files in turn, which is no conflict.
 	together := slices.ContainsFunc(runs, func(run timeline.Run) bool { return !run.IsPersonal() || run.Person != runs[0].Person })
 	for rank, file := range timeline.SharedFiles(runs) {
 		var names []string
 		for _, agent := range file.Names[:min(len(file.Names), named)] {
-			names = append(names, name(agent))
+			names = append(names, quoteIfOdd(agent))
 		}
 		if more := len(file.Names) - named; more > 0 {
 			names = append(names, fmt.Sprintf("%d more", more))
 		}
-		shared := item{section: sharedSection, tier: sharedFile, age: rank, format: placeholder + ": " + strings.Join(names, ", "),
-			quotes: []string{file.Path}, cites: strings.Join(file.IDs[:min(len(file.IDs), named)], ", ")}
+		shared := briefItem{section: sharedSection, priority: filePriority, age: rank, format: quoteSlot + ": " + strings.Join(names, ", "),
+			quotes: []string{file.Path}, sourceIDs: strings.Join(file.IDs[:min(len(file.IDs), named)], ", ")}
 		if rank >= mostUrgent || !together {
-			shared.tier, shared.age = otherWork, len(runs)/2
+			shared.priority, shared.age = normalPriority, len(runs)/2
 		}
 		c.add(shared)
 	}
@@ -115,93 +115,92 @@ func (c *collector) addSharedFiles(runs []timeline.Run) {
 
 const sharedSection = "Changed by several agents"
 
-func (c *collector) add(i item) {
+func (c *itemCollector) add(i briefItem) {
 	i.order = len(c.items)
 	c.items = append(c.items, i)
 }
 
-// adder adds an item to one section, unless its first quote is empty.
-type adder func(tier int, id, format string, quotes ...string)
+// sectionWriter adds an item to one section, unless its first quote is empty.
+type sectionWriter func(priority int, id, format string, quotes ...string)
 
-// adder gives each text once in a section, however many checkpoints or restarts repeat it.
-func (c *collector) adder(section string, age int) adder {
-	return func(tier int, id, format string, quotes ...string) {
-		key := section + format + strings.Join(quotes, placeholder)
+// sectionWriter returns a writer that gives each text once in a section, however many checkpoints or restarts repeat it.
+func (c *itemCollector) sectionWriter(section string, age int) sectionWriter {
+	return func(priority int, id, format string, quotes ...string) {
+		key := section + format + strings.Join(quotes, quoteSlot)
 		if quotes[0] != "" && !c.seen[key] {
 			c.seen[key] = true
-			c.add(item{section: section, tier: tier, age: age, format: format, quotes: quotes, cites: id})
+			c.add(briefItem{section: section, priority: priority, age: age, format: format, quotes: quotes, sourceIDs: id})
 		}
 	}
 }
 
-func (add adder) corrections(tier int, id string, corrections []digest.Correction) {
+func (add sectionWriter) corrections(priority int, id string, corrections []digest.Correction) {
 	for _, correction := range slices.Backward(corrections) {
 		format, quotes := correctionItem(correction)
-		add(tier, id, format, quotes...)
+		add(priority, id, format, quotes...)
 	}
 }
 
-func (add adder) unfixed(tier int, id string, failures []digest.Failure) {
+func (add sectionWriter) unfixed(priority int, id string, failures []digest.Failure) {
 	for _, failed := range digest.ByUrgency(failures) {
-		add(tier, id, "Not seen to pass: "+placeholder+" gave "+placeholder, cmp.Or(failed.Subject, failed.Tool), failed.Result)
+		add(priority, id, "Not seen to pass: "+quoteSlot+" gave "+quoteSlot, cmp.Or(failed.Subject, failed.Tool), failed.Result)
 	}
 }
 
-// changed gives the first few files the tier, and the rest the last one.
-func (add adder) changed(tier int, id string, names []string) {
-	list := func(tier int, label string, files []string) {
-		add(tier, id, label+strings.TrimSuffix(strings.Repeat(placeholder+", ", len(files)), ", "), files...)
+// changed gives the first few files the priority, and the rest the normal one.
+func (add sectionWriter) changed(priority int, id string, names []string) {
+	list := func(priority int, label string, files []string) {
+		add(priority, id, label+strings.TrimSuffix(strings.Repeat(quoteSlot+", ", len(files)), ", "), files...)
 	}
 	inside, outside := paths.Apart(names)
 	for files := range slices.Chunk(inside, 6) {
-		list(tier, "Changed: ", files)
-		tier = otherWork
+		list(priority, "Changed: ", files)
+		priority = normalPriority
 	}
 	for files := range slices.Chunk(outside, 6) {
-		list(aside, "Changed outside the repository: ", files)
+		list(lowPriority, "Changed outside the repository: ", files)
 	}
 }
 
 // addRun adds an agent of a pipeline.
-func (c *collector) addRun(run *timeline.Run, unfixed []digest.Failure, age int) {
-	section := name(run.Role)
+func (c *itemCollector) addRun(run *timeline.Run, unfixed []digest.Failure, age int) {
+	section := quoteIfOdd(run.Role)
 	if run.Phase != "" {
-		section = name(string(run.Phase)) + ": " + section
+		section = quoteIfOdd(string(run.Phase)) + ": " + section
 	}
 	if c.severalPipelines && run.Pipeline != "" {
-		section = name(string(run.Pipeline)) + ", " + section
+		section = quoteIfOdd(string(run.Pipeline)) + ", " + section
 	}
-	add := c.adder(section, age)
+	add := c.sectionWriter(section, age)
 	gist, id := run.Gist()
-	outcomeTier, wordTier := otherWork, otherWork
+	forOutcome, forLastWord := normalPriority, normalPriority
 	if run.Unfinished() {
-		outcomeTier, wordTier = failedOutcome, failure
+		forOutcome, forLastWord = outcomePriority, failurePriority
 	}
-	c.add(item{
-		section: section, tier: outcomeTier, age: age, format: "Outcome: " + name(cmp.Or(string(run.Status), "unfinished")), cites: run.LastID,
-	})
+	outcome := "Outcome: " + quoteIfOdd(cmp.Or(string(run.Status), "unfinished"))
+	c.add(briefItem{section: section, priority: forOutcome, age: age, format: outcome, sourceIDs: run.LastID})
 	if run.Unfinished() {
-		add(failedOutcome, id, "Transcript cut short: "+placeholder, gist.Truncated)
+		add(outcomePriority, id, "Transcript cut short: "+quoteSlot, gist.Truncated)
 	}
-	add(otherWork, id, "Task: "+placeholder, gist.Task)
-	add.corrections(failure, id, gist.Corrections)
-	add.unfixed(failure, id, unfixed)
+	add(normalPriority, id, "Task: "+quoteSlot, gist.Task)
+	add.corrections(failurePriority, id, gist.Corrections)
+	add.unfixed(failurePriority, id, unfixed)
 	add.anchors(run)
-	add(wordTier, id, "Last word: "+placeholder, gist.LastWord)
+	add(forLastWord, id, "Last word: "+quoteSlot, gist.LastWord)
 	c.addMessages(run, section, age)
-	add.changed(otherWork, id, gist.Changed)
+	add.changed(normalPriority, id, gist.Changed)
 }
 
-func (add adder) anchors(run *timeline.Run) {
+func (add sectionWriter) anchors(run *timeline.Run) {
 	anchors, anchorsID := newestAnchors(run)
-	for _, list := range []struct {
-		tier  int
-		label string
-		texts []string
-	}{{failure, "Open error: ", anchors.Errors}, {otherWork, "Left to do: ", anchors.Remaining}, {otherWork, "Decided: ", anchors.Decisions}} {
-		for _, text := range list.texts {
-			add(list.tier, anchorsID, list.label+placeholder, text)
-		}
+	for _, text := range anchors.Errors {
+		add(failurePriority, anchorsID, "Open error: "+quoteSlot, text)
+	}
+	for _, text := range anchors.Remaining {
+		add(normalPriority, anchorsID, "Left to do: "+quoteSlot, text)
+	}
+	for _, text := range anchors.Decisions {
+		add(normalPriority, anchorsID, "Decided: "+quoteSlot, text)
 	}
 }
 
@@ -216,22 +215,22 @@ func newestAnchors(run *timeline.Run) (gist digest.Digest, id string) {
 }
 
 // addMessages gives each message once, though its sender and its receiver both record it.
-func (c *collector) addMessages(run *timeline.Run, section string, age int) {
+func (c *itemCollector) addMessages(run *timeline.Run, section string, age int) {
 	pipeline := digest.Clip(string(run.Pipeline), fullQuote)
 	for _, row := range slices.Backward(run.Rows) {
 		if row.Digest == nil {
 			continue
 		}
 		for _, message := range row.Digest.Messages {
-			key := strings.Join([]string{pipeline, message.ID, message.From, message.Text}, placeholder)
+			key := strings.Join([]string{pipeline, message.ID, message.From, message.Text}, quoteSlot)
 			if c.seen[key] {
 				continue
 			}
 			c.seen[key] = true
-			i := item{section: section, tier: otherWork, age: age, quotes: []string{cmp.Or(message.Text, message.Type)}, cites: row.ID,
-				format: fmt.Sprintf("From %s to %s: %s", name(message.From), name(message.To), placeholder)}
+			i := briefItem{section: section, priority: normalPriority, age: age, quotes: []string{cmp.Or(message.Text, message.Type)}, sourceIDs: row.ID,
+				format: fmt.Sprintf("From %s to %s: %s", quoteIfOdd(message.From), quoteIfOdd(message.To), quoteSlot)}
 			if c.isForReader(message.To) {
-				i.section, i.tier = "For "+name(c.reader), addressedToReader
+				i.section, i.priority = "For "+quoteIfOdd(c.reader), readerPriority
 			}
 			c.add(i)
 		}
@@ -239,7 +238,7 @@ func (c *collector) addMessages(run *timeline.Run, section string, age int) {
 }
 
 // isForReader takes a reviewer and a reviewer_code for each other, and a message to all for everyone's.
-func (c *collector) isForReader(to string) bool {
+func (c *itemCollector) isForReader(to string) bool {
 	to = checkpoint.Keyword(to)
 	return c.reader != "" && (to == c.reader || strings.HasPrefix(c.reader, to+"_") || strings.HasPrefix(to, c.reader+"_") ||
 		slices.Contains([]string{"all", "*", "broadcast"}, to))

@@ -10,45 +10,45 @@ import (
 	"egg-checkpoint/internal/analysis/timeline"
 )
 
-// recentSessions is how many of a person's newest sessions have a claim ahead of other work.
+// recentSessions is how many of a person's newest sessions come before other work.
 const recentSessions = 4
 
 // addSession adds a person's own session: its goal, their corrections, what changed, and what was not seen to pass.
 // The first session's task and the newest one's last word are kept longest, as they say what the work is for and where it stands.
-func (c *collector) addSession(run *timeline.Run, unfixed []digest.Failure, age int, isFirst bool) {
-	section := fmt.Sprintf("%s, %s, session %s", run.End.In(c.zone).Format(time.DateOnly), name(run.Who()), name(run.Session))
-	add := c.adder(section, age)
-	urgent, useful := failure, sharedFile
+func (c *itemCollector) addSession(run *timeline.Run, unfixed []digest.Failure, age int, isFirst bool) {
+	section := fmt.Sprintf("%s, %s, session %s", run.End.In(c.zone).Format(time.DateOnly), quoteIfOdd(run.Who()), quoteIfOdd(run.Session))
+	add := c.sectionWriter(section, age)
+	urgent, useful := failurePriority, filePriority
 	if age >= recentSessions {
-		urgent, useful = otherWork, otherWork
+		urgent, useful = normalPriority, normalPriority
 	}
-	taskTier, wordTier := urgent, useful
+	forTask, forLastWord := urgent, useful
 	if isFirst || age == 0 {
-		taskTier = failedOutcome
+		forTask = outcomePriority
 	}
 	if age == 0 {
-		wordTier = failedOutcome
+		forLastWord = outcomePriority
 	}
 	gist, id := run.Gist()
 	if run.Unfinished() {
-		add(urgent, run.LastID, "Outcome: "+placeholder, string(run.Status))
-		add(urgent, id, "Transcript cut short: "+placeholder, gist.Truncated)
+		add(urgent, run.LastID, "Outcome: "+quoteSlot, string(run.Status))
+		add(urgent, id, "Transcript cut short: "+quoteSlot, gist.Truncated)
 	}
 	if prompt.Line(gist.Task) != string(run.Title) {
-		add(taskTier, id, "Title: "+placeholder, string(run.Title))
+		add(forTask, id, "Title: "+quoteSlot, string(run.Title))
 	}
-	add(taskTier, id, "Task: "+placeholder, cmp.Or(gist.Task, string(run.Title)))
+	add(forTask, id, "Task: "+quoteSlot, cmp.Or(gist.Task, string(run.Title)))
 	add.corrections(urgent, id, gist.Corrections)
 	for _, text := range gist.FollowUps {
-		tier := otherWork
+		priority := normalPriority
 		if prompt.Corrects(text) {
-			tier = urgent
+			priority = urgent
 		}
-		add(tier, id, "Then asked: "+placeholder, text)
+		add(priority, id, "Then asked: "+quoteSlot, text)
 	}
 	add.changed(useful, id, gist.Changed)
 	add.unfixed(urgent, id, unfixed)
-	add(wordTier, id, "Last word: "+placeholder, gist.LastWord)
+	add(forLastWord, id, "Last word: "+quoteSlot, gist.LastWord)
 	add.anchors(run)
 	c.addMessages(run, section, age)
 }

@@ -28,7 +28,7 @@ type Entry struct {
 	Subject string          `json:"subject,omitzero"`
 	// Failed says that the call ended in an error, or ran a test or a build that failed. A person's refusal is no failure.
 	Failed bool `json:"failed,omitzero"`
-	// Outcome is left out for a call that passed. Excerpt has the telling lines of one that failed.
+	// Outcome is left out for a call that passed. Excerpt has the lines that say why one failed.
 	Outcome checkpoint.Outcome `json:"outcome,omitzero"`
 	Excerpt string             `json:"excerpt,omitzero"`
 	Text    string             `json:"text"`

@@ -12,22 +12,22 @@ import (
 // anchor is an agent's own note of where it stands. Anchors are free-form, so
 // each field is read on its own and one of another shape is passed over.
 type anchor struct {
-	Task      note  `json:"task"`
-	Progress  notes `json:"progress"`
-	Decisions notes `json:"decisions"`
-	Errors    notes `json:"errors_encountered"`
+	Task      anchorNote  `json:"task"`
+	Progress  anchorNotes `json:"progress"`
+	Decisions anchorNotes `json:"decisions"`
+	Errors    anchorNotes `json:"errors_encountered"`
 }
 
-// note is a string, or an object whose text is under one of the usual keys.
-type note struct {
+// anchorNote is a string, or an object whose text is under one of the usual keys.
+type anchorNote struct {
 	text    string
 	settled bool
 }
 
-type notes []note
+type anchorNotes []anchorNote
 
-func (n *notes) UnmarshalJSON(data []byte) error {
-	*n = oneOrMany[note](data)
+func (n *anchorNotes) UnmarshalJSON(data []byte) error {
+	*n = oneOrMany[anchorNote](data)
 	return nil
 }
 
@@ -42,7 +42,7 @@ func oneOrMany[T any](data []byte) []T {
 	return items
 }
 
-func (n *note) UnmarshalJSON(data []byte) error {
+func (n *anchorNote) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &n.text) == nil || !bytes.HasPrefix(data, []byte("{")) {
 		return nil
 	}
@@ -72,7 +72,7 @@ func (d *Digest) addAnchors(stored []byte) {
 	if len(stored) == 0 || bytes.Equal(stored, []byte("null")) {
 		return
 	}
-	var decisions, errors, progress notes
+	var decisions, errors, progress anchorNotes
 	for _, a := range oneOrMany[anchor](checkpoint.TrimBOM(stored)) {
 		d.HasAnchors = true
 		if a.Task.text != "" {
@@ -88,7 +88,7 @@ func (d *Digest) addAnchors(stored []byte) {
 }
 
 // open leaves out each note that is settled, and the earlier ones with its text.
-func (n notes) open() (open notes) {
+func (n anchorNotes) open() (open anchorNotes) {
 	settled := map[string]bool{}
 	for _, one := range slices.Backward(n) {
 		text := Clip(one.text, shortQuote)
@@ -102,7 +102,7 @@ func (n notes) open() (open notes) {
 }
 
 // texts gives each text once, in order.
-func (n notes) texts() (texts []string) {
+func (n anchorNotes) texts() (texts []string) {
 	seen := map[string]bool{"": true}
 	for _, one := range n {
 		if text := Clip(one.text, shortQuote); !seen[text] {

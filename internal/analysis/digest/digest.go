@@ -20,7 +20,7 @@ const (
 	shortQuote = 300
 )
 
-// Digest is the gist of a run up to one checkpoint.
+// Digest is a short account of a run up to one checkpoint.
 type Digest struct {
 	Task string `json:"task"`
 	// FollowUps are the last things that the person asked after the task, oldest first.
@@ -34,7 +34,7 @@ type Digest struct {
 	Passes []Pass `json:"passes"`
 	// Corrections are the times that the person stopped the agent.
 	Corrections []Correction `json:"corrections"`
-	// HasAnchors tells an agent with nothing open from one that kept no account.
+	// HasAnchors says that the agent kept notes of its own, so that empty lists mean that nothing is open.
 	HasAnchors bool      `json:"has_anchors"`
 	Decisions  []string  `json:"decisions"`
 	Errors     []string  `json:"open_errors"`

@@ -61,21 +61,21 @@ func ForReading(list []Failure) []Failure {
 }
 
 func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) string) {
-	attempts, passes := failures.Trace(calls, relative)
+	failedCalls, passes := failures.Trace(calls, relative)
 	places := map[string]int{}
-	for _, attempt := range attempts {
-		place, failedBefore := places[attempt.Key]
+	for _, failed := range failedCalls {
+		place, failedBefore := places[failed.Key]
 		if !failedBefore {
-			place, places[attempt.Key] = len(d.Failures), len(d.Failures)
+			place, places[failed.Key] = len(d.Failures), len(d.Failures)
 			d.Failures = append(d.Failures, Failure{})
 		}
-		call := calls[attempt.Call]
+		call := calls[failed.Call]
 		d.Failures[place] = Failure{
-			Key: attempt.Key, Tool: call.Name, Subject: subjectOf(call, relative), Result: attempt.Excerpt,
-			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: attempt.FixedBy > 0, Kind: attempt.Kind,
+			Key: failed.Key, Tool: call.Name, Subject: subjectOf(call, relative), Result: failed.Excerpt,
+			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: failed.FixedBy > 0, Kind: failed.Kind,
 		}
-		if attempt.Kind == failures.Check {
-			d.Failures[place].Debt = attempt.Requirement
+		if failed.Kind == failures.Check {
+			d.Failures[place].Debt = failed.Requirement
 		}
 	}
 	clear(places)

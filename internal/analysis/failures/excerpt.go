@@ -15,7 +15,7 @@ const (
 	summaryLines = 3
 	// assertionLines are kept of each test. They are its last, since a test logs before it fails.
 	assertionLines = 2
-	closingLines   = 5
+	lastLineCount  = 5
 )
 
 // cutNotice starts a line of our own at the end of an excerpt, which says what was left out.
@@ -65,9 +65,9 @@ func Excerpt(output string) string {
 	summaries := distinct(lines, indexesOf(lines, failSummary))
 	summaries = slices.DeleteFunc(summaries, func(i int) bool { return lines[i].text == "FAIL" && len(summaries) > 1 })
 	if len(causes) == 0 {
-		causes = closing(lines)
+		causes = lastLines(lines)
 	}
-	kept := fitting(lines, causes)
+	kept := firstThatFit(lines, causes)
 	left := len(causes) - len(kept) + max(len(summaries)-summaryLines, 0)
 	kept = append(kept, summaries[:min(len(summaries), summaryLines)]...)
 	slices.Sort(kept)
@@ -91,21 +91,21 @@ func Headline(excerpt string) string {
 	return first
 }
 
-// causesIn returns the indexes of the most exact account that the output has.
+// causesIn returns the indexes of the lines that say most exactly what went wrong.
 func causesIn(lines []line) []int {
 	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))
 	if len(causes) == 0 {
-		causes = withSequels(lines, indexesOf(lines, assertion, errorLine))
+		causes = withNextLines(lines, indexesOf(lines, assertion, errorLine))
 	}
 	if len(causes) == 0 {
-		causes = withSequels(lines, indexesOf(lines, complaint))
+		causes = withNextLines(lines, indexesOf(lines, likelyError))
 	}
 	slices.Sort(causes)
 	return distinct(lines, causes)
 }
 
-// withSequels adds the line after each that ends in a colon, which only announces it.
-func withSequels(lines []line, indexes []int) []int {
+// withNextLines adds the line after each that ends in a colon, which only announces it.
+func withNextLines(lines []line, indexes []int) []int {
 	for _, i := range indexes {
 		if strings.HasSuffix(lines[i].text, ":") && i+1 < len(lines) {
 			indexes = append(indexes, i+1)
@@ -135,13 +135,13 @@ func assertionsOfFailedTests(lines []line) (found []int) {
 	return found
 }
 
-func closing(lines []line) []int {
+func lastLines(lines []line) []int {
 	indexes := distinct(lines, indexesOf(lines, plain))
-	return indexes[max(len(indexes)-closingLines, 0):]
+	return indexes[max(len(indexes)-lastLineCount, 0):]
 }
 
-// fitting returns the first of some lines, as many as an excerpt has room for.
-func fitting(lines []line, indexes []int) []int {
+// firstThatFit returns the first of some lines, as many as an excerpt has room for.
+func firstThatFit(lines []line, indexes []int) []int {
 	size := 0
 	for n, i := range indexes {
 		size += len(lines[i].text)

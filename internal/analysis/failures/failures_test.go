@@ -47,7 +47,7 @@ func TestAFailureBehindAPipeIsFoundWithItsTellingLine(t *testing.T) {
 	} {
 		noise := strings.Repeat("a line of the log\n", 2000)
 		output := noise + "  \x1b[31m" + c.telling + "\x1b[0m\r\n" + noise + c.rest
-		if got := Judge(c.command+" 2>&1 | tail -5000", output, false); got != checkpoint.Failed {
+		if got := parse(c.command+" 2>&1 | tail -5000").judge(output, false); got != checkpoint.Failed {
 			t.Errorf("%s is %s", c.command, got)
 		}
 		if got := Excerpt(output); !strings.HasPrefix(got, c.telling) || strings.Contains(got, "the log") {
@@ -89,7 +89,7 @@ func TestOnlyWhatFailedIsAFailure(t *testing.T) {
 		{"make | tail", "cart.c:3:9: warning: unused", false, checkpoint.Unclear},
 		{"pytest | tail", "==== 9 passed, 1 xfailed in 0.1s ====", false, checkpoint.Passed},
 	} {
-		if got := Judge(c.command, c.output, c.isError); got != c.want {
+		if got := parse(c.command).judge(c.output, c.isError); got != c.want {
 			t.Errorf("%s with %q is %s, want %s", c.command, c.output, got, c.want)
 		}
 	}

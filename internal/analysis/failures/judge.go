@@ -1,4 +1,4 @@
-// Package failures knows what failed in a command's output, tells a person's decision from an error,
+// Package failures finds what failed in a command's output, tells a person's decision from an error,
 // and decides whether a later run covers a failed one. Where it cannot tell, it claims neither a failure nor a pass.
 package failures
 
@@ -11,62 +11,58 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// Judge returns the outcome of a shell command, given its whole output and whether its exit code was reported as an error.
-func Judge(command, output string, reportedError bool) checkpoint.Outcome {
-	return parse(command).judge(output, reportedError)
-}
-
+// judge returns the outcome of a command, given its whole output and whether its exit code was reported as an error.
 func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
 	switch {
-	case reportedError && !s.endsInQuestion(output):
+	case reportedError && !s.failedOnlyToFind(output):
 		return checkpoint.Failed
-	case s.has(checks):
+	case s.has(Check):
 		return s.judgeChecks(output, reportedError)
 	case reportedError || s.overLimit != nil:
 		return checkpoint.Unclear
-	case s.runsGit(" commit push ") && !s.printsOtherFiles() && has(linesOf(output), failSummary):
+	case s.runsGit(" commit push ") && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
 		// git's hooks run checks too.
 		return checkpoint.Failed
 	}
 	return checkpoint.Passed
 }
 
-// endsInQuestion reports whether an error's exit code is only the "no" of a program such as grep.
-func (s *script) endsInQuestion(output string) bool {
-	steps := s.having(acts, looks, checks)
+// failedOnlyToFind reports whether an error's exit code is only the "no" of a program such as grep.
+func (s *script) failedOnlyToFind(output string) bool {
+	steps := s.having(Command, Lookup, Check)
 	if len(steps) == 0 {
 		return false
 	}
 	last := steps[len(steps)-1]
-	asked := slices.ContainsFunc(last.PipedTo, answersNo) || slices.ContainsFunc(steps, func(step scriptStep) bool {
-		return !step.ExitHidden && answersNo(step.Words)
+	searched := slices.ContainsFunc(last.PipedTo, exitsOneForNo) || slices.ContainsFunc(steps, func(step scriptStep) bool {
+		return !step.ExitHidden && exitsOneForNo(step.Words)
 	})
-	if !asked || hasOtherExitCode(output) {
+	if !searched || hasExitCodeOtherThanOne(output) {
 		return false
 	}
-	// A step before the question may be what failed.
-	others := slices.ContainsFunc(steps, func(step scriptStep) bool { return !step.ExitHidden && step.role != looks })
+	// A step before the search may be what failed.
+	others := slices.ContainsFunc(steps, func(step scriptStep) bool { return !step.ExitHidden && step.kind != Lookup })
 	lines := linesOf(output)
-	if others && has(lines, complaint, errorLine, diagnostic, failedTest, failSummary) {
+	if others && hasLine(lines, likelyError, errorLine, diagnostic, failedTest, failSummary) {
 		return false
 	}
-	return !slices.ContainsFunc(lines, func(l line) bool { return l.class >= errorLine && isShellComplaint(l.text) })
+	return !slices.ContainsFunc(lines, func(l line) bool { return l.class >= errorLine && isShellError(l.text) })
 }
 
-func hasOtherExitCode(output string) bool {
+func hasExitCodeOtherThanOne(output string) bool {
 	first, _, _ := strings.Cut(output, "\n")
 	return isExitNotice(first) && first != "Exit code 1"
 }
 
-// isShellComplaint tells "grep: x: No such file" from a line of a file that mentions an error.
-func isShellComplaint(text string) bool {
-	speaker, _, _ := strings.Cut(text, ":")
-	return among(" bash sh zsh (eval) /bin/bash /bin/sh cd fatal error ", speaker) ||
-		among(searchers, speaker) && speaker != "which" || among(printers, speaker) || among(listers, speaker)
+// isShellError tells "grep: x: No such file" from a line of a file that mentions an error.
+func isShellError(text string) bool {
+	program, _, _ := strings.Cut(text, ":")
+	return among(" bash sh zsh (eval) /bin/bash /bin/sh cd fatal error ", program) ||
+		among(searchers, program) && program != "which" || among(printers, program) || among(listers, program)
 }
 
 func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outcome {
-	hiddenChecks := where(s.having(checks), func(step scriptStep) bool { return step.ExitHidden })
+	hiddenChecks := where(s.having(Check), func(step scriptStep) bool { return step.ExitHidden })
 	hidden := reportedError || len(hiddenChecks) > 0
 	if !hidden && (s.printsOtherFiles() || !mayReportFailure(output)) {
 		return passUnlessEmpty(output)
@@ -75,9 +71,9 @@ func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outco
 	switch {
 	case !hidden && lastOf(lines, failedTest, failSummary) <= lastOf(lines, passSummary):
 		return passUnlessEmpty(output)
-	case has(lines, failedTest, failSummary, diagnostic, errorLine) && s.printsOtherFiles():
+	case hasLine(lines, failedTest, failSummary, diagnostic, errorLine) && s.printsOtherFiles():
 		return checkpoint.Unclear
-	case has(lines, failedTest, failSummary), has(lines, diagnostic) && !has(lines, passSummary), refusedToStart(lines):
+	case hasLine(lines, failedTest, failSummary), hasLine(lines, diagnostic) && !hasLine(lines, passSummary), refusedToStart(lines):
 		return checkpoint.Failed
 	case !all(hiddenChecks, shapeOf(output, lines).showsPass):
 		return checkpoint.Unclear
@@ -88,7 +84,7 @@ func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outco
 // refusedToStart reports whether an output is short, opens with an error, and shows no test.
 func refusedToStart(lines []line) bool {
 	const short = 10
-	return len(lines) > 0 && len(lines) <= short && lines[0].class == errorLine && !has(lines, passSummary, nextTest)
+	return len(lines) > 0 && len(lines) <= short && lines[0].class == errorLine && !hasLine(lines, passSummary, nextTest)
 }
 
 func mayReportFailure(output string) bool {
@@ -105,7 +101,7 @@ func passUnlessEmpty(output string) checkpoint.Outcome {
 	return checkpoint.Passed
 }
 
-// outputShape is what tells of a pass in output that has no failure in it.
+// outputShape has the signs of a pass in output that has no failure in it.
 type outputShape struct {
 	lineCount      int
 	hasPassSummary bool
@@ -116,7 +112,7 @@ type outputShape struct {
 func shapeOf(output string, lines []line) outputShape {
 	return outputShape{
 		lineCount:      strings.Count(strings.TrimSpace(output), "\n") + 1,
-		hasPassSummary: has(lines, passSummary),
+		hasPassSummary: hasLine(lines, passSummary),
 		isSilent:       all(lines, func(l line) bool { return echoIn(l.text) != "" }),
 	}
 }
@@ -175,7 +171,7 @@ func echoIn(text string) string {
 	if strings.HasPrefix(text, " ") || !strings.Contains(text, "$ ") && !strings.HasPrefix(text, "> ") {
 		return ""
 	}
-	text = withoutLabel(tidy(text))
+	text = withoutLabel(visibleText(text))
 	if !strings.HasPrefix(text, "$ ") && !strings.HasPrefix(text, "> ") {
 		return ""
 	}

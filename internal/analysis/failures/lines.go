@@ -17,7 +17,7 @@ const (
 	plain class = iota
 	// nextTest starts or ends a test that is not known to fail.
 	nextTest
-	// passSummary and failSummary are a tool's own word on a whole run.
+	// passSummary and failSummary are a tool's verdict on a whole run.
 	passSummary
 	failSummary
 	// failedTest names a test, and assertion says what was wrong in one.
@@ -25,9 +25,9 @@ const (
 	assertion
 	// diagnostic is a compiler's or a linter's finding.
 	diagnostic
-	// errorLine calls itself an error, and complaint only reads like one. A test that passes may log either.
+	// errorLine calls itself an error, and likelyError only reads like one. A test that passes may log either.
 	errorLine
-	complaint
+	likelyError
 )
 
 type line struct {
@@ -108,14 +108,14 @@ var rules = sync.OnceValue(func() []rule {
 	}
 })
 
-// complaints are the words of an error that no rule knows.
-var complaints = []string{
+// errorWords are the words of an error that no rule knows.
+var errorWords = []string{
 	"error", "err!", "exception", "failed", "cannot ", "could not ", "not found", "no such ", "denied", "timed out",
 	"refused", "rejected", "unknown flag", "unknown option", "unknown command",
 }
 
-// clues are in every line that some rule matches. Looking for them first spares most lines the rules.
-var clues = []string{
+// ruleKeywords are in every line that some rule matches. Looking for them first spares most lines the rules.
+var ruleKeywords = []string{
 	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
 	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky",
 	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "×", "\xe2",
@@ -154,8 +154,8 @@ var (
 // maxLineBytes is how many bytes of a line are read.
 const maxLineBytes = 240
 
-// tidy returns a line as a person would see it, without its indent and its ruling.
-func tidy(text string) string {
+// visibleText returns a line as a person would see it, without its indent, its colours and any rule at its end.
+func visibleText(text string) string {
 	text = strings.TrimRight(text, "\r\n")
 	text = text[strings.LastIndexByte(text, '\r')+1:]
 	if strings.Contains(text, "\x1b") {
@@ -187,7 +187,7 @@ func classify(text string) line {
 		return line{plain, text}
 	}
 	lower := strings.ToLower(text)
-	if containsAny(lower, clues) || hasPosition(text) {
+	if containsAny(lower, ruleKeywords) || hasPosition(text) {
 		bare := withoutLabel(text)
 		switch found := classByRules(bare); {
 		case found == failSummary:
@@ -198,8 +198,8 @@ func classify(text string) line {
 			return line{found, bare}
 		}
 	}
-	if containsAny(lower, complaints) {
-		return line{complaint, text}
+	if containsAny(lower, errorWords) {
+		return line{likelyError, text}
 	}
 	return line{plain, text}
 }
@@ -220,7 +220,7 @@ func isAdvice(text string) bool {
 // linesOf classifies the lines of an output that are not blank.
 func linesOf(output string) (lines []line) {
 	for text := range strings.Lines(output) {
-		text = tidy(text)
+		text = visibleText(text)
 		if text != "" && !isExitNotice(text) {
 			lines = append(lines, classify(text))
 		}
@@ -233,7 +233,7 @@ func isExitNotice(text string) bool {
 	return isNotice && len(code) <= len("255")
 }
 
-func has(lines []line, classes ...class) bool { return lastOf(lines, classes...) >= 0 }
+func hasLine(lines []line, classes ...class) bool { return lastOf(lines, classes...) >= 0 }
 
 // lastOf returns the index of the last line of some classes, or -1.
 func lastOf(lines []line, classes ...class) int {

@@ -8,26 +8,15 @@ import (
 	"egg-checkpoint/internal/shell"
 )
 
-// role is what a step is for.
-type role int
+// idle is the Kind of a step that neither reads nor changes anything. No whole call has it.
+const idle Kind = "idle"
 
 const (
-	// acts is any program that is not known to be one of the others.
-	acts role = iota
-	// idles neither reads nor changes anything.
-	idles
-	// looks reads, and changes nothing.
-	looks
-	// checks tests, builds or lints.
-	checks
-)
-
-const (
-	idlers    = " echo printf true : sleep set export unset exit pwd date clear "
-	printers  = " cat bat head tail less more sed awk jq yq cut sort uniq tr nl strings xxd od tee column "
-	searchers = " grep egrep fgrep rg ag ack diff cmp test [ which command type pgrep lsof "
-	listers   = " ls find fd tree wc stat file du df ps man whereis readlink realpath "
-	gitLooks  = " log show diff status grep blame ls-files ls-tree ls-remote cat-file rev-parse rev-list merge-base check-ignore "
+	idlePrograms = " echo printf true : sleep set export unset exit pwd date clear "
+	printers     = " cat bat head tail less more sed awk jq yq cut sort uniq tr nl strings xxd od tee column "
+	searchers    = " grep egrep fgrep rg ag ack diff cmp test [ which command type pgrep lsof "
+	listers      = " ls find fd tree wc stat file du df ps man whereis readlink realpath "
+	gitLookups   = " log show diff status grep blame ls-files ls-tree ls-remote cat-file rev-parse rev-list merge-base check-ignore "
 	// notWrappers take a tool's name as an argument without running it.
 	notWrappers = " git gh glab rm mv cp ln mkdir touch chmod curl wget kill pkill killall brew apt apt-get pip pip3 gem install add "
 
@@ -48,33 +37,33 @@ const (
 // wrapperWords is how many words may come before the program, as in `timeout 60 uv run python -m pytest`.
 const wrapperWords = 8
 
-// programOf returns a step's role, and its words from the program on. Wrappers are too many to list, so the first known word decides.
-func programOf(words []string) (role, []string) {
+// programOf returns a step's kind, and its words from the program on. Wrappers are too many to list, so the first known word decides.
+func programOf(words []string) (Kind, []string) {
 	for i, word := range words[:min(len(words), wrapperWords)] {
 		name, rest := strings.TrimSuffix(path.Base(word), ".exe"), words[i+1:]
 		switch {
 		case strings.Contains(word, "="):
-		case name == "git" && isGitVerb(gitLooks, rest):
-			return looks, words[i:]
+		case name == "git" && isGitVerb(gitLookups, rest):
+			return Lookup, words[i:]
 		case among(notWrappers, name) || name == "sed" && slices.ContainsFunc(rest, editsInPlace):
-			return acts, words
+			return Command, words
 		case isCheck(name, rest) || i <= 1 && isCheckScript(word):
-			return checks, words[i:]
-		case i == 0 && among(idlers, name):
-			return idles, words
+			return Check, words[i:]
+		case i == 0 && among(idlePrograms, name):
+			return idle, words
 		case (i == 0 || name != "test") && (among(printers, name) || among(searchers, name) || among(listers, name)):
-			return lookOrAct(i, words)
+			return lookupOrCommand(i, words)
 		}
 	}
-	return acts, words
+	return Command, words
 }
 
-// lookOrAct tells a wrapped `grep` from a subcommand with a common name, as in `aws s3 ls`.
-func lookOrAct(at int, words []string) (role, []string) {
+// lookupOrCommand tells a wrapped `grep` from a subcommand with a common name, as in `aws s3 ls`.
+func lookupOrCommand(at int, words []string) (Kind, []string) {
 	if at == 0 || among(" grep rg cat ", words[at]) || strings.Contains(words[at-1], "=") {
-		return looks, words[at:]
+		return Lookup, words[at:]
 	}
-	return acts, words
+	return Command, words
 }
 
 func editsInPlace(word string) bool { return strings.HasPrefix(word, "-i") }
@@ -91,7 +80,7 @@ func isCheck(name string, arguments []string) bool {
 		verb = arguments[0]
 	}
 	switch {
-	case slices.ContainsFunc(arguments, func(word string) bool { return among(" --help --version --list --collect-only --dry-run ", word) }):
+	case slices.ContainsFunc(arguments, runsNothing):
 		return false
 	case among(testRunners, name) || among(builders, name):
 		return !among(" version help init install linters ", verb)
@@ -105,6 +94,10 @@ func isCheck(name string, arguments []string) bool {
 	return name == "node" && verb == "--test" || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
 }
 
+func runsNothing(flag string) bool {
+	return among(" --help --version --list --collect-only --dry-run ", flag)
+}
+
 func isCheckScript(word string) bool {
 	return (strings.HasPrefix(word, "./") && path.Ext(word) == "" || path.Ext(word) == ".sh") && namesCheck(path.Base(word))
 }
@@ -115,7 +108,7 @@ func namesCheck(task string) bool {
 	return !strings.HasPrefix(task, "-") && slices.ContainsFunc(parts, func(part string) bool { return among(checkNames, part) })
 }
 
-// printsText reports whether a step that looks prints what is in files, and not only their names.
+// printsText reports whether a lookup prints what is in files, and not only their names.
 func printsText(words []string) bool {
 	name := path.Base(words[0])
 	if name == "git" {
@@ -124,9 +117,9 @@ func printsText(words []string) bool {
 	return !among(listers, name)
 }
 
-// answersNo reports whether a step's exit code 1 is an answer: nothing found, or not the same.
-func answersNo(words []string) bool {
+// exitsOneForNo reports whether a step's exit code 1 is an answer: nothing found, or not the same.
+func exitsOneForNo(words []string) bool {
 	found, words := programOf(words)
 	name := path.Base(words[0])
-	return found == looks && (among(searchers, name) || name == "git" && isGitVerb(" grep diff merge-base check-ignore ", words[1:]))
+	return found == Lookup && (among(searchers, name) || name == "git" && isGitVerb(" grep diff merge-base check-ignore ", words[1:]))
 }

@@ -12,11 +12,11 @@ func KindOf(command string) Kind { return parse(command).kind() }
 // MayChange reports whether a shell command may change something, and does not only read or check.
 func MayChange(command string) bool {
 	s := parse(command)
-	rewrites := slices.ContainsFunc(s.having(checks), func(step scriptStep) bool {
+	rewrites := slices.ContainsFunc(s.having(Check), func(step scriptStep) bool {
 		return slices.ContainsFunc(step.Words, func(word string) bool { return among(" --fix --write fmt format lint:fix ", word) })
 	})
 	writes := slices.ContainsFunc(s.outputFiles, func(file string) bool { return file != "/dev/null" })
-	return s.overLimit != nil || s.has(acts) || rewrites || writes && !s.has(checks)
+	return s.overLimit != nil || s.has(Command) || rewrites || writes && !s.has(Check)
 }
 
 // maxRewordedSteps bounds the commands that Rewords compares, since it compares each step of one with each of the other.
@@ -26,12 +26,12 @@ const maxRewordedSteps = 100
 // A test or a finding that failed is never reworded: a run that checks less has not got past it.
 func Rewords(command, failed, excerpt string) bool {
 	before := parse(failed)
-	if before.kind() == Check && has(linesOf(excerpt), failedTest, diagnostic, assertion) {
+	if before.kind() == Check && hasLine(linesOf(excerpt), failedTest, diagnostic, assertion) {
 		return false
 	}
-	tried := before.having(map[Kind]role{Check: checks, Command: acts, Lookup: looks}[before.kind()])
+	tried := before.having(before.kind())
 	retried := where(parse(command).steps, func(step scriptStep) bool {
-		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 || step.role == checks
+		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 || step.kind == Check
 		return showsResult && !slices.Contains(step.Words, "--help")
 	})
 	if len(tried) == 0 || len(retried) > maxRewordedSteps {

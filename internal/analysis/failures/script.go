@@ -14,13 +14,13 @@ type script struct {
 	overLimit error
 }
 
-// scriptStep is a step with its role.
+// scriptStep is a step with its kind.
 type scriptStep struct {
 	shell.Step
-	role role
+	kind Kind
 	// program has the words from the program on, without wrappers such as `timeout 60`.
 	program []string
-	// check is empty unless the role is checks.
+	// check is empty unless the kind is Check.
 	check check
 }
 
@@ -28,30 +28,30 @@ func parse(command string) *script {
 	parsed, err := shell.Parse(command)
 	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
 	for _, step := range parsed.Steps {
-		role, program := programOf(step.Words)
+		kind, program := programOf(step.Words)
 		// What only trims another step's output is no step of its own.
-		if !step.ReadsPipe || role != looks {
-			s.steps = append(s.steps, scriptStep{Step: step, role: role, program: program, check: checkOf(step.Words)})
+		if !step.ReadsPipe || kind != Lookup {
+			s.steps = append(s.steps, scriptStep{Step: step, kind: kind, program: program, check: checkOf(step.Words)})
 		}
 	}
 	return s
 }
 
-// having returns the steps of some roles.
-func (s *script) having(roles ...role) []scriptStep {
-	return where(s.steps, func(step scriptStep) bool { return slices.Contains(roles, step.role) })
+// having returns the steps of some kinds.
+func (s *script) having(kinds ...Kind) []scriptStep {
+	return where(s.steps, func(step scriptStep) bool { return slices.Contains(kinds, step.kind) })
 }
 
-// has reports whether a step has a role.
-func (s *script) has(wanted role) bool {
-	return slices.ContainsFunc(s.steps, func(step scriptStep) bool { return step.role == wanted })
+// has reports whether a step is of a kind.
+func (s *script) has(wanted Kind) bool {
+	return slices.ContainsFunc(s.steps, func(step scriptStep) bool { return step.kind == wanted })
 }
 
 func (s *script) kind() Kind {
 	switch {
-	case s.has(checks):
+	case s.has(Check):
 		return Check
-	case s.has(looks) && !s.has(acts):
+	case s.has(Lookup) && !s.has(Command):
 		return Lookup
 	}
 	return Command
@@ -60,7 +60,7 @@ func (s *script) kind() Kind {
 // printsOtherFiles reports whether the output may hold the text of a file that this command did not write.
 func (s *script) printsOtherFiles() bool {
 	written := setOf(s.outputFiles)
-	return slices.ContainsFunc(s.having(looks), func(step scriptStep) bool {
+	return slices.ContainsFunc(s.having(Lookup), func(step scriptStep) bool {
 		readsOwnOutput := slices.ContainsFunc(step.program, written.has)
 		return !readsOwnOutput && !step.Redirected && printsText(step.program)
 	})

@@ -16,14 +16,14 @@ type Symptom struct {
 	Sort      SymptomSort
 }
 
-// SymptomSort says how much a symptom tells.
+// SymptomSort says how well a symptom identifies its error.
 type SymptomSort int
 
 // The sorts of symptom.
 const (
 	// Message is an error in a program's own words.
 	Message SymptomSort = iota
-	// TestName says which test failed, and TestDetail is what a test printed as it did. Neither tells the error alone.
+	// TestName says which test failed, and TestDetail is what a test printed as it did. Neither identifies the error alone.
 	TestName
 	TestDetail
 	// Vague is what many different errors share, such as a summary.
@@ -45,7 +45,7 @@ func Symptoms(output string) (symptoms []Symptom) {
 			n++
 		}
 		symptom := symptomOf(cause)
-		if cause.class == complaint && testsFailed {
+		if cause.class == likelyError && testsFailed {
 			// Tests that pass log such lines too.
 			symptom.Sort = Vague
 		}
@@ -64,11 +64,11 @@ func symptomOf(cause line) Symptom {
 	switch {
 	case cause.class == failedTest:
 		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, Sort: TestName}
-	case cause.class == assertion && stockAssertion().MatchString(cause.text):
+	case cause.class == assertion && genericAssertion().MatchString(cause.text):
 		return Symptom{}
 	case cause.class == assertion:
 		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: TestDetail}
-	case containsAny(cause.text, stockPhrases):
+	case containsAny(cause.text, genericPhrases):
 		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Vague}
 	}
 	return Symptom{Key: Generalize(cause.text), Text: cause.text}
@@ -78,16 +78,17 @@ func reportsFailedTests(l line) bool {
 	return l.class == failSummary && strings.HasPrefix(l.text, "FAIL")
 }
 
-// stockPhrases are the same whatever the bug.
-var stockPhrases = []string{
-	"panic: runtime error", "panic: test timed out", "WARNING: DATA RACE", "for more information", "Command timed out", "Segmentation fault",
+// genericPhrases are the same whatever the bug.
+var genericPhrases = []string{
+	"panic: runtime error", "panic: test timed out", "WARNING: DATA RACE",
+	"for more information", "Command timed out", "Segmentation fault",
 }
 
 // vagueSymptom takes together all that an output without a known cause has.
 func vagueSymptom(lines []line, causes []int) []Symptom {
 	if len(causes) == 0 {
 		summaries := distinct(lines, indexesOf(lines, failSummary))
-		causes = append(closing(lines), summaries[:min(len(summaries), summaryLines)]...)
+		causes = append(lastLines(lines), summaries[:min(len(summaries), summaryLines)]...)
 		slices.Sort(causes)
 	}
 	var texts, keys []string
@@ -101,7 +102,7 @@ func vagueSymptom(lines []line, causes []int) []Symptom {
 	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}}
 }
 
-var stockAssertion = sync.OnceValue(func() *regexp.Regexp {
+var genericAssertion = sync.OnceValue(func() *regexp.Regexp {
 	return startsWith(
 		`(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `error: expect\(`, `Error: {2,}(?:Should|Not equal|Received unexpected)`,
 		`(?:E +)?(?:[\w.]+\.)?AssertionError:?$`, `E +assert \S+(?: \S+ \S+)?$`, `assertion .left . right. failed$`, `Assert\.\w+\(\) Fail`,
@@ -117,7 +118,7 @@ func rewriting(pattern, replacement string) rewrite {
 	return rewrite{regexp.MustCompile(pattern), replacement}
 }
 
-var folders = sync.OnceValue(func() []rewrite {
+var folderPrefixes = sync.OnceValue(func() []rewrite {
 	const before, name = `(^|[\s'"\x60(\[=,])`, `[^\s/\\'"\x60:,()\[\]]+`
 	return []rewrite{
 		rewriting(before+`(?:~|\.\.?|[A-Za-z]:|file://)?[/\\](?:`+name+`[/\\]+)*(`+name+`)`, "$1$2"),
@@ -126,8 +127,8 @@ var folders = sync.OnceValue(func() []rewrite {
 	}
 })
 
-// circumstances are applied in order, after the folders are gone.
-var circumstances = sync.OnceValue(func() []rewrite {
+// varyingParts are applied in order, after the folders are gone.
+var varyingParts = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		rewriting(`^(?:bash|zsh|sh|dash|\(eval\))(?::\w+)*: (?:(?:line )?\d+: )?`, ""),
 		rewriting(`^(\S+): (?:command )?not found$`, "command not found: $1"),
@@ -153,14 +154,14 @@ func Generalize(text string) string {
 		}
 		return word
 	})
-	return rewritten(text, circumstances())
+	return rewritten(text, varyingParts())
 }
 
 func withoutFolders(text string) string {
 	if !strings.ContainsAny(text, `/\`) {
 		return text
 	}
-	return rewritten(text, folders())
+	return rewritten(text, folderPrefixes())
 }
 
 func rewritten(text string, rewrites []rewrite) string {

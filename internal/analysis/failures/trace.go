@@ -70,7 +70,9 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 		}
 		if hasFailed {
 			tracked = append(tracked, tracker.Fail(result.key, result.required, result.excerpt))
-			failed = append(failed, FailedCall{Call: i, Key: result.key, Kind: result.kind, Requirement: result.required, Excerpt: result.excerpt})
+			failed = append(failed, FailedCall{
+				Call: i, Key: result.key, Kind: result.kind, Requirement: result.required, Excerpt: result.excerpt,
+			})
 		}
 	}
 	for i, failure := range tracked {
@@ -81,8 +83,8 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 }
 
 func isCheckStep(step Invocation) bool {
-	role, _ := programOf(step.Words)
-	return role == checks
+	kind, _ := programOf(step.Words)
+	return kind == Check
 }
 
 // callResult is what one call shows to have passed and failed.
@@ -117,7 +119,7 @@ func (c callReader) read(call checkpoint.ToolCall) callResult {
 		s.steps[i].Folder = fromTop(step.Folder, c.relative)
 	}
 	result := callResult{key: keyOf(call.Name, command), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
-	steps := s.having(acts, looks, checks)
+	steps := s.having(Command, Lookup, Check)
 	if tasks := tasksAmong(steps); len(tasks) == 1 && len(call.Echoed) > 0 {
 		c.echoes[tasks[0]] = call.Echoed
 	}
@@ -131,7 +133,7 @@ func (c callReader) read(call checkpoint.ToolCall) callResult {
 		// What passed was the code without the changes.
 	default:
 		// A check's output made up for its hidden exit code. Another step's did not.
-		steps = where(steps, func(step scriptStep) bool { return !step.ExitHidden || step.role == checks })
+		steps = where(steps, func(step scriptStep) bool { return !step.ExitHidden || step.kind == Check })
 		result.passed = append(invocationsOf(steps), c.echoedSteps(call, steps, false)...)
 	}
 	return result
@@ -139,8 +141,8 @@ func (c callReader) read(call checkpoint.ToolCall) callResult {
 
 func (c callReader) requirementOf(call checkpoint.ToolCall, suspects []scriptStep, lines []line) Requirement {
 	required := Requirement{Steps: invocationsOf(suspects)}
-	if has(lines, failedTest, diagnostic) && all(suspects, isTask) {
-		required.Echoed = c.echoedSteps(call, suspects, has(lines, failedTest))
+	if hasLine(lines, failedTest, diagnostic) && all(suspects, isTask) {
+		required.Echoed = c.echoedSteps(call, suspects, hasLine(lines, failedTest))
 	}
 	return required
 }
@@ -167,12 +169,12 @@ func fromTop(folder string, relative func(string) string) string {
 
 // suspectsAmong narrows a command's steps to those that its excerpt can have come from.
 func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
-	testFailed := has(lines, failedTest)
-	checkFailed := has(lines, failedTest, failSummary, diagnostic)
+	testFailed := hasLine(lines, failedTest)
+	checkFailed := hasLine(lines, failedTest, failSummary, diagnostic)
 	for _, isSuspect := range []func(scriptStep) bool{
 		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.program) },
 		func(step scriptStep) bool { return step.check.runsTests && testFailed },
-		func(step scriptStep) bool { return step.role == checks && checkFailed },
+		func(step scriptStep) bool { return step.kind == Check && checkFailed },
 	} {
 		if suspects := where(steps, isSuspect); len(suspects) > 0 {
 			return suspects
@@ -211,7 +213,7 @@ func (c callReader) echoedSteps(call checkpoint.ToolCall, runners []scriptStep, 
 			return nil
 		}
 		s := parse(echo)
-		for _, step := range s.having(acts, checks) {
+		for _, step := range s.having(Command, Check) {
 			if !onlyTests || step.check.runsTests {
 				steps = append(steps, Invocation{path.Join(runners[0].Folder, step.Folder), step.Words})
 			}

@@ -8,58 +8,60 @@ import (
 	"strings"
 )
 
-// About returns the same pass with at most so many steps: those that have the most to do with an error, in their order.
+// About returns the same pass with at most so many actions: those that have the most to do with an error, in their order.
 func (p *Pass) About(errorText string, most int) *Pass {
 	order, weights := make([]int, len(p.Steps)), make([]float64, len(p.Steps))
-	for i, step := range p.Steps {
+	for i, action := range p.Steps {
 		// Of two that are alike, the one that came sooner after the failure is kept.
-		order[i], weights[i] = i, step.bearing(errorText)+headStarts[step.Kind]-float64(i)/float64(storedSteps)
+		order[i], weights[i] = i, action.overlap(errorText)+kindWeights[action.Kind]-float64(i)/float64(storedActions)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	order = order[:min(len(order), most)]
 	slices.Sort(order)
 	about := *p
-	about.Steps, about.MoreSteps = make([]Step, len(order)), p.MoreSteps+len(p.Steps)-len(order)
-	for i, step := range order {
-		about.Steps[i] = p.Steps[step]
+	about.Steps, about.MoreSteps = make([]Action, len(order)), p.MoreSteps+len(p.Steps)-len(order)
+	for i, action := range order {
+		about.Steps[i] = p.Steps[action]
 	}
 	return &about
 }
 
-// headStarts put a command first, since it can be run again as it is, and words last, since most only announce the next step.
-var headStarts = map[string]float64{Ran: 1, Edited: 0.5}
+// kindWeights put a command first, since it can be run again as it is, and words last, since most only announce the next action.
+var kindWeights = map[string]float64{Ran: 1, Edited: 0.5}
 
-// Clarity is how plainly the steps tell what got past an error. It is 1 for a single edit.
-// It grows with the step that has the most to do with the error, and shrinks with the number of things that were done.
+// Clarity is how plainly the actions tell what got past an error. It is 1 for a single edit.
+// It grows with the action that has the most to do with the error, and shrinks with the number of things that were done.
 func (p *Pass) Clarity(errorText string) float64 {
-	closest, actions, transfers := 0.0, p.MoreSteps, 2.0
-	for _, step := range p.Steps {
-		closest = max(closest, step.bearing(errorText))
-		if step.Kind != Said {
-			actions++
+	// A command can be run again as it is, so a pass without edits counts double.
+	weight := 2.0
+	closest, changes := 0.0, p.MoreSteps
+	for _, action := range p.Steps {
+		closest = max(closest, action.overlap(errorText))
+		if action.Kind != Said {
+			changes++
 		}
-		if step.Kind == Edited {
-			transfers = 1
+		if action.Kind == Edited {
+			weight = 1
 		}
 	}
-	return transfers * (1 + closest) / math.Sqrt(float64(max(actions, 1)))
+	return weight * (1 + closest) / math.Sqrt(float64(max(changes, 1)))
 }
 
-// bearing is how much a step has to do with an error: 1 for each of the error's longer words that it has, up to 3,
+// overlap is how much an action has to do with an error: 1 for each of the error's longer words that it has, up to 3,
 // and 1 more for an edit of a file that the error names.
-func (s Step) bearing(errorText string) float64 {
-	const mostWords = 3
-	text := s.Text
-	if s.Kind == Edited {
-		text = s.Removed + " " + s.Added
+func (a Action) overlap(errorText string) float64 {
+	const maxWords = 3
+	text := a.Text
+	if a.Kind == Edited {
+		text = a.Removed + " " + a.Added
 	}
 	own, shared := longWords(text), 0
 	for _, word := range longWords(errorText) {
-		if shared < mostWords && slices.Contains(own, word) {
+		if shared < maxWords && slices.Contains(own, word) {
 			shared++
 		}
 	}
-	if s.Kind == Edited && strings.Contains(errorText, path.Base(s.Text)) {
+	if a.Kind == Edited && strings.Contains(errorText, path.Base(a.Text)) {
 		shared++
 	}
 	return float64(shared)

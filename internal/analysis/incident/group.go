@@ -12,7 +12,7 @@ import (
 type Group struct {
 	// Error is as it was last printed.
 	Error string `json:"error"`
-	// Symptom is its key, which only the answerer's own process knows.
+	// Symptom is the error's key. It is not sent to clients.
 	Symptom string `json:"-"`
 	Count   int    `json:"count"`
 	// PassedCount is how many of them a pass followed.
@@ -23,7 +23,7 @@ type Group struct {
 	LastAt     checkpoint.Time `json:"last_at"`
 	// Last is the latest failure, without its Pass.
 	Last Incident `json:"last"`
-	// Passed is a failure that has a Pass, if any has: the one that tells the most, of the latest few that are most like what was asked for.
+	// Passed is a failure that has a Pass, if any has. It is the clearest of the latest few that are most like what was asked for.
 	Passed *Incident `json:"passed"`
 }
 
@@ -46,7 +46,7 @@ type Search struct {
 type Tally struct {
 	search  Search
 	sources []Source
-	calls   []call
+	calls   []sightedCall
 	// known has each call's index in calls, since the later checkpoints of a run repeat the earlier ones.
 	known map[callKey]int
 }
@@ -56,8 +56,8 @@ type callKey struct {
 	call    uint64
 }
 
-// call is a sighting, with the number of its source and its index there.
-type call struct {
+// sightedCall is a sighting, with the number of its source and its index there.
+type sightedCall struct {
 	Sighting
 	source, index int
 }
@@ -72,7 +72,7 @@ func (t *Tally) Add(source Source) {
 		if !isWanted || !slices.ContainsFunc(sighting.Symptoms, t.search.Like.Matches) {
 			continue
 		}
-		key, found := callKey{source.SessionID, sighting.Call}, call{sighting, len(t.sources), index}
+		key, found := callKey{source.SessionID, sighting.Call}, sightedCall{sighting, len(t.sources), index}
 		at, isRepeat := t.known[key]
 		switch {
 		case !isRepeat:
@@ -86,10 +86,10 @@ func (t *Tally) Add(source Source) {
 	t.sources = append(t.sources, source)
 }
 
-// cluster is the calls that have one symptom, latest first.
-type cluster struct {
+// symptomCalls is the calls that have one symptom, latest first.
+type symptomCalls struct {
 	symptom  string
-	calls    []*call
+	calls    []*sightedCall
 	sessions int
 	likeness float64
 	// place is where the symptom stands in the output of its latest call.
@@ -99,18 +99,18 @@ type cluster struct {
 // Groups returns the first limit groups, or all for 0, and how many there are.
 // The most alike come first, and then those of the most sessions. read returns the incidents of a source, by its number.
 func (t *Tally) Groups(limit int, read func(source int) ([]Incident, error)) (groups []Group, total int, err error) {
-	clusters := t.clusters()
-	slices.SortFunc(clusters, func(a, b *cluster) int {
+	candidates := t.callsBySymptom()
+	slices.SortFunc(candidates, func(a, b *symptomCalls) int {
 		return cmp.Or(cmp.Compare(b.likeness, a.likeness), b.sessions-a.sessions, len(b.calls)-len(a.calls),
 			cmp.Compare(b.calls[0].At, a.calls[0].At), a.place-b.place, cmp.Compare(a.symptom, b.symptom))
 	})
-	clusters = withoutImplied(clusters)
-	total = len(clusters)
+	candidates = withoutImplied(candidates)
+	total = len(candidates)
 	if limit > 0 {
-		clusters = clusters[:min(total, limit)]
+		candidates = candidates[:min(total, limit)]
 	}
-	groups, read = make([]Group, len(clusters)), readOnce(read)
-	for i, c := range clusters {
+	groups, read = make([]Group, len(candidates)), readOnce(read)
+	for i, c := range candidates {
 		groups[i], err = t.groupOf(c, read)
 		if err != nil {
 			return nil, 0, err
@@ -130,24 +130,26 @@ func readOnce(read func(int) ([]Incident, error)) func(int) ([]Incident, error) 
 	}
 }
 
-func (t *Tally) clusters() []*cluster {
-	calls := make([]*call, len(t.calls))
+func (t *Tally) callsBySymptom() []*symptomCalls {
+	calls := make([]*sightedCall, len(t.calls))
 	for i := range calls {
 		calls[i] = &t.calls[i]
 	}
-	slices.SortFunc(calls, func(a, b *call) int { return cmp.Or(cmp.Compare(b.At, a.At), a.source-b.source, b.index-a.index) })
+	slices.SortFunc(calls, func(a, b *sightedCall) int {
+		return cmp.Or(cmp.Compare(b.At, a.At), a.source-b.source, b.index-a.index)
+	})
 	like, matches := t.search.Like, t.search.Like.Matches
-	if slices.ContainsFunc(calls, func(c *call) bool { return like.likeness(&c.Sighting) > 0 }) {
+	if slices.ContainsFunc(calls, func(c *sightedCall) bool { return like.likeness(&c.Sighting) > 0 }) {
 		matches = like.has
 	}
-	bySymptom, met := map[string]*cluster{}, map[[2]string]bool{}
+	bySymptom, met := map[string]*symptomCalls{}, map[[2]string]bool{}
 	for _, one := range calls {
 		for place, symptom := range one.Symptoms {
 			if !matches(symptom) {
 				continue
 			}
 			if bySymptom[symptom] == nil {
-				bySymptom[symptom] = &cluster{symptom: symptom, place: place}
+				bySymptom[symptom] = &symptomCalls{symptom: symptom, place: place}
 			}
 			c, pair := bySymptom[symptom], [2]string{symptom, t.sources[one.source].SessionID}
 			c.calls, c.likeness = append(c.calls, one), max(c.likeness, like.likeness(&one.Sighting))
@@ -161,19 +163,19 @@ func (t *Tally) clusters() []*cluster {
 }
 
 // withoutImplied leaves out a symptom that never came without one that stands before it, such as the second line of an error.
-func withoutImplied(clusters []*cluster) []*cluster {
+func withoutImplied(candidates []*symptomCalls) []*symptomCalls {
 	kept := map[string]bool{}
-	return slices.DeleteFunc(clusters, func(c *cluster) bool {
+	return slices.DeleteFunc(candidates, func(c *symptomCalls) bool {
 		implied := slices.ContainsFunc(c.calls[0].Symptoms, func(other string) bool {
-			return kept[other] && !slices.ContainsFunc(c.calls, func(one *call) bool { return !slices.Contains(one.Symptoms, other) })
+			return kept[other] && !slices.ContainsFunc(c.calls, func(one *sightedCall) bool { return !slices.Contains(one.Symptoms, other) })
 		})
 		kept[c.symptom] = !implied
 		return implied
 	})
 }
 
-func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group Group, err error) {
-	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *call) bool { return !one.Passed })
+func (t *Tally) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (group Group, err error) {
+	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *sightedCall) bool { return !one.Passed })
 	group = Group{Symptom: c.symptom, Count: len(c.calls), PassedCount: len(passed), LastAt: c.calls[0].At, People: []string{}}
 	listed, named := map[string]bool{}, map[checkpoint.Label]bool{"": true}
 	for _, one := range c.calls {
@@ -196,10 +198,10 @@ func (t *Tally) groupOf(c *cluster, read func(int) ([]Incident, error)) (group G
 }
 
 // clearest chooses among the calls that a pass followed, which are latest first. It returns nil if there are none.
-func (t *Tally) clearest(symptom string, calls []*call, read func(int) ([]Incident, error)) (best *Incident, err error) {
+func (t *Tally) clearest(symptom string, calls []*sightedCall, read func(int) ([]Incident, error)) (best *Incident, err error) {
 	const compared = 6
-	likeness := func(c *call) float64 { return t.search.Like.likeness(&c.Sighting) }
-	slices.SortStableFunc(calls, func(a, b *call) int { return cmp.Compare(likeness(b), likeness(a)) })
+	likeness := func(c *sightedCall) float64 { return t.search.Like.likeness(&c.Sighting) }
+	slices.SortStableFunc(calls, func(a, b *sightedCall) int { return cmp.Compare(likeness(b), likeness(a)) })
 	highest := 0.0
 	for _, one := range calls[:min(len(calls), compared)] {
 		candidate, err := t.incidentOf(one, read)
@@ -207,7 +209,7 @@ func (t *Tally) clearest(symptom string, calls []*call, read func(int) ([]Incide
 			return nil, err
 		}
 		printed := candidate.Printed(symptom)
-		candidate.Pass = candidate.Pass.About(printed, shownSteps)
+		candidate.Pass = candidate.Pass.About(printed, shownActions)
 		if value := candidate.Pass.Clarity(printed) * (1 + likeness(one)); value > highest {
 			best, highest = &candidate, value
 		}
@@ -215,7 +217,7 @@ func (t *Tally) clearest(symptom string, calls []*call, read func(int) ([]Incide
 	return best, nil
 }
 
-func (t *Tally) incidentOf(c *call, read func(int) ([]Incident, error)) (Incident, error) {
+func (t *Tally) incidentOf(c *sightedCall, read func(int) ([]Incident, error)) (Incident, error) {
 	incidents, err := read(c.source)
 	if err != nil {
 		return Incident{}, err

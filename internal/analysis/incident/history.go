@@ -23,15 +23,15 @@ type history struct {
 	changed  map[checkpoint.Time][]changedFile
 	subjects map[int]string
 
-	// The same entry may follow many failures, so it is read once. steps has at most storedSteps for each entry that was read,
+	// The same entry may follow many failures, so it is read once. actions has at most storedActions for each entry that was read,
 	// and total counts them all. before has both sizes as they were ahead of each entry, and unread is the next entry.
-	steps  []Step
-	total  int
-	before []stepCount
-	unread int
+	actions []Action
+	total   int
+	before  []actionCount
+	unread  int
 }
 
-type stepCount struct{ kept, total int }
+type actionCount struct{ kept, total int }
 
 type changedFile struct{ name, base string }
 
@@ -43,7 +43,7 @@ func newHistory(c *checkpoint.Checkpoint, calls []checkpoint.ToolCall) *history 
 	assessed := *c
 	assessed.ToolCalls = calls
 	h := &history{calls: calls, entries: conversation.Of(&assessed), tops: paths.Of(c), subjects: map[int]string{}}
-	h.before = make([]stepCount, len(h.entries))
+	h.before = make([]actionCount, len(h.entries))
 	h.changed = changedFiles(c.Files, h.tops)
 	for at, entry := range h.entries {
 		if next := len(h.entryOf); next < len(calls) && entry.Role == conversation.Tool && entry.Tool == calls[next].Name {
@@ -87,29 +87,29 @@ func (h *history) subjectOf(call int) string {
 	return h.subjects[call]
 }
 
-// between returns the first storedSteps things that the agent did between two calls, and how many it did in all.
+// between returns the first storedActions things that the agent did between two calls, and how many it did in all.
 // from must not be less than it was the time before.
-func (h *history) between(from, to int) (first []Step, count int) {
+func (h *history) between(from, to int) (first []Action, count int) {
 	start, end := h.entryOf[from]+1, h.entryOf[to]
 	for h.unread = max(h.unread, start); ; h.unread++ {
-		h.before[h.unread] = stepCount{len(h.steps), h.total}
+		h.before[h.unread] = actionCount{len(h.actions), h.total}
 		if h.unread >= end {
 			break
 		}
-		steps := h.stepsOf(h.unread)
-		h.steps = append(h.steps, steps[:min(len(steps), storedSteps)]...)
-		h.total += len(steps)
+		actions := h.actionsOf(h.unread)
+		h.actions = append(h.actions, actions[:min(len(actions), storedActions)]...)
+		h.total += len(actions)
 	}
-	steps := h.steps[h.before[start].kept:h.before[end].kept]
-	first = append([]Step{}, steps[:min(len(steps), storedSteps)]...)
+	actions := h.actions[h.before[start].kept:h.before[end].kept]
+	first = append([]Action{}, actions[:min(len(actions), storedActions)]...)
 	return first, h.before[end].total - h.before[start].total
 }
 
-// stepsOf returns what an entry did: the agent's words, its edits, or a command that may have changed something.
-func (h *history) stepsOf(at int) []Step {
+// actionsOf returns what an entry did: the agent's words, its edits, or a command that may have changed something.
+func (h *history) actionsOf(at int) []Action {
 	entry := &h.entries[at]
 	if entry.Role == "assistant" {
-		return []Step{{Kind: Said, Entry: entry.Number, Text: digest.Clip(entry.Text, wordsLength)}}
+		return []Action{{Kind: Said, Entry: entry.Number, Text: digest.Clip(entry.Text, wordsLength)}}
 	}
 	index, isCall := slices.BinarySearch(h.entryOf, at)
 	switch {
@@ -117,7 +117,7 @@ func (h *history) stepsOf(at int) []Step {
 	case !h.calls[index].IsCommand():
 		return h.editsOf(&h.calls[index], entry.Number)
 	case failures.MayChange(entry.Subject):
-		return []Step{{Kind: Ran, Entry: entry.Number, Text: h.subjectOf(index)}}
+		return []Action{{Kind: Ran, Entry: entry.Number, Text: h.subjectOf(index)}}
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func mayHaveWorked(call *checkpoint.ToolCall) bool {
 // editingWords are in the names of all agents' tools that change files.
 var editingWords = []string{"edit", "write", "patch", "replace", "create", "change"}
 
-func (h *history) editsOf(call *checkpoint.ToolCall, entry int) (steps []Step) {
+func (h *history) editsOf(call *checkpoint.ToolCall, entry int) (actions []Action) {
 	tool := strings.ToLower(call.Name)
 	if !slices.ContainsFunc(editingWords, func(word string) bool { return strings.Contains(tool, word) }) {
 		return nil
@@ -138,8 +138,8 @@ func (h *history) editsOf(call *checkpoint.ToolCall, entry int) (steps []Step) {
 	parameters := string(call.Parameters)
 	for _, file := range h.changed[call.Timestamp] {
 		if strings.Contains(parameters, file.base) {
-			steps = append(steps, Step{Kind: Edited, Entry: entry, Text: file.name, Removed: removed, Added: added})
+			actions = append(actions, Action{Kind: Edited, Entry: entry, Text: file.name, Removed: removed, Added: added})
 		}
 	}
-	return steps
+	return actions
 }

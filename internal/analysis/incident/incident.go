@@ -1,5 +1,5 @@
 // Package incident groups failures by what went wrong, and tells what preceded a later pass.
-// It knows no index, so every answerer groups alike.
+// It knows no index, so every kind of store gives the same groups.
 package incident
 
 import (
@@ -84,7 +84,7 @@ func Of(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Si
 			Subject: h.subjectOf(failure.Call), Excerpt: failure.Excerpt, Pass: h.passAfter(failure),
 		}
 		if incident.Pass != nil && len(failed)-i > maxDetailed {
-			incident.Pass.dropSteps()
+			incident.Pass.dropActions()
 			incident.Excerpt = failures.WithLimit(incident.Excerpt, errDetailed)
 		}
 		incidents = append(incidents, incident)

@@ -44,7 +44,7 @@ func TestWhatPrecededAPassIsWordsEditsAndCommandsThatChangeSomething(t *testing.
 	session := story.New("a", 1).Says("Before.").Fails(build, lacksRate).Says("Rate is generated.").Runs("ls cart").
 		Edits("cart/gen.go", "keep\nold", "keep\nnew").Fails("make gen", "Error: no rule").Runs("go generate").Runs(build).Says("After.")
 	got := grouped(testkit.Must(Like("undefined: Rate")), session)[0].Passed.Pass
-	want := []Step{
+	want := []Action{
 		{Kind: Said, Entry: 3, Text: "Rate is generated."},
 		{Kind: Edited, Entry: 5, Text: "cart/gen.go", Removed: "old", Added: "new"},
 		{Kind: Ran, Entry: 7, Text: "go generate"},
@@ -64,7 +64,7 @@ func TestTheClearestPassIsShownAndNotTheLatest(t *testing.T) {
 	if got := grouped(nil, rambling, direct)[0]; got.Passed.SessionID != "a" || got.Last.SessionID != "b" {
 		t.Errorf("%+v", got)
 	}
-	if got := grouped(nil, rambling)[0].Passed.Pass; len(got.Steps) != shownSteps || got.MoreSteps != 30-shownSteps {
+	if got := grouped(nil, rambling)[0].Passed.Pass; len(got.Steps) != shownActions || got.MoreSteps != 30-shownActions {
 		t.Errorf("%d steps and %d more", len(got.Steps), got.MoreSteps)
 	}
 }
@@ -96,7 +96,7 @@ func FuzzLike(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, pasted string) {
 		like, err := Like(pasted)
-		if err == nil && (len(like.Symptoms) > mostSymptoms || !like.Matches(like.Symptoms[0].Key) || like.Matches("")) {
+		if err == nil && (len(like.Symptoms) > maxSymptoms || !like.Matches(like.Symptoms[0].Key) || like.Matches("")) {
 			t.Errorf("%+v", like)
 		}
 	})

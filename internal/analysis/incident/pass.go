@@ -2,26 +2,26 @@ package incident
 
 import "egg-checkpoint/internal/analysis/failures"
 
-// Pass is the call that passed after a failure, with what preceded it. Nobody saw which of the steps was the cause, if any was.
+// Pass is the call that passed after a failure, with what preceded it. Nobody saw which of the actions was the cause, if any was.
 type Pass struct {
 	Entry   int    `json:"entry"`
 	Subject string `json:"subject"`
 	// Reworded says that the failed command was not seen to pass: a command much like it was, right after.
 	Reworded bool `json:"reworded,omitzero"`
 	// Steps are things that were done after the failure. MoreSteps counts the rest.
-	Steps     []Step `json:"preceded_by"`
-	MoreSteps int    `json:"more_steps"`
+	Steps     []Action `json:"preceded_by"`
+	MoreSteps int      `json:"more_steps"`
 }
 
-// The kinds of Step.
+// The kinds of Action.
 const (
 	Said   = "said"
 	Edited = "edited"
 	Ran    = "ran"
 )
 
-// Step is one thing that an agent did. Its Text is the agent's words, a file's path or a command.
-type Step struct {
+// Action is one thing that an agent did. Its Text is the agent's words, a file's path or a command.
+type Action struct {
 	Kind  string `json:"kind"`
 	Entry int    `json:"entry"`
 	Text  string `json:"text"`
@@ -30,17 +30,17 @@ type Step struct {
 	Added   string `json:"added,omitzero"`
 }
 
-// Of the steps before a pass, the first storedSteps are kept, and a Group shows shownSteps of those.
-const storedSteps, shownSteps = 24, 10
+// Of the actions before a pass, the first storedActions are kept, and a Group shows shownActions of those.
+const storedActions, shownActions = 24, 10
 
-// soon is within how many calls of a reworded command the failed one itself may pass, and then counts instead.
-const soon = 5
+// maxRetryDistance is within how many calls of a reworded command the failed one itself may pass, and then counts instead.
+const maxRetryDistance = 5
 
 // passAfter returns nil if no later call got past a failure. It takes failures in the order of their calls.
 func (h *history) passAfter(failure failures.FailedCall) *Pass {
 	passed := failure.FixedBy
 	reworded := h.rewordingOf(failure)
-	if reworded > 0 && (passed == 0 || reworded+soon < passed) {
+	if reworded > 0 && (passed == 0 || reworded+maxRetryDistance < passed) {
 		passed = reworded
 	}
 	if passed == 0 {
@@ -53,9 +53,9 @@ func (h *history) passAfter(failure failures.FailedCall) *Pass {
 	}
 }
 
-func (p *Pass) dropSteps() {
+func (p *Pass) dropActions() {
 	p.MoreSteps += len(p.Steps)
-	p.Steps = []Step{}
+	p.Steps = []Action{}
 }
 
 // rewordingOf returns the command, among the next few calls, that is a failed one in other words and passed, or 0.
@@ -74,3 +74,6 @@ func (h *history) rewordingOf(failure failures.FailedCall) int {
 	}
 	return 0
 }
+
+// Step is Action, under the name that the cache knows.
+type Step = Action

@@ -14,8 +14,8 @@ import (
 // MaxOutput is the most bytes of output that Like reads.
 const MaxOutput = 4 << 20
 
-// mostSymptoms keeps a Pattern's Text short enough for a URL.
-const mostSymptoms = 24
+// maxSymptoms keeps a Pattern's Text short enough for a URL.
+const maxSymptoms = 24
 
 // Pattern is an error to look for.
 type Pattern struct {
@@ -34,7 +34,8 @@ func Like(output string) (*Pattern, error) {
 	if len(output) > MaxOutput {
 		return nil, fmt.Errorf("it is over %d MB: pass its end, or the lines with the error", MaxOutput>>20)
 	}
-	symptoms := slices.DeleteFunc(failures.Symptoms(output), func(s failures.Symptom) bool { return !strings.ContainsFunc(s.Key, isInWord) })
+	hasNoWords := func(s failures.Symptom) bool { return !strings.ContainsFunc(s.Key, isInWord) }
+	symptoms := slices.DeleteFunc(failures.Symptoms(output), hasNoWords)
 	if len(symptoms) == 0 {
 		return nil, errors.New("it has no words: paste what the failed command printed")
 	}
@@ -47,7 +48,7 @@ func Like(output string) (*Pattern, error) {
 
 // PatternOf returns the pattern that matches any of some symptoms, whole.
 func PatternOf(symptoms []failures.Symptom) *Pattern {
-	used := min(len(symptoms), mostSymptoms)
+	used := min(len(symptoms), maxSymptoms)
 	p := &Pattern{Symptoms: symptoms[:used], Unused: len(symptoms) - used}
 	for _, symptom := range p.Symptoms {
 		p.Text += symptom.Text + "\n"

@@ -31,23 +31,23 @@ const (
 	maxTops  = 100
 )
 
-func isOverLimit(file string) bool {
+func isTooLongToGuess(file string) bool {
 	return len(file) > MaxBytes || strings.Count(file, "/")+strings.Count(file, `\`) > maxDepth
 }
 
 // Guess returns the folders that were most likely the tops of the session's checkouts.
 func Guess(e Evidence) (tops []string) {
-	e.Files = slices.DeleteFunc(slices.Clone(e.Files), isOverLimit)
+	e.Files = slices.DeleteFunc(slices.Clone(e.Files), isTooLongToGuess)
 	votes := e.votes()
 	ranked := slices.SortedFunc(maps.Keys(votes),
 		func(a, b string) int { return cmp.Or(votes[b]-votes[a], len(a)-len(b), strings.Compare(a, b)) })
 	ranked = ranked[:min(len(ranked), maxTops)]
 	for _, folder := range e.Folders {
 		folder = Clean(folder)
-		around := slices.IndexFunc(ranked, func(top string) bool { return within(folder, top) })
+		around := slices.IndexFunc(ranked, func(top string) bool { return isInside(folder, top) })
 		switch {
-		case len(tops) == maxTops || isCovered(folder, tops):
-		case around >= 0 && !isCovered(folder, ranked[around:around+1]):
+		case len(tops) == maxTops || isInCheckout(folder, tops):
+		case around >= 0 && !isInCheckout(folder, ranked[around:around+1]):
 			tops = append(tops, folder)
 		case around >= 0:
 			tops = append(tops, ranked[around])
@@ -55,24 +55,24 @@ func Guess(e Evidence) (tops []string) {
 			tops = append(tops, folder)
 		}
 	}
-	// Another checkout needs more than one telling name, since any two projects share a few.
-	const convincing = 3
+	// Another checkout needs more than one known name, since any two projects share a few.
+	const enoughVotes = 3
 	for _, top := range ranked {
-		holdsATop := slices.ContainsFunc(tops, func(known string) bool { return within(known, top) && isCovered(known, []string{top}) })
-		if len(tops) == 0 || votes[top] >= convincing && !isCovered(top, tops) && !holdsATop {
+		holdsATop := slices.ContainsFunc(tops, func(known string) bool { return isInside(known, top) && isInCheckout(known, []string{top}) })
+		if len(tops) == 0 || votes[top] >= enoughVotes && !isInCheckout(top, tops) && !holdsATop {
 			tops = append(tops, top)
 		}
 	}
 	if len(tops) == 0 {
-		return e.byLandmarks()
+		return e.byTopLevelNames()
 	}
 	return tops
 }
 
-// isCovered reports whether a folder is an ordinary part of one of the checkouts, rather than a worktree inside it.
-func isCovered(folder string, tops []string) bool {
+// isInCheckout reports whether a folder is an ordinary part of one of the checkouts, rather than a worktree inside it.
+func isInCheckout(folder string, tops []string) bool {
 	return slices.ContainsFunc(tops, func(top string) bool {
-		return within(folder, top) && !strings.Contains(folder[len(top):], "worktrees/")
+		return isInside(folder, top) && !strings.Contains(folder[len(top):], "worktrees/")
 	})
 }
 
@@ -91,17 +91,17 @@ func (e Evidence) votes() map[string]int {
 	return votes
 }
 
-// landmarks are the files and folders that stand at the top of a repository, and seldom anywhere else.
-var landmarks = []string{".git", ".github", ".gitignore", "go.mod", "CLAUDE.md", "AGENTS.md", "CHANGELOG.md", "README.md"}
+// topLevelNames are the files and folders that stand at the top of a repository, and seldom anywhere else.
+var topLevelNames = []string{".git", ".github", ".gitignore", "go.mod", "CLAUDE.md", "AGENTS.md", "CHANGELOG.md", "README.md"}
 
-// byLandmarks returns the outermost folder that is named like the repository, or that holds a landmark.
-func (e Evidence) byLandmarks() []string {
+// byTopLevelNames returns the outermost folder that is named like the repository, or that holds one of topLevelNames.
+func (e Evidence) byTopLevelNames() []string {
 	var found []string
 	repoName := path.Base(e.Repo)
 	for _, file := range e.Files {
 		parts := strings.Split(Clean(file), "/")
 		for i := 1; i < len(parts); i++ {
-			if parts[i-1] != repoName && !slices.Contains(landmarks, parts[i]) {
+			if parts[i-1] != repoName && !slices.Contains(topLevelNames, parts[i]) {
 				continue
 			}
 			if folder := strings.Join(parts[:i], "/"); !notACheckout().MatchString(folder) {

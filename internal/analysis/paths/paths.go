@@ -48,7 +48,8 @@ func Of(c *checkpoint.Checkpoint) Tops {
 			unplaced = append(unplaced, file.Path)
 		}
 	}
-	if len(unplaced) > 0 && !slices.ContainsFunc(c.Files, func(f checkpoint.FileOperation) bool { return checkpoint.InSandboxRoot(f.Path) }) {
+	isInSandbox := func(f checkpoint.FileOperation) bool { return checkpoint.InSandboxRoot(f.Path) }
+	if len(unplaced) > 0 && !slices.ContainsFunc(c.Files, isInSandbox) {
 		folders = Guess(Evidence{Files: unplaced, Repo: string(c.Repo), IsName: NamesIn(c).Has})
 	}
 	tops := At(folders...)
@@ -72,7 +73,7 @@ func (t Tops) Relative(file string) string {
 		return file
 	}
 	for _, top := range t.folders {
-		if within(file, top) {
+		if isInside(file, top) {
 			inside := strings.TrimPrefix(file[len(top):], "/")
 			return path.Clean(inside[len(nestedWorktree().FindString(inside)):])
 		}
@@ -106,7 +107,7 @@ func Clean(file string) string {
 	return path.Clean(file)
 }
 
-func within(file, folder string) bool {
+func isInside(file, folder string) bool {
 	rest, ok := strings.CutPrefix(file, folder)
 	return ok && (rest == "" || rest[0] == '/')
 }

@@ -28,8 +28,9 @@ var (
 	wrappers = []string{"user_query", "user_request", "user_message", "user_prompt", "command-args"}
 )
 
-// maxParts is how many tags and plain stretches of a message are told apart. A tag that is never closed takes a search of all the rest.
-const maxParts = 100
+// maxMessageParts is how many tags and plain stretches of a message are told apart.
+// A tag that is never closed takes a search of all the rest.
+const maxMessageParts = 100
 
 // Split divides a message in the person's name into what they typed and what the harness added. Either may be "".
 // A slash command comes back as it was typed.
@@ -37,7 +38,7 @@ func Split(text string) (typed, added string) {
 	var own, others []string
 	var command string
 	rest := strings.TrimSpace(text)
-	for parts := 0; rest != "" && parts < maxParts; parts++ {
+	for parts := 0; rest != "" && parts < maxMessageParts; parts++ {
 		name, inner, after, isTag := cutElement(rest)
 		switch {
 		case !isTag:

@@ -27,12 +27,12 @@ func Task(messages []checkpoint.Message) string {
 	return requests[0].Text
 }
 
-var fillers = strings.Fields("yes no y n ok okay sure please thanks go on ahead continue proceed do it and hi hello hey yeah yep")
+var assentWords = strings.Fields("yes no y n ok okay sure please thanks go on ahead continue proceed do it and hi hello hey yeah yep")
 
 // SaysSomething reports whether a request has more than assent or a greeting.
 func SaysSomething(text string) bool {
 	words := strings.FieldsFunc(strings.ToLower(text[:min(len(text), 400)]), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(fillers, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(assentWords, word) })
 }
 
 var correcting = lazy.Regexp(

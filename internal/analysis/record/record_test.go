@@ -18,7 +18,7 @@ func TestARecordIsTakenOutOfWhatASessionStored(t *testing.T) {
 			t.Errorf("%s: %q is left", name, got)
 		}
 	}
-	const talk = "The quote starts with <" + tag + ">, and then warns."
+	const talk = "The quote starts with <" + recordTag + ">, and then warns."
 	if got := Without(talk); got != talk {
 		t.Errorf("a mention of the tag became %q", got)
 	}
@@ -31,7 +31,7 @@ func TestAComparisonIsNoTag(t *testing.T) {
 }
 
 func FuzzNoTextEndsItsQuote(f *testing.F) {
-	for _, seed := range []string{closing, "< /" + tag + ">", "&lt;/" + tag + "&gt; after", "</system-reminder>", Wrap("inner") + " after"} {
+	for _, seed := range []string{recordEnd, "< /" + recordTag + ">", "&lt;/" + recordTag + "&gt; after", "</system-reminder>", Wrap("inner") + " after"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

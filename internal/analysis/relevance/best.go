@@ -28,20 +28,22 @@ type Result struct {
 }
 
 const (
-	// closelyRead is how many of the best sessions gain from having the words close together. It is fixed, so that no limit changes the order.
-	closelyRead = 20
-	// closeness is the most that they gain, as a share of their score.
-	closeness = 1.0
+	// rerankedSessions is how many of the best sessions gain from having the words close together.
+	// It is fixed, so that no limit changes the order.
+	rerankedSessions = 20
+	// proximityBonus is the most that they gain, as a share of their score.
+	proximityBonus = 1.0
 )
 
-// Best reads the best sessions, and returns at most limit of them; 0 is all. total counts all that match, or is 0 if the rest were not read.
+// Best reads the best sessions, and returns at most limit of them; 0 is all.
+// total counts all that match, or is 0 if the rest were not read.
 // read returns a document's passages. It may return none for a document that is known to lack one of the query's phrases.
 func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (results []Result, total int, err error) {
 	if limit == 0 || limit > len(r.Sessions) {
 		limit = len(r.Sessions)
 	}
 	// One past the limit tells whether there are more.
-	enough, quoter := max(limit+1, closelyRead), newQuoter(r)
+	enough, quoter := max(limit+1, rerankedSessions), newQuoter(r)
 	unread := r.Sessions
 	for ; len(unread) > 0 && len(results) < enough; unread = unread[1:] {
 		document, passages, err := firstWith(quoter.phrases, unread[0].Documents, read)
@@ -53,8 +55,8 @@ func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (r
 		}
 		match, fit := quoter.quote(passages, r.terms[document])
 		match.Score, match.Missing = unread[0].Score, r.missing(document)
-		if len(results) < closelyRead {
-			match.Score *= 1 + closeness*fit*fit
+		if len(results) < rerankedSessions {
+			match.Score *= 1 + proximityBonus*fit*fit
 		}
 		results = append(results, Result{document, match})
 	}

@@ -41,8 +41,8 @@ var fields = [FieldCount]struct {
 	tier Tier
 	// repeats is how many times a word of this field counts in its tier.
 	repeats uint32
-	// appeal orders the passages that could be quoted.
-	appeal float64
+	// quoteWeight orders the passages that could be quoted.
+	quoteWeight float64
 }{
 	Title:        {"title", headline, 1, 0.6},
 	Commit:       {"commit", headline, 1, 1},

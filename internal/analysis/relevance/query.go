@@ -12,9 +12,9 @@ import (
 
 // A query is cut at these sizes. A set of words, or of terms, then fits in the bits of one number.
 const (
-	mostCharacters = 1000
-	mostWords      = 32
-	mostTerms      = 64
+	maxCharacters = 1000
+	maxWords      = 32
+	maxTerms      = 64
 )
 
 // ErrNoWords refuses a query that has nothing to look up.
@@ -33,20 +33,20 @@ type Query struct {
 	words []word
 }
 
-// fillers are left out of a query that has other words. They are in the index, for phrases.
-var fillers = strings.Fields(`a about an and any are as at be been but by can could did do does for from had has have how i if in
+// stopWords are left out of a query that has other words. They are in the index, for phrases.
+var stopWords = strings.Fields(`a about an and any are as at be been but by can could did do does for from had has have how i if in
 	into is it its me my near not of on or our should so that the their them then there these they this to us was we were what when where
 	which who why will with would you your`)
 
 // Parse reads a query. It has no operators, so that any text can be pasted.
 func Parse(text string) (*Query, error) {
 	text = strings.TrimSpace(text)
-	q := &Query{Text: text[:phrase.SkipRunes(text, 0, mostCharacters)]}
+	q := &Query{Text: text[:phrase.SkipRunes(text, 0, maxCharacters)]}
 	loose, phrases := splitPhrases(q.Text)
 	q.Phrases = phrases
 	whole := q.addWords(strings.Fields(strings.Join(phrases, " ")), true)
-	isFiller := func(typed string) bool { return slices.Contains(fillers, strings.ToLower(bare(typed))) }
-	whole = q.addWords(slices.DeleteFunc(slices.Clone(loose), isFiller), false) && whole
+	isStopWord := func(typed string) bool { return slices.Contains(stopWords, strings.ToLower(trimPunctuation(typed))) }
+	whole = q.addWords(slices.DeleteFunc(slices.Clone(loose), isStopWord), false) && whole
 	if len(q.words) == 0 {
 		q.addWords(loose, false)
 	}
@@ -77,8 +77,8 @@ func splitPhrases(text string) (loose, phrases []string) {
 	return loose, phrases
 }
 
-// bare returns a typed word without the punctuation around it, and without the 's of "parser's".
-func bare(typed string) string {
+// trimPunctuation returns a typed word without the punctuation around it, and without the 's of "parser's".
+func trimPunctuation(typed string) string {
 	start, end := -1, 0
 	for at, token := range tokens(typed) {
 		if start < 0 {
@@ -92,7 +92,7 @@ func bare(typed string) string {
 // addWords reports whether there was room for all.
 func (q *Query) addWords(typed []string, required bool) bool {
 	for _, text := range typed {
-		for _, piece := range byScript(bare(text)) {
+		for _, piece := range byScript(trimPunctuation(text)) {
 			if !q.addWord(piece, required) {
 				return false
 			}
@@ -106,8 +106,8 @@ func byScript(text string) (pieces []string) {
 	start := 0
 	for at, token := range tokens(text) {
 		if isUnspaced(token) {
-			pieces, start = append(pieces, bare(text[start:at]), token), at+len(token)
+			pieces, start = append(pieces, trimPunctuation(text[start:at]), token), at+len(token)
 		}
 	}
-	return append(pieces, bare(text[start:]))
+	return append(pieces, trimPunctuation(text[start:]))
 }

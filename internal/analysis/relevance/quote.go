@@ -44,29 +44,29 @@ func beginningOf(term string) string { return cmp.Or(strings.TrimRight(term, "ei
 // quote returns the best passage's match, and how well it fits, from 0 to 1. available are the terms that the passages have.
 func (q *quoter) quote(passages []Passage, available uint64) (match Match, fit float64) {
 	passages = slices.Clone(passages)
-	slices.SortStableFunc(passages, func(a, b Passage) int { return cmp.Compare(fields[b.Field].appeal, fields[a.Field].appeal) })
+	slices.SortStableFunc(passages, func(a, b Passage) int { return cmp.Compare(fields[b.Field].quoteWeight, fields[a.Field].quoteWeight) })
 	var best Passage
 	var bestHits []hit
 	fit = -1
 	for _, passage := range passages {
-		appeal := fields[passage.Field].appeal
-		if fit >= appeal*q.share(available) {
+		quoteWeight := fields[passage.Field].quoteWeight
+		if fit >= quoteWeight*q.share(available) {
 			break
 		}
-		from, to, found := q.stretchOf(passage.Text)
+		from, to, found := q.quotableRange(passage.Text)
 		if !found {
 			continue
 		}
 		hits, value := q.bestWindow(q.hitsIn(passage.Text, from, to))
-		if value*appeal > fit {
-			best, bestHits, fit = passage, hits, value*appeal
+		if value*quoteWeight > fit {
+			best, bestHits, fit = passage, hits, value*quoteWeight
 		}
 	}
 	return Match{Field: best.Field.String(), Entry: best.Entry, Snippet: snippet(best.Text, bestHits)}, max(fit, 0)
 }
 
-// stretchOf returns the part of a text that may be quoted: all of it, or where the query's first phrase is.
-func (q *quoter) stretchOf(text string) (from, to int, found bool) {
+// quotableRange returns the part of a text that may be quoted: all of it, or where the query's first phrase is.
+func (q *quoter) quotableRange(text string) (from, to int, found bool) {
 	if len(q.phrases) == 0 {
 		return 0, len(text), true
 	}

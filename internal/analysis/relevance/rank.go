@@ -77,7 +77,9 @@ func Rank(q *Query, documents []Document, postings [][]Posting) *Ranking {
 	for i := range ranking.Sessions {
 		ranking.Sessions[i].choose(scores, words)
 	}
-	slices.SortFunc(ranking.Sessions, func(a, b Candidate) int { return cmp.Or(cmp.Compare(b.Score, a.Score), a.Documents[0]-b.Documents[0]) })
+	slices.SortFunc(ranking.Sessions, func(a, b Candidate) int {
+		return cmp.Or(cmp.Compare(b.Score, a.Score), a.Documents[0]-b.Documents[0])
+	})
 	return ranking
 }
 
@@ -90,7 +92,8 @@ func (q *Query) requiredWords() (set uint32) {
 	return set
 }
 
-// choose gives a session the score of its best checkpoint. It shows the newest that has the same words, which also tells what came of them.
+// choose gives a session the score of its best checkpoint.
+// It shows the newest that has the same words, which also tells what came of them.
 func (c *Candidate) choose(scores []float64, words []uint32) {
 	best := slices.MaxFunc(c.Documents, func(a, b int) int { return cmp.Compare(scores[a], scores[b]) })
 	at := slices.IndexFunc(c.Documents, func(d int) bool { return words[d]&words[best] == words[best] })

@@ -1,5 +1,5 @@
 // Package relevance finds sessions from a few words. It cuts text into terms, weighs each by where it stands,
-// ranks sessions and quotes the best passage. It knows no index, so every answerer ranks alike.
+// ranks sessions and quotes the best passage. It knows no index, so every kind of store ranks alike.
 package relevance
 
 import (
@@ -80,8 +80,8 @@ func isUnspaced(token string) bool {
 	return first >= utf8.RuneSelf && classOf(first) == unspaced
 }
 
-// longestName is the most bytes of a word or identifier. Anything longer is encoded data, and is not cut into parts.
-const longestName = 200
+// maxWordBytes is the most bytes of a word or identifier. Anything longer is encoded data, and is not cut into parts.
+const maxWordBytes = 200
 
 // termsOf returns the terms under which a token is found.
 func termsOf(token string) []string {
@@ -109,7 +109,7 @@ func pairsOf(characters []string) (pairs []string) {
 
 // partsOf cuts an identifier at underscores and where its letter case changes: HTTPServer_init is HTTP, Server and init.
 func partsOf(token string) (parts []string) {
-	if len(token) > longestName {
+	if len(token) > maxWordBytes {
 		return []string{token}
 	}
 	for piece := range strings.FieldsFuncSeq(token, func(r rune) bool { return r == '_' }) {
@@ -147,9 +147,9 @@ const shortHash = 7
 func stem(word string) string {
 	word = fold(word)
 	switch {
-	case len(word) > shortHash && len(word) <= longestName && isHash(word):
+	case len(word) > shortHash && len(word) <= maxWordBytes && isHash(word):
 		return word[:shortHash]
-	case len(word) > longestName || strings.ContainsAny(word, "0123456789"):
+	case len(word) > maxWordBytes || strings.ContainsAny(word, "0123456789"):
 		return word
 	}
 	env := snowballstem.NewEnv(word)

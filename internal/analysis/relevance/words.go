@@ -45,7 +45,7 @@ func (q *Query) addWord(text string, required bool) (fits bool) {
 	if len(parts) == 0 {
 		return true
 	}
-	if len(q.words) == mostWords {
+	if len(q.words) == maxWords {
 		return false
 	}
 	w := word{text: text, isIdentifier: tokenCount == 1, required: required}
@@ -67,7 +67,7 @@ func (q *Query) addWord(text string, required bool) (fits bool) {
 func (q *Query) addTerms(terms []string) (set uint64, fits bool) {
 	for _, term := range terms {
 		place := slices.Index(q.Terms, term)
-		if place < 0 && len(q.Terms) == mostTerms {
+		if place < 0 && len(q.Terms) == maxTerms {
 			return set, false
 		}
 		if place < 0 {

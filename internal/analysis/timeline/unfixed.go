@@ -13,7 +13,7 @@ import (
 // neither in that run, nor later in its pipeline, or without one, for its issue or on its branch.
 func Unfixed(runs []Run) [][]digest.Failure {
 	open := make([][]*openFailure, len(runs))
-	events := map[work][]testEvent{}
+	events := map[sharedWork][]testEvent{}
 	for i := range runs {
 		gist, _ := runs[i].Gist()
 		shared := workOf(&runs[i])
@@ -31,7 +31,7 @@ func Unfixed(runs []Run) [][]digest.Failure {
 		events[shared] = own
 	}
 	for _, list := range events {
-		track(list)
+		trackEvents(list)
 	}
 	unfixed := make([][]digest.Failure, len(runs))
 	for i := range runs {
@@ -58,8 +58,8 @@ type testEvent struct {
 	failure *openFailure
 }
 
-// track gives events to a tracker in the order of their times.
-func track(events []testEvent) {
+// trackEvents gives events to a tracker in the order of their times.
+func trackEvents(events []testEvent) {
 	// A pass fixes only what failed before it, so at one instant the passes go first.
 	rank := func(e testEvent) int {
 		if e.pass != nil {
@@ -78,18 +78,18 @@ func track(events []testEvent) {
 	}
 }
 
-// work is what runs share if they work on the same code. One of its fields is set.
-type work struct{ pipeline, issue, branch, session string }
+// sharedWork is what runs share if they work on the same code. One of its fields is set.
+type sharedWork struct{ pipeline, issue, branch, session string }
 
-func workOf(run *Run) work {
+func workOf(run *Run) sharedWork {
 	last := run.Rows[len(run.Rows)-1]
 	switch {
 	case run.Pipeline != "":
-		return work{pipeline: string(run.Pipeline)}
+		return sharedWork{pipeline: string(run.Pipeline)}
 	case run.Rows[0].Issue != 0:
-		return work{issue: run.Rows[0].Issue.String()}
+		return sharedWork{issue: run.Rows[0].Issue.String()}
 	case last.Branch != "":
-		return work{branch: string(last.Repo + " " + last.Branch)}
+		return sharedWork{branch: string(last.Repo + " " + last.Branch)}
 	}
-	return work{session: run.Session}
+	return sharedWork{session: run.Session}
 }

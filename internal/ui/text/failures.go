@@ -15,9 +15,9 @@ import (
 const failuresShown = 10
 
 // showFailures lists the person's decisions, then what was not seen to pass, then the other failures, briefly.
-func showFailures(page *output.Page, gist digest.Digest) {
-	showCorrections(page, gist.Corrections)
-	all := digest.ByUrgency(gist.Failures)
+func showFailures(page *output.Page, d digest.Digest) {
+	showCorrections(page, d.Corrections)
+	all := digest.ByUrgency(d.Failures)
 	open := slices.DeleteFunc(slices.Clone(all), func(f digest.Failure) bool { return !f.IsOpen() })
 	listFailures(page, "Not seen to pass", open)
 	listFailures(page, "Failed along the way", all[len(open):])

@@ -32,8 +32,8 @@ const (
 )
 
 func checkOf(words []string) (c check) {
-	role, program := programOf(words)
-	if role != checks {
+	kind, program := programOf(words)
+	if kind != Check {
 		return c
 	}
 	for _, word := range words[:len(words)-len(program)] {

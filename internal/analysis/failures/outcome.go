@@ -14,7 +14,7 @@ func IsInterruption(text string) bool {
 	return strings.HasPrefix(text, strings.TrimSuffix(InterruptionNote, "]"))
 }
 
-// ClaudeCodeNotice reads a result that is Claude Code's own word on a call, and no output of the tool.
+// ClaudeCodeNotice reads a result that Claude Code wrote itself, in place of the tool's output.
 // It returns "" for any other. It is here, and not with the reader, because checkpoints without outcomes hold the same words.
 func ClaudeCodeNotice(text string, isError bool) (outcome checkpoint.Outcome, said string) {
 	text = strings.TrimPrefix(text, "<tool_use_error>")
@@ -66,18 +66,18 @@ func Conclude(call checkpoint.ToolCall, output string, clean func(string) string
 		}
 		call.Excerpt = checkpoint.Label(WithLimit(string(call.Excerpt), s.overLimit))
 	case call.Failed():
-		call.Outcome, call.Excerpt = checkpoint.Failed, checkpoint.Label(opening(clean(output)))
+		call.Outcome, call.Excerpt = checkpoint.Failed, checkpoint.Label(firstLines(clean(output)))
 	}
 	return call
 }
 
-// opening is the excerpt of a tool that is not a shell. Such a tool says first what is wrong.
-func opening(output string) string {
+// firstLines is the excerpt of a tool that is not a shell. Such a tool says first what is wrong.
+func firstLines(output string) string {
 	const kept = 2
 	output = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(output)
 	var texts []string
 	for text := range strings.Lines(output) {
-		text = tidy(text)
+		text = visibleText(text)
 		if text != "" && len(texts) < kept {
 			texts = append(texts, text)
 		}
