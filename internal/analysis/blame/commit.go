@@ -48,7 +48,9 @@ func TraceCommit(commit *history.Commit, writers []Writer) []Contributor {
 			case made.Entry == 0:
 				share.Link = ByHook
 			case share.Link != ByHook:
-				share.Session, share.Link, share.Entry = writers[w].Session, ByCommand, checkpoint.Number(made.Entry)
+				share.Session = writers[w].Session
+				share.Link = ByCommand
+				share.Entry = checkpoint.Number(made.Entry)
 			}
 		}
 	}
@@ -117,9 +119,12 @@ func (s *shares) of(writer *Writer) *Contributor {
 
 func (s *shares) add(from *source, line Hash) {
 	share := s.of(from.writer)
-	share.Lines, share.size = share.Lines+1, share.size+line.size()
+	share.Lines++
+	share.size += line.size()
 	if from.At >= share.lastEdit {
-		share.Session, share.Entry, share.lastEdit = from.writer.Session, checkpoint.Number(from.Entry), from.At
+		share.Session = from.writer.Session
+		share.Entry = checkpoint.Number(from.Entry)
+		share.lastEdit = from.At
 	}
 }
 
@@ -133,14 +138,16 @@ func (s *shares) isEnough(share *Contributor, commit *history.Commit) bool {
 }
 
 func sharesOf(commit *history.Commit, writers []Writer) *shares {
-	s, sources := &shares{bySession: map[string]*Contributor{}}, sourcesOf(writers)
+	s := &shares{bySession: map[string]*Contributor{}}
+	sources := sourcesOf(writers)
 	byKey := map[Hash][]*source{}
 	for _, from := range sources {
 		for _, key := range from.Keys() {
 			byKey[key] = append(byKey[key], from)
 		}
 	}
-	removals, removed := make([]Hashes, len(commit.Changes)), map[Hash]bool{}
+	removals := make([]Hashes, len(commit.Changes))
+	removed := map[Hash]bool{}
 	for i, change := range commit.Changes {
 		removals[i] = HashText(strings.Join(change.Removed, "\n"))
 		s.size += removals[i].size()
@@ -157,11 +164,13 @@ func sharesOf(commit *history.Commit, writers []Writer) *shares {
 }
 
 func relatedTo(change history.Change, byKey map[Hash][]*source) (related []*source) {
-	keys, seen := KeysOfCommit(&history.Commit{Changes: []history.Change{change}}), map[*source]bool{}
+	keys := KeysOfCommit(&history.Commit{Changes: []history.Change{change}})
+	seen := map[*source]bool{}
 	for _, key := range keys {
 		for _, from := range byKey[key] {
 			if !seen[from] {
-				seen[from], related = true, append(related, from)
+				seen[from] = true
+				related = append(related, from)
 			}
 		}
 	}

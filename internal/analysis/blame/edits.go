@@ -75,12 +75,15 @@ func editOfText(path, before, after string) Edit {
 // newEdit tells the lines that an edit added from those that it only repeats, to say where it goes.
 func newEdit(path string, before, after Hashes) Edit {
 	marks := bytes.Repeat([]byte{markKept}, len(after))
-	start, end := 0, len(after)
+	start := 0
+	end := len(after)
 	for len(before) > 0 && start < end && before[0] == after[start] {
-		before, start = before[1:], start+1
+		before = before[1:]
+		start++
 	}
 	for len(before) > 0 && start < end && before[len(before)-1] == after[end-1] {
-		before, end = before[:len(before)-1], end-1
+		before = before[:len(before)-1]
+		end--
 	}
 	unmatched := map[Hash]int{}
 	for _, hash := range before {
@@ -106,7 +109,8 @@ const movedSize = 40
 // markMoves marks the stretches that a session put in one place and took out of another, where it had not written them.
 func markMoves(edits []Edit) {
 	// Lines are counted, since a brace that the session wrote does not make every brace of that file its own.
-	writtenIn, inherited := map[string]map[Hash]int{}, map[Hash]bool{}
+	writtenIn := map[string]map[Hash]int{}
+	inherited := map[Hash]bool{}
 	for _, edit := range edits {
 		if writtenIn[edit.Path] == nil {
 			writtenIn[edit.Path] = map[Hash]int{}

@@ -38,7 +38,8 @@ type Stretch struct {
 // KeysOfLines returns the keys of all work that could explain these lines.
 func KeysOfLines(lines []history.Line) (keys Hashes) {
 	const sampled = 8
-	t, byOrigin := hashLines(lines), map[*history.Origin]Hashes{}
+	t := hashLines(lines)
+	byOrigin := map[*history.Origin]Hashes{}
 	for i, origin := range t.origins {
 		if origin != nil {
 			byOrigin[origin] = append(byOrigin[origin], t.hashes[i])
@@ -58,7 +59,8 @@ func KeysOfLines(lines []history.Line) (keys Hashes) {
 
 // TraceFile says who wrote each of a file's lines. writers is the work that a store has under KeysOfLines.
 func TraceFile(lines []history.Line, writers []Writer) (stretches []Stretch) {
-	t, sources := hashLines(lines), sourcesOf(writers)
+	t := hashLines(lines)
+	sources := sourcesOf(writers)
 	owners := make([]*source, len(lines))
 	for i, owner := range t.assign(sources, func(mark byte, _ Hash) bool { return mark == markAdded }) {
 		owners[t.places[i]] = owner
@@ -66,7 +68,9 @@ func TraceFile(lines []history.Line, writers []Writer) (stretches []Stretch) {
 	fillGaps(lines, t, owners)
 	cut := map[*history.Origin]*source{}
 	for i, line := range lines {
-		stretch, owner, link := Stretch{Commit: checkpoint.Label(line.Origin.SHA)}, owners[i], ByContent
+		stretch := Stretch{Commit: checkpoint.Label(line.Origin.SHA)}
+		owner := owners[i]
+		link := ByContent
 		if _, known := cut[line.Origin]; !known {
 			cut[line.Origin] = cutEditBehind(line.Origin, sources, writers)
 		}
@@ -75,9 +79,12 @@ func TraceFile(lines []history.Line, writers []Writer) (stretches []Stretch) {
 		}
 		if owner != nil {
 			by := owner.writer
-			stretch.SessionID, stretch.CheckpointID = checkpoint.Label(by.SessionID), checkpoint.Label(by.CheckpointID)
+			stretch.SessionID = checkpoint.Label(by.SessionID)
+			stretch.CheckpointID = checkpoint.Label(by.CheckpointID)
 			stretch.Person, stretch.Title = by.Person, by.Title
-			stretch.Entry, stretch.At, stretch.Link = checkpoint.Number(owner.Entry), owner.At, checkpoint.Label(link)
+			stretch.Entry = checkpoint.Number(owner.Entry)
+			stretch.At = owner.At
+			stretch.Link = checkpoint.Label(link)
 		}
 		stretches = extend(stretches, stretch, i+1)
 	}
@@ -150,7 +157,8 @@ func cutEditBehind(origin *history.Origin, sources []*source, writers []Writer) 
 func Within(stretches []Stretch, start, end int) []Stretch {
 	within := []Stretch{}
 	for _, stretch := range stretches {
-		stretch.Start, stretch.End = max(stretch.Start, start), min(stretch.End, end)
+		stretch.Start = max(stretch.Start, start)
+		stretch.End = min(stretch.End, end)
 		if stretch.Start <= stretch.End {
 			within = append(within, stretch)
 		}

@@ -44,7 +44,8 @@ func hashOf(line string) Hash {
 	var sum, size uint64
 	for i := range len(line) {
 		if !ignored[line[i]] {
-			sum, size = (sum*radix+uint64(line[i]))%modulus, size+1
+			sum = (sum*radix + uint64(line[i])) % modulus
+			size++
 		}
 	}
 	return Hash(min(size, largestSize)<<32 | sum)
@@ -64,7 +65,8 @@ func (h Hash) join(next Hash) (joined Hash, ok bool) {
 
 // hashEach returns a hash for each line. A line that may hold a secret gets zero, since a short secret could be guessed from a hash.
 func hashEach(lines []string) Hashes {
-	hashes, valueFollows := make(Hashes, len(lines)), false
+	hashes := make(Hashes, len(lines))
+	valueFollows := false
 	for i, line := range lines {
 		line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF"))
 		secret := mayHoldSecret(line)

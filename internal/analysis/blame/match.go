@@ -51,7 +51,9 @@ func hashLines(lines []history.Line) *hashedText {
 	t := &hashedText{}
 	for place, hash := range hashEach(plain) {
 		if hash != 0 {
-			t.hashes, t.places, t.origins = append(t.hashes, hash), append(t.places, place), append(t.origins, lines[place].Origin)
+			t.hashes = append(t.hashes, hash)
+			t.places = append(t.places, place)
+			t.origins = append(t.origins, lines[place].Origin)
 		}
 	}
 	return t
@@ -80,7 +82,9 @@ func (t *hashedText) pairAt(lines Hashes, editStart, start int) (p pair, found b
 		return p, false
 	}
 	p = pair{editStart, editStart + 1, start, start + 1}
-	written, present, joinable := lines[editStart], t.hashes[start], true
+	written := lines[editStart]
+	present := t.hashes[start]
+	joinable := true
 	for joinable && written.size() != present.size() {
 		switch {
 		case written.size() < present.size() && p.editEnd < len(lines):
@@ -161,7 +165,8 @@ func (e *Edit) precedes(at time.Time) bool {
 func (t *hashedText) claimsOf(from *source, counts func(mark byte, line Hash) bool) (claims []claim) {
 	claimed := map[*history.Origin]int{}
 	for _, run := range t.runsOf(from.Lines[:min(len(from.Lines), maxEditLines)]) {
-		first, evidence := len(claims), 0.0
+		first := len(claims)
+		evidence := 0.0
 		for _, p := range run {
 			evidence += float64(t.hashes[p.start:p.end].size()) / math.Sqrt(float64(t.repeatsOf(p)))
 			origin := t.origins[p.start]
@@ -175,7 +180,8 @@ func (t *hashedText) claimsOf(from *source, counts func(mark byte, line Hash) bo
 			claimed[origin] += t.hashes[p.start:p.end].size()
 		}
 		for i := first; i < len(claims); i++ {
-			claims[i].evidence, claims[i].whole = evidence, run[0].editStart == 0 && run[len(run)-1].editEnd == len(from.Lines)
+			claims[i].evidence = evidence
+			claims[i].whole = run[0].editStart == 0 && run[len(run)-1].editEnd == len(from.Lines)
 		}
 	}
 	return slices.DeleteFunc(claims, func(c claim) bool {
@@ -216,7 +222,8 @@ func (t *hashedText) assign(sources []*source, counts func(mark byte, line Hash)
 		session string
 		origin  *history.Origin
 	}
-	owners, known := make([]*source, len(t.hashes)), map[part]bool{}
+	owners := make([]*source, len(t.hashes))
+	known := map[part]bool{}
 	for _, c := range claims {
 		if c.evidence >= strongEvidence || c.whole && c.evidence >= 1.5*weakEvidence {
 			if c.take(owners) {

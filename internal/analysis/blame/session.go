@@ -32,7 +32,8 @@ func CommitsOf(writer Writer, candidates []*history.Commit) (landed []Landed) {
 	recorded := slices.Clone(writer.Commits)
 	for _, commit := range candidates {
 		if found := TraceCommit(commit, []Writer{writer}); len(found) > 0 {
-			sha, subject := checkpoint.Label(commit.SHA), checkpoint.Label(commit.Subject)
+			sha := checkpoint.Label(commit.SHA)
+			subject := checkpoint.Label(commit.Subject)
 			landed = append(landed, Landed{sha, subject, checkpoint.At(commit.Authored), found[0].Link})
 			recorded = slices.DeleteFunc(recorded, func(made Made) bool { return made.isCommit(commit) })
 		}
@@ -50,7 +51,8 @@ func CommitsOf(writer Writer, candidates []*history.Commit) (landed []Landed) {
 		case isListed:
 			delete(places, string(landed[same].SHA))
 			places[made.SHA] = same
-			landed[same].SHA, landed[same].Link = checkpoint.Label(made.SHA), link
+			landed[same].SHA = checkpoint.Label(made.SHA)
+			landed[same].Link = link
 		case made.SHA != "":
 			places[made.SHA] = len(landed)
 			landed = append(landed, Landed{checkpoint.Label(made.SHA), checkpoint.Label(made.Subject), made.At, link})

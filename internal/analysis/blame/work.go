@@ -86,7 +86,8 @@ func SessionOf(h *checkpoint.Header) Session {
 func WorkOf(c *checkpoint.Checkpoint) (work Work) {
 	// Until numberEntries, an Entry is the call's place among the calls.
 	for i, call := range c.ToolCalls {
-		at, command := cmp.Or(call.Timestamp, c.Session.StartedAt), ""
+		at := cmp.Or(call.Timestamp, c.Session.StartedAt)
+		command := ""
 		if call.IsCommand() {
 			command = call.Subject()
 		}

@@ -134,7 +134,9 @@ func (d *draft) choose(maxBytes int) {
 		if need > room {
 			return
 		}
-		room, d.limits[i.order], opened[i.section] = room-need, limit, true
+		room -= need
+		d.limits[i.order] = limit
+		opened[i.section] = true
 	}
 }
 
@@ -156,7 +158,8 @@ func (d *draft) render() string {
 		limit, kept := d.limits[i.order]
 		switch {
 		case !kept && (i.priority == failurePriority || i.priority == outcomePriority):
-			omitted, failures = omitted+1, failures+1
+			omitted++
+			failures++
 		case !kept:
 			omitted++
 		case lines[i.section] == nil && i.priority == readerPriority:

@@ -9,7 +9,8 @@ import (
 
 // correctionItem words a person's decision. What they said is the first quote, so one without words is left out.
 func correctionItem(correction digest.Correction) (format string, quotes []string) {
-	format, quotes = "The person said "+quoteSlot, []string{correction.Said}
+	format = "The person said " + quoteSlot
+	quotes = []string{correction.Said}
 	if correction.Tool == "" {
 		return format + " after interrupting", quotes
 	}

@@ -107,7 +107,8 @@ func (c *itemCollector) addSharedFiles(runs []timeline.Run) {
 		shared := briefItem{section: sharedSection, priority: filePriority, age: rank, format: quoteSlot + ": " + strings.Join(names, ", "),
 			quotes: []string{file.Path}, sourceIDs: strings.Join(file.IDs[:min(len(file.IDs), named)], ", ")}
 		if rank >= mostUrgent || !together {
-			shared.priority, shared.age = normalPriority, len(runs)/2
+			shared.priority = normalPriority
+			shared.age = len(runs) / 2
 		}
 		c.add(shared)
 	}
@@ -230,7 +231,8 @@ func (c *itemCollector) addMessages(run *timeline.Run, section string, age int) 
 			i := briefItem{section: section, priority: normalPriority, age: age, quotes: []string{cmp.Or(message.Text, message.Type)}, sourceIDs: row.ID,
 				format: fmt.Sprintf("From %s to %s: %s", quoteIfOdd(message.From), quoteIfOdd(message.To), quoteSlot)}
 			if c.isForReader(message.To) {
-				i.section, i.priority = "For "+quoteIfOdd(c.reader), readerPriority
+				i.section = "For " + quoteIfOdd(c.reader)
+				i.priority = readerPriority
 			}
 			c.add(i)
 		}

@@ -37,10 +37,12 @@ const (
 // attachResults finds the messages that repeat a call's result, and returns each call's output:
 // that message's text, which is whole where the call has only a summary. Nothing links the two but that text.
 func attachResults(messages []checkpoint.Message, calls []checkpoint.ToolCall) (outputs []string, isResult []bool) {
-	outputs, isResult = make([]string, len(calls)), make([]bool, len(messages))
+	outputs = make([]string, len(calls))
+	isResult = make([]bool, len(messages))
 	byStart := resultsByStart(messages)
 	// An output that comes again is stored once.
-	wholeOf, repeatedBytes := map[string]string{}, 0
+	wholeOf := map[string]string{}
+	repeatedBytes := 0
 	for c, call := range calls {
 		summary := string(call.Result)
 		isWhole := matcherOf(summary)

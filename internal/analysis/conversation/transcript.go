@@ -36,7 +36,8 @@ type Entry struct {
 
 // Of returns the conversation, with each message once.
 func Of(c *checkpoint.Checkpoint) []Entry {
-	messages, calls := c.DistinctMessages(), make([]Entry, len(c.ToolCalls))
+	messages := c.DistinctMessages()
+	calls := make([]Entry, len(c.ToolCalls))
 	outputs, isResult := attachResults(messages, c.ToolCalls)
 	for i, call := range c.ToolCalls {
 		calls[i] = entryOf(failures.Assess(call, outputs[i]), outputs[i])
@@ -44,7 +45,8 @@ func Of(c *checkpoint.Checkpoint) []Entry {
 	entries := make([]Entry, 0, len(messages)+len(calls))
 	for i, message := range messages {
 		for len(calls) > 0 && calls[0].At != 0 && calls[0].At < message.Timestamp {
-			entries, calls = append(entries, calls[0]), calls[1:]
+			entries = append(entries, calls[0])
+			calls = calls[1:]
 		}
 		if !isResult[i] {
 			entries = append(entries, Entry{Role: message.Role, At: message.Timestamp, Text: message.Text()})
@@ -60,7 +62,9 @@ func Of(c *checkpoint.Checkpoint) []Entry {
 func entryOf(call checkpoint.ToolCall, output string) Entry {
 	entry := Entry{Role: Tool, At: call.Timestamp, Tool: call.Name, Subject: call.Subject(), Text: output}
 	if !call.Passed() {
-		entry.Failed, entry.Outcome, entry.Excerpt = call.Outcome == checkpoint.Failed, call.Outcome, string(call.Excerpt)
+		entry.Failed = call.Outcome == checkpoint.Failed
+		entry.Outcome = call.Outcome
+		entry.Excerpt = string(call.Excerpt)
 	}
 	if call.Outcome.ByPerson() && (call.Said != "" || call.Outcome == checkpoint.Declined) {
 		// The rest is what the agent's program told its model.
@@ -108,7 +112,8 @@ func (s Selection) Select(c *checkpoint.Checkpoint) Page {
 	}
 	page.Entries = entries[min(s.Offset, len(entries)):]
 	if s.Limit > 0 && len(page.Entries) > s.Limit {
-		page.Entries, page.NextOffset = page.Entries[:s.Limit], checkpoint.Number(s.Offset+s.Limit)
+		page.Entries = page.Entries[:s.Limit]
+		page.NextOffset = checkpoint.Number(s.Offset + s.Limit)
 	}
 	return page
 }

@@ -34,7 +34,8 @@ func (d *Digest) addCorrections(calls []checkpoint.ToolCall, messages []checkpoi
 	}
 	slices.SortStableFunc(stops, func(a, b Correction) int { return cmp.Compare(a.At, b.At) })
 	// One key press may stop several calls and leave a note too. They share what was said, and count once.
-	previous, replies := "", replies{messages: messages}
+	previous := ""
+	replies := replies{messages: messages}
 	for i, stop := range stops {
 		said := cmp.Or(stop.Said, replies.after(stop.At))
 		stop.Said = Clip(said, shortQuote)
@@ -62,7 +63,8 @@ func (r *replies) after(at checkpoint.Time) string {
 		if message.Timestamp > at && (message.Role == "assistant" || r.next != "") {
 			return r.next
 		}
-		r.messages, r.next = r.messages[1:], ""
+		r.messages = r.messages[1:]
+		r.next = ""
 	}
 	return ""
 }

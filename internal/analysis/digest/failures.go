@@ -66,7 +66,8 @@ func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) 
 	for _, failed := range failedCalls {
 		place, failedBefore := places[failed.Key]
 		if !failedBefore {
-			place, places[failed.Key] = len(d.Failures), len(d.Failures)
+			place = len(d.Failures)
+			places[failed.Key] = len(d.Failures)
 			d.Failures = append(d.Failures, Failure{})
 		}
 		call := calls[failed.Call]

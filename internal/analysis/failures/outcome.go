@@ -45,7 +45,8 @@ func Assess(call checkpoint.ToolCall, output string) checkpoint.ToolCall {
 		return call
 	}
 	outcome, said := ClaudeCodeNotice(output, call.Failed())
-	call.Outcome, call.Said = outcome, checkpoint.Label(said)
+	call.Outcome = outcome
+	call.Said = checkpoint.Label(said)
 	return Conclude(call, output, func(text string) string { return text })
 }
 
@@ -66,7 +67,8 @@ func Conclude(call checkpoint.ToolCall, output string, clean func(string) string
 		}
 		call.Excerpt = checkpoint.Label(WithLimit(string(call.Excerpt), s.overLimit))
 	case call.Failed():
-		call.Outcome, call.Excerpt = checkpoint.Failed, checkpoint.Label(firstLines(clean(output)))
+		call.Outcome = checkpoint.Failed
+		call.Excerpt = checkpoint.Label(firstLines(clean(output)))
 	}
 	return call
 }

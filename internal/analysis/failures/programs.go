@@ -40,7 +40,8 @@ const wrapperWords = 8
 // programOf returns a step's kind, and its words from the program on. Wrappers are too many to list, so the first known word decides.
 func programOf(words []string) (Kind, []string) {
 	for i, word := range words[:min(len(words), wrapperWords)] {
-		name, rest := strings.TrimSuffix(path.Base(word), ".exe"), words[i+1:]
+		name := strings.TrimSuffix(path.Base(word), ".exe")
+		rest := words[i+1:]
 		switch {
 		case strings.Contains(word, "="):
 		case name == "git" && isGitVerb(gitLookups, rest):

@@ -50,7 +50,8 @@ func Symptoms(output string) (symptoms []Symptom) {
 			symptom.Sort = Vague
 		}
 		if !seen[symptom.Key] {
-			seen[symptom.Key], symptoms = true, append(symptoms, symptom)
+			seen[symptom.Key] = true
+			symptoms = append(symptoms, symptom)
 		}
 	}
 	if len(symptoms) > 0 {
@@ -93,7 +94,8 @@ func vagueSymptom(lines []line, causes []int) []Symptom {
 	}
 	var texts, keys []string
 	for _, at := range causes {
-		texts, keys = append(texts, lines[at].text), append(keys, Generalize(lines[at].text))
+		texts = append(texts, lines[at].text)
+		keys = append(keys, Generalize(lines[at].text))
 	}
 	key := strings.TrimSpace(strings.Join(keys, " "))
 	if key == "" {

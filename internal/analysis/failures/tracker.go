@@ -149,7 +149,9 @@ func (t *Tracker) Pass(number int, key string, steps []Invocation) {
 func (t *Tracker) compare(list *failedChecks, passed *check, size, number int) {
 	steps := list.steps
 	// steps[:unseen] are yet to be compared, and steps[kept:] stay on the list.
-	unseen, kept, misses := len(steps), len(steps), 0
+	unseen := len(steps)
+	kept := len(steps)
+	misses := 0
 	for unseen > 0 && misses < maxMisses && size <= maxComparedBytes {
 		unseen--
 		step := steps[unseen]

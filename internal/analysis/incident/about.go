@@ -10,16 +10,19 @@ import (
 
 // About returns the same pass with at most so many actions: those that have the most to do with an error, in their order.
 func (p *Pass) About(errorText string, most int) *Pass {
-	order, weights := make([]int, len(p.Steps)), make([]float64, len(p.Steps))
+	order := make([]int, len(p.Steps))
+	weights := make([]float64, len(p.Steps))
 	for i, action := range p.Steps {
 		// Of two that are alike, the one that came sooner after the failure is kept.
-		order[i], weights[i] = i, action.overlap(errorText)+kindWeights[action.Kind]-float64(i)/float64(storedActions)
+		order[i] = i
+		weights[i] = action.overlap(errorText) + kindWeights[action.Kind] - float64(i)/float64(storedActions)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	order = order[:min(len(order), most)]
 	slices.Sort(order)
 	about := *p
-	about.Steps, about.MoreSteps = make([]Action, len(order)), p.MoreSteps+len(p.Steps)-len(order)
+	about.Steps = make([]Action, len(order))
+	about.MoreSteps = p.MoreSteps + len(p.Steps) - len(order)
 	for i, action := range order {
 		about.Steps[i] = p.Steps[action]
 	}
@@ -55,7 +58,8 @@ func (a Action) overlap(errorText string) float64 {
 	if a.Kind == Edited {
 		text = a.Removed + " " + a.Added
 	}
-	own, shared := longWords(text), 0
+	own := longWords(text)
+	shared := 0
 	for _, word := range longWords(errorText) {
 		if shared < maxWords && slices.Contains(own, word) {
 			shared++

@@ -23,7 +23,8 @@ func changeIn(parameters []byte) (removed, added string) {
 	_ = json.Unmarshal(parameters, &edit)
 	before := strings.Split(cmp.Or(edit.OldString, edit.OldCamel, edit.OldStr), "\n")
 	after := strings.Split(cmp.Or(edit.NewString, edit.NewCamel, edit.NewStr), "\n")
-	removed, added = onlyIn(before, after), onlyIn(after, before)
+	removed = onlyIn(before, after)
+	added = onlyIn(after, before)
 	skipped := sharedStart(removed, added)
 	return shortened(removed, skipped), shortened(added, skipped)
 }

@@ -72,11 +72,13 @@ func (t *Tally) Add(source Source) {
 		if !isWanted || !slices.ContainsFunc(sighting.Symptoms, t.search.Like.Matches) {
 			continue
 		}
-		key, found := callKey{source.SessionID, sighting.Call}, sightedCall{sighting, len(t.sources), index}
+		key := callKey{source.SessionID, sighting.Call}
+		found := sightedCall{sighting, len(t.sources), index}
 		at, isRepeat := t.known[key]
 		switch {
 		case !isRepeat:
-			t.known[key], t.calls = len(t.calls), append(t.calls, found)
+			t.known[key] = len(t.calls)
+			t.calls = append(t.calls, found)
 		case sighting.Passed && !t.calls[at].Passed:
 			// The newer checkpoint's transcript was cut short.
 			t.calls[at] = found
@@ -109,7 +111,8 @@ func (t *Tally) Groups(limit int, read func(source int) ([]Incident, error)) (gr
 	if limit > 0 {
 		candidates = candidates[:min(total, limit)]
 	}
-	groups, read = make([]Group, len(candidates)), readOnce(read)
+	groups = make([]Group, len(candidates))
+	read = readOnce(read)
 	for i, c := range candidates {
 		groups[i], err = t.groupOf(c, read)
 		if err != nil {
@@ -142,7 +145,8 @@ func (t *Tally) callsBySymptom() []*symptomCalls {
 	if slices.ContainsFunc(calls, func(c *sightedCall) bool { return like.likeness(&c.Sighting) > 0 }) {
 		matches = like.has
 	}
-	bySymptom, met := map[string]*symptomCalls{}, map[[2]string]bool{}
+	bySymptom := map[string]*symptomCalls{}
+	met := map[[2]string]bool{}
 	for _, one := range calls {
 		for place, symptom := range one.Symptoms {
 			if !matches(symptom) {
@@ -151,8 +155,10 @@ func (t *Tally) callsBySymptom() []*symptomCalls {
 			if bySymptom[symptom] == nil {
 				bySymptom[symptom] = &symptomCalls{symptom: symptom, place: place}
 			}
-			c, pair := bySymptom[symptom], [2]string{symptom, t.sources[one.source].SessionID}
-			c.calls, c.likeness = append(c.calls, one), max(c.likeness, like.likeness(&one.Sighting))
+			c := bySymptom[symptom]
+			pair := [2]string{symptom, t.sources[one.source].SessionID}
+			c.calls = append(c.calls, one)
+			c.likeness = max(c.likeness, like.likeness(&one.Sighting))
 			if !met[pair] {
 				met[pair] = true
 				c.sessions++
@@ -177,11 +183,13 @@ func withoutImplied(candidates []*symptomCalls) []*symptomCalls {
 func (t *Tally) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (group Group, err error) {
 	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *sightedCall) bool { return !one.Passed })
 	group = Group{Symptom: c.symptom, Count: len(c.calls), PassedCount: len(passed), LastAt: c.calls[0].At, People: []string{}}
-	listed, named := map[string]bool{}, map[checkpoint.Label]bool{"": true}
+	listed := map[string]bool{}
+	named := map[checkpoint.Label]bool{"": true}
 	for _, one := range c.calls {
 		source := &t.sources[one.source]
 		if !listed[source.SessionID] {
-			listed[source.SessionID], group.SessionIDs = true, append(group.SessionIDs, source.SessionID)
+			listed[source.SessionID] = true
+			group.SessionIDs = append(group.SessionIDs, source.SessionID)
 		}
 		if !named[source.Person] {
 			named[source.Person] = true
@@ -192,7 +200,8 @@ func (t *Tally) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (gr
 	if err != nil {
 		return group, err
 	}
-	group.Error, group.Last.Pass = group.Last.Printed(c.symptom), nil
+	group.Error = group.Last.Printed(c.symptom)
+	group.Last.Pass = nil
 	group.Passed, err = t.clearest(c.symptom, passed, read)
 	return group, err
 }

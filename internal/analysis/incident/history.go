@@ -58,9 +58,11 @@ func changedFiles(files []checkpoint.FileOperation, tops paths.Tops) map[checkpo
 		at   checkpoint.Time
 		name string
 	}
-	changed, seen := map[checkpoint.Time][]changedFile{}, map[change]bool{}
+	changed := map[checkpoint.Time][]changedFile{}
+	seen := map[change]bool{}
 	for _, file := range files {
-		at, name := file.Timestamp, tops.Name(file.Path)
+		at := file.Timestamp
+		name := tops.Name(file.Path)
 		if !file.Changes() || seen[change{at, name}] || len(changed[at]) == maxFilesAtOnce {
 			continue
 		}
@@ -90,7 +92,8 @@ func (h *history) subjectOf(call int) string {
 // between returns the first storedActions things that the agent did between two calls, and how many it did in all.
 // from must not be less than it was the time before.
 func (h *history) between(from, to int) (first []Action, count int) {
-	start, end := h.entryOf[from]+1, h.entryOf[to]
+	start := h.entryOf[from] + 1
+	end := h.entryOf[to]
 	for h.unread = max(h.unread, start); ; h.unread++ {
 		h.before[h.unread] = actionCount{len(h.actions), h.total}
 		if h.unread >= end {

@@ -8,7 +8,8 @@ import (
 // AddWords is Add for only the bytes that stand within one word. That sets about a third as many bits,
 // which matters where each bit is an entry in a database's index.
 func (s *Signature) AddWords(text string) {
-	folded, inWord := appendFolded(make([]byte, 0, len(text)+8), text), 0
+	folded := appendFolded(make([]byte, 0, len(text)+8), text)
+	inWord := 0
 	for at, b := range folded {
 		if b < utf8.RuneSelf && b != '_' && (b < 'a' || b > 'z') && (b < '0' || b > '9') {
 			inWord = 0

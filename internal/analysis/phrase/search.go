@@ -22,12 +22,14 @@ func appendFolded(folded []byte, text string) []byte {
 			if word := binary.LittleEndian.Uint64([]byte(text[:8])); word&highBits == 0 {
 				// Eight ASCII letters at once: the high bit marks bytes from A up, and from past Z up.
 				upper := (word + (0x80-'A')*ones) &^ (word + (0x80-'Z'-1)*ones) & highBits
-				folded, text = binary.LittleEndian.AppendUint64(folded, word|upper>>2), text[8:]
+				folded = binary.LittleEndian.AppendUint64(folded, word|upper>>2)
+				text = text[8:]
 				continue
 			}
 		}
 		r, width := utf8.DecodeRuneInString(text)
-		folded, text = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r))), text[width:]
+		folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r)))
+		text = text[width:]
 	}
 	return folded
 }

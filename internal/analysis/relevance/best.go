@@ -43,7 +43,8 @@ func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (r
 		limit = len(r.Sessions)
 	}
 	// One past the limit tells whether there are more.
-	enough, quoter := max(limit+1, rerankedSessions), newQuoter(r)
+	enough := max(limit+1, rerankedSessions)
+	quoter := newQuoter(r)
 	unread := r.Sessions
 	for ; len(unread) > 0 && len(results) < enough; unread = unread[1:] {
 		document, passages, err := firstWith(quoter.phrases, unread[0].Documents, read)
@@ -54,7 +55,8 @@ func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (r
 			continue
 		}
 		match, fit := quoter.quote(passages, r.terms[document])
-		match.Score, match.Missing = unread[0].Score, r.missing(document)
+		match.Score = unread[0].Score
+		match.Missing = r.missing(document)
 		if len(results) < rerankedSessions {
 			match.Score *= 1 + proximityBonus*fit*fit
 		}

@@ -54,7 +54,9 @@ func (c *Counter) numbersOf(token string) []int32 {
 		number, known := c.numbers[term]
 		if !known {
 			number = int32(len(c.terms))
-			c.numbers[term], c.terms, c.counts = number, append(c.terms, term), append(c.counts, Counts{})
+			c.numbers[term] = number
+			c.terms = append(c.terms, term)
+			c.counts = append(c.counts, Counts{})
 		}
 		numbers = append(numbers, number)
 	}

@@ -29,7 +29,9 @@ func (p Passage) InCall() bool { return p.Entry > 0 && p.Field >= Intent }
 func PassagesOf(c *checkpoint.Checkpoint) []Passage {
 	found := collector{seen: map[Passage]bool{}, tops: paths.Of(c)}
 	found.add(Title, 0, titleOf(c))
-	calls, rolesAreTrue, followsCall := c.ToolCalls, hasOwnRoleForResults(c), false
+	calls := c.ToolCalls
+	rolesAreTrue := hasOwnRoleForResults(c)
+	followsCall := false
 	for _, entry := range conversation.Of(c) {
 		isCall := len(calls) > 0 && entry.Role == conversation.Tool && entry.Tool == calls[0].Name
 		switch {

@@ -106,7 +106,8 @@ func byScript(text string) (pieces []string) {
 	start := 0
 	for at, token := range tokens(text) {
 		if isUnspaced(token) {
-			pieces, start = append(pieces, trimPunctuation(text[start:at]), token), at+len(token)
+			pieces = append(pieces, trimPunctuation(text[start:at]), token)
+			start = at + len(token)
 		}
 	}
 	return append(pieces, trimPunctuation(text[start:]))

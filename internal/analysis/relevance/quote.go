@@ -59,7 +59,9 @@ func (q *quoter) quote(passages []Passage, available uint64) (match Match, fit f
 		}
 		hits, value := q.bestWindow(q.hitsIn(passage.Text, from, to))
 		if value*quoteWeight > fit {
-			best, bestHits, fit = passage, hits, value*quoteWeight
+			best = passage
+			bestHits = hits
+			fit = value * quoteWeight
 		}
 	}
 	return Match{Field: best.Field.String(), Entry: best.Entry, Snippet: snippet(best.Text, bestHits)}, max(fit, 0)
@@ -156,12 +158,14 @@ func (q *quoter) bestWindow(hits []hit) (best []hit, value float64) {
 			if hits[last].terms&^terms == 0 {
 				continue
 			}
-			terms, matched = terms|hits[last].terms, matched+hits[last].end-hits[last].start+1
+			terms |= hits[last].terms
+			matched += hits[last].end - hits[last].start + 1
 			_, whole := q.Query.wordsIn(terms)
 			density := min(float64(matched)/float64(hits[last].end-hits[first].start), 1)
 			// Part of an identifier is worth quoting only if no passage has all of it.
 			if found := (0.9*q.share(whole) + 0.1*q.share(terms)) * (0.85 + 0.15*density); found > value {
-				best, value = hits[first:last+1], found
+				best = hits[first : last+1]
+				value = found
 			}
 		}
 	}

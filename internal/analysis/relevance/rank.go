@@ -55,7 +55,8 @@ func Rank(q *Query, documents []Document, postings [][]Posting) *Ranking {
 	}
 
 	ranking := &Ranking{Query: q, terms: terms}
-	scores, usual := make([]float64, len(documents)), usualLength(documents, sessionCount)
+	scores := make([]float64, len(documents))
+	usual := usualLength(documents, sessionCount)
 	for term, list := range postings {
 		rarity := rarityOf(list, documents, sessionCount)
 		ranking.rarities = append(ranking.rarities, rarity[said])
@@ -132,7 +133,8 @@ func usualLength(documents []Document, sessionCount int) (usual [TierCount]float
 
 // rarityOf is BM25's inverse document frequency, over sessions. A word that tools print everywhere may still be rarely said.
 func rarityOf(postings []Posting, documents []Document, sessionCount int) (rarity [TierCount]float64) {
-	saidIn, anywhereIn := make([]bool, sessionCount), make([]bool, sessionCount)
+	saidIn := make([]bool, sessionCount)
+	anywhereIn := make([]bool, sessionCount)
 	for _, posting := range postings {
 		session := documents[posting.Document].Session
 		anywhereIn[session] = true
@@ -147,7 +149,8 @@ func rarityOf(postings []Posting, documents []Document, sessionCount int) (rarit
 		}
 		return math.Log(1 + (float64(sessionCount)-count+0.5)/(count+0.5))
 	}
-	rarity[said], rarity[printed] = inverse(saidIn), inverse(anywhereIn)
+	rarity[said] = inverse(saidIn)
+	rarity[printed] = inverse(anywhereIn)
 	rarity[headline] = rarity[said]
 	return rarity
 }

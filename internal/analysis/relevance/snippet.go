@@ -30,7 +30,8 @@ func snippet(text string, hits []hit) string {
 	hits = joinNeighbours(text, hits)
 	start, end := 0, 0
 	if len(hits) > 0 {
-		start, end = startBefore(text, hits[0].start), hits[len(hits)-1].end
+		start = startBefore(text, hits[0].start)
+		end = hits[len(hits)-1].end
 	}
 	end = endAfter(text, end, max(start+snippetBytes, end))
 	var quoted strings.Builder

@@ -113,10 +113,12 @@ func partsOf(token string) (parts []string) {
 		return []string{token}
 	}
 	for piece := range strings.FieldsFuncSeq(token, func(r rune) bool { return r == '_' }) {
-		start, previous := 0, rune(0)
+		start := 0
+		previous := rune(0)
 		for at, r := range piece {
 			if at > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(previous) || startsWord(piece[at+utf8.RuneLen(r):])) {
-				parts, start = append(parts, piece[start:at]), at
+				parts = append(parts, piece[start:at])
+				start = at
 			}
 			previous = r
 		}

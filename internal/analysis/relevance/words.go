@@ -71,7 +71,8 @@ func (q *Query) addTerms(terms []string) (set uint64, fits bool) {
 			return set, false
 		}
 		if place < 0 {
-			place, q.Terms = len(q.Terms), append(q.Terms, term)
+			place = len(q.Terms)
+			q.Terms = append(q.Terms, term)
 		}
 		set |= 1 << place
 	}
@@ -82,7 +83,8 @@ func (q *Query) addTerms(terms []string) (set uint64, fits bool) {
 func (q *Query) wordsIn(terms uint64) (words uint32, counted uint64) {
 	for i := range q.words {
 		if w := &q.words[i]; w.isIn(terms) {
-			words, counted = words|1<<i, counted|terms&(w.parts|w.joined)
+			words |= 1 << i
+			counted |= terms & (w.parts | w.joined)
 		}
 	}
 	return words, counted

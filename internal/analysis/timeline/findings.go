@@ -34,7 +34,8 @@ type SharedFile struct {
 
 // SharedFiles lists such files, those with the most agents first. A restarted agent is still one agent.
 func SharedFiles(runs []Run) []SharedFile {
-	byRepo, only := map[string]map[string]*SharedFile{}, onlyRepo(runs)
+	byRepo := map[string]map[string]*SharedFile{}
+	only := onlyRepo(runs)
 	var files []*SharedFile
 	for i := range runs {
 		run := &runs[i]
@@ -42,7 +43,8 @@ func SharedFiles(runs []Run) []SharedFile {
 		if byRepo[repo] == nil {
 			byRepo[repo] = map[string]*SharedFile{}
 		}
-		byPath, name := byRepo[repo], run.Name()
+		byPath := byRepo[repo]
+		name := run.Name()
 		gist, id := run.Gist()
 		inside, _ := paths.Apart(gist.Changed)
 		for _, path := range inside {

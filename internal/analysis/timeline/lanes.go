@@ -19,19 +19,24 @@ type Lane struct {
 func Lanes(runs []Run, zone *time.Location) (lanes []Lane) {
 	places := map[[2]string]int{}
 	for _, run := range runs {
-		start, end, day := run.Start.In(zone), run.End, ""
+		start := run.Start.In(zone)
+		end := run.End
+		day := ""
 		if run.Pipeline == "" {
 			// A session that is resumed days later must not stretch its day's axis.
 			midnight := time.Date(start.Year(), start.Month(), start.Day()+1, 0, 0, 0, 0, zone)
-			day, end = start.Format(time.DateOnly), min(end, checkpoint.At(midnight))
+			day = start.Format(time.DateOnly)
+			end = min(end, checkpoint.At(midnight))
 		}
 		key := [2]string{string(run.Pipeline), day}
 		place, seen := places[key]
 		if !seen {
-			place, places[key] = len(lanes), len(lanes)
+			place = len(lanes)
+			places[key] = len(lanes)
 			lanes = append(lanes, Lane{Pipeline: run.Pipeline, Day: day, Start: run.Start})
 		}
-		lanes[place].End, lanes[place].Runs = max(lanes[place].End, end), append(lanes[place].Runs, run)
+		lanes[place].End = max(lanes[place].End, end)
+		lanes[place].Runs = append(lanes[place].Runs, run)
 	}
 	return lanes
 }
