@@ -27,11 +27,15 @@ type scriptStep struct {
 func parse(command string) *script {
 	parsed, err := shell.Parse(command)
 	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
-	for _, step := range parsed.Steps {
-		kind, program := programOf(step.Words)
+	for _, parsedStep := range parsed.Steps {
+		step := scriptStep{Step: parsedStep}
+		step.kind, step.program = programOf(step.Words)
+		if step.kind == Check {
+			step.check = checkOf(step.Words)
+		}
 		// What only trims another step's output is no step of its own.
-		if !step.ReadsPipe || kind != Lookup {
-			s.steps = append(s.steps, scriptStep{Step: step, kind: kind, program: program, check: checkOf(step.Words)})
+		if !step.ReadsPipe || step.kind != Lookup {
+			s.steps = append(s.steps, step)
 		}
 	}
 	return s
