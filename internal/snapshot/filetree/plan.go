@@ -35,7 +35,9 @@ func (o Objects) Plan(ctx context.Context, folder Folder, saved Manifest) (*Plan
 	if p.saved.err != nil {
 		return nil, p.saved.err
 	}
-	return p.plan(), nil
+	plan := p.plan()
+	plan.wanted = withHeadLogsLast(plan.wanted)
+	return plan, nil
 }
 
 // copyOut writes the present content of one of the folder's files.

@@ -46,3 +46,22 @@ func (h HeadLog) Owns(branchLog, saved string, isCheckedOut bool) bool {
 	}
 	return owns
 }
+
+// withHeadLogsLast moves each reflog of HEAD to the end of a manifest. If a restore is killed before it has moved a branch back,
+// the next one then still sees who moved it. A file with hard links stays, since those are made from it.
+func withHeadLogsLast(m Manifest) Manifest {
+	isLinked := map[string]bool{}
+	for i := range m {
+		isLinked[m[i].SameAs] = true
+	}
+	var logs Manifest
+	rest := make(Manifest, 0, len(m))
+	for _, entry := range m {
+		if entry.Mode.IsRegular() && strings.HasSuffix("/"+entry.Path, "/logs/HEAD") && !isLinked[entry.Path] {
+			logs = append(logs, entry)
+		} else {
+			rest = append(rest, entry)
+		}
+	}
+	return append(rest, logs...)
+}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -149,5 +150,27 @@ func TestAPathMayBeLongerThanTheSystemAllows(t *testing.T) {
 	content, err := root.ReadFile(bottom + "link")
 	if changes := Diff(deep, testkit.Must(Look(t.Context(), folder))); string(content) != "deep" || len(changes) > 0 {
 		t.Errorf("the file has %q, %v, and %d paths differ", content, err, len(changes))
+	}
+}
+
+func TestARestoreThatIsCutShortStillTakesItsOwnCommitBack(t *testing.T) {
+	const commit = `echo "$1 $2 Ada 1 +0000	commit: work" | tee -a logs/HEAD >>logs/refs/heads/main; echo $2 >refs/heads/main`
+	for done := 0; ; done++ {
+		_, folder, objects := setUp(t)
+		sh(t, folder.Path, "cd .git; mkdir -p refs/heads logs/refs/heads; echo 'ref: refs/heads/main' >HEAD; set 000 aaa; "+commit)
+		saved, _, err := objects.Save(t.Context(), folder)
+		testkit.Check(t, err)
+		sh(t, folder.Path, "cd .git; set aaa bbb; "+commit)
+		plan := testkit.Must(objects.Plan(t.Context(), folder, saved))
+		present := plan.present.byPath()
+		changed := slices.DeleteFunc(plan.wanted, func(entry Entry) bool { return present[entry.Path].sameState(&entry) })
+		if done == len(changed) {
+			return
+		}
+		root := testkit.Must(os.OpenRoot(folder.Path))
+		testkit.Check(t, (&restorer{objects, root, present, map[string]bool{}}).fill(changed[:done]))
+		testkit.Check(t, root.Close())
+		testkit.Must(objects.Restore(t.Context(), folder, saved))
+		sh(t, folder.Path, "grep aaa .git/refs/heads/main")
 	}
 }
