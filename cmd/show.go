@@ -28,8 +28,8 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 			return err
 		}
 		var snapshots []snapshot.Snapshot
-		if shelf, exists := shelfOf(a.settings); exists {
-			snapshots = shelf.Of(shown.Checkpoint)
+		if catalog, exists := snapshotCatalog(a.settings); exists {
+			snapshots = catalog.ForCheckpoint(shown.Checkpoint)
 		}
 		if shown.Trace == nil && shown.Commits == nil {
 			shown.AddCommits(ctx, &question.Env{Machine: machine{app: a}})

@@ -49,7 +49,7 @@ func (a *app) openSnapshots() (*snapshot.Manager, error) {
 	if a.settings.Demo {
 		return nil, fault.Usagef("the demo has no snapshots: leave --demo out")
 	}
-	dir, err := a.settings.DataFolder(snapshot.Folder)
+	dir, err := a.settings.DataFolder(snapshot.FolderName)
 	if err != nil {
 		return nil, err
 	}
@@ -63,15 +63,15 @@ func (a *app) openSnapshots() (*snapshot.Manager, error) {
 	return m, err
 }
 
-// shelfOf gives read access to the snapshots, without making their folder.
-func shelfOf(s *settings.Settings) (shelf snapshot.Shelf, exists bool) {
-	return snapshot.Shelf{Dir: filepath.Join(s.DataDir, snapshot.Folder)}, s.DataDir != ""
+// snapshotCatalog gives read access to the snapshots, without making their folder.
+func snapshotCatalog(s *settings.Settings) (catalog snapshot.Catalog, exists bool) {
+	return snapshot.Catalog{Dir: filepath.Join(s.DataDir, snapshot.FolderName)}, s.DataDir != ""
 }
 
 func completeSnapshots(command *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if s, err := settings.Load(command.Root().PersistentFlags()); err == nil {
-		if shelf, exists := shelfOf(s); exists {
-			records, _ := shelf.Records()
+		if catalog, exists := snapshotCatalog(s); exists {
+			records, _ := catalog.Records()
 			for _, record := range records {
 				if strings.HasPrefix(record.ID, typed) {
 					ids = append(ids, record.ID)

@@ -33,8 +33,8 @@ func parseMetadata(label string) (layers []metadataLayer, err error) {
 	return layers, nil
 }
 
-// remote returns who a dev container's tools run as, or "" for the container's own user, and the variables that they get besides its own.
-func (t *Target) remote() (user string, environment []string, err error) {
+// remoteSettings returns the user and the extra variables of a dev container's tools. The user is "" for the container's own.
+func (t *Target) remoteSettings() (user string, environment []string, err error) {
 	layers, err := parseMetadata(t.container.Config.Labels[metadataLabel])
 	variables := map[string]*string{}
 	for _, layer := range layers {
@@ -50,20 +50,22 @@ func (t *Target) remote() (user string, environment []string, err error) {
 	return t.expand(user), environment, err
 }
 
+var variablePattern = regexp.MustCompile(`\$\{[^{}]*\}`)
+
 // expand fills in the variables of the Dev Container specification. One that it does not know stays as it is.
 func (t *Target) expand(text string) string {
 	localFolder := t.container.Config.Labels[localFolderLabel]
-	return regexp.MustCompile(`\$\{[^{}]*\}`).ReplaceAllStringFunc(text, func(variable string) string {
+	return variablePattern.ReplaceAllStringFunc(text, func(variable string) string {
 		kind, rest, _ := strings.Cut(variable[2:len(variable)-1], ":")
 		name, fallback, _ := strings.Cut(rest, ":")
 		switch {
 		case kind == "containerEnv":
-			return valueIn(t.container.Config.Env, name, fallback)
+			return lookUpVariable(t.container.Config.Env, name, fallback)
 		case localFolder == "":
 			// The label came with an image. Nobody opened this as a dev container, so it gets nothing of this machine.
 			return variable
 		case kind == "localEnv" || kind == "env":
-			return valueIn(os.Environ(), name, fallback)
+			return lookUpVariable(os.Environ(), name, fallback)
 		case kind == "localWorkspaceFolder":
 			return localFolder
 		case kind == "localWorkspaceFolderBasename":
@@ -77,7 +79,7 @@ func (t *Target) expand(text string) string {
 	})
 }
 
-func valueIn(environment []string, name, fallback string) string {
+func lookUpVariable(environment []string, name, fallback string) string {
 	for _, variable := range slices.Backward(environment) {
 		if value, found := strings.CutPrefix(variable, name+"="); found {
 			return value

@@ -29,15 +29,16 @@ func TestTheRemoteUserAndEnvironmentAreMergedAndFilledIn(t *testing.T) {
 		"A=/src/shop shop":               `{"remoteEnv":{"A":"${localWorkspaceFolder} ${localWorkspaceFolderBasename}"}}`,
 		"A=till":                         `{"remoteEnv":{"A":"${containerWorkspaceFolderBasename}"}}`,
 	} {
-		user, environment, err := devTarget(metadata, "/src/shop").remote()
+		user, environment, err := devTarget(metadata, "/src/shop").remoteSettings()
 		if got := strings.TrimSpace(user + " " + strings.Join(environment, " ")); got != want || err != nil {
 			t.Errorf("%s gives %q, %v; want %q", metadata, got, err, want)
 		}
 	}
-	if _, _, err := devTarget(`[{"remoteUser":`, "/src/shop").remote(); err == nil {
+	if _, _, err := devTarget(`[{"remoteUser":`, "/src/shop").remoteSettings(); err == nil {
 		t.Error("a label that is cut off gives no error")
 	}
-	if _, environment, _ := devTarget(`{"remoteEnv":{"A":"${localEnv:SHOP_USER}"}}`, "").remote(); slices.Contains(environment, "A=ada") {
+	unopened := devTarget(`{"remoteEnv":{"A":"${localEnv:SHOP_USER}"}}`, "")
+	if _, environment, _ := unopened.remoteSettings(); slices.Contains(environment, "A=ada") {
 		t.Error("a plain container got a variable of this machine")
 	}
 }
@@ -45,7 +46,7 @@ func TestTheRemoteUserAndEnvironmentAreMergedAndFilledIn(t *testing.T) {
 func FuzzRemote(f *testing.F) {
 	f.Add(`[{"remoteUser":"${}","remoteEnv":{"A":"${containerEnv:PATH:x}","B":null}}]`)
 	f.Fuzz(func(t *testing.T, metadata string) {
-		user, environment, err := devTarget(metadata, "/src/shop").remote()
+		user, environment, err := devTarget(metadata, "/src/shop").remoteSettings()
 		if err != nil && (user != "" || len(environment) > 0) {
 			t.Errorf("half of a bad label is used: %q, %q", user, environment)
 		}

@@ -28,7 +28,7 @@ func (r *Record) savedFolders(g *gitDir) (folders []savedFolder) {
 
 // folder describes a folder to save or restore. It includes the folder's newest manifest, so that unchanged files are not read.
 func (m *Manager) folder(path string) filetree.Folder {
-	folder := filetree.Folder{Path: path, Except: m.dataDir}
+	folder := filetree.Folder{Path: path, Excluded: m.dataDir}
 	// A record or a manifest that cannot be read only means that more files are read.
 	records, _ := m.Records()
 	for _, record := range records {
@@ -36,10 +36,10 @@ func (m *Manager) folder(path string) filetree.Folder {
 			if saved.path != path {
 				continue
 			}
-			folder.Known, _ = m.objects.Manifest(saved.manifest)
-			folder.KnownAt = record.CreatedAt.In(time.UTC)
+			folder.Previous, _ = m.objects.Manifest(saved.manifest)
+			folder.PreviousAt = record.CreatedAt.In(time.UTC)
 			if m.checkContent {
-				folder.Known = m.objects.Present(folder.Known)
+				folder.Previous = m.objects.WithStoredContent(folder.Previous)
 			}
 			return folder
 		}
@@ -112,14 +112,4 @@ func (m *Manager) restoreFolder(ctx context.Context, record *Record) error {
 		m.warnLeftAlone(leftAlone)
 	}
 	return nil
-}
-
-func (m *Manager) warnLeftAlone(names []string) {
-	const shown = 10
-	for _, name := range names[:min(len(names), shown)] {
-		m.warnOnce("not rolled back, since it may be another worktree's work: " + name)
-	}
-	if len(names) > shown {
-		m.warnOnce(fmt.Sprintf("%d more refs or worktrees are not rolled back, for the same reason", len(names)-shown))
-	}
 }

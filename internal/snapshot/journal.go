@@ -23,12 +23,12 @@ type journal struct {
 	Version   int      `json:"version"`
 	Resources []string `json:"resources"`
 	Snapshot  string   `json:"snapshot"`
-	// Running is set while a protected command runs, before any rollback has begun.
+	// Running is set while the command of `snapshot run` runs, before any rollback has begun.
 	Running bool `json:"running"`
 	// Undo is the state to go back to if the snapshot cannot be reached.
 	Undo string `json:"undo"`
 	// Old is the container that is being replaced, if it exists. New is the id of its replacement,
-	// set once that is known to be confined in the same way.
+	// set once that is known to have the same limits and isolation.
 	Old json.RawMessage `json:"old,omitempty"`
 	New string          `json:"new"`
 }

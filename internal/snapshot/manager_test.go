@@ -25,7 +25,7 @@ type workspace struct {
 
 func newWorkspace(t *testing.T) *workspace {
 	t.Helper()
-	dir := filepath.Join(testkit.Isolate(t), Folder)
+	dir := filepath.Join(testkit.Isolate(t), FolderName)
 	testkit.Check(t, os.Mkdir(dir, 0o700))
 	w := &workspace{Manager: testkit.Must(Open(dir)), t: t}
 	w.Note = func(string, ...any) {}
@@ -160,7 +160,7 @@ func TestACommandThatIsAliveIsNotReportedAsInterrupted(t *testing.T) {
 	}
 }
 
-func TestNothingIsSweptWhileTheRecordsCannotBeListed(t *testing.T) {
+func TestNoContentIsRemovedWhileTheRecordsCannotBeListed(t *testing.T) {
 	w := newWorkspace(t)
 	w.create()
 	records := filepath.Join(w.Dir, "records")
@@ -183,7 +183,7 @@ func TestRemoveFreesOnlyWhatNoOtherSnapshotNeeds(t *testing.T) {
 	w.expect("good", "a restore")
 }
 
-func TestNothingIsSweptWhileARecordCannotBeRead(t *testing.T) {
+func TestNoContentIsRemovedWhileARecordCannotBeRead(t *testing.T) {
 	w := newWorkspace(t)
 	testkit.WriteFile(t, w.path("records", w.create().ID), "{")
 	if removed := testkit.Must(w.Remove(t.Context(), nil)); removed.Freed != 0 || !strings.Contains(w.warnings, "no space was freed") {

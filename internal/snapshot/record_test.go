@@ -13,28 +13,28 @@ import (
 	"egg-checkpoint/internal/testkit"
 )
 
-func shelfWith(t *testing.T, snapshots ...Snapshot) Shelf {
+func catalogWith(t *testing.T, snapshots ...Snapshot) Catalog {
 	t.Helper()
-	shelf := Shelf{t.TempDir()}
+	catalog := Catalog{t.TempDir()}
 	for _, s := range snapshots {
-		testkit.Check(t, versioned.Keep(shelf.path("records", s.ID), Record{Version: formatVersion, Snapshot: s}))
+		testkit.Check(t, versioned.Keep(catalog.path("records", s.ID), Record{Version: formatVersion, Snapshot: s}))
 	}
-	return shelf
+	return catalog
 }
 
 func TestFindTakesTheStartOfAnIDIfOnlyOneMatches(t *testing.T) {
-	shelf := shelfWith(t, Snapshot{ID: "snap-ab12"}, Snapshot{ID: "snap-ab34"})
+	catalog := catalogWith(t, Snapshot{ID: "snap-ab12"}, Snapshot{ID: "snap-ab34"})
 	for text, want := range map[string]string{
 		"snap-ab1": "snap-ab12", "AB3": "snap-ab34", "ab": "ambiguous", "12": "no snapshot", "": "give",
 	} {
-		if record, err := shelf.Find(text); err == nil && record.ID != want || err != nil && !strings.Contains(err.Error(), want) {
+		if record, err := catalog.Find(text); err == nil && record.ID != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q finds %+v, %v", text, record, err)
 		}
 	}
 }
 
 func TestExpiredKeepsTheNewestOfEachTargetAndWhatIsRecent(t *testing.T) {
-	m := &Manager{Shelf: shelfWith(t,
+	m := &Manager{Catalog: catalogWith(t,
 		Snapshot{ID: "a1", Target: "a", CreatedAt: 1}, Snapshot{ID: "b2", Target: "b", CreatedAt: 2},
 		Snapshot{ID: "a3", Target: "a", CreatedAt: 3}, Snapshot{ID: "a4", Target: "a", CreatedAt: 4},
 	)}
@@ -54,7 +54,7 @@ func TestExpiredKeepsTheNewestOfEachTargetAndWhatIsRecent(t *testing.T) {
 }
 
 func TestACheckpointsSnapshotsNameItOrWereTakenInItsRun(t *testing.T) {
-	shelf := shelfWith(t,
+	catalog := catalogWith(t,
 		Snapshot{ID: "named", CreatedAt: 99, Labels: Labels{Checkpoint: "ckpt-aaaa0001"}},
 		Snapshot{ID: "during", CreatedAt: 15, Labels: Labels{Pipeline: "p", Role: "coder"}},
 		Snapshot{ID: "earlier", CreatedAt: 5, Labels: Labels{Pipeline: "p"}},
@@ -66,7 +66,7 @@ func TestACheckpointsSnapshotsNameItOrWereTakenInItsRun(t *testing.T) {
 		Header:  checkpoint.Header{ID: "ckpt-aaaa0001", Pipeline: "p", AgentType: "coder", CreatedAt: 20},
 		Session: checkpoint.Session{StartedAt: 10},
 	}
-	if got := shelf.Of(c); len(got) != 2 || got[0].ID != "named" || got[1].ID != "during" {
+	if got := catalog.ForCheckpoint(c); len(got) != 2 || got[0].ID != "named" || got[1].ID != "during" {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
 )
 
 // Removed says what was removed.
@@ -47,12 +46,12 @@ func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Remove
 		}
 		removed.IDs = append(removed.IDs, record.ID)
 	}
-	unlock, err := disk.Lock(ctx, m.lockPath("shelf"))
+	unlock, err := disk.Lock(ctx, m.lockPath(contentLock))
 	if err != nil {
 		return removed, err
 	}
 	defer unlock()
-	m.sweepImages(ctx)
+	m.removeUnusedImages(ctx)
 	kept, err := m.Records()
 	var manifests []string
 	for _, record := range kept {
@@ -61,7 +60,7 @@ func (m *Manager) Remove(ctx context.Context, records []*Record) (removed Remove
 		}
 	}
 	if err == nil {
-		removed.Freed, err = m.objects.Sweep(manifests)
+		removed.Freed, err = m.objects.RemoveUnused(manifests)
 	}
 	if err != nil {
 		m.Warn("no space was freed, since what the other snapshots need is not known: %v", err)
@@ -90,7 +89,7 @@ func (m *Manager) removeRecord(ctx context.Context, record *Record) error {
 	}
 	if record.Image != "" {
 		// On a full disk there is no room for the mark, and freeing some matters more than one image.
-		if err := m.markLoose(record); err != nil {
+		if err := m.markImage(record); err != nil {
 			m.Warn("remove the image %s yourself", record.Image)
 		}
 	}
@@ -99,36 +98,4 @@ func (m *Manager) removeRecord(ctx context.Context, record *Record) error {
 		return err
 	}
 	return nil
-}
-
-// sweepImages removes each marked image that has no record. One that cannot be removed keeps its mark.
-func (m *Manager) sweepImages(ctx context.Context) {
-	// A mark that cannot be listed now waits for a later prune.
-	ids, _ := m.names("images")
-	for _, id := range ids {
-		var loose looseImage
-		err := versioned.Read(m.path("images", id), &loose, formatVersion)
-		if _, statErr := os.Stat(m.path("records", id)); err == nil && os.IsNotExist(statErr) {
-			err = m.removeImage(ctx, id, loose)
-		}
-		if err == nil {
-			_ = os.Remove(m.path("images", id))
-		} else {
-			m.Note("The image %s stays until a later prune: %v", loose.Image, err)
-		}
-	}
-}
-
-func (m *Manager) removeImage(ctx context.Context, id string, loose looseImage) error {
-	containers, err := m.connect(ctx)
-	if err != nil {
-		return err
-	} else if containers.Host() != loose.Host {
-		return fmt.Errorf("it is at %s", loose.Host)
-	}
-	// A diff that was killed leaves its scratch container.
-	if err := containers.Remove(ctx, scratchName(id)); err != nil {
-		return err
-	}
-	return containers.RemoveImage(ctx, loose.Image)
 }

@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,32 +53,6 @@ func (m *Manager) currentTarget(ctx context.Context, record *Record) (*Target, e
 	return target, err
 }
 
-// currentContainer returns the container with a snapshot's name, or nil. If an interrupted rollback has left
-// the name free, it returns the container that was being replaced, or else its replacement.
-func (m *Manager) currentContainer(ctx context.Context, record *Record) (*container.Info, error) {
-	for _, name := range []string{record.Target, record.Target + asideMark + "old"} {
-		if found, err := m.containerNamed(ctx, name); found != nil || err != nil {
-			return found, err
-		}
-	}
-	replacement, err := m.containerNamed(ctx, record.Target+asideMark+"new")
-	// A journal names the replacement only once its settings have been checked.
-	isChecked := func(j *journal) bool { return j.New == replacement.ID }
-	if replacement == nil || !slices.ContainsFunc(m.journalsOf(record.resources()), isChecked) {
-		return nil, err
-	}
-	return replacement, nil
-}
-
-// containerNamed returns the container with exactly this name, or nil. The engine would also take the name for the start of an id.
-func (m *Manager) containerNamed(ctx context.Context, name string) (*container.Info, error) {
-	found, err := m.containers.Inspect(ctx, name)
-	if errors.Is(err, container.ErrNotFound) || err == nil && found.Name != name {
-		return nil, nil
-	}
-	return found, err
-}
-
 // Diff lists what has changed since a snapshot.
 func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
 	unlock, err := m.lock(ctx, record.resources(), true)
@@ -91,7 +64,7 @@ func (m *Manager) Diff(ctx context.Context, record *Record) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.warnAbout(record, target)
+	m.warnOfLimits(record, target)
 	return m.changes(ctx, record, target)
 }
 
@@ -105,16 +78,16 @@ func (m *Manager) changes(ctx context.Context, record *Record, target *Target) (
 	} else if target.container == nil {
 		return append(changes, Change{filetree.Change{Kind: filetree.Deleted, Path: "/"}, InContainer}), nil
 	}
-	inContainer, err := m.containers.ChangesSince(ctx, target.container, string(record.Image), scratchName(record.ID))
+	inContainer, err := m.containers.ChangesSince(ctx, target.container, string(record.Image), diffContainerName(record.ID))
 	for _, change := range inContainer {
 		changes = append(changes, Change{change, InContainer})
 	}
 	return changes, err
 }
 
-func scratchName(id string) string { return "egg-checkpoint-diff-" + id }
+func diffContainerName(id string) string { return "egg-checkpoint-diff-" + id }
 
-func (m *Manager) warnAbout(record *Record, target *Target) {
+func (m *Manager) warnOfLimits(record *Record, target *Target) {
 	notCovered := record.NotCovered
 	if saved, err := container.Parse(record.Container); err == nil && target.container != nil {
 		notCovered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(notCovered, target.notCovered()))))
@@ -146,7 +119,7 @@ func (m *Manager) Restore(ctx context.Context, record *Record, confirm func([]Ch
 	if err != nil {
 		return nil, err
 	}
-	m.warnAbout(record, target)
+	m.warnOfLimits(record, target)
 	changes, err := m.changes(ctx, record, target)
 	if err == nil {
 		err = confirm(changes)

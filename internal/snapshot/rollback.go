@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/snapshot/container"
@@ -23,43 +22,13 @@ func (m *Manager) rollBack(ctx context.Context, record *Record, target *Target, 
 	if err := m.writeJournal(j); err != nil {
 		return err
 	}
-	return m.finishOrUndo(ctx, record, j)
+	return m.applyOrUndo(ctx, record, j)
 }
 
-// clearLeftovers gives the target's container its own name back, and removes any other that an interrupted rollback left.
-// It saves each one first, since someone may have worked in it.
-func (m *Manager) clearLeftovers(ctx context.Context, record *Record, target *Target) error {
-	if record.Image == "" {
-		return nil
-	}
-	if target.container != nil {
-		if err := m.containers.Rename(ctx, target.container.ID, record.Target); err != nil {
-			return err
-		}
-	}
-	for _, name := range []string{record.Target + asideMark + "old", record.Target + asideMark + "new"} {
-		leftover, err := m.containerNamed(ctx, name)
-		if err != nil {
-			return err
-		} else if leftover == nil {
-			continue
-		}
-		id, err := m.savePresent(ctx, &Target{Type: Container, Name: record.Target, container: leftover}, "before removing "+name)
-		if err != nil {
-			return err
-		}
-		m.Note("Removing %s, which an interrupted rollback left. It is saved as %s.", name, id)
-		if err := m.containers.Remove(ctx, leftover.ID); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// finishOrUndo carries out a journal's rollback, or undoes it if it fails. It ignores Ctrl-C, which would leave the target halfway.
-func (m *Manager) finishOrUndo(ctx context.Context, record *Record, j *journal) error {
+// applyOrUndo carries out a journal's rollback, or undoes it if it fails. It ignores Ctrl-C, which would leave the target halfway.
+func (m *Manager) applyOrUndo(ctx context.Context, record *Record, j *journal) error {
 	ctx = context.WithoutCancel(ctx)
-	err := m.finish(ctx, record, j)
+	err := m.apply(ctx, record, j)
 	if err == nil {
 		return m.removeJournal(j.Resources)
 	}
@@ -74,11 +43,8 @@ func (m *Manager) finishOrUndo(ctx context.Context, record *Record, j *journal) 
 	return fault.WithNext(err, "The rollback was undone. Fix that, and run `egg-checkpoint snapshot restore %s`.", record.ID)
 }
 
-// asideMark is in the name of a container that is on its way in or out.
-const asideMark = "-egg-checkpoint-"
-
-// finish restores a snapshot's folder, and replaces its container with one made from its image.
-func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error {
+// apply restores a snapshot's folder, and replaces its container with one made from its image.
+func (m *Manager) apply(ctx context.Context, record *Record, j *journal) error {
 	if record.Image == "" {
 		return m.restoreFolder(ctx, record)
 	}
@@ -86,23 +52,23 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 	if err != nil {
 		return err
 	}
-	like := saved
+	original := saved
 	if j.Old != nil {
 		// The present settings, which someone may have tightened since the snapshot.
-		like, err = container.Parse(j.Old)
+		original, err = container.Parse(j.Old)
 		if err != nil {
 			return err
 		}
 	}
-	if err := m.prepareNew(ctx, record, like, j); err != nil {
+	if err := m.createReplacement(ctx, record, original, j); err != nil {
 		return err
 	}
 	// The workspace is restored while no container runs on it.
 	steps := []func() error{
-		func() error { return m.putAside(ctx, j, record.Target) },
+		func() error { return m.stopAndRenameOld(ctx, j, record.Target) },
 		func() error { return m.restoreFolder(ctx, record) },
-		func() error { return m.bringIn(ctx, j.New, record.Target, saved.State.Running) },
-		func() error { return m.containers.Remove(ctx, record.Target+asideMark+"old") },
+		func() error { return m.renameAndStart(ctx, j.New, record.Target, saved.State.Running) },
+		func() error { return m.containers.Remove(ctx, record.Target+oldSuffix) },
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -112,52 +78,7 @@ func (m *Manager) finish(ctx context.Context, record *Record, j *journal) error 
 	return nil
 }
 
-// prepareNew creates the replacement container, and checks that it is confined as the original is, before anything is stopped.
-func (m *Manager) prepareNew(ctx context.Context, record *Record, like *container.Info, j *journal) error {
-	made, err := m.containers.Recreate(ctx, like, string(record.Image), record.Target+asideMark+"new")
-	if err != nil {
-		return err
-	}
-	if differences := like.Differences(made); len(differences) > 0 {
-		return fmt.Errorf("the engine would not confine a new container as it does the old one: it changes %s",
-			strings.Join(differences, ", "))
-	}
-	j.New = made.ID
-	return m.writeJournal(j)
-}
-
-// putAside stops the old container, and frees its name.
-func (m *Manager) putAside(ctx context.Context, j *journal, name string) error {
-	if j.Old == nil {
-		return nil
-	}
-	old, err := container.Parse(j.Old)
-	if err == nil {
-		err = m.containers.Stop(ctx, old.ID)
-	}
-	if err != nil {
-		return err
-	}
-	if old.HostConfig.AutoRemove {
-		// It is going anyway, and its name is free only when it has gone.
-		return m.containers.Remove(ctx, old.ID)
-	}
-	err = m.containers.Rename(ctx, old.ID, name+asideMark+"old")
-	if !errors.Is(err, container.ErrNotFound) {
-		return err
-	}
-	return nil
-}
-
-func (m *Manager) bringIn(ctx context.Context, id, name string, start bool) error {
-	err := m.containers.Rename(ctx, id, name)
-	if err != nil || !start {
-		return err
-	}
-	return m.containers.Start(ctx, id)
-}
-
-// undo brings the old container back. If that has gone, it is made again from the snapshot of the state before.
+// undo takes back a rollback that failed, from the snapshot of the state before. It reuses the old container if that still exists.
 func (m *Manager) undo(ctx context.Context, record *Record, j *journal) error {
 	before := &Record{}
 	if j.Undo != "" {
@@ -180,13 +101,13 @@ func (m *Manager) undo(ctx context.Context, record *Record, j *journal) error {
 		return err
 	}
 	oldIsGone := errors.Is(err, container.ErrNotFound)
-	removeErr := m.containers.Remove(ctx, cmp.Or(j.New, record.Target+asideMark+"new"))
+	removeErr := m.containers.Remove(ctx, cmp.Or(j.New, record.Target+newSuffix))
 	restoreErr := m.restoreFolder(ctx, before)
 	if err := cmp.Or(removeErr, restoreErr); err != nil || j.Old == nil {
 		return err
 	}
 	if oldIsGone {
-		return m.finish(ctx, before, j)
+		return m.apply(ctx, before, j)
 	}
-	return m.bringIn(ctx, old.ID, record.Target, old.State.Running)
+	return m.renameAndStart(ctx, old.ID, record.Target, old.State.Running)
 }

@@ -96,9 +96,9 @@ func (m *Manager) rollBackRun(ctx context.Context, record *Record, code int) err
 // execute runs the command in the target's container, or else in its folder. With an error, the code is never 0.
 func (m *Manager) execute(ctx context.Context, target *Target, record *Record, command Command) (code int, err error) {
 	if target.container != nil {
-		code, err = m.executeInside(ctx, target, command)
+		code, err = m.executeInContainer(ctx, target, command)
 	} else {
-		code, err = executeHere(ctx, target, record, command)
+		code, err = executeInFolder(ctx, target, record, command)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -111,8 +111,8 @@ func (m *Manager) execute(ctx context.Context, target *Target, record *Record, c
 	return code, nil
 }
 
-func (m *Manager) executeInside(ctx context.Context, target *Target, command Command) (int, error) {
-	user, environment, err := target.remote()
+func (m *Manager) executeInContainer(ctx context.Context, target *Target, command Command) (int, error) {
+	user, environment, err := target.remoteSettings()
 	if err != nil {
 		m.Warn("the command runs as the container's own user, without remoteEnv: %v", err)
 	}
@@ -121,9 +121,10 @@ func (m *Manager) executeInside(ctx context.Context, target *Target, command Com
 	})
 }
 
-func executeHere(ctx context.Context, target *Target, record *Record, command Command) (int, error) {
+func executeInFolder(ctx context.Context, target *Target, record *Record, command Command) (int, error) {
 	child := exec.CommandContext(ctx, command.Args[0], command.Args[1:]...)
-	child.Stdin, child.Stdout, child.Stderr, child.WaitDelay = command.In, command.Out, command.Errors, 5*time.Second
+	child.Stdin, child.Stdout, child.Stderr = command.In, command.Out, command.Errors
+	child.WaitDelay = 5 * time.Second
 	// It runs in the folder that is protected, unless the user is somewhere inside already.
 	if here, err := realFolder("."); err != nil || !disk.Within(here, target.Folder) {
 		child.Dir = target.Folder
@@ -144,5 +145,5 @@ func executeHere(ctx context.Context, target *Target, record *Record, command Co
 	return code, nil
 }
 
-// runMark returns the environment entry that marks every process of a protected command, so that they can be found and ended.
+// runMark returns the environment entry that marks every process of a command under `snapshot run`, so that they can be found and ended.
 func runMark(id string) string { return "EGG_CHECKPOINT_SNAPSHOT=" + id }

@@ -91,9 +91,13 @@ func (t *Target) findWorkspace(local string) {
 	top, _ := gitinfo.TopFolder(local)
 	nearest := ""
 	for _, mount := range t.container.Mounts {
-		if source := hostFolder(mount); source != "" && disk.Within(local, source) && len(source) > len(nearest) {
+		source := hostFolder(mount)
+		if source != "" && disk.Within(local, source) && len(source) > len(nearest) {
 			inside, _ := filepath.Rel(source, local)
-			nearest, t.Type, t.Folder, t.workDir = source, Devcontainer, local, path.Join(mount.Destination, filepath.ToSlash(inside))
+			nearest = source
+			t.Type = Devcontainer
+			t.Folder = local
+			t.workDir = path.Join(mount.Destination, filepath.ToSlash(inside))
 			if disk.Within(top, source) {
 				t.Folder = top
 			}
@@ -126,9 +130,9 @@ func (m *Manager) FindDevcontainer(ctx context.Context, dir string) (*Target, er
 	if err == nil && len(names) == 0 {
 		names, err = containers.NamesWithLabel(ctx, localFolderLabel, resolved)
 	}
-	// A restore that is under way has two for a moment.
+	// During a restore, the old and the new container both have the label.
 	for i := range names {
-		names[i], _, _ = strings.Cut(names[i], asideMark)
+		names[i], _, _ = strings.Cut(names[i], temporaryMark)
 	}
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
 	switch {
@@ -154,10 +158,14 @@ func (m *Manager) FindDevcontainer(ctx context.Context, dir string) (*Target, er
 func (t *Target) notCovered() (mounts []string) {
 	for _, mount := range t.container.Mounts {
 		source := hostFolder(mount)
+		mayOverlap := source != "" && t.Folder != ""
 		switch {
-		case !mount.RW || mount.Type == "tmpfs" && slices.Contains(t.container.TmpfsMounts(), mount.Destination):
-		case source != "" && t.Folder != "" && disk.Within(source, t.Folder):
-		case source != "" && t.Folder != "" && disk.Within(t.Folder, source):
+		case !mount.RW:
+		case mount.Type == "tmpfs" && slices.Contains(t.container.TmpfsMounts(), mount.Destination):
+			// It is named below.
+		case mayOverlap && disk.Within(source, t.Folder):
+			// It is saved with the workspace.
+		case mayOverlap && disk.Within(t.Folder, source):
 			mounts = append(mounts, fmt.Sprintf("%s (bind of %s), apart from the workspace", mount.Destination, mount.Source))
 		default:
 			kind := strings.TrimSpace(mount.Type + " " + cmp.Or(mount.Name, mount.Source))

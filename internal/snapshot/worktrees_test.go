@@ -117,7 +117,8 @@ var worktreeCases = map[string]struct{ target, before, during, check, warning st
 		check:  "lacks other bad; clean other; test $(git -C other branch --show-current) = other; has main good",
 	},
 	"a linked worktree that is removed": {
-		target: "other", during: "git -C main worktree remove ../other; git -C main branch -qD other", check: "has other first; clean other",
+		target: "other", during: "git -C main worktree remove ../other; git -C main branch -qD other",
+		check: "has other first; clean other",
 	},
 	"a linked worktree whose branch is taken over": {
 		target: "other", during: "git -C other checkout -qb away; git -C main checkout -q other; commit main good",

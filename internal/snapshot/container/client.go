@@ -26,8 +26,8 @@ import (
 // Client is a connection to one container engine.
 type Client struct {
 	api *client.Client
-	// plain reaches the same engine, for the requests that the client cannot send faithfully.
-	plain *http.Client
+	// raw reaches the same engine, for the requests whose fields the library's types would drop.
+	raw *http.Client
 }
 
 // ErrNotFound is wrapped where a container does not exist.
@@ -56,7 +56,8 @@ func Connect(ctx context.Context) (*Client, error) {
 			"Start Docker or `podman system service`, and set DOCKER_HOST to its socket.")
 	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return api.Dialer()(ctx) }
-	return &Client{api, &http.Client{Transport: &http.Transport{DialContext: dial, DisableKeepAlives: true}}}, nil
+	transport := &http.Transport{DialContext: dial, DisableKeepAlives: true}
+	return &Client{api: api, raw: &http.Client{Transport: transport}}, nil
 }
 
 func usualSocket() string {
@@ -85,7 +86,7 @@ func (cl *Client) post(ctx context.Context, path string, parameters url.Values, 
 		return "", err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := cl.plain.Do(request)
+	response, err := cl.raw.Do(request)
 	if err != nil {
 		return "", err
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// confining lists the host settings that bound what a container can reach or use.
-var confining = []string{
+// isolationSettings lists the host settings that bound what a container can reach or use.
+var isolationSettings = []string{
 	"NetworkMode", "PortBindings", "PublishAllPorts",
 	"Privileged", "CapAdd", "CapDrop", "SecurityOpt", "ReadonlyRootfs", "MaskedPaths", "ReadonlyPaths",
 	"Devices", "DeviceRequests", "DeviceCgroupRules",
@@ -17,10 +17,10 @@ var confining = []string{
 	"PidsLimit", "Ulimits", "ShmSize",
 }
 
-// Differences names the confining settings in which other is not like c. Labels may have been added to other.
+// Differences names the limits and isolation settings in which other differs from c. Labels may have been added to other.
 func (c *Info) Differences(other *Info) (names []string) {
 	ours, theirs := c.settings(), other.settings()
-	for _, key := range confining {
+	for _, key := range isolationSettings {
 		if canonical(ours.HostConfig[key]) != canonical(theirs.HostConfig[key]) {
 			names = append(names, key)
 		}

@@ -36,7 +36,7 @@ func (cl *Client) Run(ctx context.Context, container string, command Command) (c
 		_, _ = io.Copy(streams.Conn, command.In)
 		_ = streams.CloseWrite()
 	}()
-	// However the output ends, only the engine's word says how the command did.
+	// An error in the output says nothing of the command, so the engine is asked for its exit code.
 	_, _ = stdcopy.StdCopy(errorDroppingWriter{command.Out}, errorDroppingWriter{command.Errors}, streams.Reader)
 	for wait := time.Millisecond; ctx.Err() == nil; wait = min(2*wait, 200*time.Millisecond) {
 		state, err := cl.api.ExecInspect(ctx, created.ID, client.ExecInspectOptions{})

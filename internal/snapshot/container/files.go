@@ -54,7 +54,7 @@ func (cl *Client) ChangesSince(ctx context.Context, c *Info, image, scratchName 
 		return nil, err
 	}
 	after, err := cl.files(ctx, c.ID, ignored)
-	// A folder that only leads to an ignored path was made for it.
+	// The engine also makes the parent folders of an ignored path, so they are no change either.
 	return slices.DeleteFunc(filetree.Diff(before, after), func(change filetree.Change) bool {
 		leadsToIgnored := slices.ContainsFunc(ignored, func(other string) bool { return strings.HasPrefix(other, change.Path+"/") })
 		return change.Kind != filetree.Modified && leadsToIgnored

@@ -48,14 +48,14 @@ func (cl *Client) Inspect(ctx context.Context, name string) (*Info, error) {
 	if errdefs.IsNotFound(err) {
 		return nil, fmt.Errorf("%w %s at %s", ErrNotFound, name, cl.Host())
 	} else if err != nil && len(result.Raw) == 0 {
-		// With a reply in hand, it does not matter that the client's own types cannot hold podman's.
+		// If there is a reply, the error only means that the library's types cannot decode podman's, and Parse can.
 		return nil, err
 	}
 	c, err := Parse(result.Raw)
 	if err != nil {
 		return nil, err
 	}
-	return cl.withAskedMAC(ctx, c)
+	return cl.withChosenMAC(ctx, c)
 }
 
 // Parse reads the engine's reply to an inspection, such as an Info's Raw.

@@ -20,8 +20,8 @@ const (
 	lastWithContainerMAC = "1.51"
 )
 
-// withAskedMAC asks an earlier version of the API for the address that the user chose. Later ones show only the address in use.
-func (cl *Client) withAskedMAC(ctx context.Context, c *Info) (*Info, error) {
+// withChosenMAC asks an earlier version of the API for the address that the user chose. Later ones show only the address in use.
+func (cl *Client) withChosenMAC(ctx context.Context, c *Info) (*Info, error) {
 	if len(c.networks()) == 0 || versions.LessThanOrEqualTo(cl.api.ClientVersion(), lastWithContainerMAC) {
 		return c, nil
 	}
@@ -30,7 +30,7 @@ func (cl *Client) withAskedMAC(ctx context.Context, c *Info) (*Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := cl.plain.Do(request)
+	response, err := cl.raw.Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -51,10 +51,10 @@ func (cl *Client) withAskedMAC(ctx context.Context, c *Info) (*Info, error) {
 
 // keepChosenMACs puts the addresses that the user chose into a request to create a container, and no other.
 // A generated one that is pinned can collide with that of the next container to get the old IP address.
-func (cl *Client) keepChosenMACs(like *Info, body object, first, others map[string]object) {
+func (cl *Client) keepChosenMACs(original *Info, body object, first, others map[string]object) {
 	delete(body, "MacAddress")
-	chosen := cmp.Or(like.AskedMacAddress, like.Config.MacAddress)
-	if like.derivesFromItsIP(chosen) {
+	chosen := cmp.Or(original.AskedMacAddress, original.Config.MacAddress)
+	if original.derivesFromItsIP(chosen) {
 		chosen = ""
 	}
 	if versions.LessThan(cl.api.ClientVersion(), firstWithEndpointMAC) {
@@ -66,7 +66,7 @@ func (cl *Client) keepChosenMACs(like *Info, body object, first, others map[stri
 	all := maps.Clone(others)
 	maps.Copy(all, first)
 	for name, endpoint := range all {
-		inUse := textOf(like.NetworkSettings.Networks[name]["MacAddress"])
+		inUse := decodeString(original.NetworkSettings.Networks[name]["MacAddress"])
 		if _, isFirst := first[name]; isFirst && chosen != "" {
 			endpoint["MacAddress"] = encode(chosen)
 		} else if isUniversal(inUse) {
@@ -78,7 +78,7 @@ func (cl *Client) keepChosenMACs(like *Info, body object, first, others map[stri
 // derivesFromItsIP knows the addresses that Docker made up to version 27: 02:42, and then an IPv4 address that it handed out.
 func (c *Info) derivesFromItsIP(mac string) bool {
 	for _, endpoint := range c.NetworkSettings.Networks {
-		ip := net.ParseIP(textOf(endpoint["IPAddress"])).To4()
+		ip := net.ParseIP(decodeString(endpoint["IPAddress"])).To4()
 		derived := append(net.HardwareAddr{0x02, 0x42}, ip...)
 		if canonical(endpoint["IPAMConfig"]) == "" && strings.EqualFold(mac, derived.String()) {
 			return true
@@ -93,7 +93,7 @@ func isUniversal(mac string) bool {
 	return err == nil && address[0]&0x02 == 0
 }
 
-func textOf(value json.RawMessage) (text string) {
+func decodeString(value json.RawMessage) (text string) {
 	_ = json.Unmarshal(value, &text)
 	return text
 }

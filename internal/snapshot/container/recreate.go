@@ -16,22 +16,23 @@ func encode[T any](value T) json.RawMessage {
 
 // Recreate makes a stopped container with all the settings of another, and a different image.
 // The settings go as raw JSON, since the client's types would drop those that they do not know.
-func (cl *Client) Recreate(ctx context.Context, like *Info, image, name string) (*Info, error) {
-	settings := like.settings()
+func (cl *Client) Recreate(ctx context.Context, original *Info, image, name string) (*Info, error) {
+	settings := original.settings()
 	body := settings.Config
 	body["Image"] = encode(image)
 	// Docker refuses these settings for a container that shares another's network, or the host's name.
-	if strings.HasPrefix(like.HostConfig.NetworkMode, "container:") {
+	if strings.HasPrefix(original.HostConfig.NetworkMode, "container:") {
 		delete(body, "Hostname")
 		delete(body, "ExposedPorts")
-	} else if like.HostConfig.UTSMode == "host" {
+	} else if original.HostConfig.UTSMode == "host" {
 		delete(body, "Hostname")
 	}
 	renameUlimits(settings.HostConfig)
-	keepVolumes(settings.HostConfig, like.Mounts)
-	first, others := like.endpoints()
-	cl.keepChosenMACs(like, body, first, others)
-	body["HostConfig"], body["NetworkingConfig"] = encode(settings.HostConfig), encode(object{"EndpointsConfig": encode(first)})
+	keepVolumes(settings.HostConfig, original.Mounts)
+	first, others := original.endpoints()
+	cl.keepChosenMACs(original, body, first, others)
+	body["HostConfig"] = encode(settings.HostConfig)
+	body["NetworkingConfig"] = encode(object{"EndpointsConfig": encode(first)})
 	id, err := cl.post(ctx, "/containers/create", url.Values{"name": {name}}, encode(body))
 	if err == nil {
 		err = cl.joinNetworks(ctx, id, others)
@@ -57,15 +58,20 @@ func renameUlimits(host object) {
 	host["Ulimits"] = encode(limits)
 }
 
-// keepVolumes names each anonymous volume, or the new container would get an empty one in its place.
+// keepVolumes mounts each anonymous volume by its generated name, or the new container would get an empty one in its place.
 func keepVolumes(host object, mounts []Mount) {
 	var binds []string
 	var specs []object
-	_, _ = json.Unmarshal(host["Binds"], &binds), json.Unmarshal(host["Mounts"], &specs)
+	// Either setting may be missing.
+	_ = json.Unmarshal(host["Binds"], &binds)
+	_ = json.Unmarshal(host["Mounts"], &specs)
 	for _, mount := range mounts {
-		if mount.Type != "volume" || slices.ContainsFunc(binds, func(bind string) bool {
-			return strings.Contains(strings.ReplaceAll(bind+":", "/:", ":"), ":"+mount.Destination+":")
-		}) {
+		// A bind is SOURCE:DESTINATION[:OPTIONS], and its destination may end in a slash.
+		isThisBind := func(bind string) bool {
+			fields := strings.ReplaceAll(bind+":", "/:", ":")
+			return strings.Contains(fields, ":"+mount.Destination+":")
+		}
+		if mount.Type != "volume" || slices.ContainsFunc(binds, isThisBind) {
 			continue
 		}
 		isThisMount := func(spec object) bool { return canonical(spec["Target"]) == canonical(encode(mount.Destination)) }

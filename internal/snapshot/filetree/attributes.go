@@ -79,7 +79,8 @@ func writeAttributes(file *os.File, wanted attributes) error {
 // isSystemAttribute reports whether an attribute is one that the system may refuse even to a file's owner, such as a security label.
 func isSystemAttribute(name string) bool {
 	prefixes := []string{
-		"security.", "trusted.", "btrfs.", "system.nfs4", "com.apple.provenance", "com.apple.macl", "com.apple.rootless", "com.apple.system.",
+		"security.", "trusted.", "btrfs.", "system.nfs4",
+		"com.apple.provenance", "com.apple.macl", "com.apple.rootless", "com.apple.system.",
 	}
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

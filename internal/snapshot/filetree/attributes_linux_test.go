@@ -90,7 +90,7 @@ func TestASnapshotWithoutAttributesLeavesThePresentOnes(t *testing.T) {
 		saved[i].attributes = attributes{}
 	}
 	sh(t, folder.Path, "echo bad >same; chmod 700 sub")
-	changes := Diff(saved, testkit.Must(Look(t.Context(), folder)))
+	changes := Diff(saved, testkit.Must(Scan(t.Context(), folder)))
 	testkit.Must(objects.Restore(t.Context(), folder, saved))
 	sh(t, folder.Path, "grep -q one same")
 	if difference := cmp.Diff(want, allAttributes(t, folder.Path)); difference != "" || len(changes) != 2 {

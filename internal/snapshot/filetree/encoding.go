@@ -10,7 +10,7 @@ import (
 // manifestVersion starts every stored manifest. Snapshots must last, so every later release has to read each version:
 //
 //	manifest = uvarint version, then each entry
-//	entry    = text path, content and same-as; varint mode, size, modified, owner, group, changed and inode;
+//	entry    = text path, content and hard-link-to; varint mode, size, modified, owner, group, changeTime and inode;
 //	           from version 2 on, text attributes
 //	text     = uvarint length, then that many bytes
 const manifestVersion = 2
@@ -21,10 +21,10 @@ func (m Manifest) encode() []byte {
 	data := binary.AppendUvarint(make([]byte, 0, 100*len(m)), manifestVersion)
 	for i := range m {
 		e := &m[i]
-		for _, text := range [...]string{e.Path, e.Content, e.SameAs} {
+		for _, text := range [...]string{e.Path, e.Content, e.HardLinkTo} {
 			data = appendText(data, text)
 		}
-		for _, number := range [...]int64{int64(e.Mode), e.Size, e.Modified, int64(e.Owner), int64(e.Group), e.changed, e.inode} {
+		for _, number := range [...]int64{int64(e.Mode), e.Size, e.Modified, int64(e.Owner), int64(e.Group), e.changeTime, e.inode} {
 			data = binary.AppendVarint(data, number)
 		}
 		data = appendText(data, e.attributes.encoded)
@@ -45,10 +45,17 @@ func decodeManifest(data []byte) (Manifest, error) {
 	r := newManifestReader(data[width:])
 	m := make(Manifest, 0, len(data)/80)
 	for r.hasMore() {
-		entry := Entry{
-			Path: r.text(), Content: r.text(), SameAs: r.text(), Mode: fs.FileMode(r.number()), Size: r.number(), Modified: r.number(),
-			Owner: int(r.number()), Group: int(r.number()), changed: r.number(), inode: r.number(),
-		}
+		var entry Entry
+		entry.Path = r.text()
+		entry.Content = r.text()
+		entry.HardLinkTo = r.text()
+		entry.Mode = fs.FileMode(r.number())
+		entry.Size = r.number()
+		entry.Modified = r.number()
+		entry.Owner = int(r.number())
+		entry.Group = int(r.number())
+		entry.changeTime = r.number()
+		entry.inode = r.number()
 		if version >= 2 {
 			entry.attributes = attributes{encoded: r.text(), known: entry.Mode.IsRegular() || entry.Mode.IsDir()}
 		}

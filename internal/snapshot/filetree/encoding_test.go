@@ -14,8 +14,8 @@ import (
 var sampleManifest = Manifest{
 	{Path: ".", Mode: fs.ModeDir | 0o755, Modified: -1},
 	{
-		Path: "a\xff", Content: strings.Repeat("h", sha256.Size), SameAs: "b", Mode: 0o640, Size: 300, Modified: 1772442000e9,
-		Owner: 1000, Group: 100, changed: 1772442001e9, inode: 77,
+		Path: "a\xff", Content: strings.Repeat("h", sha256.Size), HardLinkTo: "b", Mode: 0o640, Size: 300, Modified: 1772442000e9,
+		Owner: 1000, Group: 100, changeTime: 1772442001e9, inode: 77,
 	},
 	{Path: "link", Content: "target", Mode: fs.ModeSymlink | 0o777},
 }

@@ -17,16 +17,17 @@ type Entry struct {
 	Owner, Group int
 	// Content is a file's SHA-256, or a link's target.
 	Content string
-	// SameAs is the first path of this file, if it has several hard links in the folder.
-	SameAs string
+	// HardLinkTo is the first path of this file, if it has several hard links in the folder.
+	HardLinkTo string
 	// attributes is read only for files and folders.
 	attributes attributes
 	// generated is the content of a file that a restore makes up, and that is therefore not among the objects.
 	generated string
 
-	// These show that a file is unchanged without reading it, since no program can set them back.
-	changed, inode, device int64
-	links                  int64
+	// changeTime and inode show that a file is unchanged without reading it, since no program can set them back.
+	changeTime, inode int64
+	// device and links find hard links, and are not stored.
+	device, links int64
 }
 
 // Manifest lists a folder's entries, each folder before what it holds. It is empty for a folder that does not exist.
@@ -43,7 +44,7 @@ func (e *Entry) Special() bool {
 // Times count only for files.
 func (e *Entry) sameState(other *Entry) bool {
 	return e.Mode == other.Mode && e.Owner == other.Owner && e.Group == other.Group &&
-		e.Content == other.Content && e.SameAs == other.SameAs && !e.attributes.differsFrom(other.attributes) &&
+		e.Content == other.Content && e.HardLinkTo == other.HardLinkTo && !e.attributes.differsFrom(other.attributes) &&
 		(!e.Mode.IsRegular() || e.Modified == other.Modified)
 }
 

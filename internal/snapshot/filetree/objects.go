@@ -25,8 +25,8 @@ func (o Objects) path(hash string) string {
 	return filepath.Join(o.Dir, name[:2], name[2:])
 }
 
-// batch adds objects. It writes them under temporary names, and gives them their own once they are on the disk:
-// an object is trusted by its name, so a power cut must not leave a name without its content.
+// batch adds objects. It writes them under temporary names, and renames them once they are on the disk,
+// so that a power cut leaves no object with the right name and the wrong content.
 type batch struct {
 	objects Objects
 
@@ -56,13 +56,13 @@ const blockSize = 128 << 10
 
 var buffers = sync.Pool{New: func() any { return new([blockSize]byte) }}
 
-// hashOf returns the raw SHA-256 and the size of content, and copies it to also on the way.
-func hashOf(content io.Reader, also io.Writer) (hash string, size int64, err error) {
+// hashOf returns the raw SHA-256 and the size of content, and writes the content to copyTo.
+func hashOf(content io.Reader, copyTo io.Writer) (hash string, size int64, err error) {
 	buffer, _ := buffers.Get().(*[blockSize]byte)
 	defer buffers.Put(buffer)
 	digest := sha256.New()
 	// Hiding the reader's own methods makes the copy use our buffer.
-	size, err = io.CopyBuffer(io.MultiWriter(digest, also), struct{ io.Reader }{content}, buffer[:])
+	size, err = io.CopyBuffer(io.MultiWriter(digest, copyTo), struct{ io.Reader }{content}, buffer[:])
 	return string(digest.Sum(nil)), size, err
 }
 
@@ -136,8 +136,8 @@ func (o Objects) Manifest(name string) (Manifest, error) {
 	return decodeManifest(data)
 }
 
-// Present returns a manifest without the files whose content has gone missing.
-func (o Objects) Present(m Manifest) Manifest {
+// WithStoredContent returns a manifest without the files whose content has gone missing.
+func (o Objects) WithStoredContent(m Manifest) Manifest {
 	return slices.DeleteFunc(m, func(entry Entry) bool {
 		if !entry.Mode.IsRegular() {
 			return false
@@ -164,8 +164,8 @@ func (o Objects) copyOut(entry *Entry, to io.Writer) error {
 	return err
 }
 
-// Sweep removes every object that none of the manifests needs. Nothing may be saving meanwhile.
-func (o Objects) Sweep(manifests []string) (freed int64, err error) {
+// RemoveUnused removes every object that none of the manifests needs. Nothing may be saving meanwhile.
+func (o Objects) RemoveUnused(manifests []string) (freed int64, err error) {
 	needed := map[string]bool{}
 	for _, name := range manifests {
 		m, err := o.Manifest(name)

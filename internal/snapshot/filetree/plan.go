@@ -24,7 +24,7 @@ func (p *Plan) Changes() []Change { return Diff(p.wanted, p.present) }
 
 // Plan compares a folder with its saved state.
 func (o Objects) Plan(ctx context.Context, folder Folder, saved Manifest) (*Plan, error) {
-	present, err := Look(ctx, folder)
+	present, err := Scan(ctx, folder)
 	if err != nil || len(present) == 0 {
 		return &Plan{wanted: saved}, err
 	}
@@ -47,7 +47,7 @@ func (f Folder) copyOut(entry *Entry, to io.Writer) error {
 		return err
 	}
 	defer root.Close()
-	file, err := root.OpenFile(entry.Path, os.O_RDONLY|noWait, 0)
+	file, err := root.OpenFile(entry.Path, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
 		return err
 	}
@@ -194,9 +194,9 @@ func (m Manifest) without(isDropped func(path string) bool) Manifest {
 		if isDropped(entry.Path) {
 			continue
 		}
-		if first := entry.SameAs; first != "" && isDropped(first) {
-			entry.SameAs = successors[first]
-			if entry.SameAs == "" {
+		if first := entry.HardLinkTo; first != "" && isDropped(first) {
+			entry.HardLinkTo = successors[first]
+			if entry.HardLinkTo == "" {
 				successors[first] = entry.Path
 			}
 		}

@@ -52,7 +52,7 @@ func (h HeadLog) Owns(branchLog, saved string, isCheckedOut bool) bool {
 func withHeadLogsLast(m Manifest) Manifest {
 	isLinked := map[string]bool{}
 	for i := range m {
-		isLinked[m[i].SameAs] = true
+		isLinked[m[i].HardLinkTo] = true
 	}
 	var logs Manifest
 	rest := make(Manifest, 0, len(m))

@@ -16,11 +16,12 @@ import (
 	"egg-checkpoint/internal/base/disk"
 )
 
-// Verify checks, before anything is touched, that the content needed to get from present to wanted is whole.
-func (o Objects) Verify(wanted, present Manifest) error {
+// verify checks, before anything is touched, that the content needed to get from present to wanted is whole.
+func (o Objects) verify(wanted, present Manifest) error {
 	now := present.byPath()
 	for i := range wanted {
-		if entry := &wanted[i]; entry.Mode.IsRegular() && (now[entry.Path] == nil || !now[entry.Path].sameState(entry)) {
+		entry, existing := &wanted[i], now[wanted[i].Path]
+		if entry.Mode.IsRegular() && (existing == nil || !existing.sameState(entry)) {
 			if err := o.copyOut(entry, io.Discard); err != nil {
 				return err
 			}
@@ -43,12 +44,12 @@ func (o Objects) Restore(ctx context.Context, folder Folder, saved Manifest) (le
 }
 
 func (o Objects) apply(folder Folder, wanted, present Manifest) error {
-	if err := o.Verify(wanted, present); err != nil {
+	if err := o.verify(wanted, present); err != nil {
 		return err
 	}
 	if len(present) > 0 {
 		_, _ = grantAccess(os.Chmod, folder.Path, &present[0], 0o700)
-	} else if err := remake(folder.Path); err != nil {
+	} else if err := recreateFolder(folder.Path); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(folder.Path)
@@ -57,10 +58,10 @@ func (o Objects) apply(folder Folder, wanted, present Manifest) error {
 	}
 	defer root.Close()
 	r := &restorer{o, root, present.byPath(), map[string]bool{}}
-	if err := r.clear(present, wanted.byPath(), folder.Except); err != nil {
+	if err := r.removeUnwanted(present, wanted.byPath(), folder.Excluded); err != nil {
 		return err
 	}
-	if err := r.fill(wanted); err != nil {
+	if err := r.writeWanted(wanted); err != nil {
 		return err
 	}
 	return syncFilesystem(folder.Path)
@@ -76,8 +77,8 @@ func refuseLinksAbove(dir string) error {
 	return nil
 }
 
-// remake creates a folder that is gone. A file in its place is in no snapshot, so it is moved aside and not removed.
-func remake(dir string) (err error) {
+// recreateFolder creates a folder that is gone. A file in its place is in no snapshot, so it is moved aside and not removed.
+func recreateFolder(dir string) (err error) {
 	if info, statErr := os.Lstat(dir); statErr == nil && info.Mode().IsRegular() {
 		err = os.Rename(dir, dir+".before-restore-"+rand.Text()[:6])
 	} else if statErr == nil {
@@ -96,11 +97,11 @@ type restorer struct {
 	rewritten map[string]bool
 }
 
-// clear removes each entry that is not wanted, or is wanted as another kind. It runs before fill, to free space.
-func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except string) error {
+// removeUnwanted removes each entry that is not wanted, or is wanted as another kind. It runs first, to free space.
+func (r *restorer) removeUnwanted(present Manifest, wanted map[string]*Entry, excluded string) error {
 	for i := range present {
 		if dir := &present[i]; dir.Mode.IsDir() && dir.Mode&0o700 != 0o700 {
-			// If this is refused, so is whatever needs it, with a better message.
+			// If this fails, the step that needs the access fails too, with a better message.
 			_ = r.root.Chmod(dir.Path, dir.Mode|0o700)
 		}
 	}
@@ -108,7 +109,7 @@ func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except stri
 		if want := wanted[entry.Path]; entry.Path == "." || want != nil && want.kind() == entry.kind() {
 			continue
 		}
-		if disk.Within(except, filepath.Join(r.root.Name(), entry.Path)) {
+		if disk.Within(excluded, filepath.Join(r.root.Name(), entry.Path)) {
 			continue
 		}
 		if err := r.root.RemoveAll(entry.Path); err != nil {
@@ -119,8 +120,8 @@ func (r *restorer) clear(present Manifest, wanted map[string]*Entry, except stri
 	return nil
 }
 
-// fill creates or replaces each entry that is missing or differs.
-func (r *restorer) fill(wanted Manifest) error {
+// writeWanted creates or replaces each entry that is missing or differs.
+func (r *restorer) writeWanted(wanted Manifest) error {
 	for _, entry := range wanted {
 		now := r.present[entry.Path]
 		var err error
@@ -129,7 +130,7 @@ func (r *restorer) fill(wanted Manifest) error {
 			if now == nil && entry.Path != "." {
 				err = r.root.Mkdir(entry.Path, 0o700)
 			}
-		case !entry.Special() && (now == nil || !now.sameState(&entry) || r.rewritten[entry.SameAs]):
+		case !entry.Special() && (now == nil || !now.sameState(&entry) || r.rewritten[entry.HardLinkTo]):
 			if now != nil && !entry.attributes.known {
 				// The snapshot says nothing of attributes, so the file keeps those that it has.
 				entry.attributes = now.attributes
@@ -144,7 +145,7 @@ func (r *restorer) fill(wanted Manifest) error {
 	// Folders get their modes and times last, from the inside out, since filling them would spoil both.
 	for _, dir := range slices.Backward(wanted) {
 		if dir.Mode.IsDir() {
-			if err := r.setFolder(&dir); err != nil {
+			if err := r.setFolderMetadata(&dir); err != nil {
 				return err
 			}
 		}
@@ -152,12 +153,12 @@ func (r *restorer) fill(wanted Manifest) error {
 	return nil
 }
 
-func (r *restorer) setFolder(dir *Entry) error {
+func (r *restorer) setFolderMetadata(dir *Entry) error {
 	info, err := r.root.Lstat(dir.Path)
 	if err != nil {
 		return err
 	}
-	now, before := describe(dir.Path, info), r.present[dir.Path]
+	now, before := newEntry(dir.Path, info), r.present[dir.Path]
 	// A new folder may have inherited an access list.
 	if now.sameState(dir) && before != nil && !before.attributes.differsFrom(dir.attributes) {
 		// Only its owner may set a folder's time, and that is not worth failing for.
@@ -172,8 +173,8 @@ func (r *restorer) setFolder(dir *Entry) error {
 func (r *restorer) replace(entry *Entry) (err error) {
 	partial := filepath.Join(filepath.Dir(entry.Path), ".egg-restore-"+rand.Text()[:10])
 	switch {
-	case entry.SameAs != "":
-		err = r.root.Link(entry.SameAs, partial)
+	case entry.HardLinkTo != "":
+		err = r.root.Link(entry.HardLinkTo, partial)
 	case entry.kind() == fs.ModeSymlink:
 		err = r.root.Symlink(entry.Content, partial)
 	case entry.kind() == fs.ModeNamedPipe:
@@ -181,7 +182,7 @@ func (r *restorer) replace(entry *Entry) (err error) {
 	default:
 		err = r.writeFile(partial, entry)
 	}
-	if err == nil && entry.SameAs == "" {
+	if err == nil && entry.HardLinkTo == "" {
 		err = r.setMetadata(partial, entry)
 	}
 	if err == nil {
@@ -224,7 +225,7 @@ func (r *restorer) setAttributes(path string, wanted attributes) error {
 	if !wanted.known {
 		return nil
 	}
-	file, err := r.root.OpenFile(path, os.O_RDONLY|noWait, 0)
+	file, err := r.root.OpenFile(path, os.O_RDONLY|nonBlocking, 0)
 	if err != nil {
 		return err
 	}

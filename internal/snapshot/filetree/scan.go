@@ -23,11 +23,11 @@ import (
 type Folder struct {
 	// Path has no link in it.
 	Path string
-	// Except is a folder that is left alone if it lies inside: our own data.
-	Except string
-	// Known is an earlier state and when it was read. Files that have not changed since are not read again.
-	Known   Manifest
-	KnownAt time.Time
+	// Excluded is a folder that is left alone if it lies inside: our own data.
+	Excluded string
+	// Previous is an earlier state and when it was read. Files that have not changed since are not read again.
+	Previous   Manifest
+	PreviousAt time.Time
 }
 
 // Save stores the folder's present state, and returns its manifest and the name of that.
@@ -45,32 +45,32 @@ func (o Objects) Save(ctx context.Context, folder Folder) (m Manifest, name stri
 	return m, hex.EncodeToString([]byte(hash)), b.commit()
 }
 
-// Look returns the folder's present state, and stores nothing.
-func Look(ctx context.Context, folder Folder) (Manifest, error) {
+// Scan returns the folder's present state, and stores nothing.
+func Scan(ctx context.Context, folder Folder) (Manifest, error) {
 	return scan(ctx, folder, func(content io.ReadSeeker) (string, int64, error) { return hashOf(content, io.Discard) })
 }
 
 type scanner struct {
 	Folder
 	// root is the folder, open. It takes a path one name at a time, so one may be longer than the system allows.
-	root    *os.Root
-	known   map[string]*Entry
-	consume func(io.ReadSeeker) (hash string, size int64, err error)
-	workers *errgroup.Group
+	root     *os.Root
+	previous map[string]*Entry
+	readFile func(io.ReadSeeker) (hash string, size int64, err error)
+	workers  *errgroup.Group
 
 	mutex sync.Mutex
 	// found has each folder's entries, by its path.
 	found map[string][]Entry
 }
 
-func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (string, int64, error)) (Manifest, error) {
+func scan(ctx context.Context, folder Folder, readFile func(io.ReadSeeker) (string, int64, error)) (Manifest, error) {
 	info, err := os.Lstat(folder.Path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	top := describe(".", info)
+	top := newEntry(".", info)
 	revoke, _ := grantAccess(os.Chmod, folder.Path, &top, 0o500)
 	defer revoke()
 	root, err := os.OpenRoot(folder.Path)
@@ -78,34 +78,37 @@ func scan(ctx context.Context, folder Folder, consume func(io.ReadSeeker) (strin
 		return nil, err
 	}
 	defer root.Close()
-	s := &scanner{Folder: folder, root: root, known: folder.Known.byPath(), consume: consume, found: map[string][]Entry{}}
+	s := &scanner{Folder: folder, root: root, readFile: readFile, found: map[string][]Entry{}}
+	s.previous = folder.Previous.byPath()
 	s.workers, ctx = errgroup.WithContext(ctx)
 	s.workers.SetLimit(runtime.GOMAXPROCS(0))
 	s.workers.Go(func() error { return s.readFolder(ctx, &top, false) })
 	if err := s.workers.Wait(); err != nil {
 		return nil, err
 	}
-	m := s.gather(append(make(Manifest, 0, len(folder.Known)+1), top), ".")
-	m.noteHardLinks()
+	m := make(Manifest, 0, len(folder.Previous)+1)
+	m = s.appendBelow(append(m, top), ".")
+	m.findHardLinks()
 	return m, nil
 }
 
-func (s *scanner) gather(m Manifest, dir string) Manifest {
+// appendBelow appends all that was found below dir, each folder before what it holds.
+func (s *scanner) appendBelow(m Manifest, dir string) Manifest {
 	for _, entry := range s.found[dir] {
 		m = append(m, entry)
 		if entry.Mode.IsDir() {
-			m = s.gather(m, entry.Path)
+			m = s.appendBelow(m, entry.Path)
 		}
 	}
 	return m
 }
 
-func (m Manifest) noteHardLinks() {
+func (m Manifest) findHardLinks() {
 	first := map[[2]int64]*Entry{}
 	for i := range m {
 		if entry := &m[i]; entry.Mode.IsRegular() && entry.links > 1 {
 			if original := first[[2]int64{entry.device, entry.inode}]; original != nil {
-				entry.SameAs = original.Path
+				entry.HardLinkTo = original.Path
 			} else {
 				first[[2]int64{entry.device, entry.inode}] = entry
 			}
@@ -113,7 +116,7 @@ func (m Manifest) noteHardLinks() {
 	}
 }
 
-func describe(path string, info fs.FileInfo) Entry {
+func newEntry(path string, info fs.FileInfo) Entry {
 	entry := Entry{Path: path, Mode: info.Mode(), Modified: info.ModTime().UnixNano()}
 	addSystemMetadata(&entry, info)
 	if entry.Mode.IsRegular() {
@@ -130,8 +133,8 @@ func grantAccess(chmod func(string, fs.FileMode) error, path string, entry *Entr
 	return func() { _ = chmod(path, entry.Mode) }, true
 }
 
-// readFolder lists a folder and all below it, in parallel unless alone is set.
-func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error {
+// readFolder lists a folder and all below it, in parallel unless serial is set.
+func (s *scanner) readFolder(ctx context.Context, dir *Entry, serial bool) error {
 	entries, err := s.list(ctx, dir)
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", filepath.Join(s.Path, dir.Path), err)
@@ -144,24 +147,25 @@ func (s *scanner) readFolder(ctx context.Context, dir *Entry, alone bool) error 
 		if !child.Mode.IsDir() {
 			continue
 		}
-		if !alone {
-			handedOff := s.workers.TryGo(func() error { return s.enter(ctx, child, false) })
+		if !serial {
+			handedOff := s.workers.TryGo(func() error { return s.readWithAccess(ctx, child, false) })
 			if handedOff {
 				continue
 			}
 		}
-		if err := s.enter(ctx, child, alone); err != nil {
+		if err := s.readWithAccess(ctx, child, serial); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// enter reads a folder whatever its mode. Below one that needed grantAccess it works alone, so that it knows when to revoke that.
-func (s *scanner) enter(ctx context.Context, dir *Entry, alone bool) error {
+// readWithAccess reads a folder whatever its mode. If that takes a change of mode, it reads all below in this goroutine,
+// so that it knows when to change the mode back.
+func (s *scanner) readWithAccess(ctx context.Context, dir *Entry, serial bool) error {
 	revoke, granted := grantAccess(s.root.Chmod, dir.Path, dir, 0o500)
 	defer revoke()
-	return s.readFolder(ctx, dir, alone || granted)
+	return s.readFolder(ctx, dir, serial || granted)
 }
 
 // list returns a folder's entries with their content, by name. It skips any that vanish meanwhile, since the folder may be in use.
@@ -177,10 +181,11 @@ func (s *scanner) list(ctx context.Context, dir *Entry) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, prefix := make([]Entry, 0, len(infos)), strings.TrimPrefix(dir.Path+"/", "./")
+	entries := make([]Entry, 0, len(infos))
+	prefix := strings.TrimPrefix(dir.Path+"/", "./")
 	for _, info := range infos {
-		entry := describe(prefix+info.Name(), info)
-		if info.IsDir() && filepath.Join(s.Path, entry.Path) == s.Except {
+		entry := newEntry(prefix+info.Name(), info)
+		if info.IsDir() && filepath.Join(s.Path, entry.Path) == s.Excluded {
 			continue
 		}
 		err := s.readContent(ctx, folder, info.Name(), &entry)
@@ -214,7 +219,7 @@ func readListing(folder *os.Root, dir *Entry) ([]fs.FileInfo, error) {
 var errVanished = errors.New("it is gone")
 
 func (s *scanner) readContent(ctx context.Context, folder *os.Root, name string, entry *Entry) (err error) {
-	switch known := s.known[entry.Path]; {
+	switch previous := s.previous[entry.Path]; {
 	case entry.kind() == fs.ModeSymlink:
 		entry.Content, err = folder.Readlink(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -223,14 +228,14 @@ func (s *scanner) readContent(ctx context.Context, folder *os.Root, name string,
 		return err
 	case !entry.Mode.IsRegular():
 		return nil
-	case known != nil && known.attributes.known && known.Mode == entry.Mode && s.isUnchanged(known, entry):
-		entry.Content, entry.attributes = known.Content, known.attributes
+	case previous != nil && previous.attributes.known && previous.Mode == entry.Mode && s.isUnchanged(previous, entry):
+		entry.Content, entry.attributes = previous.Content, previous.attributes
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
 	revoke, _ := grantAccess(folder.Chmod, name, entry, 0o400)
-	file, err := folder.OpenFile(name, os.O_RDONLY|noWait, 0)
+	file, err := folder.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
 	if err == nil {
 		defer file.Close()
 		entry.attributes, err = readAttributes(file)
@@ -241,17 +246,19 @@ func (s *scanner) readContent(ctx context.Context, folder *os.Root, name string,
 	} else if err != nil {
 		return err
 	}
-	entry.Content, entry.Size, err = s.consume(file)
+	entry.Content, entry.Size, err = s.readFile(file)
 	return err
 }
 
 // isUnchanged reports whether a file's metadata shows that it is as it was last read. It is false for a file
 // that had changed just before that, since it could have changed again within one tick of the clock.
-func (s *scanner) isUnchanged(known, now *Entry) bool {
+func (s *scanner) isUnchanged(previous, now *Entry) bool {
 	tick := 20 * time.Millisecond
-	if known.changed%1e9 == 0 {
+	if previous.changeTime%1e9 == 0 {
+		// This filesystem seems to keep only whole seconds.
 		tick = 2 * time.Second
 	}
-	return known.changed != 0 && known.changed < s.KnownAt.Add(-tick).UnixNano() &&
-		known.changed == now.changed && known.inode == now.inode && known.Size == now.Size && known.Modified == now.Modified
+	wasSettled := previous.changeTime != 0 && previous.changeTime < s.PreviousAt.Add(-tick).UnixNano()
+	return wasSettled && previous.changeTime == now.changeTime && previous.inode == now.inode &&
+		previous.Size == now.Size && previous.Modified == now.Modified
 }

@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func changeTime(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
+func changeTimeOf(stat *syscall.Stat_t) int64 { return stat.Ctim.Nano() }
 
 // syncFile does nothing on Linux, where one syncFilesystem covers thousands of files.
 func syncFile(*os.File) error { return nil }

@@ -8,7 +8,7 @@ import (
 	"os"
 )
 
-const noWait = 0
+const nonBlocking = 0
 
 // addSystemMetadata does nothing on this system, so every file is read for every snapshot.
 func addSystemMetadata(*Entry, fs.FileInfo) {}

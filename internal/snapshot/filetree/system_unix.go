@@ -9,13 +9,15 @@ import (
 	"syscall"
 )
 
-// noWait opens a file without blocking on a pipe that took its place.
-const noWait = syscall.O_NONBLOCK
+// nonBlocking opens a file without blocking on a pipe that took its place.
+const nonBlocking = syscall.O_NONBLOCK
 
 func addSystemMetadata(entry *Entry, info fs.FileInfo) {
 	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
 		entry.Owner, entry.Group = int(stat.Uid), int(stat.Gid)
-		entry.changed, entry.inode, entry.device, entry.links = changeTime(stat), int64(stat.Ino), int64(stat.Dev), int64(stat.Nlink)
+		entry.changeTime = changeTimeOf(stat)
+		entry.device, entry.inode = int64(stat.Dev), int64(stat.Ino)
+		entry.links = int64(stat.Nlink)
 	}
 }
 

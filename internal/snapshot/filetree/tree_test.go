@@ -79,7 +79,7 @@ func TestAFolderComesBackExactlyAndNothingOutsideIsTouched(t *testing.T) {
 			t.Errorf("after %q:\n%s", damage, difference)
 		}
 		sh(t, folder.Path, "test a -ef hard; ! test a -ef same")
-		if changes := Diff(saved, testkit.Must(Look(t.Context(), folder))); len(changes) > 0 {
+		if changes := Diff(saved, testkit.Must(Scan(t.Context(), folder))); len(changes) > 0 {
 			t.Errorf("after %q, a diff still shows %v", damage, changes)
 		}
 	}
@@ -90,12 +90,12 @@ func TestUnchangedContentIsStoredOnceAndAHiddenChangeIsSeen(t *testing.T) {
 	first, name, err := objects.Save(t.Context(), folder)
 	testkit.Check(t, err)
 	stored := state(t, objects.Dir)
-	folder.Known, folder.KnownAt = first, time.Now().Add(time.Hour)
+	folder.Previous, folder.PreviousAt = first, time.Now().Add(time.Hour)
 	if _, again, _ := objects.Save(t.Context(), folder); again != name || !cmp.Equal(stored, state(t, objects.Dir)) {
 		t.Error("an unchanged folder added something")
 	}
 	sh(t, root, "sleep 0.05; cp -p work/same was; echo eno >work/same; touch -r was work/same")
-	if changes := Diff(first, testkit.Must(Look(t.Context(), folder))); !cmp.Equal(changes, []Change{{Modified, "same"}}) {
+	if changes := Diff(first, testkit.Must(Scan(t.Context(), folder))); !cmp.Equal(changes, []Change{{Modified, "same"}}) {
 		t.Errorf("a change that keeps size and time shows as %v", changes)
 	}
 }
@@ -148,7 +148,7 @@ func TestAPathMayBeLongerThanTheSystemAllows(t *testing.T) {
 	sh(t, folder.Path, "! test -e "+name)
 	testkit.Must(objects.Restore(t.Context(), folder, deep))
 	content, err := root.ReadFile(bottom + "link")
-	if changes := Diff(deep, testkit.Must(Look(t.Context(), folder))); string(content) != "deep" || len(changes) > 0 {
+	if changes := Diff(deep, testkit.Must(Scan(t.Context(), folder))); string(content) != "deep" || len(changes) > 0 {
 		t.Errorf("the file has %q, %v, and %d paths differ", content, err, len(changes))
 	}
 }
@@ -168,7 +168,7 @@ func TestARestoreThatIsCutShortStillTakesItsOwnCommitBack(t *testing.T) {
 			return
 		}
 		root := testkit.Must(os.OpenRoot(folder.Path))
-		testkit.Check(t, (&restorer{objects, root, present, map[string]bool{}}).fill(changed[:done]))
+		testkit.Check(t, (&restorer{objects, root, present, map[string]bool{}}).writeWanted(changed[:done]))
 		testkit.Check(t, root.Close())
 		testkit.Must(objects.Restore(t.Context(), folder, saved))
 		sh(t, folder.Path, "grep aaa .git/refs/heads/main")

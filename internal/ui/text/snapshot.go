@@ -13,7 +13,7 @@ import (
 	"egg-checkpoint/output"
 )
 
-// SnapshotTypes is the registry.
+// SnapshotTypes lays out the types of target, and how each is saved.
 func SnapshotTypes(types []snapshot.Type) output.Document[[]snapshot.Type] {
 	records := [][]string{{"name", "inherits", "strategy"}}
 	var rows [][]output.Span
@@ -41,7 +41,7 @@ func snapshotRecords(snapshots ...snapshot.Snapshot) [][]string {
 	return records
 }
 
-// Snapshots is one table.
+// Snapshots lays out a list of snapshots as a table.
 func Snapshots(snapshots []snapshot.Snapshot, zone *time.Location) output.Document[[]snapshot.Snapshot] {
 	return output.Document[[]snapshot.Snapshot]{
 		Value:   snapshots,
@@ -67,7 +67,7 @@ func Snapshots(snapshots []snapshot.Snapshot, zone *time.Location) output.Docume
 	}
 }
 
-// SnapshotCreated starts with the id, which is what a script wants.
+// SnapshotCreated says what a new snapshot holds. It starts with the id, for scripts.
 func SnapshotCreated(s snapshot.Snapshot) output.Document[snapshot.Snapshot] {
 	return output.Document[snapshot.Snapshot]{
 		Value:   s,
@@ -145,7 +145,7 @@ func SnapshotRestored(r *snapshot.Restored) output.Document[*snapshot.Restored] 
 	}
 }
 
-// SnapshotsRemoved lists what went.
+// SnapshotsRemoved lists the snapshots that were removed, and the space that this freed.
 func SnapshotsRemoved(r snapshot.Removed) output.Document[snapshot.Removed] {
 	records := [][]string{{"id"}}
 	for _, id := range r.IDs {
