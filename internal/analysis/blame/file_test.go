@@ -96,3 +96,11 @@ func TestLaterCheckpointsDoNotRepeatAnEdit(t *testing.T) {
 		t.Errorf("got %+v", writers)
 	}
 }
+
+func TestALongEditIsTracedUpToItsLimit(t *testing.T) {
+	filler := strings.Repeat("x\n", maxEditLines)
+	writer := session("a", change(10, "tax.go", "", tax+"\n"+filler+refund))
+	if got := owners(committed(30, "tax.go", tax+"\n"+refund), writer); got != "aaaa----" {
+		t.Errorf("got %s", got)
+	}
+}

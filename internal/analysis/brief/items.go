@@ -228,8 +228,11 @@ func (c *itemCollector) addMessages(run *timeline.Run, section string, age int) 
 				continue
 			}
 			c.seen[key] = true
-			i := briefItem{section: section, priority: normalPriority, age: age, quotes: []string{cmp.Or(message.Text, message.Type)}, sourceIDs: row.ID,
-				format: fmt.Sprintf("From %s to %s: %s", quoteIfOdd(message.From), quoteIfOdd(message.To), quoteSlot)}
+			i := briefItem{
+				section: section, priority: normalPriority, age: age, sourceIDs: row.ID,
+				format: fmt.Sprintf("From %s to %s: %s", quoteIfOdd(message.From), quoteIfOdd(message.To), quoteSlot),
+				quotes: []string{cmp.Or(message.Text, message.Type)},
+			}
 			if c.isForReader(message.To) {
 				i.section = "For " + quoteIfOdd(c.reader)
 				i.priority = readerPriority

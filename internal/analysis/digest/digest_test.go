@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -48,5 +49,13 @@ func TestClip(t *testing.T) {
 		if got := Clip(text, 3); got != want {
 			t.Errorf("Clip(%q) = %q", text, got)
 		}
+	}
+}
+
+func TestASettledNoteIsOpenAgainWhenItComesBack(t *testing.T) {
+	d := of(`"anchors":[{"progress":["a","b","c"]},{"progress":[{"step":"a","state":"done"},{"step":"b","state":"done"}]},
+		{"progress":["a","c"]}]`)
+	if got := strings.Join(d.Remaining, " "); got != "c a" {
+		t.Errorf("got %q", got)
 	}
 }

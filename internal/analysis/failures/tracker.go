@@ -2,6 +2,7 @@ package failures
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -170,7 +171,7 @@ func (t *Tracker) compare(list *failedChecks, passed *check, size, number int) {
 	if unseen > 0 {
 		list.skipped = max(list.skipped, steps[unseen-1].number)
 	}
-	list.steps = append(steps[:unseen], steps[kept:]...)
+	list.steps = slices.Delete(steps, unseen, kept)
 }
 
 // costOfMiss counts a comparison as several if it is much more work than usual.

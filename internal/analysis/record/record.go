@@ -30,7 +30,9 @@ func Wrap(text string) string {
 // wholeRecord matches what Wrap made, also with its brackets escaped as HTML, and also if its end was cut off.
 var wholeRecord = sync.OnceValue(func() *regexp.Regexp {
 	const left, right = `(?:<|&lt;)`, `(?:>|&gt;)`
-	return regexp.MustCompile(`(?s)` + left + recordTag + right + `\s*` + regexp.QuoteMeta(recordWarning) + `.*?(?:` + left + `/` + recordTag + right + `|$)`)
+	start := left + recordTag + right + `\s*` + regexp.QuoteMeta(recordWarning)
+	end := left + `/` + recordTag + right
+	return regexp.MustCompile(`(?s)` + start + `.*?(?:` + end + `|$)`)
 })
 
 // Without takes every record out of a text. Some agents store a hook's words as part of a prompt or of a tool's output,
