@@ -152,8 +152,7 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	}
 	given := setup.Flags
 	merged := func(program string) hooks.Setup {
-		setup.Flags = hooks.Over(earlier[program], given)
-		return setup
+		return hooks.Setup{Executable: setup.Executable, Flags: hooks.Over(earlier[program], given), Recall: setup.Recall}
 	}
 	useStoreOf(a, merged(programs[0].Name).Flags)
 	destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
@@ -167,6 +166,7 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	if len(changes) == 0 {
 		return failure
 	}
+	failure = cmp.Or(failure, setOtherWorktrees(ctx, a, top, programs, merged, given))
 	git, err := hooks.SetGit(ctx, a.git(), top, merged(hooks.Git).Command(hooks.PostCommit))
 	if err != nil {
 		return err
@@ -248,7 +248,7 @@ func isUnmade(destination locate.Destination) bool {
 }
 
 func adviseOnPrograms(ctx context.Context, a *app, top string, programs []hooks.Program, changes []hooks.Change) {
-	exposed := hooks.Unignored(ctx, a.git(), top, changes...)
+	exposed := hooks.Exclude(ctx, a.git(), top, changes...)
 	if len(exposed) > 0 {
 		a.streams.Warnf("keep these out of your commits, since they hold a path on this machine: %s", strings.Join(exposed, ", "))
 	}
@@ -277,6 +277,7 @@ func uninstall(ctx context.Context, a *app, names []string) error {
 		return err
 	}
 	changes, failure := setPrograms(a, top, programs, noHooks)
+	failure = cmp.Or(failure, setOtherWorktrees(ctx, a, top, programs, noHooks, nil))
 	if spool, exists := spoolOf(a.settings); exists {
 		for _, program := range programs {
 			spool.DropUnended(top, program.Name)
@@ -320,6 +321,27 @@ func setPrograms(a *app, top string, programs []hooks.Program, setup setupOf) (c
 		changes, failure = append(changes, changed...), cmp.Or(failure, err)
 	}
 	return changes, failure
+}
+
+// setOtherWorktrees gives the other worktrees the hooks that lie in a checkout. One that has its own keeps their flags.
+func setOtherWorktrees(ctx context.Context, a *app, top string, programs []hooks.Program, setup setupOf, given []string) (failure error) {
+	at := slices.IndexFunc(programs, hooks.Program.InCheckout)
+	if at < 0 {
+		return nil
+	}
+	for _, other := range capture.Worktrees(top)[1:] {
+		if !gitinfo.HasGitEntry(other) {
+			continue
+		}
+		theirs := setup(programs[at].Name)
+		if flags, isInstalled := programs[at].Flags(other); isInstalled {
+			theirs.Flags = hooks.Over(flags, given)
+		}
+		changes, err := programs[at].Set(other, theirs)
+		hooks.Exclude(ctx, a.git(), other, changes...)
+		failure = cmp.Or(failure, err)
+	}
+	return failure
 }
 
 // printChanges puts git's hook second, where scripts have always found it.

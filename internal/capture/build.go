@@ -64,7 +64,8 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	s.addWork(c)
 	s.placeFiles(c)
 	// The messages are redacted already, and the name is redacted before it is cut.
-	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(s.Name)), prompt.Title(s.messages)))
+	name, _ := s.redactor.Text(s.Name)
+	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(name)), prompt.Title(s.messages)))
 	c.ID = s.identify(c)
 	if s.hasOlderTwin {
 		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.

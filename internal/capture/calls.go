@@ -13,7 +13,10 @@ type Call struct {
 	// Parameters is the JSON object that the agent passed.
 	Parameters []byte
 	// Command is the shell command, if the tool runs one.
-	Command  string
+	Command string
+	// Folder is where it runs, if the call says so. Scripted are the commands of a tool that runs a script.
+	Folder   string
+	Scripted []string
 	Files    []FileUse
 	Subagent bool
 	At       checkpoint.Time
@@ -35,7 +38,11 @@ func (s *Session) Call(call Call) {
 	if _, repeated := s.calls[call.ID]; repeated && call.ID != "" {
 		return
 	}
-	parameters, err := jsonwalk.Strings(call.Parameters, func(name, text string) string { return s.clean(name, text, parameterBytes) })
+	exposed := s.exposureOf(call)
+	s.exposures[call.ID] = exposed
+	parameters, err := jsonwalk.Strings(call.Parameters, func(name, text string) string {
+		return s.clean(name, s.hideParameter(call, exposed, name, text), parameterBytes)
+	})
 	if err != nil || len(parameters) == 0 || parameters[0] != '{' {
 		parameters = []byte("{}")
 	}
@@ -44,7 +51,7 @@ func (s *Session) Call(call Call) {
 		Parameters: parameters, Timestamp: call.At, Subagent: call.Subagent, Changes: s.hashChanges(call),
 	}
 	if call.Command != "" && (!stored.IsCommand() || stored.Subject() == "") {
-		stored.Command, _, _ = redactAndCut(s.redactor, "", call.Command, parameterBytes)
+		stored.Command, _, _ = redactAndCut(s.redactor, "", s.hideParameter(call, exposed, "command", call.Command), parameterBytes)
 	}
 	s.calls[call.ID] = len(s.toolCalls)
 	s.toolCalls, s.files = append(s.toolCalls, stored), append(s.files, s.operationsOf(call))

@@ -113,6 +113,8 @@ type Reading struct {
 	Origins []string
 
 	redactor *redact.Redactor
+	// envValues are those of the env files that the sessions have used.
+	envValues *redact.Learned
 	// checkout is the one that the capture is for, and checkoutAt gives any other. Both are nil outside a capture.
 	checkout   *checkout
 	checkoutAt func(top string) *checkout
@@ -130,7 +132,7 @@ func (r *Reading) worktreesOf(top string) []string {
 // NewReading also redacts any known secrets that it is given.
 func NewReading(known ...string) (*Reading, error) {
 	redactor, err := redact.New(known...)
-	return &Reading{redactor: redactor}, err
+	return &Reading{redactor: redactor, envValues: &redact.Learned{}}, err
 }
 
 // Session returns the session with an id, new if need be.
@@ -140,7 +142,10 @@ func (r *Reading) Session(id string) *Session {
 			return session
 		}
 	}
-	session := &Session{id: id, reading: r, redactor: r.redactor, calls: map[string]int{}, seen: map[[2]string]bool{}}
+	session := &Session{
+		id: id, reading: r, redactor: r.redactor.With(r.envValues),
+		calls: map[string]int{}, seen: map[[2]string]bool{}, exposures: map[string]exposure{},
+	}
 	r.Sessions = append(r.Sessions, session)
 	return session
 }

@@ -3,15 +3,19 @@ package capture
 import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/shell"
 )
 
-// hashChanges returns the hashes by which `blame` finds what a call wrote. They are of redacted text.
+// hashChanges returns the hashes by which `blame` finds what a call wrote. They are of redacted text, and of no private file.
 func (s *Session) hashChanges(call Call) (changes []checkpoint.LineHashes) {
 	hash := func(text string) string {
 		redacted, _ := s.redactor.Text(text)
 		return blame.HashText(redacted).String()
 	}
 	add := func(path string, edits ...Edit) {
+		if s.isPrivate(path) || call.Command != "" && s.exposures[call.ID].writesPersonal {
+			return
+		}
 		for _, edit := range edits {
 			changes = append(changes, checkpoint.LineHashes{Path: s.label(path), Before: hash(edit.Old), After: hash(edit.New)})
 		}
@@ -34,10 +38,10 @@ func (s *Session) hashChanges(call Call) (changes []checkpoint.LineHashes) {
 			}
 		}
 	}
-	for _, path := range blame.ShellRemovals(call.Command) {
+	for _, path := range shell.Removals(call.Command) {
 		remove(s.views.nameOf(s.Folder, path))
 	}
-	for _, write := range blame.ShellWrites(call.Command) {
+	for _, write := range shell.Writes(call.Command) {
 		path := s.views.nameOf(s.Folder, write.Path)
 		if write.Appends {
 			add(path, Edit{New: write.Text})

@@ -169,7 +169,14 @@ func (r *Recorder) read(ctx context.Context, format Format, extent Extent, own *
 		return nil, err
 	}
 	reading.checkout, reading.checkoutAt = own, func(top string) *checkout { return r.checkoutAt(ctx, top) }
-	if err := format.Read(extent, reading); err != nil {
+	fresh := *reading
+	err = format.Read(extent, reading)
+	if err == nil && reading.envValues.Len() > 0 {
+		// A value may have been said before it was known to be an env file's. The second reading knows it from the start.
+		*reading = fresh
+		err = format.Read(extent, reading)
+	}
+	if err != nil {
 		return nil, unreadableError{err}
 	}
 	for _, session := range reading.Sessions {

@@ -31,7 +31,9 @@ func (s *Session) Result(result Result) {
 	s.rehash(result)
 	s.views.noteResult(result)
 	result.Text = record.Without(result.Text)
-	text := s.clean("", result.Text, resultBytes)
+	shown := s.hideOutput(s.exposures[result.CallID], result.Text)
+	delete(s.exposures, result.CallID)
+	text := s.clean("", shown, resultBytes)
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})
 	}
@@ -49,11 +51,11 @@ func (s *Session) Result(result Result) {
 		said, _, _ := redactAndCut(s.redactor, "", result.Said, parameterBytes)
 		call.Said = checkpoint.Label(said)
 	}
-	s.toolCalls[i] = failures.Conclude(call, result.Text, func(whole string) string {
-		if whole == text {
+	s.toolCalls[i] = failures.Conclude(call, result.Text, func(string) string {
+		if shown == text {
 			return text
 		}
-		redacted, _ := s.redactor.Text(whole)
+		redacted, _ := s.redactor.Text(shown)
 		return redacted
 	})
 }

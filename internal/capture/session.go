@@ -45,10 +45,18 @@ type Session struct {
 	messages  []checkpoint.Message
 	toolCalls []checkpoint.ToolCall
 	// files has what each of toolCalls touches.
-	files      [][]checkpoint.FileOperation
-	calls      map[string]int
-	seen       map[[2]string]bool
-	views      fileViews
+	files [][]checkpoint.FileOperation
+	calls map[string]int
+	seen  map[[2]string]bool
+	views fileViews
+	// exposures has what each call with no result yet may show, and typed what the person's own last command may.
+	exposures map[string]exposure
+	typed     exposure
+	// personalLines are the lines of the personal files that it read. ownFolders are known to be of its repository.
+	personalLines redact.Learned
+	ownFolders    []string
+	// current is where the agent works at present.
+	current    string
 	redactions int
 	cuts       int
 }
@@ -93,7 +101,7 @@ func (s *Session) SawInOrder(at checkpoint.Time) {
 // WorksIn notes a folder that the agent worked in.
 func (s *Session) WorksIn(folder string) {
 	const most = 200
-	s.Folder = cmp.Or(s.Folder, folder)
+	s.Folder, s.current = cmp.Or(s.Folder, folder), cmp.Or(folder, s.current)
 	if folder != "" && len(s.folders) < most && !slices.Contains(s.folders, folder) {
 		s.folders = append(s.folders, folder)
 	}
@@ -101,7 +109,7 @@ func (s *Session) WorksIn(folder string) {
 
 // Prompt adds a message in the person's name. What the harness put in it becomes a message of the system.
 func (s *Session) Prompt(text, key string, at checkpoint.Time) (typedAny bool) {
-	typed, added := prompt.Split(record.Without(text))
+	typed, added := prompt.Split(record.Without(s.hideTypedOutput(text)))
 	s.Say("system", added, key, at)
 	s.Say("user", typed, key, at)
 	return typed != ""
@@ -121,7 +129,7 @@ func (s *Session) Say(role, text, key string, at checkpoint.Time) {
 	text = record.Without(text)
 	if strings.TrimSpace(text) != "" && s.isNew(role, key+fingerprint(text)) {
 		s.messages = append(s.messages, checkpoint.Message{
-			Role: role, Content: checkpoint.Label(s.clean("", text, messageBytes)), Timestamp: at,
+			Role: role, Content: checkpoint.Label(s.clean("", s.withoutQuotes(text), messageBytes)), Timestamp: at,
 			UUID: checkpoint.Label(fingerprint(key + text)),
 		})
 	}
@@ -130,8 +138,9 @@ func (s *Session) Say(role, text, key string, at checkpoint.Time) {
 func fingerprint(text string) string { return strconv.FormatUint(xxhash.Sum64String(text), 36) }
 
 // label cleans a short value. It counts no secret, since the same one is counted where it came from.
+// A model, a branch or a path stays as it is although an env file names it too.
 func (s *Session) label(text string) string {
-	cleaned, _, _ := redactAndCut(s.redactor, "", text, labelBytes)
+	cleaned, _, _ := redactAndCut(s.reading.redactor, "", text, labelBytes)
 	return cleaned
 }
 

@@ -97,8 +97,27 @@ func (c checkout) hasCommittedRelay(ctx context.Context, path string) bool {
 	return strings.Contains(committed, scriptName)
 }
 
-// Unignored lists the changed files that hold a path on this machine, and that `git add` would pick up.
-func Unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
+// Exclude has git ignore the changed files that hold a path on this machine, in every worktree. It returns those that git still tracks.
+func Exclude(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (exposed []string) {
+	exposed = unignored(ctx, git, top, changes...)
+	shared := git.CommonDir(ctx, top)
+	if len(exposed) == 0 || shared == "" {
+		return exposed
+	}
+	file := filepath.Join(shared, "info", "exclude")
+	content := contentOf(file)
+	for _, path := range exposed {
+		if pattern := "/" + filepath.ToSlash(path) + "\n"; !strings.Contains("\n"+content, "\n"+pattern) {
+			content = strings.TrimLeft(strings.TrimRight(content, "\n")+"\n"+pattern, "\n")
+		}
+	}
+	// If that fails, the files are still named.
+	_ = disk.Edit(file, []byte(content), disk.FileMode)
+	return unignored(ctx, git, top, changes...)
+}
+
+// unignored lists the changed files that hold a path on this machine, and that `git add` would pick up.
+func unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
 	for _, change := range changes {
 		if change.Program == checkpoint.ClaudeCode && change.Outcome == Installed && disk.Within(string(change.Path), top) {
 			inside, _ := filepath.Rel(top, string(change.Path))

@@ -94,15 +94,18 @@ func TestAHookThatOtherRepositoriesMayShareIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestUnignoredNamesWhatACommitWouldPickUp(t *testing.T) {
+func TestSettingsWithAPathOfThisMachineStayOutOfCommits(t *testing.T) {
 	top, _ := newCheckout(t)
 	changes := []Change{setGit(t, top, "echo ours", Installed), testkit.Must(setEnd(top, ours))}
-	if got := Unignored(t.Context(), gitinfo.Git{}, top, changes...); !slices.Equal(got, []string{".claude/settings.local.json"}) {
-		t.Errorf("got %v", got)
+	git := func(args ...string) string {
+		return testkit.Must(gitinfo.Git{}.Line(t.Context(), gitinfo.Call{Dir: top, Args: args}))
 	}
-	testkit.WriteFile(t, filepath.Join(top, ".gitignore"), ".claude\n")
-	if got := Unignored(t.Context(), gitinfo.Git{}, top, changes...); len(got) > 0 {
-		t.Errorf("once it is ignored: %v", got)
+	if got := Exclude(t.Context(), gitinfo.Git{}, top, changes...); len(got) > 0 || git("add", "--all", "--dry-run") != "" {
+		t.Errorf("a commit would pick them up: %v", got)
+	}
+	git("add", "--force", ".claude")
+	if got := Exclude(t.Context(), gitinfo.Git{}, top, changes...); !slices.Equal(got, []string{".claude/settings.local.json"}) {
+		t.Errorf("once they are tracked: %v", got)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 // Redactor is safe for concurrent use.
 type Redactor struct {
 	known []string
+	// learned, if set, has the values of env files.
+	learned *Learned
 }
 
 // New returns a redactor that also takes out the known secrets, such as our own tokens. The error is always nil:
@@ -20,8 +22,11 @@ type Redactor struct {
 func New(known ...string) (*Redactor, error) {
 	// Anything shorter would also be an ordinary word.
 	tooShort := func(secret string) bool { return len(secret) < 8 }
-	return &Redactor{slices.DeleteFunc(slices.Clone(known), tooShort)}, nil
+	return &Redactor{known: slices.DeleteFunc(slices.Clone(known), tooShort)}, nil
 }
+
+// With returns a redactor that also takes out the values of env files, as they are learned. It is not safe for concurrent use.
+func (r *Redactor) With(values *Learned) *Redactor { return &Redactor{r.known, values} }
 
 // InEnvironment returns the values of the variables, given as by os.Environ, that hold a secret.
 // An agent has the same ones, and a command such as `echo $TOKEN` prints them with nothing to know them by.
@@ -81,7 +86,7 @@ func replace(text string, from int, secrets []span) (redacted string, count int)
 
 func (r *Redactor) secrets(text string) []span {
 	found := r.search(text, 0)
-	return appendKnown(found, text, r.known)
+	return r.learned.appendTo(appendKnown(found, text, r.known), text, envKind)
 }
 
 func appendKnown(found []span, text string, known []string) []span {

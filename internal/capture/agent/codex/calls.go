@@ -34,7 +34,6 @@ type calls struct {
 
 type script struct {
 	call capture.Call
-	code string
 	// reported says that an event has told of something that it did.
 	reported bool
 }
@@ -58,7 +57,8 @@ func (r *reader) call(item *responseItem) {
 	call := tools.Call(id, tool, arguments, r.clock)
 	switch {
 	case tool == scriptTool:
-		r.calls.scripts[id] = &script{call: call, code: item.Input}
+		call.Scripted = commandsIn(item.Input)
+		r.calls.scripts[id] = &script{call: call}
 	case tool == "write_stdin" && r.calls.running[string(given.Process)] != nil:
 		r.calls.polls[id] = string(given.Process)
 	case slices.Contains(shellTools, tool):
@@ -111,7 +111,7 @@ var patchCommand = lazy.Regexp(`^\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\s`)
 func asShell(call capture.Call, command, folder string) capture.Call {
 	opening := patchCommand().FindStringSubmatch(command)
 	if opening == nil {
-		call.Command = command
+		call.Command, call.Folder = command, folder
 		return call
 	}
 	call = thread.PatchCall(call.ID, command, call.At)
@@ -145,16 +145,25 @@ func (r *reader) result(id string, output thread.Text) {
 // commandInScript matches a command that a script gives as a plain string.
 var commandInScript = lazy.Regexp(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
 
+func commandsIn(code string) (commands []string) {
+	for _, match := range commandInScript().FindAllStringSubmatch(code, -1) {
+		if command := jsonl.Parse[string]([]byte(match[1])); command != nil {
+			commands = append(commands, *command)
+		}
+	}
+	return commands
+}
+
 // endScript keeps a script as a call of its own if it failed, or if no event says what it did.
 func (r *reader) endScript(s *script, output thread.Text) {
 	result := capture.Result{Text: output.String()}
 	result.Failed = strings.HasPrefix(result.Text, "Script failed")
-	commands := commandInScript().FindAllStringSubmatch(s.code, 2)
+	commands := s.call.Scripted
 	switch {
 	case len(commands) == 1 && len(output) > 0 && !r.hasEvents() && !result.Failed:
 		out := parseOutput(output[len(output)-1])
-		if command := jsonl.Parse[string]([]byte(commands[0][1])); command != nil && out.code != nil {
-			s.call.Command, result = *command, out.result()
+		if out.code != nil {
+			s.call.Command, result = commands[0], out.result()
 		}
 	case s.reported && !result.Failed:
 		return

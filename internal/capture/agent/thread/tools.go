@@ -29,6 +29,7 @@ type parameters struct {
 	AbsolutePath string `json:"absolute_path"`
 	Path         string `json:"path"`
 	DirPath      string `json:"dir_path"`
+	Workdir      string `json:"workdir"`
 	Pattern      string `json:"pattern"`
 	Content      string `json:"content"`
 	FileText     string `json:"file_text"`
@@ -59,7 +60,7 @@ func (tools Tools) Call(id, tool string, arguments jsontext.Value, at checkpoint
 	}
 	switch kind {
 	case Shell:
-		call.Command = given.Command
+		call.Command, call.Folder = given.Command, cmp.Or(given.Workdir, given.DirPath)
 	case Patch:
 		return PatchCall(id, cmp.Or(given.PatchText, given.Input), at)
 	default:

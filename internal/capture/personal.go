@@ -1,0 +1,106 @@
+package capture
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/settings"
+)
+
+var (
+	// personalDisk matches the places outside a home folder where people keep their own files.
+	personalDisk = lazy.Regexp(`^(?:/Volumes|/media|/run/media|/mnt|[D-Z]:)/`)
+	// notPersonal matches, from a home folder on, dependencies, toolchains, scratch files, and what an agent keeps for its own work.
+	notPersonal = lazy.Regexp(`/(?:node_modules|site-packages|pkg/mod|\.?venv|\.rustup|\.cargo/(?:registry|git|bin)|\.m2/repository)/|` +
+		`^/(?:\.(?:nvm|fnm|volta|bun|deno|pyenv|rbenv|rvm|asdf|sdkman|pub-cache|conda|ghcup|opam|nix-profile|linuxbrew)|(?:mini|ana)conda3?|sdk|` +
+		`\.gradle/(?:caches|wrapper)|\.nuget/packages|\.gem/ruby|\.npm/_\w+|go/bin|\.local/(?:bin|lib|share/(?:mise|uv|pnpm|pipx))|` +
+		`\.cache|Library/(?:Caches|Developer|Android|pnpm)|AppData/Local/(?:Temp|Programs))/|` +
+		`^/\.(?:claude|codex|gemini|copilot|agents|config/opencode|local/share/opencode)/` +
+		`(?:(?:projects|tmp|session-state)/[^/]+/)?(?:[^/]+/)?` +
+		`(?:plans|plan\.md|skills|plugins|agents|commands|todos|tasks|tool-results|tool-outputs?)/`)
+	// worktreeInside matches the folder in which tools put a checkout's other worktrees.
+	worktreeInside = lazy.Regexp(`/\.(?:claude/)?worktrees/.*`)
+)
+
+// isPersonal reports whether a whole path is that of someone's own file, outside the session's repository.
+func (s *Session) isPersonal(file string) bool {
+	if rest, found := strings.CutPrefix(file+"/", "~/"); found {
+		file = path.Join(cmp.Or(homeAround(paths.Clean(s.Folder)), paths.Clean(settings.Home())), rest)
+	}
+	home := homeAround(file)
+	if home == "" && !personalDisk().MatchString(file) || notPersonal().MatchString(file[len(home):]+"/") {
+		return false
+	}
+	return !s.isInRepository(file)
+}
+
+func isWithin(file, folder string) bool {
+	return folder != "" && strings.HasPrefix(file+"/", folder+"/")
+}
+
+// isInRepository reports whether a file is in any worktree or clone of the session's repository, on this machine or another.
+func (s *Session) isInRepository(file string) bool {
+	if s.ownFolders == nil {
+		s.ownFolders = s.findOwnFolders()
+	}
+	if slices.ContainsFunc(s.ownFolders, func(folder string) bool { return isWithin(file, folder) }) {
+		return true
+	}
+	top := s.checkoutAround(file)
+	if top != "" {
+		s.ownFolders = append(s.ownFolders, top)
+	}
+	return top != ""
+}
+
+// findOwnFolders returns those that the session's first folder leads to. A home folder is nobody's project, nor is one above the checkout.
+func (s *Session) findOwnFolders() []string {
+	folders, start := []string{""}, paths.Clean(s.Folder)
+	top, inCheckout := gitinfo.TopFolder(s.Folder)
+	own := s.reading.checkout
+	switch {
+	case s.Folder == "":
+	case inCheckout && exists(s.Folder) && paths.Clean(top) != homeAround(start):
+		// The agent may know the checkout by way of a link.
+		folders = append(folders, start, paths.Clean(top))
+	case start != homeAround(start) && (own == nil || own.top == top || !isWithin(paths.Clean(own.top), start)):
+		folders = append(folders, worktreeInside().ReplaceAllString(start, ""))
+	}
+	return folders
+}
+
+// checkoutAround returns the top of the worktree or clone of the session's repository that a file is in, or "".
+func (s *Session) checkoutAround(file string) string {
+	own := s.reading.checkout
+	const longestPath = 4096
+	if own == nil || len(file) > longestPath {
+		return ""
+	}
+	top, inCheckout := gitinfo.TopFolder(file)
+	if inCheckout && (paths.Clean(top) != homeAround(file) || top == own.top) {
+		theirs := s.reading.checkoutAt(top)
+		started, _ := gitinfo.TopFolder(s.Folder)
+		if top == own.top || own.isCloneOf(theirs) || slices.Contains(theirs.worktrees(), started) {
+			return path.Dir(file)
+		}
+		return ""
+	}
+	if exists(file) {
+		return ""
+	}
+	// It is on another machine, or has been removed.
+	name := trackedEnd(file, own.tracks)
+	top = strings.TrimSuffix(file, "/"+name)
+	switch {
+	case name != "" && top != homeAround(file) && (strings.Count(name, "/") > 1 || isWithin(paths.Clean(s.Folder), top)):
+		return top
+	case strings.Contains(file, "worktrees/") && strings.Contains(file, "/"+path.Base(paths.Clean(own.top))):
+		return path.Dir(file)
+	}
+	return ""
+}
