@@ -83,7 +83,7 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 				return nil, err
 			}
 		}
-		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun, NamesStore: o.flags.Changed("store")})
+		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
 	})
 	if errors.Is(err, capture.ErrNoSession) {
 		a.streams.Notef("Nothing was recorded: %v. To record the commit anyway, give a transcript's path.", err)

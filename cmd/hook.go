@@ -119,7 +119,7 @@ func (o *hookOptions) isFor(ctx context.Context, a *app, folder string) bool {
 	if !recorder.HasHooks(ctx, o.onlyIn, programs[0].Written(o.onlyIn)) {
 		return false
 	}
-	if _, isRecorded := recorder.HookedRepository(ctx, o.onlyIn); !isRecorded && a.settings.DataDir != "" {
+	if _, isRecorded := recorder.HookedRepository(ctx, o.onlyIn); !isRecorded {
 		// Without the record, the next hook decides in the same way.
 		_ = recorder.KeepHooked(ctx, o.onlyIn, true)
 	}

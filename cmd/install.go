@@ -209,9 +209,10 @@ func installedFlags(ctx context.Context, recorder *capture.Recorder, top string)
 func useStoreOf(a *app, flags []string) {
 	for _, flag := range flags {
 		if store, found := strings.CutPrefix(flag, "--store="); found {
-			a.settings.Store = store
+			a.settings.Store, a.settings.StoreIsDefault = store, false
 		} else if repo, found := strings.CutPrefix(flag, "--checkpoint-repo="); found {
 			a.settings.Store, a.settings.CheckpointRepo, a.settings.CheckpointRepoFrom = "", repo, "--checkpoint-repo"
+			a.settings.StoreIsDefault = false
 		}
 	}
 }

@@ -3,6 +3,7 @@ package capture
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
@@ -29,6 +30,13 @@ func (r *Recorder) ownersFile(kind, path string) string {
 	return filepath.Join(r.Settings.DataDir, ownersFolder, kind, disk.NameFor(whole)+".json")
 }
 
+func keepRecord[T transcriptOwner | hooked](r *Recorder, file string, record T) error {
+	if _, err := r.Settings.DataFolder(ownersFolder); err != nil {
+		return err
+	}
+	return versioned.Keep(file, record)
+}
+
 // ownerOf is empty for a transcript that has no record.
 func (r *Recorder) ownerOf(transcript string) (record transcriptOwner) {
 	_ = versioned.Read(r.ownersFile("transcripts", transcript), &record, ownersVersion)
@@ -41,7 +49,7 @@ func (r *Recorder) keepOwner(transcript string, s *Session, own *checkout) error
 		return nil
 	}
 	record := transcriptOwner{ownersVersion, s.first, own.repository()}
-	if err := versioned.Keep(r.ownersFile("transcripts", transcript), record); err != nil {
+	if err := keepRecord(r, r.ownersFile("transcripts", transcript), record); err != nil {
 		return spoolError(err)
 	}
 	return nil
@@ -68,10 +76,8 @@ func (r *Recorder) HookedRepository(ctx context.Context, top string) (found Repo
 			return repository, true
 		}
 	}
-	for _, repository := range record.Repositories {
-		if own.is(repository) {
-			return own.repository(), true
-		}
+	if slices.ContainsFunc(record.Repositories, own.is) {
+		return own.repository(), true
 	}
 	return Repository{}, len(record.Repositories) > 0
 }
@@ -100,5 +106,5 @@ func (r *Recorder) KeepHooked(ctx context.Context, top string, alone bool) error
 			after.Repositories = append(after.Repositories, other)
 		}
 	}
-	return versioned.Keep(r.hookedFile(top), after)
+	return keepRecord(r, r.hookedFile(top), after)
 }

@@ -35,8 +35,6 @@ type Request struct {
 	Paths  []string
 	Labels Labels
 	DryRun bool
-	// NamesStore says that the user named the store for this capture, so that it takes whatever Paths hold.
-	NamesStore bool
 }
 
 func (r *Recorder) folder() string {
@@ -75,8 +73,8 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	j := r.newJob(ctx, request.Labels, destination, box)
 	isPrivate := destination.IsLocal() && r.Settings.Store == ""
 	j.named, j.isLocal = request.Paths, len(request.Paths) == 0
-	j.isTeams = j.isTeams && !request.NamesStore
-	j.takesAll = len(request.Paths) > 0 && (request.NamesStore || isPrivate)
+	j.isTeams = !r.Settings.StoreIsFlag && !destination.IsLocal()
+	j.takesAll = len(request.Paths) > 0 && (r.Settings.StoreIsFlag || isPrivate)
 	if request.Labels.Commit == "" && !request.DryRun {
 		j.memory = r.remember(ctx, destination)
 	}
