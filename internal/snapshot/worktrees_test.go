@@ -4,6 +4,7 @@ package snapshot
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,6 +23,19 @@ clean() { test -z "$(git -C "$1" status --porcelain)"; }
 stash() { echo "$2" >>"$1/first"; git -C "$1" stash -qm "$2"; }
 stashes() { for i in 0 1 2; do git -C main log -1 --format=%s "stash@{$i}" 2>/dev/null | sed 's/.*: //'; done | xargs; }
 `
+
+// gitScript runs a shell script in dir and returns what it printed. Its error has the script's trace.
+func gitScript(dir, script string) (string, error) {
+	var trace strings.Builder
+	command := exec.Command("sh", "-exc", gitPrelude+script)
+	command.Dir, command.Stderr = dir, &trace
+	command.Env = append(testkit.Environment(os.DevNull), "PATH="+os.Getenv("PATH"), "GIT_ALLOW_PROTOCOL=file")
+	printed, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s%s", err, printed, &trace)
+	}
+	return string(printed), nil
+}
 
 // Each case starts with the checkout main and its linked worktree other, side by side.
 var worktreeCases = map[string]struct{ target, before, during, check, warning string }{
@@ -92,6 +106,15 @@ var worktreeCases = map[string]struct{ target, before, during, check, warning st
 		during: "rm -r main/inner; git -C main worktree prune",
 		check:  "has main/inner good; clean main/inner",
 	},
+	"locks that another git held during the snapshot": {
+		before: "touch main/.git/HEAD.lock main/.git/packed-refs.lock main/.git/refs/heads/other.lock",
+		during: "rm main/.git/HEAD.lock main/.git/packed-refs.lock main/.git/refs/heads/other.lock",
+		check:  "test -z \"$(find main -name '*.lock')\"",
+	},
+	"what a killed restore left": {
+		during: "touch main/.git/objects/info/.egg-restore-A main/.git/refs/heads/.egg-restore-B",
+		check:  "test -z \"$(find main -name '.egg-restore-*')\"",
+	},
 	"the stash": {
 		before: "stash main one; stash main two",
 		during: "git -C main stash pop -q; stash other three",
@@ -141,15 +164,11 @@ func TestARollbackTakesBackItsOwnWorktreeAndNoOther(t *testing.T) {
 			dir := w.target.Folder
 			sh := func(script string) string {
 				t.Helper()
-				command := exec.Command("sh", "-exc", gitPrelude+script)
-				var trace strings.Builder
-				command.Dir, command.Stderr = dir, &trace
-				command.Env = append(testkit.Environment(os.DevNull), "PATH="+os.Getenv("PATH"), "GIT_ALLOW_PROTOCOL=file")
-				printed, err := command.Output()
+				printed, err := gitScript(dir, script)
 				if err != nil {
-					t.Fatalf("%v: %s%s\n%s", err, printed, &trace, w.warnings)
+					t.Fatalf("%v\n%s", err, w.warnings)
 				}
-				return string(printed)
+				return printed
 			}
 			sh("git init -qb main main; commit main first; git -C main worktree add -q ../other\n" + c.before)
 			w.target = testkit.Must(w.FindFolder(filepath.Join(dir, cmp.Or(c.target, "main"))))
@@ -171,4 +190,27 @@ func TestARollbackTakesBackItsOwnWorktreeAndNoOther(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARollbackWorksWhileAnotherWorktreeCommitsAndPacks(t *testing.T) {
+	w := newWorkspace(t)
+	dir := w.target.Folder
+	testkit.Must(gitScript(dir, "git init -qb main main; commit main first; git -C main worktree add -qb topic/other ../other"))
+	w.target = testkit.Must(w.FindFolder(filepath.Join(dir, "main")))
+	saved := w.create()
+	done := make(chan error, 1)
+	// Git itself may fail to pack while objects come back, which loses nothing.
+	go func() {
+		_, err := gitScript(dir, "for i in $(seq 25); do commit other c$i; git -C other gc -q || true; done")
+		done <- err
+	}()
+	for len(done) == 0 {
+		w.write("bad")
+		if _, err := w.Restore(t.Context(), saved, func([]Change) error { return nil }); err != nil {
+			t.Error(err)
+			break
+		}
+	}
+	testkit.Check(t, <-done)
+	testkit.Must(gitScript(dir, "test $(git -C other rev-list --count HEAD) = 26; clean main; git -C main fsck"))
 }

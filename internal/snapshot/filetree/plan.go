@@ -143,7 +143,8 @@ func (p *planner) leaveWhole(dir string) (changed bool) {
 // removeNothing lets a restore bring back or repair what a folder held, and keeps whatever has been added to it.
 func (p *planner) removeNothing(dir string) {
 	for _, entry := range p.present.under(dir) {
-		if p.saved.entry(entry.Path) == nil || p.isSame(entry.Path) {
+		isAdded := p.saved.entry(entry.Path) == nil && !isPartial(entry.Path)
+		if isAdded || p.isSame(entry.Path) {
 			p.untouched[entry.Path] = true
 		}
 	}

@@ -58,9 +58,9 @@ func (r *repository) spareRefs() {
 	isRestored := func(name string) bool {
 		_, exists := present.values[name]
 		switch {
-		case own[strings.TrimSuffix(name, ".lock")] || isPerWorktree(name):
+		case own[strings.TrimSuffix(name, ".lock")] || isPerWorktree(name) || isPartial(name):
 			return !present.blocks(name)
-		case exists || present.blocks(name) || strings.HasSuffix(name, ".lock"):
+		case exists || present.blocks(name):
 			return false
 		}
 		_, existed := saved.values[name]

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/internal/base/disk"
@@ -128,7 +129,7 @@ func (r *restorer) writeWanted(wanted Manifest) error {
 		switch {
 		case entry.Mode.IsDir():
 			if now == nil && entry.Path != "." {
-				err = r.root.Mkdir(entry.Path, 0o700)
+				err = r.root.MkdirAll(entry.Path, 0o700)
 			}
 		case !entry.Special() && (now == nil || !now.sameState(&entry) || r.rewritten[entry.HardLinkTo]):
 			if now != nil && !entry.attributes.known {
@@ -136,7 +137,7 @@ func (r *restorer) writeWanted(wanted Manifest) error {
 				entry.attributes = now.attributes
 			}
 			r.rewritten[entry.Path] = true
-			err = r.replace(&entry)
+			err = r.replaceInFolder(&entry)
 		}
 		if err != nil {
 			return err
@@ -145,7 +146,7 @@ func (r *restorer) writeWanted(wanted Manifest) error {
 	// Folders get their modes and times last, from the inside out, since filling them would spoil both.
 	for _, dir := range slices.Backward(wanted) {
 		if dir.Mode.IsDir() {
-			if err := r.setFolderMetadata(&dir); err != nil {
+			if err := r.setFolderMetadata(&dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
@@ -168,10 +169,29 @@ func (r *restorer) setFolderMetadata(dir *Entry) error {
 	return r.setMetadata(dir.Path, dir)
 }
 
+// replaceInFolder replaces an entry, and makes its folder again if that has just gone.
+// Git, run in another worktree, removes the empty folders of objects and refs at any moment.
+func (r *restorer) replaceInFolder(entry *Entry) error {
+	const retries = 5
+	err := r.replace(entry)
+	for try := 0; try < retries && errors.Is(err, fs.ErrNotExist); try++ {
+		err = r.root.MkdirAll(filepath.Dir(entry.Path), 0o777)
+		if err == nil {
+			err = r.replace(entry)
+		}
+	}
+	return err
+}
+
+// partialPrefix starts the name of a file until it is whole. One that a killed restore has left is removed by the next.
+const partialPrefix = ".egg-restore-"
+
+func isPartial(path string) bool { return strings.HasPrefix(filepath.Base(path), partialPrefix) }
+
 // replace creates an entry under a temporary name, and renames it into place.
 // It never writes into a file that is there, which may be a hard link to one outside.
 func (r *restorer) replace(entry *Entry) (err error) {
-	partial := filepath.Join(filepath.Dir(entry.Path), ".egg-restore-"+rand.Text()[:10])
+	partial := filepath.Join(filepath.Dir(entry.Path), partialPrefix+rand.Text()[:10])
 	switch {
 	case entry.HardLinkTo != "":
 		err = r.root.Link(entry.HardLinkTo, partial)

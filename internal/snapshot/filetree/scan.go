@@ -212,6 +212,9 @@ func readListing(folder *os.Root, dir *Entry) ([]fs.FileInfo, error) {
 		return nil, err
 	}
 	infos, err := listing.Readdir(0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
 	slices.SortFunc(infos, func(a, b fs.FileInfo) int { return strings.Compare(a.Name(), b.Name()) })
 	return infos, err
 }

@@ -174,3 +174,19 @@ func TestARestoreThatIsCutShortStillTakesItsOwnCommitBack(t *testing.T) {
 		sh(t, folder.Path, "grep aaa .git/refs/heads/main")
 	}
 }
+
+func TestARefThatIsPackedDuringTheScanIsNotTakenForDeleted(t *testing.T) {
+	_, folder, objects := setUp(t)
+	sh(t, folder.Path, "cd .git; mkdir -p refs/heads worktrees/other; echo aaa >refs/heads/other")
+	saved, _, err := objects.Save(t.Context(), folder)
+	testkit.Check(t, err)
+	sh(t, folder.Path, "rm .git/refs/heads/other; touch .git/index")
+	scanned := testkit.Must(Scan(t.Context(), folder))
+	sh(t, folder.Path, "echo bbb refs/heads/other >.git/packed-refs")
+	p := &planner{folder: folder.Path, untouched: map[string]bool{}, leftAlone: map[string]bool{}}
+	p.saved, p.present = newTree(saved, objects.copyOut), newTree(scanned, folder.copyOut)
+	p.spareOtherWorktrees()
+	if changes := p.plan().Changes(); !slices.Equal(changes, []Change{{Added, ".git/index"}}) {
+		t.Errorf("a restore would take back %v", changes)
+	}
+}

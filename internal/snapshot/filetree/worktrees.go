@@ -1,6 +1,7 @@
 package filetree
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -90,6 +91,7 @@ func (p *planner) spareInRepository(dir string, isCheckout bool) {
 			p.leftAlone["the repository "+dir] = true
 		}
 	case len(r.others) > 0 || r.hasCommitsFromElsewhere():
+		r.noticeNewPackedRefs()
 		r.spareSharedFiles()
 		r.spareRefs()
 	}
@@ -123,6 +125,17 @@ func (r *repository) hasCommitsFromElsewhere() bool {
 	return false
 }
 
+// noticeNewPackedRefs adds packed-refs to the present tree if git has first made it during the scan.
+// The scan may have missed both that file and the refs that went into it, which would then count as deleted.
+func (r *repository) noticeNewPackedRefs() {
+	packed := r.path("packed-refs")
+	info, err := os.Lstat(filepath.Join(r.folder, packed))
+	if err == nil && r.present.entry(packed) == nil {
+		r.present.index[packed] = len(r.present.entries)
+		r.present.entries = append(r.present.entries, newEntry(packed, info))
+	}
+}
+
 // spareSharedFiles keeps the other worktrees' admin folders, and every object. One that is missing still comes back.
 func (r *repository) spareSharedFiles() {
 	for _, admin := range r.others {
@@ -133,7 +146,17 @@ func (r *repository) spareSharedFiles() {
 	for _, name := range []string{"objects", "lfs", "annex", "rr-cache"} {
 		r.removeNothing(r.path(name))
 	}
-	for _, name := range []string{"packed-refs", "packed-refs.lock", "packed-refs.new", "shallow"} {
+	// These belong to a git that runs now.
+	for _, name := range []string{"packed-refs.lock", "packed-refs.new", "shallow.lock", "gc.pid"} {
+		r.untouched[r.path(name)] = true
+	}
+	// A lock that was held during the snapshot would block git if it came back.
+	for _, entry := range r.saved.under(r.dir) {
+		if entry.Mode.IsRegular() && strings.HasSuffix(entry.Path, ".lock") {
+			r.untouched[entry.Path] = true
+		}
+	}
+	for _, name := range []string{"packed-refs", "shallow"} {
 		if r.present.hasFile(r.path(name)) {
 			r.untouched[r.path(name)] = true
 		}
