@@ -121,7 +121,7 @@ func TestAnotherVersionsCacheIsLeftAlone(t *testing.T) {
 
 func TestSixteenFirstRunsAtOnce(t *testing.T) {
 	w, answers := cachedWorld(t)
-	for _, lost := range []string{"cache", "cache/stores/*/mirror.git", "cache/stores/*/v*/segment-*"} {
+	for _, lost := range []string{"cache", "cache/stores/*/mirror.git", "cache/stores/*/v*/basics-*"} {
 		for _, path := range testkit.Must(filepath.Glob(w.path(lost))) {
 			testkit.Check(t, os.RemoveAll(path))
 		}

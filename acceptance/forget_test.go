@@ -105,7 +105,7 @@ func TestNothingOfAForgottenSessionIsLeft(t *testing.T) {
 	if offline := finish(w.command("capture", "--offline", w.writePrivateSession(3))); offline.code != 1 {
 		t.Fatalf("nothing waits in the spool: %+v", offline)
 	}
-	cached := []string{"catalog-", "segment-", "words-", "work-", "mirror.git", "writer/kept"}
+	cached := []string{"catalog-", "basics-", "details-", "mirror.git", "writer/kept"}
 	w.checkHolders(w.path("home"), append(cached, "spool")...)
 	w.checkHolders(w.path("colleague"), cached...)
 	totals := func() string {

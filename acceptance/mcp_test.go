@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"egg-checkpoint/internal/analysis/summary"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/serve/mcpserver"
 	"egg-checkpoint/internal/testkit"
 )
@@ -19,7 +19,7 @@ type arguments = map[string]any
 
 type toolPage struct {
 	NextCursor  string `json:"next_cursor"`
-	Warnings    []query.Warning
+	Warnings    []ask.Warning
 	Checkpoints []summary.Row
 	Entries     []struct{ Text string }
 	Breakdown   []struct {

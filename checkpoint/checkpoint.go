@@ -35,6 +35,10 @@ type Checkpoint struct {
 	DeliveredBy string `json:"delivered_by,omitzero"`
 	// DeliveredAs is the id that it was sent with, if another repository held that id.
 	DeliveredAs string `json:"delivered_as,omitzero"`
+	// Entries is set on a marker. It has the hashes by which copies of the forgotten messages and tool calls are known.
+	Entries EntryHashes `json:"entry_hashes,omitzero"`
+	// RemovedEntries counts the messages and tool calls that were taken out, as copies from a forgotten run.
+	RemovedEntries int `json:"forgotten_entry_count,omitzero"`
 }
 
 // Header holds the fields that a checkpoint shares with its summary.
@@ -57,6 +61,8 @@ type Header struct {
 	Title   Label `json:"title"`
 	Person  Label `json:"person"`
 	Program Label `json:"program"`
+	// Opening is a hash of how the conversation began, which a session shares with its forks. `capture` sets it.
+	Opening string `json:"opening,omitzero"`
 	// ForgottenAt is set on a marker, which is all that `forget` leaves of a checkpoint.
 	ForgottenAt Time `json:"forgotten_at,omitzero"`
 }

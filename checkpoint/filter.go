@@ -21,6 +21,9 @@ type Filter struct {
 	File string
 	// Person is a name, a word of one, or an e-mail address. Program is one of Programs.
 	Person, Program string
+	// Home lists the names of the asker's own repository, with commas between. It rules out the checkpoints that name another,
+	// since every repository has a branch main and a file README.md. It is no Option: the asker's checkout sets it.
+	Home string
 }
 
 // Option declares one field of a Filter for every front end: flags, URL parameters and tool arguments.

@@ -16,6 +16,8 @@ func (c *Checkpoint) Marker(at Time) *Checkpoint {
 		SchemaVersion: SchemaVersion, Header: c.Header, PushSHA: c.PushSHA, Session: c.Session, Usage: c.Usage,
 		SessionStartedAt: c.SessionStartedAt, SessionEndedAt: c.SessionEndedAt, DeliveredBy: c.DeliveredBy, DeliveredAs: c.DeliveredAs,
 	}
-	marker.Title, marker.ForgottenAt, marker.Session.ContainerID = ForgottenTitle, cmp.Or(c.ForgottenAt, at), ""
+	marker.Title, marker.ForgottenAt = ForgottenTitle, cmp.Or(c.ForgottenAt, at)
+	marker.Opening, marker.Entries = c.FindOpening(), c.OwnEntries()
+	marker.Session.ContainerID = ""
 	return marker
 }

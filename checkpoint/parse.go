@@ -84,6 +84,15 @@ func Parse(data []byte) (*Checkpoint, error) {
 	return &c, nil
 }
 
+// ParseAs reads the file that a store has under an id.
+func ParseAs(id string, data []byte) (*Checkpoint, error) {
+	c, err := Parse(data)
+	if err == nil && c.ID != id {
+		return nil, fmt.Errorf("its file holds %s", c.ID)
+	}
+	return c, err
+}
+
 // complete checks the required fields, and fills in what older files leave out.
 func (h *Header) complete() error {
 	switch {

@@ -12,6 +12,12 @@ func PersonName(person Label) string {
 	return cmp.Or(strings.TrimSpace(name), strings.TrimSuffix(address, ">"))
 }
 
+// PersonID is equal for the identities of one person: it is the address, or else the name, in lower case.
+func PersonID(person Label) string {
+	name, address, _ := strings.Cut(strings.ToLower(string(person)), "<")
+	return strings.TrimSpace(cmp.Or(strings.TrimSuffix(address, ">"), name))
+}
+
 // PersonKeys lists, in lower case, what a filter may call a person: the whole identity, the name,
 // each word of the name, the address, and the address before its @.
 func PersonKeys(person Label) []string {

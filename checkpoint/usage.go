@@ -1,5 +1,10 @@
 package checkpoint
 
+import (
+	"maps"
+	"slices"
+)
+
 // Tokens are the counts that are billed. Input excludes both cache counts.
 type Tokens struct {
 	Input      int64 `json:"input_tokens"`
@@ -38,6 +43,28 @@ type Usage struct {
 type ReportedCost struct {
 	Dollars float64 `json:"usd"`
 	At      Time    `json:"timestamp"`
+}
+
+// AddUpResponses sets the totals from the responses.
+func (u *Usage) AddUpResponses() {
+	u.Tokens, u.ByModel = sumByModel(u.Responses, false)
+	u.Total, u.WithCopies = u.Input+u.Output, nil
+	if total, withCopies := sumByModel(u.Responses, true); total != u.Tokens {
+		u.WithCopies = withCopies
+	}
+}
+
+func sumByModel(responses []Response, withCopies bool) (total Tokens, parts []ModelTokens) {
+	byModel := map[string]Tokens{}
+	for _, r := range responses {
+		if withCopies || !r.Copied {
+			total, byModel[r.Model] = total.Plus(r.Tokens), byModel[r.Model].Plus(r.Tokens)
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(byModel)) {
+		parts = append(parts, ModelTokens{Model: model, Tokens: byModel[model]})
+	}
+	return total, parts
 }
 
 // Plus returns the sum of each count.

@@ -12,7 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/output"

@@ -8,18 +8,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/store/access"
 	"egg-checkpoint/output"
 )
 
 // commandOf makes a question's command: its flags come from the declaration, and show prints its answer.
 // The help that is given adds what is true only of the command line.
-func commandOf[R question.Request, A query.Answer](
-	a *app, q question.Declaration[R, A], help cobra.Command, show func(context.Context, R, A) error,
+func commandOf[R ask.Request, A ask.Answer](
+	a *app, q ask.Declaration[R, A], help cobra.Command, show func(context.Context, R, A) error,
 ) *cobra.Command {
 	command, request := &help, q.Defaults()
 	command.Use, command.Short, command.Long = q.Name, q.Summary, strings.TrimSpace(q.Detail+"\n"+help.Long)
@@ -41,10 +40,10 @@ func commandOf[R question.Request, A query.Answer](
 }
 
 // envOf is what a question is answered with on this machine.
-func (a *app) envOf(opener *access.Opener) *question.Env {
+func (a *app) envOf(opener *access.Opener) *ask.Env {
 	store := reader.New(opener)
-	return &question.Env{
-		Store: store, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
+	return &ask.Env{
+		Store: store.Answer, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
 	}
 }
 
@@ -54,12 +53,12 @@ var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --stric
 	"Fix what the warning names, or leave --strict out to see the rest.")
 
 // respond prints an answer, and then its warnings and notes, where a terminal's reader will see them.
-func respond[T any](ctx context.Context, a *app, meta *query.Meta, document output.Document[T]) error {
+func respond[T any](ctx context.Context, a *app, meta *ask.Meta, document output.Document[T]) error {
 	return a.deliver(meta, func() error { return output.Print(ctx, a.printer, document) })
 }
 
 // deliver gives out an answer, unless it is incomplete and --strict is set.
-func (a *app) deliver(meta *query.Meta, write func() error) error {
+func (a *app) deliver(meta *ask.Meta, write func() error) error {
 	err := errStrict
 	if !a.settings.Strict || !meta.Incomplete() {
 		err = write()

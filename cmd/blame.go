@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/history"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newBlame(a *app) *cobra.Command {
-	command := commandOf(a, question.Blame, cobra.Command{
+	command := commandOf(a, ask.Blame, cobra.Command{
 		Long: "As in git, a revision may also stand beside the file.",
 		Example: `egg-checkpoint blame cart/total.go
 egg-checkpoint blame cart/total.go:41
@@ -30,7 +30,7 @@ egg-checkpoint blame -L 30,+10 v1.2 -- cart/total.go`,
 			}
 			return takes("a file")(command, args)
 		},
-	}, func(ctx context.Context, _ *question.BlameRequest, answer *question.Blamed) error {
+	}, func(ctx context.Context, _ *ask.BlameRequest, answer *ask.Blamed) error {
 		if answer.Line != 0 {
 			return respond(ctx, a, &answer.Meta, text.Story(answer, a.settings.Zone))
 		}

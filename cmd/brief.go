@@ -8,16 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/analysis/brief"
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newBrief(a *app) *cobra.Command {
-	return commandOf(a, question.Brief, cobra.Command{
+	return commandOf(a, ask.Brief, cobra.Command{
 		Example: `egg-checkpoint --demo brief --issue 42 --for reviewer --max-tokens 300
 egg-checkpoint --demo brief --issue 43`,
-	}, func(ctx context.Context, request *question.BriefRequest, handoff *question.Handoff) error {
+	}, func(ctx context.Context, request *ask.BriefRequest, handoff *ask.Handoff) error {
 		written, err := fitBrief(ctx, a, handoff, request.MaxTokens)
 		if err != nil {
 			return err
@@ -27,7 +27,7 @@ egg-checkpoint --demo brief --issue 43`,
 }
 
 // fitBrief holds the bound in every format, so it shortens the brief by whatever the format adds.
-func fitBrief(ctx context.Context, a *app, handoff *question.Handoff, maxTokens int) (brief.Brief, error) {
+func fitBrief(ctx context.Context, a *app, handoff *ask.Handoff, maxTokens int) (brief.Brief, error) {
 	bound, written := brief.Bytes(maxTokens), handoff.Brief
 	for {
 		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, text.Brief(written))

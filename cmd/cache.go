@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
@@ -20,13 +20,15 @@ func newCache(a *app) *cobra.Command {
 		Example: "egg-checkpoint cache info",
 	}
 	command.AddCommand(
-		newCacheCommand(a, "info", "Show what is cached, and how large it is", cache.Survey),
+		newCacheCommand(a, "info", "Show what is cached, and how large it is", func(_ context.Context, root string) ([]cache.Usage, error) {
+			return cache.Survey(root)
+		}),
 		newCacheCommand(a, "clear", "Remove everything that is cached", cache.Clear),
 	)
 	return needsSubcommand(command)
 }
 
-func newCacheCommand(a *app, name, short string, act func(root string) ([]cache.Usage, error)) *cobra.Command {
+func newCacheCommand(a *app, name, short string, act func(ctx context.Context, root string) ([]cache.Usage, error)) *cobra.Command {
 	return &cobra.Command{
 		Use:               name,
 		Short:             short,
@@ -37,7 +39,7 @@ func newCacheCommand(a *app, name, short string, act func(root string) ([]cache.
 			if a.settings.CacheDir == "" {
 				return fault.WithNext(errors.New("there is no cache folder"), "Set HOME or EGG_CHECKPOINT_CACHE_DIR.")
 			}
-			stores, err := act(a.settings.CacheDir)
+			stores, err := act(ctx, a.settings.CacheDir)
 			if err != nil {
 				return err
 			}

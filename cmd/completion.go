@@ -10,7 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/settings"
 )
 

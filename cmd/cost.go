@@ -7,21 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/agent"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
-	"egg-checkpoint/internal/query/undelivered"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newCost(a *app) *cobra.Command {
-	asked := question.Cost
-	asked.Answer = func(ctx context.Context, env *question.Env, r *question.CostRequest) (*question.Spent, error) {
+	asked := ask.Cost
+	asked.Answer = func(ctx context.Context, env *ask.Env, r *ask.CostRequest) (*ask.Spent, error) {
 		r.ForPeople = a.printer.Format == output.Table
-		return question.Cost.Answer(ctx, env, r)
+		return ask.Cost.Answer(ctx, env, r)
 	}
 	return commandOf(a, asked, cobra.Command{
 		Long: "With --budget, it exits 3 if the spend is over, and 1 if that cannot be told.\n" +
@@ -31,7 +26,7 @@ func newCost(a *app) *cobra.Command {
 egg-checkpoint --demo cost --by issue,status
 egg-checkpoint --demo cost --by person,branch
 egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
-	}, func(ctx context.Context, _ *question.CostRequest, spent *question.Spent) error {
+	}, func(ctx context.Context, _ *ask.CostRequest, spent *ask.Spent) error {
 		err := respond(ctx, a, &spent.Meta, text.Cost(&spent.Report))
 		if err == nil && spent.IsOver() {
 			over := fmt.Errorf("the spend of %s is over the budget of %s", text.Money(spent.Total), text.Money(*spent.Budget))
@@ -39,26 +34,4 @@ egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 		}
 		return cmp.Or(err, spent.Failure())
 	})
-}
-
-func (m machine) SpendWithUndelivered(ctx context.Context) question.SpendFunc {
-	spool, _ := spoolOf(m.settings)
-	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Formats: agent.Formats()}
-	waiting := &undelivered.Set{}
-	waiting.Unread = recorder.Pending(ctx, waiting.Add)
-	return func(ctx context.Context, request query.SpendRequest) (*query.Spending, error) {
-		spending, err := waiting.SpendWith(ctx, m.store, request)
-		if err != nil {
-			return nil, err
-		}
-		whole, err := waiting.SpendWith(ctx, query.NoStore{}, request)
-		if fault.IsUsage(err) {
-			// The filter names an agent type that only the store has.
-			return spending, nil
-		} else if err != nil {
-			return nil, err
-		}
-		spending.WaitingRuns = &whole.Spend
-		return spending, nil
-	}
 }

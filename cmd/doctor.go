@@ -9,7 +9,7 @@ import (
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )

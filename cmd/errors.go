@@ -8,15 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/analysis/incident"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/ui/text"
 )
 
 func newErrors(a *app) *cobra.Command {
-	return commandOf(a, question.Errors, cobra.Command{
+	return commandOf(a, ask.Errors, cobra.Command{
 		Long: "`--like -` reads the output from standard input.",
 		Example: `egg-checkpoint --demo errors
 egg-checkpoint --demo errors --like 'connection refused'
@@ -33,7 +32,7 @@ make test 2>&1 | egg-checkpoint errors --like -`,
 			like.Value = pasted
 			return nil
 		},
-	}, func(ctx context.Context, request *query.ErrorsRequest, found *query.ErrorGroups) error {
+	}, func(ctx context.Context, request *ask.ErrorsLookup, found *ask.ErrorGroups) error {
 		return respond(ctx, a, &found.Meta, text.Errors(found.Groups, request.Like != nil, a.settings.Zone))
 	})
 }

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,21 +9,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/forgetting"
-	"egg-checkpoint/internal/query/param"
-	"egg-checkpoint/internal/query/reader"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/forget"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 type forgetOptions struct {
-	forgetting.Request
-	dryRun, yes bool
+	ask.ForgetRequest
+	dryRun, yes, allRepos bool
 }
 
 func newForget(a *app) *cobra.Command {
@@ -33,8 +29,9 @@ func newForget(a *app) *cobra.Command {
 		Use:   "forget",
 		Short: "Take runs out of a store for good, and keep their spend",
 		Long: `It needs --session, --person or --before; other filters narrow the choice. Whole
-runs lose their words, titles and paths: in the store and its history, and in
-this machine's cache and spool. It says what will go, and asks.`,
+runs lose their words, titles and paths: in the store and its history, in their
+forks, and in this machine's own store, cache and spool. In a checkout, it
+spares other repositories' runs. It says what will go, and asks.`,
 		Example: `egg-checkpoint forget --session 3f9a2c1e --dry-run
 egg-checkpoint forget --before 90d --repo acme/shop --yes`,
 	}
@@ -47,6 +44,7 @@ egg-checkpoint forget --before 90d --repo acme/shop --yes`,
 		},
 	}
 	bound := bindParams(a, command, append([]param.Param{before}, param.Filter(&options.Filter)...))
+	command.Flags().BoolVar(&options.allRepos, "all-repos", false, "In a shared store, also take the runs of other repositories")
 	command.Flags().BoolVar(&options.dryRun, "dry-run", false, "Show what would be forgotten, and change nothing")
 	command.Flags().BoolVarP(&options.yes, "yes", "y", false, "Do not ask")
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
@@ -66,11 +64,15 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 	defer opener.Close()
 	progress := a.streams.StartProgress("Reading the store")
 	opener.Progress = progress.Set
-	store, report, err := o.choose(ctx, a, opener)
+	// Where no capture could tell its destination, none is waiting for it.
+	destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
+	spool, _ := spoolOf(a.settings)
+	plan, err := reader.New(opener).PlanForget(ctx, o.ForgetRequest, spool.Waiting(destination), !o.allRepos)
 	progress.Stop()
 	if err != nil {
 		return err
 	}
+	report := plan.ForgetReport
 	report.DryRun = o.dryRun
 	switch {
 	case len(report.Runs)+report.Already == 0 && o.Before == 0:
@@ -84,32 +86,14 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 		if err := o.confirm(ctx, a, report); err != nil {
 			return err
 		}
-		if err := forgetEverywhere(ctx, a, opener, store, report); err != nil {
+		if err := plan.Do(ctx, spool, checkpoint.At(a.now())); err != nil {
 			return err
 		}
 		return output.Print(ctx, a.printer, text.Forgotten(report, a.settings.Zone))
 	})
 }
 
-func (o *forgetOptions) choose(ctx context.Context, a *app, opener *access.Opener) (forget.Store, *forgetting.Report, error) {
-	store, err := reader.New(opener).Forgetful(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	var waiting query.Answerer = query.NoStore{}
-	if spool, exists := spoolOf(a.settings); exists {
-		// Where no capture could tell its destination, none is waiting for it.
-		destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
-		waiting, err = spool.Answerer(ctx, destination)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	report, err := forgetting.Choose(ctx, o.Request, store, waiting)
-	return store.Store, report, err
-}
-
-func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forgetting.Report) error {
+func (o *forgetOptions) confirm(ctx context.Context, a *app, report *ask.ForgetReport) error {
 	if o.yes || len(report.Runs) == 0 {
 		return nil
 	}
@@ -120,23 +104,4 @@ func (o *forgetOptions) confirm(ctx context.Context, a *app, report *forgetting.
 		return nil
 	}
 	return fault.WithNext(errors.New("nothing was forgotten"), "Answer y, or give --yes.")
-}
-
-// forgetEverywhere starts with the spool, so that nothing in it reaches the store afterwards. Each step can be repeated.
-func forgetEverywhere(ctx context.Context, a *app, opener *access.Opener, store forget.Store, report *forgetting.Report) error {
-	runs, at := report.Chosen(), checkpoint.At(a.now())
-	if spool, exists := spoolOf(a.settings); exists {
-		if err := spool.Forget(ctx, runs, at); err != nil {
-			return err
-		}
-	}
-	outcome, err := store.Forget(ctx, runs, at)
-	if err != nil {
-		return fault.WithNext(fmt.Errorf("cannot forget in %s: %w", report.Store, err), "%s", cmp.Or(fault.Next(err), "Run this again."))
-	}
-	report.Remains, report.OtherStores = checkpoint.Label(outcome.Remains), opener.LocalStoresWith(ctx, report.HasWords())
-	if err := opener.DropCopies(); err != nil {
-		return fault.WithNext(fmt.Errorf("the store has forgotten, but the cache has not: %w", err), "Run `egg-checkpoint cache clear`.")
-	}
-	return nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
@@ -25,7 +25,7 @@ func newFsck(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			health, err := withProgress(a, "Checking the store", func(opener *access.Opener) (*publish.Health, error) {
+			health, err := withProgress(a, "Checking the store", func(opener *access.Opener) (*store.Health, error) {
 				return opener.Check(ctx, repair)
 			})
 			if err != nil {
@@ -38,7 +38,7 @@ func newFsck(a *app) *cobra.Command {
 				return err
 			}
 			next := "Restore those files from the branch's history."
-			if !health.Repaired && slices.ContainsFunc(health.Problems, func(p publish.Problem) bool { return p.InIndex }) {
+			if !health.Repaired && slices.ContainsFunc(health.Problems, func(p store.Problem) bool { return p.InIndex }) {
 				next = "Run it again with --repair to rebuild the index."
 			}
 			return fault.WithNext(errors.New("the store has problems"), "%s", next)

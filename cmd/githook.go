@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/store/locate"
 )
 

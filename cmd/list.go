@@ -5,14 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
 )
 
 func newList(a *app) *cobra.Command {
-	return commandOf(a, question.List, cobra.Command{
+	return commandOf(a, ask.List, cobra.Command{
 		Long: "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\n" +
 			"session ended, else the commit. A column that is empty is left out. COST is what\n" +
 			"the run spent since its previous row in the table, so the column adds up.",
@@ -20,16 +19,16 @@ func newList(a *app) *cobra.Command {
 egg-checkpoint --demo list --person sample --sort cost
 egg-checkpoint --demo list --status failed --jq '.[].id'
 egg-checkpoint --demo list --changed billing/refund.go --since 2026-03-02`,
-	}, func(ctx context.Context, _ *question.ListRequest, list *query.List) error {
+	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
 		return respond(ctx, a, &list.Meta, text.List(list.Rows, a.settings.Zone))
 	})
 }
 
 // newBrowse is the question of context, about one issue and laid out by session.
 func newBrowse(a *app) *cobra.Command {
-	browse := question.List
+	browse := ask.List
 	browse.Name, browse.Summary, browse.Detail = "browse --issue NUMBER", "List an issue's checkpoints by session", ""
-	browse.Defaults = func() *question.ListRequest { return &question.Context.Defaults().ListRequest }
+	browse.Defaults = func() *ask.ListRequest { return &ask.Context.Defaults().ListRequest }
 	return commandOf(a, browse, cobra.Command{
 		Example: "egg-checkpoint --demo browse --issue 42",
 		PreRunE: func(command *cobra.Command, _ []string) error {
@@ -38,23 +37,23 @@ func newBrowse(a *app) *cobra.Command {
 			}
 			return nil
 		},
-	}, func(ctx context.Context, _ *question.ListRequest, list *query.List) error {
+	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
 		return respond(ctx, a, &list.Meta, text.Browse(list.Rows, a.settings.Zone))
 	})
 }
 
 func newContext(a *app) *cobra.Command {
-	return commandOf(a, question.Context, cobra.Command{
+	return commandOf(a, ask.Context, cobra.Command{
 		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
-	}, func(ctx context.Context, request *question.ContextRequest, list *query.List) error {
+	}, func(ctx context.Context, request *ask.ContextRequest, list *ask.CheckpointList) error {
 		return respond(ctx, a, &list.Meta, text.Context(list.Rows, request.Files, a.settings.Zone))
 	})
 }
 
 func newTimeline(a *app) *cobra.Command {
-	return commandOf(a, question.Timeline, cobra.Command{
+	return commandOf(a, ask.Timeline, cobra.Command{
 		Example: "egg-checkpoint --demo timeline --pipeline issue-42",
-	}, func(ctx context.Context, _ *query.Selection, answer *question.Runs) error {
+	}, func(ctx context.Context, _ *ask.Selection, answer *ask.Runs) error {
 		return respond(ctx, a, &answer.Meta, text.Timeline(answer.Runs, a.settings.Zone))
 	})
 }

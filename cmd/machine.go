@@ -7,11 +7,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/agent"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/store/locate"
 )
 
-// machine is the question.Machine of this process: its checkout, its variables and its spool.
+// machine is the ask.Machine of this process: its checkout, its variables and its spool.
 type machine struct {
 	*app
 	store *reader.Reader
@@ -38,7 +40,7 @@ func (m machine) CurrentWork(ctx context.Context) checkpoint.Filter {
 	if err != nil || branch == "" {
 		return checkpoint.Filter{}
 	}
-	return checkpoint.Filter{Branch: branch, Repo: locate.RepoOf(ctx, m.git(), folder)}
+	return checkpoint.Filter{Branch: branch}
 }
 
 func (m machine) HasUndelivered() bool {
@@ -51,4 +53,10 @@ func (m machine) AwaitDelivery(ctx context.Context) bool {
 	// The delivery may make a store where there was none.
 	defer m.store.LocateAgain()
 	return m.settings.Background && spool.AwaitDelivery(ctx)
+}
+
+func (m machine) EachUndelivered(ctx context.Context, visit func(*checkpoint.Checkpoint) error) error {
+	spool, _ := spoolOf(m.settings)
+	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Formats: agent.Formats()}
+	return recorder.Pending(ctx, visit)
 }

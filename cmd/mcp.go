@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/serve/mcpserver"
 )
 
@@ -18,7 +18,7 @@ func newMCP(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			open := func() (*question.Env, func()) {
+			open := func() (*ask.Env, func()) {
 				opener := a.newOpener()
 				return a.envOf(opener), opener.Close
 			}

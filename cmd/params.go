@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query/param"
 	"egg-checkpoint/internal/settings"
 )
 

@@ -10,7 +10,7 @@ import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/store/locate"
 )
 

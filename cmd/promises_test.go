@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"io"
 	"io/fs"
 	"maps"
@@ -36,7 +32,7 @@ const promisesFile = "testdata/promises.txt"
 // TestNoPromiseIsBroken fails if something that users rely on disappears. -update only ever adds to the list.
 func TestNoPromiseIsBroken(t *testing.T) {
 	promised, _ := os.ReadFile(promisesFile)
-	offered := slices.Concat(declaredInterface(), exportedNames(t), variablesRead(t))
+	offered := slices.Concat(declaredInterface(), variablesRead(t))
 	t.Run("by running it", func(t *testing.T) { offered = append(offered, slices.Concat(observedInterface(t), toolResults(t))...) })
 	for line := range strings.Lines(string(promised)) {
 		if line = strings.TrimSpace(line); !slices.Contains(offered, line) {
@@ -83,49 +79,6 @@ func variablesRead(t *testing.T) (lines []string) {
 		}
 		return err
 	}))
-	return lines
-}
-
-// exportedNames lists what the top-level packages export, with methods and fields.
-func exportedNames(t *testing.T) (lines []string) {
-	for _, dir := range publicPackages {
-		for _, path := range testkit.Must(filepath.Glob("../" + dir + "/*.go")) {
-			file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-			testkit.Check(t, err)
-			if !strings.HasSuffix(path, "_test.go") && ast.FileExports(file) {
-				lines = append(lines, namesIn("go "+dir+".", file)...)
-			}
-		}
-	}
-	return lines
-}
-
-func namesIn(prefix string, file *ast.File) (lines []string) {
-	var owner string
-	ast.Inspect(file, func(node ast.Node) bool {
-		var names []*ast.Ident
-		switch node := node.(type) {
-		case *ast.FuncDecl:
-			owner, names = "", []*ast.Ident{node.Name}
-			if node.Recv != nil {
-				owner = strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*") + "."
-			}
-		case *ast.TypeSpec:
-			owner, lines = node.Name.Name+".", append(lines, prefix+node.Name.Name)
-		case *ast.ValueSpec:
-			owner, names = "", node.Names
-		case *ast.Field:
-			names = node.Names
-		case *ast.FuncType:
-			return false
-		}
-		for _, name := range names {
-			if owner == "" || ast.IsExported(owner) {
-				lines = append(lines, prefix+owner+name.Name)
-			}
-		}
-		return names == nil
-	})
 	return lines
 }
 

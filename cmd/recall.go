@@ -10,14 +10,14 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
-	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/capture/hooks/recall"
-	"egg-checkpoint/internal/query/local"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/locate"
 )
 
@@ -87,7 +87,7 @@ func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.
 		return folder != "" && slices.Contains(worktrees, found)
 	}
 	recaller := recall.Recaller{
-		Past:  local.Past{View: view, Repo: locate.RepoOf(ctx, a.git(), top), InCheckout: inWorktree, Session: event.Session},
+		Past:  ask.Past{View: view, Repos: store.Repos(ctx), InCheckout: inWorktree, Session: event.Session},
 		IsNew: recall.Told(cache.RecallFolder(a.settings.CacheDir)).IsNew(event),
 		Work: func() checkpoint.Filter {
 			switch {
@@ -124,13 +124,13 @@ func warmInBackground(a *app) {
 func runWarm(ctx context.Context, a *app) error {
 	_, flushErr := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx, false) })
 	recall.Told(cache.RecallFolder(a.settings.CacheDir)).Sweep(a.now())
-	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) { return store.Sync(ctx) })
+	_, err := read(a, func(store *reader.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
 	return errors.Join(flushErr, err)
 }
 
 // prepareRecall fills the cache now, so that the next session has its hints.
 func prepareRecall(ctx context.Context, a *app) {
-	_, err := read(a, func(store *reader.Reader) (*local.Synced, error) { return store.Sync(ctx) })
+	_, err := read(a, func(store *reader.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
 	// A checkout without an origin has no store until its first session is recorded.
 	if err != nil && !errors.Is(err, gitinfo.ErrNoOrigin) {
 		a.streams.Warnf("recall is silent until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))

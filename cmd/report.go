@@ -8,10 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/report"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
@@ -20,7 +19,7 @@ import (
 func newReport(a *app) *cobra.Command {
 	var path string
 	var whole bool
-	command := commandOf(a, question.Report, cobra.Command{
+	command := commandOf(a, ask.Report, cobra.Command{
 		Example: "egg-checkpoint --demo report --pipeline issue-42 -o issue-42.html",
 		PreRunE: func(*cobra.Command, []string) error {
 			if path == "" {
@@ -28,7 +27,7 @@ func newReport(a *app) *cobra.Command {
 			}
 			return nil
 		},
-	}, func(ctx context.Context, selection *query.Selection, overview *question.Overview) error {
+	}, func(ctx context.Context, selection *ask.Selection, overview *ask.Overview) error {
 		page, err := report.Render(overview, report.Options{Filter: selection.Filter, Now: a.now().In(a.settings.Zone), Whole: whole})
 		if err != nil {
 			return err

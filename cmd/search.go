@@ -5,14 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
 )
 
 func newSearch(a *app) *cobra.Command {
-	return commandOf(a, question.Search, cobra.Command{
+	return commandOf(a, ask.Search, cobra.Command{
 		Example: `egg-checkpoint --demo search refund lock
 egg-checkpoint --demo search '"connection refused"' --agent-type tester
 egg-checkpoint --demo search --text 'connection refused'
@@ -26,7 +25,7 @@ egg-checkpoint --demo search --text 'go test' --tool-calls`,
 			}
 			return nil
 		},
-	}, func(ctx context.Context, request *question.SearchRequest, list *query.List) error {
+	}, func(ctx context.Context, request *ask.SearchRequest, list *ask.CheckpointList) error {
 		if request.Words != nil {
 			return respond(ctx, a, &list.Meta, text.Sessions(list.Rows, a.settings.Zone))
 		}

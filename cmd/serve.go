@@ -96,7 +96,6 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	s.AllowPublicStore(a.settings.PublicStore)
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
 	if err != nil {
 		return fault.WithNext(err, "Choose another address with --listen.")
@@ -113,6 +112,7 @@ func (o *serveOptions) completeConfig(a *app) (err error) {
 		}
 	}
 	c.RepositoriesFile, c.MaxAge = locate.RepositoriesFile(), a.settings.MaxAge
+	c.PublicStore = a.settings.PublicStore
 	c.RepoRoots = append(c.RepoRoots, checkpoint.SandboxRoots()...)
 	c.Prices, err = price.Load(a.settings.Prices)
 	return err

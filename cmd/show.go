@@ -8,22 +8,22 @@ import (
 
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
 
 func newShow(a *app) *cobra.Command {
-	return commandOf(a, question.Show, cobra.Command{
+	return commandOf(a, ask.Show, cobra.Command{
 		Long: "--json prints the checkpoint as stored. For a commit it adds the key trace,\nand for a session the key commits.",
 		Example: `egg-checkpoint --demo show ckpt-1c081c6a
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
-	}, func(ctx context.Context, _ *question.ShowRequest, shown *question.Shown) error {
+	}, func(ctx context.Context, _ *ask.ShowRequest, shown *ask.Shown) error {
 		if a.printer.Format != output.Table {
-			return respondWithLinks(ctx, a, shown, text.Show(&shown.Shown, cost.Line{}, nil, a.settings.Zone))
+			return respondWithLinks(ctx, a, shown, text.Show(&shown.Found, cost.Line{}, nil, a.settings.Zone))
 		}
-		spent, err := shown.Price(&question.Env{Prices: a.prices})
+		spent, err := shown.Price(&ask.Env{Prices: a.prices})
 		if err != nil {
 			return err
 		}
@@ -32,13 +32,13 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 			snapshots = catalog.ForCheckpoint(shown.Checkpoint)
 		}
 		if shown.Trace == nil && shown.Commits == nil {
-			shown.AddCommits(ctx, &question.Env{Machine: machine{app: a}})
+			shown.AddCommits(ctx, &ask.Env{Machine: machine{app: a}})
 		}
-		return respondWithLinks(ctx, a, shown, text.Show(&shown.Shown, spent, snapshots, a.settings.Zone))
+		return respondWithLinks(ctx, a, shown, text.Show(&shown.Found, spent, snapshots, a.settings.Zone))
 	})
 }
 
-func respondWithLinks(ctx context.Context, a *app, shown *question.Shown, document output.Document[json.RawMessage]) error {
+func respondWithLinks(ctx context.Context, a *app, shown *ask.Shown, document output.Document[json.RawMessage]) error {
 	document, err := text.WithLinks(document, shown.Links, a.settings.Zone)
 	if err != nil {
 		return err
@@ -47,11 +47,11 @@ func respondWithLinks(ctx context.Context, a *app, shown *question.Shown, docume
 }
 
 func newTranscript(a *app) *cobra.Command {
-	return commandOf(a, question.Transcript, cobra.Command{
+	return commandOf(a, ask.Transcript, cobra.Command{
 		Long: "In a terminal, a long conversation opens in $PAGER.",
 		Example: `egg-checkpoint --demo transcript ckpt-1c081c6a --errors
 egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
-	}, func(ctx context.Context, _ *question.TranscriptRequest, answer *question.Conversation) error {
+	}, func(ctx context.Context, _ *ask.TranscriptRequest, answer *ask.Conversation) error {
 		a.printer.Paged = a.printer.Format == output.Table
 		if a.printer.Format == output.NDJSON {
 			return respond(ctx, a, &answer.Meta, output.Document[[]conversation.Entry]{Value: answer.Entries})

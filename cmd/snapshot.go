@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/internal/ui/text"
@@ -104,9 +104,9 @@ func newSnapshotList(a *app) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.snapshotAction(func(ctx context.Context, m *snapshot.Manager, _ []string) error {
 			records, unreadable := m.Records()
-			var meta query.Meta
+			var meta ask.Meta
 			if unreadable != nil {
-				meta.Warn(query.Skipped, "the list is incomplete: %v", unreadable)
+				meta.Warn(ask.Skipped, "the list is incomplete: %v", unreadable)
 			} else if len(records) == 0 {
 				defer a.streams.Notef("No snapshots in %s.", m.Dir)
 			}

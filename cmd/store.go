@@ -11,8 +11,8 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/transfer"
 	"egg-checkpoint/internal/ui/text"
 	"egg-checkpoint/output"
 )
@@ -52,7 +52,7 @@ egg-checkpoint store copy postgres://egg@db/egg ./backup`,
 
 func (a *app) copyStore(ctx context.Context, from, to string) error {
 	warning := ""
-	report, err := withProgress(a, "Copying", func(opener *access.Opener) (*transfer.Report, error) {
+	report, err := withProgress(a, "Copying", func(opener *access.Opener) (*store.CopyReport, error) {
 		opener.Warn = func(message string) { warning = message }
 		return opener.Copy(ctx, from, to)
 	})

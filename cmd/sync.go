@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/query/local"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/ui/text"
 )
 
@@ -21,7 +21,7 @@ func newSync(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			synced, err := read(a, func(r *reader.Reader) (*local.Synced, error) { return r.Sync(ctx) })
+			synced, err := read(a, func(r *reader.Reader) (*ask.Synced, error) { return r.Sync(ctx) })
 			if err != nil {
 				return err
 			}

@@ -4,8 +4,8 @@ info:
   title: egg-checkpoint serve
   version: "1"
   description: >-
-    The checkpoint routes of egg's gateway, with additions. Every reply has the headers Egg-Checkpoint-Protocol
-    and Egg-Checkpoint-Capabilities. Unknown parameters are ignored; a bad, empty or repeated one is a 400.
+    The checkpoint routes of egg's gateway, with additions. Every reply has the headers Egg-Checkpoint-Protocol,
+    which goes up with each new route or parameter, and Egg-Checkpoint-Capabilities. Unknown parameters are ignored; a bad, empty or repeated one is a 400.
 security: [{token: []}]
 paths:
   /api/v1/health:
@@ -25,7 +25,7 @@ paths:
                   status: {type: string}
                   service: {type: string}
                   protocol: {type: integer}
-                  capabilities: {type: array, items: {type: string}, description: The questions and parameters that the first server lacked.}
+                  capabilities: {type: array, items: {type: string}, description: "What the second version of the protocol added. It does not grow."}
   /metrics:
     get:
       summary: Prometheus metrics
@@ -58,6 +58,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -68,13 +69,13 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Handoff'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Handoff'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/checkpoints:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: List checkpoints, newest first
-      description: Each has its title, person and cost. The cost is that of its run so far, so do not add rows up. Ask for the runs that changed a file to see who did and why; sort by cost to find the dearest.
+      description: Each has its title, person and cost. run_cost_usd is that of its run so far, so do not add it up. Ask for the runs that changed a file to see who did and why; sort by cost to find the dearest.
       parameters:
         - {name: runs, in: query, description: 'Give one row for each run: its newest checkpoint', schema: {type: boolean}}
         - {name: sort, in: query, description: 'Newest first, or one row for each run and the dearest first: time, cost', schema: {type: string}}
@@ -95,6 +96,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {name: text, in: query, description: Keep the checkpoints with this text in a message, schema: {type: string}}
         - {name: tool_calls, in: query, description: Look for the text in tool calls too, schema: {type: boolean}}
         - {name: after, in: query, description: The last id of the previous page, schema: {type: string}}
@@ -109,7 +111,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.List'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.CheckpointList'} }
         default: {$ref: "#/components/responses/Refusal"}
     post:
       summary: Store checkpoints, all in one commit or none
@@ -143,7 +145,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Shown'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Shown'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/transcript:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -167,7 +169,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Conversation'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Conversation'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/search:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -194,6 +196,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -204,7 +207,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.List'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.CheckpointList'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/errors:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -230,6 +233,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -240,7 +244,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.ErrorGroups'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.ErrorGroups'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/context:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -264,6 +268,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -274,7 +279,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.List'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.CheckpointList'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/checkpoints/cost:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -301,6 +306,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -311,7 +317,22 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Spent'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Spent'} }
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      summary: The same, counting checkpoints that have not been delivered as if they had
+      description: It takes the parameters of GET, and stores nothing. The body is at most 8 MB.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [checkpoints]
+              properties:
+                checkpoints: {type: array, items: {$ref: "#/components/schemas/Checkpoint"}}
+      responses:
+        "200": {description: The answer of GET.}
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/timeline:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -334,6 +355,7 @@ paths:
         - {$ref: '#/components/parameters/file'}
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -344,7 +366,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Runs'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Runs'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/blame:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -365,7 +387,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/question.Blamed'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Blamed'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/writers:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -384,7 +406,7 @@ paths:
                 type: object
                 additionalProperties: false
                 required: [success, message, data]
-                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/query.Writers'} }
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.WriterList'} }
         default: {$ref: "#/components/responses/Refusal"}
 components:
   parameters:
@@ -448,6 +470,202 @@ components:
       type: object
       description: A checkpoint of format 2.0.
       required: [id, trigger_type, session_id, created_at]
+    ask.Blamed:
+      type: object
+      additionalProperties: false
+      required: [file, store, no_store, warnings, stale, incomplete]
+      properties:
+        file: {type: string}
+        stretches: {type: array, items: {$ref: '#/components/schemas/blame.Stretch'}}
+        story: {$ref: '#/components/schemas/blame.Story'}
+        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Session'}}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.CheckpointList:
+      type: object
+      additionalProperties: false
+      required: [checkpoints, more, store, no_store, warnings, stale, incomplete]
+      properties:
+        checkpoints: {type: array, items: {$ref: '#/components/schemas/summary.Row'}}
+        more: {type: boolean}
+        total: {type: integer}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.Conversation:
+      type: object
+      additionalProperties: false
+      required: [id, entries, total, next_offset, truncated, store, no_store, warnings, stale, incomplete]
+      properties:
+        id: {type: string}
+        entries: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        total: {type: integer}
+        next_offset: {type: integer, nullable: true}
+        truncated: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.ErrorGroups:
+      type: object
+      additionalProperties: false
+      required: [errors, total, store, no_store, warnings, stale, incomplete]
+      properties:
+        errors: {type: array, items: {$ref: '#/components/schemas/incident.Group'}}
+        total: {type: integer}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.Handoff:
+      type: object
+      additionalProperties: false
+      required: [markdown, checkpoint_count, item_count, omitted_count, store, no_store, warnings, stale, incomplete]
+      properties:
+        markdown: {type: string}
+        checkpoint_count: {type: integer}
+        item_count: {type: integer}
+        omitted_count: {type: integer}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.Runs:
+      type: object
+      additionalProperties: false
+      required: [runs, store, no_store, warnings, stale, incomplete]
+      properties:
+        runs: {type: array, items: {$ref: '#/components/schemas/timeline.Run'}}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.Shown:
+      type: object
+      additionalProperties: false
+      required: [checkpoint, store, no_store, warnings, stale, incomplete]
+      properties:
+        checkpoint: {$ref: '#/components/schemas/Checkpoint'}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        trace: {$ref: '#/components/schemas/ask.Trace'}
+        commits: {type: array, items: {$ref: '#/components/schemas/blame.Landed'}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
+    ask.Spending:
+      type: object
+      additionalProperties: false
+      required: [by, groups, by_status, checkpoint_count, matched_count, more, store, no_store, warnings]
+      properties:
+        by: {type: array, items: {type: string}}
+        groups: {type: array, items: {$ref: '#/components/schemas/cost.Group'}}
+        by_status: {type: array, items: {$ref: '#/components/schemas/cost.Group'}}
+        checkpoint_count: {type: integer}
+        matched_count: {type: integer}
+        more: {type: boolean}
+        by_checkpoint: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        undelivered: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        overlapping_count: {type: integer}
+        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
+        reported: {$ref: '#/components/schemas/cost.Reported'}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+    ask.Spent:
+      type: object
+      additionalProperties: false
+      required: [pipeline_id, issue_number, pr_number, checkpoint_count, total_input_tokens, total_output_tokens, total_cache_read_tokens, total_cache_creation_tokens, total_cost_usd, failed_cost_usd, expired_cost_usd, cache_hit_rate, by, breakdown, unpriced_models, prices_date, approximate, incomplete, lower_bound, placed_by_checkpoint_usd, cut, store, no_store, warnings, spending, stale]
+      properties:
+        pipeline_id: {type: string, nullable: true}
+        issue_number: {type: integer, nullable: true}
+        pr_number: {type: integer, nullable: true}
+        checkpoint_count: {type: integer}
+        total_input_tokens: {type: integer}
+        total_output_tokens: {type: integer}
+        total_cache_read_tokens: {type: integer}
+        total_cache_creation_tokens: {type: integer}
+        total_cost_usd: {type: number}
+        failed_cost_usd: {type: number}
+        expired_cost_usd: {type: number}
+        cache_hit_rate: {type: number}
+        by: {type: array, items: {type: string}}
+        breakdown: {type: array, items: {$ref: '#/components/schemas/cost.Line'}}
+        unpriced_models: {type: array, items: {type: string}}
+        prices_date: {type: string}
+        approximate: {type: boolean}
+        incomplete: {type: boolean}
+        lower_bound: {type: boolean}
+        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
+        placed_by_checkpoint_usd: {type: number}
+        undelivered_cost_usd: {type: number}
+        subscription_cost_usd: {type: number}
+        agent_check: {$ref: '#/components/schemas/cost.Check'}
+        cut: {type: boolean}
+        budget_usd: {type: number}
+        over_budget: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        spending: {$ref: '#/components/schemas/ask.Spending'}
+        stale: {type: boolean}
+    ask.Trace:
+      type: object
+      additionalProperties: false
+      required: [commit_sha, subject, link, sessions]
+      properties:
+        commit_sha: {type: string}
+        subject: {type: string}
+        link: {type: string}
+        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Contributor'}}
+    ask.Warning:
+      type: object
+      additionalProperties: false
+      required: [kind, message]
+      properties:
+        kind: {type: string}
+        message: {type: string}
+    ask.WriterList:
+      type: object
+      additionalProperties: false
+      required: [writers, not_ready, store, no_store, warnings, stale, incomplete]
+      properties:
+        writers: {type: array, items: {$ref: '#/components/schemas/blame.Writer'}}
+        not_ready: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     blame.Contributor:
       type: object
       additionalProperties: false
@@ -671,7 +889,7 @@ components:
         count: {type: integer}
         fixed: {type: boolean}
         kind: {type: string}
-        to_pass: {$ref: '#/components/schemas/failures.Debt'}
+        to_pass: {$ref: '#/components/schemas/failures.Requirement'}
     digest.Message:
       type: object
       additionalProperties: false
@@ -690,21 +908,31 @@ components:
       properties:
         key: {type: string}
         at: {type: string, format: date-time, nullable: true}
-        checks: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
-    failures.Debt:
-      type: object
-      additionalProperties: false
-      required: [steps]
-      properties:
-        steps: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
-        echoed_steps: {type: array, items: {$ref: '#/components/schemas/failures.Step'}}
-    failures.Step:
+        checks: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
+    failures.Invocation:
       type: object
       additionalProperties: false
       required: [words]
       properties:
         folder: {type: string}
         words: {type: array, items: {type: string}}
+    failures.Requirement:
+      type: object
+      additionalProperties: false
+      required: [steps]
+      properties:
+        steps: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
+        echoed_steps: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
+    incident.Action:
+      type: object
+      additionalProperties: false
+      required: [kind, entry, text]
+      properties:
+        kind: {type: string}
+        entry: {type: integer}
+        text: {type: string}
+        removed: {type: string}
+        added: {type: string}
     incident.Group:
       type: object
       additionalProperties: false
@@ -739,18 +967,8 @@ components:
         entry: {type: integer}
         subject: {type: string}
         reworded: {type: boolean}
-        preceded_by: {type: array, items: {$ref: '#/components/schemas/incident.Step'}}
+        preceded_by: {type: array, items: {$ref: '#/components/schemas/incident.Action'}}
         more_steps: {type: integer}
-    incident.Step:
-      type: object
-      additionalProperties: false
-      required: [kind, entry, text]
-      properties:
-        kind: {type: string}
-        entry: {type: integer}
-        text: {type: string}
-        removed: {type: string}
-        added: {type: string}
     price.Use:
       type: object
       additionalProperties: false
@@ -768,191 +986,6 @@ components:
         region: {type: string}
         subscription: {type: boolean}
         web_searches: {type: integer}
-    query.ErrorGroups:
-      type: object
-      additionalProperties: false
-      required: [errors, total, store, no_store, warnings, stale, incomplete]
-      properties:
-        errors: {type: array, items: {$ref: '#/components/schemas/incident.Group'}}
-        total: {type: integer}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    query.List:
-      type: object
-      additionalProperties: false
-      required: [checkpoints, more, store, no_store, warnings, stale, incomplete]
-      properties:
-        checkpoints: {type: array, items: {$ref: '#/components/schemas/summary.Row'}}
-        more: {type: boolean}
-        total: {type: integer}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    query.Spending:
-      type: object
-      additionalProperties: false
-      required: [by, groups, by_status, checkpoint_count, matched_count, more, store, no_store, warnings]
-      properties:
-        by: {type: array, items: {type: string}}
-        groups: {type: array, items: {$ref: '#/components/schemas/cost.Group'}}
-        by_status: {type: array, items: {$ref: '#/components/schemas/cost.Group'}}
-        checkpoint_count: {type: integer}
-        matched_count: {type: integer}
-        more: {type: boolean}
-        by_checkpoint: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
-        overlapping_count: {type: integer}
-        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
-        reported: {$ref: '#/components/schemas/cost.Reported'}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-    query.Warning:
-      type: object
-      additionalProperties: false
-      required: [kind, message]
-      properties:
-        kind: {type: string}
-        message: {type: string}
-    query.Writers:
-      type: object
-      additionalProperties: false
-      required: [writers, not_ready, store, no_store, warnings, stale, incomplete]
-      properties:
-        writers: {type: array, items: {$ref: '#/components/schemas/blame.Writer'}}
-        not_ready: {type: boolean}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Blamed:
-      type: object
-      additionalProperties: false
-      required: [file, store, no_store, warnings, stale, incomplete]
-      properties:
-        file: {type: string}
-        stretches: {type: array, items: {$ref: '#/components/schemas/blame.Stretch'}}
-        story: {$ref: '#/components/schemas/blame.Story'}
-        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Session'}}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Conversation:
-      type: object
-      additionalProperties: false
-      required: [id, entries, total, next_offset, truncated, store, no_store, warnings, stale, incomplete]
-      properties:
-        id: {type: string}
-        entries: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
-        total: {type: integer}
-        next_offset: {type: integer, nullable: true}
-        truncated: {type: boolean}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Handoff:
-      type: object
-      additionalProperties: false
-      required: [markdown, checkpoint_count, item_count, omitted_count, store, no_store, warnings, stale, incomplete]
-      properties:
-        markdown: {type: string}
-        checkpoint_count: {type: integer}
-        item_count: {type: integer}
-        omitted_count: {type: integer}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Runs:
-      type: object
-      additionalProperties: false
-      required: [runs, store, no_store, warnings, stale, incomplete]
-      properties:
-        runs: {type: array, items: {$ref: '#/components/schemas/timeline.Run'}}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Shown:
-      type: object
-      additionalProperties: false
-      required: [checkpoint, store, no_store, warnings, stale, incomplete]
-      properties:
-        checkpoint: {$ref: '#/components/schemas/Checkpoint'}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        trace: {$ref: '#/components/schemas/question.Trace'}
-        commits: {type: array, items: {$ref: '#/components/schemas/blame.Landed'}}
-        stale: {type: boolean}
-        incomplete: {type: boolean}
-    question.Spent:
-      type: object
-      additionalProperties: false
-      required: [pipeline_id, issue_number, pr_number, checkpoint_count, total_input_tokens, total_output_tokens, total_cache_read_tokens, total_cache_creation_tokens, total_cost_usd, failed_cost_usd, expired_cost_usd, cache_hit_rate, by, breakdown, unpriced_models, prices_date, approximate, incomplete, lower_bound, placed_by_checkpoint_usd, cut, store, no_store, warnings, spending, stale]
-      properties:
-        pipeline_id: {type: string, nullable: true}
-        issue_number: {type: integer, nullable: true}
-        pr_number: {type: integer, nullable: true}
-        checkpoint_count: {type: integer}
-        total_input_tokens: {type: integer}
-        total_output_tokens: {type: integer}
-        total_cache_read_tokens: {type: integer}
-        total_cache_creation_tokens: {type: integer}
-        total_cost_usd: {type: number}
-        failed_cost_usd: {type: number}
-        expired_cost_usd: {type: number}
-        cache_hit_rate: {type: number}
-        by: {type: array, items: {type: string}}
-        breakdown: {type: array, items: {$ref: '#/components/schemas/cost.Line'}}
-        unpriced_models: {type: array, items: {type: string}}
-        prices_date: {type: string}
-        approximate: {type: boolean}
-        incomplete: {type: boolean}
-        lower_bound: {type: boolean}
-        gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
-        placed_by_checkpoint_usd: {type: number}
-        undelivered_cost_usd: {type: number}
-        subscription_cost_usd: {type: number}
-        agent_check: {$ref: '#/components/schemas/cost.Check'}
-        cut: {type: boolean}
-        budget_usd: {type: number}
-        over_budget: {type: boolean}
-        store: {type: string}
-        no_store: {type: boolean}
-        warnings: {type: array, items: {$ref: '#/components/schemas/query.Warning'}}
-        notes: {type: array, items: {type: string}}
-        spending: {$ref: '#/components/schemas/query.Spending'}
-        stale: {type: boolean}
-    question.Trace:
-      type: object
-      additionalProperties: false
-      required: [commit_sha, subject, link, sessions]
-      properties:
-        commit_sha: {type: string}
-        subject: {type: string}
-        link: {type: string}
-        sessions: {type: array, items: {$ref: '#/components/schemas/blame.Contributor'}}
     relevance.Match:
       type: object
       additionalProperties: false
@@ -992,6 +1025,7 @@ components:
         title: {type: string, nullable: true}
         person: {type: string, nullable: true}
         program: {type: string, nullable: true}
+        opening: {type: string}
         forgotten_at: {type: string, format: date-time, nullable: true}
         message_count: {type: integer}
         tool_call_count: {type: integer}

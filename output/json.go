@@ -3,6 +3,7 @@ package output
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -18,6 +19,9 @@ func Marshal[T any](value T) ([]byte, error) {
 	data, err := json.Marshal(value, compact)
 	return escapeUnsafe(data), err
 }
+
+// MarshalTo is Marshal, written as it is made.
+func MarshalTo[T any](to io.Writer, value T) error { return json.MarshalWrite(to, value, compact) }
 
 // marshalIndented is Marshal for people to read, with a line end.
 func marshalIndented[T any](value T) ([]byte, error) {

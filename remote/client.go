@@ -43,7 +43,7 @@ type Client struct {
 	http   *resty.Client
 	store  url.Values
 	// server is what the latest reply said about its sender, or nil before the first one.
-	server atomic.Pointer[serverInfo]
+	protocol atomic.Pointer[int]
 }
 
 // New checks the configuration and returns a client for it. It sends nothing.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -86,18 +85,17 @@ func TestRepoPathIsSentOnlyFromTheAllowedRoots(t *testing.T) {
 	}
 }
 
-func TestProtocolAndCapabilitiesAreThoseOfTheGatewaysLatestReply(t *testing.T) {
+func TestTheProtocolIsThatOfTheGatewaysLatestReply(t *testing.T) {
 	replies := []struct {
 		status           int
 		protocol, header string
 		wantProtocol     int
-		want             []string
 	}{
-		{http.StatusOK, "2", " list  cost ", 2, []string{"list", "cost"}},
-		{http.StatusBadGateway, "", "", 2, []string{"list", "cost"}},
-		{http.StatusInternalServerError, "3", "list", 3, []string{"list"}},
-		{http.StatusOK, "1", "", 1, nil},
-		{http.StatusNotFound, "", "", 0, nil},
+		{http.StatusOK, "3", "", 3},
+		{http.StatusBadGateway, "", "", 3},
+		{http.StatusInternalServerError, "1", "list", 2},
+		{http.StatusOK, "1", "", 1},
+		{http.StatusNotFound, "", "", 0},
 	}
 	var requests atomic.Int32
 	client := clientOf(t, Config{}, func(w http.ResponseWriter, _ *http.Request) {
@@ -106,15 +104,14 @@ func TestProtocolAndCapabilitiesAreThoseOfTheGatewaysLatestReply(t *testing.T) {
 		w.Header().Set(CapabilitiesHeader, reply.header)
 		w.WriteHeader(reply.status)
 	})
-	if _, heard := client.Protocol(); heard || client.Capabilities() != nil {
+	if _, heard := client.Protocol(); heard {
 		t.Error("the client knows a server that it has not asked")
 	}
 	for i, reply := range replies {
 		client.Probe(t.Context())
 		protocol, heard := client.Protocol()
-		got := client.Capabilities()
-		if !heard || protocol != reply.wantProtocol || !slices.Equal(got, reply.want) || (got == nil) != (reply.want == nil) {
-			t.Errorf("after reply %d: protocol %d, capabilities %#v", i, protocol, got)
+		if !heard || protocol != reply.wantProtocol {
+			t.Errorf("after reply %d: protocol %d", i, protocol)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/go-resty/resty/v2"
 
@@ -17,28 +16,19 @@ import (
 // ProtocolHeader gives the protocol's version. `egg-checkpoint serve` sends it with every reply, and egg's gateway never does.
 const ProtocolHeader = "Egg-Checkpoint-Protocol"
 
-// CapabilitiesHeader lists what `egg-checkpoint serve` can answer, as words with spaces between them.
-// Egg's gateway and older releases of the server do not send it.
+// CapabilitiesHeader lists the questions of the protocol's second version. Its servers call themselves 1, and send this too.
 const CapabilitiesHeader = "Egg-Checkpoint-Capabilities"
 
-// serverInfo is what the headers of one reply say about the server.
-type serverInfo struct {
-	protocol     int
-	capabilities []string
-}
-
-// recordServer keeps the protocol and capabilities of a reply.
-// It ignores a 5xx without a protocol, which may be a proxy's and so says nothing about the gateway.
-func (c *Client) recordServer(response *resty.Response) {
+// recordProtocol ignores a 5xx without a protocol, which may be a proxy's and so says nothing about the gateway.
+func (c *Client) recordProtocol(response *resty.Response) {
 	protocol, _ := strconv.ParseUint(response.Header().Get(ProtocolHeader), 10, 16)
 	if protocol == 0 && response.StatusCode() >= 500 {
 		return
 	}
-	info := &serverInfo{protocol: int(protocol)}
-	for _, line := range response.Header().Values(CapabilitiesHeader) {
-		info.capabilities = append(info.capabilities, strings.Fields(line)...)
+	if protocol == 1 && response.Header().Get(CapabilitiesHeader) != "" {
+		protocol = 2
 	}
-	c.server.Store(info)
+	c.protocol.Store(new(int(protocol)))
 }
 
 // Error is a reply that refuses a request.
@@ -74,7 +64,7 @@ type reply struct {
 func (c *Client) unwrap(response *resty.Response) (*reply, error) {
 	var answer reply
 	err := checkpoint.Decode(response.Body(), &answer)
-	c.recordServer(response)
+	c.recordProtocol(response)
 	switch {
 	case response.IsSuccess() && err != nil:
 		return nil, fault.WithNext(fmt.Errorf("%w (%w)", ErrUnreadable, err), "Check GATEWAY_URL, and that NO_PROXY names the gateway.")

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -84,7 +83,7 @@ func (c *Client) sendAfterPause(ctx context.Context, r request) (*reply, error) 
 // ErrNotOurServer is returned when egg's gateway is asked something that only `egg-checkpoint serve` understands.
 var ErrNotOurServer = errors.New("it is egg's gateway, not `egg-checkpoint serve`")
 
-// Probe asks the health route once, with a short timeout, so that Protocol and Capabilities have a reply to describe.
+// Probe asks the health route once, with a short timeout, so that Protocol has a reply to describe.
 func (c *Client) Probe(ctx context.Context) {
 	ctx, cancel := context.WithTimeoutCause(ctx, probeTimeout, noAnswerWithin(probeTimeout))
 	defer cancel()
@@ -94,27 +93,16 @@ func (c *Client) Probe(ctx context.Context) {
 
 // Protocol returns the ProtocolHeader of the latest reply, which is 0 for egg's gateway. Before any reply, heard is false.
 func (c *Client) Protocol() (protocol int, heard bool) {
-	server := c.server.Load()
-	if server == nil {
-		return 0, false
+	if last := c.protocol.Load(); last != nil {
+		return *last, true
 	}
-	return server.protocol, true
-}
-
-// Capabilities returns the words of the CapabilitiesHeader in the reply that Protocol describes.
-// It returns nil if that reply had none, or if nothing has been heard yet.
-func (c *Client) Capabilities() []string {
-	server := c.server.Load()
-	if server == nil {
-		return nil
-	}
-	return slices.Clone(server.capabilities)
+	return 0, false
 }
 
 // Ask returns the data of a route of `egg-checkpoint serve`. It refuses the reply of
-// egg's gateway, which ignores the parameters that it does not know.
-func (c *Client) Ask(ctx context.Context, route string, parameters url.Values) ([]byte, error) {
-	return c.ofOurServer(c.send(ctx, request{path: route, parameters: parameters, maxReply: checkpoint.MaxIndexSize}))
+// egg's gateway, which ignores the parameters that it does not know. With a body, the request is a POST.
+func (c *Client) Ask(ctx context.Context, route string, parameters url.Values, body []byte) ([]byte, error) {
+	return c.ofOurServer(c.send(ctx, request{path: route, parameters: parameters, body: body, maxReply: checkpoint.MaxIndexSize}))
 }
 
 // ofOurServer returns a reply's data, or ErrNotOurServer if it came from egg's gateway.

@@ -38,7 +38,7 @@ func TestAttemptsAreBoundedAndEachIsTraced(t *testing.T) {
 			w.Header().Set(ProtocolHeader, "1")
 			http.Error(w, `{"message":"no,\n secret-token"}`, status)
 		}))
-		_, err := client.Ask(t.Context(), CostRoute, url.Values{"by": {"day"}})
+		_, err := client.Ask(t.Context(), CostRoute, url.Values{"by": {"day"}}, nil)
 		line := fmt.Sprintf("GET %s?by=day&checkpoint_repo=acme%%2Fstore HTTP %d: no, [token]", CostRoute, status)
 		if !hasStatus(err, status) || int(requests.Load()) != want || !slices.Equal(traced, slices.Repeat([]string{line}, want)) {
 			t.Errorf("%d gives %v after %d requests, traced as %q", status, err, requests.Load(), traced)
@@ -77,7 +77,7 @@ func TestEggsGatewayGetsNoTranscriptAndAnswersNoNewQuestion(t *testing.T) {
 		_, _ = io.WriteString(w, emptyAnswer)
 	})
 	_, deliverErr := client.Deliver(t.Context(), []byte("[]"))
-	_, askErr := client.Ask(t.Context(), CostRoute, nil)
+	_, askErr := client.Ask(t.Context(), CostRoute, nil, nil)
 	if !errors.Is(deliverErr, ErrNotOurServer) || !errors.Is(askErr, ErrNotOurServer) {
 		t.Errorf("got %v and %v", deliverErr, askErr)
 	}

@@ -66,7 +66,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	// The messages are redacted already, and the name is redacted before it is cut.
 	name, _ := s.redactor.Text(s.Name)
 	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(name)), prompt.Title(s.messages)))
-	c.ID = s.identify(c)
+	c.ID, c.Opening = s.identify(c), c.FindOpening()
 	if s.hasOlderTwin {
 		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.
 		c.CreatedAt++
@@ -129,7 +129,10 @@ const revision = 2
 // identify names a checkpoint by how far its session had come. Labels, redaction and
 // cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.
 func (s *Session) identify(c *checkpoint.Checkpoint) string {
-	_, tokens := s.addUp(true)
+	var tokens checkpoint.Tokens
+	for _, response := range s.responses {
+		tokens = tokens.Plus(response.Tokens)
+	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s\x00%s %d %d %d %d %d %d %d",
 		revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))

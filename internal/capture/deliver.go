@@ -13,8 +13,9 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/store/files"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/publish"
 )
 
 func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Report) error {
@@ -25,7 +26,7 @@ func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Re
 			among[i] = report.built[i].Summary
 		}
 		err := r.send(ctx, d, func(to sink) (err error) {
-			listed, err = to.Listed(ctx, among)
+			listed, err = listedIn(ctx, to.answer, among)
 			return err
 		})
 		if err != nil {
@@ -81,17 +82,17 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 	return cmp.Or(sent.refusal(), damage)
 }
 
-func (r *Recorder) append(ctx context.Context, d locate.Destination, additions []publish.Addition) (added []string, err error) {
+func (r *Recorder) append(ctx context.Context, d locate.Destination, additions []store.Addition) (added []string, err error) {
 	if r.Settings.Offline && !d.IsLocal() {
 		return nil, errors.New("--offline is set")
 	}
 	if d.IsLocal() {
-		if err := publish.Create(ctx, r.Git, d.Store); err != nil {
+		if err := files.Create(ctx, r.Git, d.Store); err != nil {
 			return nil, err
 		}
 	}
 	err = r.send(ctx, d, func(to sink) (err error) {
-		added, err = to.Append(ctx, additions)
+		added, err = to.add(ctx, additions)
 		return err
 	})
 	return added, err
@@ -100,8 +101,8 @@ func (r *Recorder) append(ctx context.Context, d locate.Destination, additions [
 // parcel is a checkpoint in an outbox.
 type parcel struct{ Captured }
 
-func (p parcel) addition() publish.Addition {
-	return publish.Addition{Summary: p.Summary, Content: func() ([]byte, error) { return os.ReadFile(p.file) }}
+func (p parcel) addition() store.Addition {
+	return store.Addition{Summary: p.Summary, Content: func() ([]byte, error) { return os.ReadFile(p.file) }}
 }
 
 // readOutbox leaves a damaged file where it is, and lets the others go ahead.

@@ -10,49 +10,23 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/local"
-	"egg-checkpoint/internal/store/forget"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/source"
 )
 
-// Answerer answers from the checkpoints that wait for a store, as if they were one.
-func (s Spool) Answerer(ctx context.Context, d locate.Destination) (query.Answerer, error) {
-	view, err := cache.New(outboxSource{s.outboxAt(d)}, "").Refresh(ctx)
-	return local.Answerer{View: view}, err
-}
-
-// outboxSource reads an outbox as a store. A checkpoint's path is its version.
-type outboxSource struct{ box outbox }
-
-func (outboxSource) Info() source.Info { return source.Info{Store: "the spool", Local: true} }
-
-func (outboxSource) Head(context.Context) (string, error) { return "now", nil }
-
-func (o outboxSource) List(_ context.Context, head string) (*source.Listing, error) {
-	listing := &source.Listing{Head: head}
-	fresh, refused, _ := readOutbox(o.box, nil)
-	for _, p := range append(fresh, refused...) {
-		listing.Entries = append(listing.Entries, source.Entry{Summary: p.Summary, Ref: source.Ref{ID: p.ID, Version: p.file}})
+// Waiting returns a view of the checkpoints that wait for a store.
+func (s Spool) Waiting(d locate.Destination) store.View {
+	fresh, refused, _ := readOutbox(s.outboxAt(d), nil)
+	parcels := append(fresh, refused...)
+	view := &store.Loose{Content: func(number int) ([]byte, error) { return os.ReadFile(parcels[number].file) }}
+	for _, p := range parcels {
+		view.Summaries = append(view.Summaries, p.Summary)
 	}
-	return listing, nil
-}
-
-func (outboxSource) Read(_ context.Context, refs []source.Ref, _ bool, receive func(source.Item) error) error {
-	for _, ref := range refs {
-		item := source.Item{Ref: ref}
-		item.Data, item.Err = os.ReadFile(ref.Version)
-		if err := receive(item); err != nil {
-			return err
-		}
-	}
-	return nil
+	return store.Private(view)
 }
 
 // Forget turns the runs' waiting checkpoints into markers, whichever store they wait for.
-func (s Spool) Forget(ctx context.Context, runs forget.Runs, at checkpoint.Time) error {
+func (s Spool) Forget(ctx context.Context, runs *store.Forgotten, at checkpoint.Time) error {
 	for _, box := range s.outboxes() {
 		if err := box.forget(ctx, runs, at); err != nil {
 			return spoolError(err)
@@ -61,7 +35,7 @@ func (s Spool) Forget(ctx context.Context, runs forget.Runs, at checkpoint.Time)
 	return nil
 }
 
-func (o outbox) forget(ctx context.Context, runs forget.Runs, at checkpoint.Time) error {
+func (o outbox) forget(ctx context.Context, runs *store.Forgotten, at checkpoint.Time) error {
 	unlock, err := o.lock(ctx)
 	if err != nil {
 		return err
@@ -88,7 +62,7 @@ func (o outbox) forget(ctx context.Context, runs forget.Runs, at checkpoint.Time
 }
 
 // forgetFile removes a damaged or half-written file that may be of the runs. Its transcript can be captured again.
-func forgetFile(path string, isPartial bool, runs forget.Runs, at checkpoint.Time) (changed bool, err error) {
+func forgetFile(path string, isPartial bool, runs *store.Forgotten, at checkpoint.Time) (changed bool, err error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return false, err
@@ -103,9 +77,13 @@ func forgetFile(path string, isPartial bool, runs forget.Runs, at checkpoint.Tim
 	if c.IsMarker() {
 		return false, nil
 	}
-	marker, err := runs.Marker(c.Summarize(), content, at)
-	if marker == nil || err != nil {
+	replacement, err := runs.Apply(c, content, at)
+	if replacement == nil || err != nil {
 		return false, err
 	}
-	return true, disk.Keep(path, marker.Content)
+	content, err = replacement.Content()
+	if err != nil {
+		return false, err
+	}
+	return true, disk.Keep(path, content)
 }

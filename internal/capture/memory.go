@@ -14,12 +14,10 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/local"
-	"egg-checkpoint/internal/query/postgres"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/output"
 )
@@ -75,20 +73,21 @@ func (r *Recorder) storedSessions(ctx context.Context, d locate.Destination) *st
 	return cmp.Or(sessions, &storedSessions{})
 }
 
-func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (query.Answerer, error) {
+func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (ask.Answerer, error) {
 	if d.UsesGateway() {
 		if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
 			return nil, errors.New("there is no token for that gateway here")
 		}
 		client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))
-		return api.Client{Gateway: client}, err
+		return api.Client{Gateway: client}.Answer, err
 	}
-	opened, err := r.Readable(d.GitPlace(r.Settings))
-	if err != nil || opened.Database != nil {
-		return postgres.Answerer{Store: opened.Database}, err
+	opened, err := r.Open(d.GitPlace(r.Settings))
+	if err != nil || opened.Cache == nil {
+		return ask.FromStore(opened.Store), err
 	}
-	view, err := opened.Store.Refresh(ctx)
-	return local.Answerer{View: view}, err
+	// One look at the branch serves every lookup.
+	view, err := opened.Cache.Refresh(ctx)
+	return ask.From(view), err
 }
 
 func (m *memory) save() {

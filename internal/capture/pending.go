@@ -16,7 +16,8 @@ import (
 
 // Pending passes on each checkpoint that waits in the spool for the store of these settings, and writes nothing.
 // Those that a hook has only noted are built for the purpose. It goes on after one that cannot be read, and returns the first error.
-func (r *Recorder) Pending(ctx context.Context, visit func(*checkpoint.Checkpoint)) (firstErr error) {
+func (r *Recorder) Pending(ctx context.Context, use func(*checkpoint.Checkpoint) error) (firstErr error) {
+	visit := func(c *checkpoint.Checkpoint) { firstErr = cmp.Or(firstErr, use(c)) }
 	ours, err := r.Destination(ctx)
 	if err != nil {
 		// Nothing can have been addressed from here either.

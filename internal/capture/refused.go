@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/remote"
 )
 
@@ -40,7 +40,7 @@ func (d *delivery) all(ctx context.Context, parcels []parcel) error {
 	if len(parcels) == 0 {
 		return nil
 	}
-	additions := make([]publish.Addition, len(parcels))
+	additions := make([]store.Addition, len(parcels))
 	for i, p := range parcels {
 		additions[i] = p.addition()
 	}

@@ -6,19 +6,26 @@ import (
 	"fmt"
 	"slices"
 
-	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/remote"
 )
 
 // sink takes checkpoints: a store, or the server in front of one.
-type sink interface {
-	Append(ctx context.Context, additions []publish.Addition) (added []string, err error)
-	Listed(ctx context.Context, among []checkpoint.Summary) (map[string]bool, error)
+type sink struct {
+	add    func(ctx context.Context, additions []store.Addition) (added []string, err error)
+	answer ask.Answerer
+}
+
+func sinkOf(s store.Store) sink {
+	add := func(ctx context.Context, additions []store.Addition) ([]string, error) {
+		return store.Add(ctx, s, additions)
+	}
+	return sink{add, ask.FromStore(s)}
 }
 
 // send tries the gateway first, and git after it only where the user named the repository too.
@@ -29,9 +36,9 @@ func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink
 			return gatewayErr
 		}
 	}
-	store, err := r.Writable(ctx, d.GitPlace(r.Settings))
+	opened, err := r.Writable(ctx, d.GitPlace(r.Settings))
 	if err == nil {
-		err = use(store)
+		err = use(sinkOf(opened))
 	}
 	if err != nil && gatewayErr != nil {
 		return fmt.Errorf("%w; and git failed too: %w", gatewayErr, err)
@@ -46,7 +53,8 @@ func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) err
 	}
 	client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))
 	if err == nil {
-		err = use(gatewaySink{api.Client{Gateway: client}})
+		server := serverSink{api.Client{Gateway: client}}
+		err = use(sink{server.add, server.client.Answer})
 	}
 	if errors.Is(err, remote.ErrNotOurServer) {
 		return fault.WithNext(fmt.Errorf("the gateway takes no checkpoints: %w", err),
@@ -55,26 +63,12 @@ func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) err
 	return err
 }
 
-type gatewaySink struct{ client api.Client }
-
-func (g gatewaySink) Listed(ctx context.Context, among []checkpoint.Summary) (map[string]bool, error) {
-	sessions, err := lookAt(ctx, g.client)
-	if err != nil {
-		return nil, err
-	}
-	listed := map[string]bool{}
-	for i := range among {
-		for _, stored := range sessions.of(among[i].SessionID) {
-			listed[stored.ID] = true
-		}
-	}
-	return listed, sessions.err
-}
+type serverSink struct{ client api.Client }
 
 // batchBytes is large enough that most deliveries are one commit.
 const batchBytes = api.MaxDelivery / 4
 
-func (g gatewaySink) Append(ctx context.Context, additions []publish.Addition) (added []string, err error) {
+func (g serverSink) add(ctx context.Context, additions []store.Addition) (added []string, err error) {
 	var batch api.Delivery
 	var ids []string
 	size := 0

@@ -34,6 +34,7 @@ const spoolVersion = 1
 //	outbox/KEY/error.txt            why the last delivery failed, and the next step
 //	outbox/KEY/warning.txt          what the last delivery learned about the store's room
 //	ended/KEY                       a transcript's length when its session ended
+//	unended/KEY                     a session that has started, so that it is stored even if its agent is killed
 type Spool struct{ Dir string }
 
 // Note is a checkpoint that is yet to be built.

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/query"
+	"egg-checkpoint/internal/ask"
 )
 
 // storedSessions tells what a store has of a session. A small store is listed at once. A large one is asked session by session,
@@ -15,25 +15,25 @@ type storedSessions struct {
 	mutex sync.Mutex
 	known map[string][]checkpoint.Summary
 	// list is nil where known has all, and after an error.
-	list func(session string) (*query.List, error)
+	list func(session string) (*ask.CheckpointList, error)
 	err  error
 }
 
-func lookAt(ctx context.Context, store query.Answerer) (*storedSessions, error) {
+func lookAt(ctx context.Context, store ask.Answerer) (*storedSessions, error) {
 	const small = 200
-	ask := func(selection query.Selection) (*query.List, error) {
+	list := func(selection ask.Selection) (*ask.CheckpointList, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
-		return store.List(ctx, query.ListRequest{Selection: selection})
+		return store.List(ctx, ask.ListLookup{Selection: selection})
 	}
-	newest, err := ask(query.Selection{Limit: small})
+	newest, err := list(ask.Selection{Limit: small})
 	if err != nil {
 		return nil, err
 	}
 	s := &storedSessions{known: map[string][]checkpoint.Summary{}}
 	if newest.More {
-		s.list = func(id string) (*query.List, error) {
-			return ask(query.Selection{Filter: checkpoint.Filter{Session: id}})
+		s.list = func(id string) (*ask.CheckpointList, error) {
+			return list(ask.Selection{Filter: checkpoint.Filter{Session: id}})
 		}
 		return s, nil
 	}
@@ -53,7 +53,7 @@ func (s *storedSessions) of(session string) []checkpoint.Summary {
 	s.known[session] = nil
 	found, err := s.list(session)
 	switch {
-	case errors.Is(err, query.ErrAmbiguous):
+	case errors.Is(err, ask.ErrAmbiguous):
 		// No session has this id, and several start with it.
 	case err != nil:
 		s.list, s.err = nil, err
@@ -65,4 +65,19 @@ func (s *storedSessions) of(session string) []checkpoint.Summary {
 		}
 	}
 	return s.known[session]
+}
+
+// listedIn returns the ids of those of some checkpoints that a store has.
+func listedIn(ctx context.Context, store ask.Answerer, among []checkpoint.Summary) (map[string]bool, error) {
+	sessions, err := lookAt(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	listed := map[string]bool{}
+	for i := range among {
+		for _, stored := range sessions.of(among[i].SessionID) {
+			listed[stored.ID] = true
+		}
+	}
+	return listed, sessions.err
 }

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"egg-checkpoint/checkpoint"
@@ -73,11 +72,7 @@ func (s *Session) usage() (usage *checkpoint.Usage, mainModel string) {
 	if s.reported != nil {
 		usage.Reported = &checkpoint.ReportedCost{Dollars: s.reported.Dollars, At: cmp.Or(s.reported.At, s.last)}
 	}
-	usage.ByModel, usage.Tokens = s.addUp(false)
-	usage.Total = usage.Input + usage.Output
-	if withCopies, total := s.addUp(true); total != usage.Tokens {
-		usage.WithCopies = withCopies
-	}
+	usage.AddUpResponses()
 	ownOutput := map[string]int64{}
 	for _, r := range s.responses {
 		if !r.Subagent && !r.Copied {
@@ -90,19 +85,6 @@ func (s *Session) usage() (usage *checkpoint.Usage, mainModel string) {
 		}
 	}
 	return usage, mainModel
-}
-
-func (s *Session) addUp(withCopies bool) (parts []checkpoint.ModelTokens, total checkpoint.Tokens) {
-	byModel := map[string]checkpoint.Tokens{}
-	for _, r := range s.responses {
-		if withCopies || !r.Copied {
-			total, byModel[r.Model] = total.Plus(r.Tokens), byModel[r.Model].Plus(r.Tokens)
-		}
-	}
-	for _, model := range slices.Sorted(maps.Keys(byModel)) {
-		parts = append(parts, checkpoint.ModelTokens{Model: model, Tokens: byModel[model]})
-	}
-	return parts, total
 }
 
 // inOrder returns the responses as they are stored: oldest first, each with a time within the session.

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
@@ -210,17 +207,8 @@ func relabelled(content []byte, labels Labels, repo string) ([]byte, error) {
 		h.AgentType, _ = checkpoint.StoredType(labels.Role)
 		c.Session.Role = checkpoint.Label(labels.Role)
 	}
-	changed, err := layout.Encode(struct {
+	return layout.Overwrite(content, struct {
 		checkpoint.Header
 		Session checkpoint.Session `json:"session"`
 	}{h, c.Session})
-	if err != nil {
-		return nil, err
-	}
-	var fields, newFields map[string]jsontext.Value
-	if err := cmp.Or(checkpoint.Decode(content, &fields), checkpoint.Decode(changed, &newFields)); err != nil {
-		return nil, err
-	}
-	maps.Copy(fields, newFields)
-	return layout.Encode(fields)
 }

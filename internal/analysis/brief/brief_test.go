@@ -1,4 +1,4 @@
-package brief
+package brief_test
 
 import (
 	"regexp"
@@ -6,23 +6,23 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/analysis/brief"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/demo"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
 )
 
 func TestEveryBoundHoldsAndFailuresGoLast(t *testing.T) {
 	view := testkit.Must(cache.New(source.Folder{Files: testkit.Must(demo.Files())}, "").Refresh(t.Context()))
-	list := testkit.Must(local.Answerer{View: view}.List(t.Context(), query.ListRequest{Include: []string{query.WithRun, query.WithDigest}}))
+	list := testkit.Must(ask.From(view).List(t.Context(), ask.ListLookup{Include: []string{ask.WithRun, ask.WithDigest}}))
 	cited := regexp.MustCompile(`\(ckpt-[0-9a-f]{16}[^)]*\)\n$`)
 	for tokens := 10; tokens < 1800; tokens += 7 {
-		request := Request{Filter: checkpoint.Filter{Repo: "acme/shop"}, MaxBytes: Bytes(tokens)}
-		b := Write(list.Rows, request)
+		request := brief.Request{Filter: checkpoint.Filter{Repo: "acme/shop"}, MaxBytes: brief.Bytes(tokens)}
+		b := brief.Write(list.Rows, request)
 		text := b.Markdown
-		if len(text) > Bytes(tokens) || strings.Contains(text, "Left out") != (b.Omitted > 0) || b != Write(list.Rows, request) {
+		if len(text) > brief.Bytes(tokens) || strings.Contains(text, "Left out") != (b.Omitted > 0) || b != brief.Write(list.Rows, request) {
 			t.Fatalf("%d tokens give %d bytes, omitting %d:\n%s", tokens, len(text), b.Omitted, text)
 		}
 		if strings.Contains(text, "Outcome: completed") && !strings.Contains(text, "need Postgres") || strings.Contains(text, "refiner") && !strings.Contains(text, "integrator") {

@@ -151,9 +151,6 @@ func (r *Report) noteWhatIsMissing(spending *Spend, prices *price.Table) {
 	r.Unread = spending.hasUnread()
 	hasTokens := r.Input+r.Output+r.CacheRead+r.CacheWrite > 0
 	r.NoUsage = spending.Matched > 0 && spending.Checkpoints == 0 || !hasTokens && len(r.Gaps) > 0
-	if waiting := spending.WaitingRuns; waiting != nil {
-		r.Uncounted, r.Unread = max(r.Uncounted, waiting.Reported.uncounted(prices)), r.Unread || waiting.hasUnread()
-	}
 }
 
 // uncounted is the part of the agents' figures that neither the asker's prices nor the shipped ones explain.

@@ -35,10 +35,7 @@ type Spend struct {
 	// ByCheckpoint is the part that has no responses, and so takes the time and branch of its checkpoint.
 	ByCheckpoint []price.Use `json:"by_checkpoint,omitzero"`
 	// Undelivered is the part that still waits in the asker's spool.
-	Undelivered []price.Use `json:"-"`
-	// WaitingRuns is the spend of the spool's runs from their starts. It has the agents' figures and the damaged lines
-	// that are lost when a run's delivered part is taken off.
-	WaitingRuns *Spend `json:"-"`
+	Undelivered []price.Use `json:"undelivered,omitzero"`
 	// Overlapping counts the checkpoints that may repeat another's tokens.
 	Overlapping int `json:"overlapping_count,omitzero"`
 	// Gaps are what the spend is known to lack.
@@ -83,32 +80,6 @@ func (s *Spend) AddGap(what string, checkpoints int) {
 	} else if len(s.Gaps) < most || what == UnreadLine {
 		s.Gaps = slices.Insert(s.Gaps, at, Gap{what, checkpoints})
 	}
-}
-
-// Add adds other spend that is grouped alike.
-func (s *Spend) Add(other *Spend) {
-	s.Groups, s.ByStatus = merge(s.Groups, other.Groups, s.By), merge(s.ByStatus, other.ByStatus, []string{"status"})
-	s.Checkpoints, s.Matched, s.More = s.Checkpoints+other.Checkpoints, s.Matched+other.Matched, s.More || other.More
-	s.ByCheckpoint, s.Overlapping = append(s.ByCheckpoint, other.ByCheckpoint...), s.Overlapping+other.Overlapping
-	s.Reported.Runs, s.Reported.Dollars = s.Reported.Runs+other.Reported.Runs, s.Reported.Dollars+other.Reported.Dollars
-	s.Reported.Models = append(s.Reported.Models, other.Reported.Models...)
-	for _, gap := range other.Gaps {
-		s.AddGap(gap.What, gap.Checkpoints)
-	}
-}
-
-func merge(groups, others []Group, by []string) (merged []Group) {
-	all := slices.Concat(groups, others)
-	SortGroups(all, by)
-	for _, group := range all {
-		if last := len(merged) - 1; last >= 0 && slices.Equal(merged[last].Keys, group.Keys) {
-			merged[last].Checkpoints += group.Checkpoints
-			merged[last].Models = slices.Concat(merged[last].Models, group.Models)
-		} else {
-			merged = append(merged, group)
-		}
-	}
-	return merged
 }
 
 // SortGroups puts groups in the order of their keys. Issues and pull requests go by number.

@@ -16,9 +16,11 @@ type Ledger func(of *Step, within Period, visit func(*Charge)) error
 type Counter struct {
 	// SumSnapshots counts each step's running total as it stands.
 	SumSnapshots bool
+	// Limit is the most steps that count, unless it is 0.
+	Limit int
 
+	filter           *checkpoint.Filter
 	period           Period
-	branch           string
 	ledger           Ledger
 	groups, byStatus *grouper
 	spend            cost.Spend
@@ -29,16 +31,17 @@ type Counter struct {
 	checked map[string]bool
 }
 
-// NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response.
+// NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response,
+// and the status and the person, which are those of the whole run.
 func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
 	return &Counter{
-		period: PeriodOf(filter), branch: filter.Branch, ledger: ledger, checked: map[string]bool{},
+		filter: filter, period: PeriodOf(filter), ledger: ledger, checked: map[string]bool{},
 		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: cost.Spend{By: by},
 	}
 }
 
 func (c *Counter) allows(at checkpoint.Time, branch string) bool {
-	return c.period.Holds(at) && (c.branch == "" || c.branch == branch)
+	return c.period.Holds(at) && (c.filter.Branch == "" || c.filter.Branch == branch)
 }
 
 // each passes on the step's charges that the filter allows. It reports whether the step matches the filter:
@@ -68,21 +71,27 @@ func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
 		return nil
 	}
 	return c.ledger(s.Source, part, func(charge *Charge) {
-		if c.branch == "" || c.branch == charge.Branch {
+		if c.filter.Branch == "" || c.filter.Branch == charge.Branch {
 			visit(charge)
 		}
 	})
 }
 
-// Matches reports whether Add would take a step.
-func (c *Counter) Matches(s *Step) (bool, error) {
+// Add counts what the filter allows of a step's spend. It reports false once the limit has left a matching step out.
+func (c *Counter) Add(s *Step) (goOn bool, err error) {
+	if c.filter.Status != "" && s.RunStatus != c.filter.Status || !c.filter.MatchesPerson(checkpoint.Label(s.Person)) {
+		return true, nil
+	}
+	if c.Limit == 0 || c.spend.Matched < c.Limit {
+		return true, c.add(s)
+	}
 	spent := false
 	matches, err := c.each(s, func(*Charge) { spent = true })
-	return matches || spent, err
+	c.spend.More = matches || spent
+	return !c.spend.More, err
 }
 
-// Add counts what the filter allows of a step's spend, and reports whether the step is one with usage that matches.
-func (c *Counter) Add(s *Step) (counted bool, err error) {
+func (c *Counter) add(s *Step) error {
 	splits := c.groups.splitsSteps()
 	c.uses = c.uses[:0]
 	matches, err := c.each(s, func(charge *Charge) {
@@ -92,12 +101,15 @@ func (c *Counter) Add(s *Step) (counted bool, err error) {
 		}
 	})
 	if err != nil || !matches && len(c.uses) == 0 {
-		return false, err
+		return err
 	}
 	c.addWhole(s, splits)
 	c.spend.Matched++
 	if len(s.Usage) == 0 {
-		return false, nil
+		return nil
+	}
+	if s.Overlaps && !c.SumSnapshots {
+		c.spend.Overlapping++
 	}
 	if len(c.uses) == 0 && !splits {
 		// It added nothing to its run, but is one of its group's checkpoints.
@@ -105,7 +117,7 @@ func (c *Counter) Add(s *Step) (counted bool, err error) {
 	}
 	c.spend.Checkpoints++
 	c.noteGaps(s.Last.Totals)
-	return true, c.checkAgainstAgent(s)
+	return c.checkAgainstAgent(s)
 }
 
 // addWhole adds the step's uses wherever their times and branches do not matter. They are far fewer than its charges.

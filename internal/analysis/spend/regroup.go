@@ -2,6 +2,7 @@ package spend
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -12,8 +13,6 @@ import (
 
 // Regrouper makes from the cells of Sums what a Counter would make from their steps.
 type Regrouper struct {
-	// Overlapping counts the checkpoints that may repeat another's tokens.
-	Overlapping int
 	// Entangled says that the cells were settled together with another repository's, so they must not be taken without those.
 	Entangled bool
 
@@ -89,6 +88,20 @@ func (r *Regrouper) Add(cell *Cell, slots []Slot) {
 		for _, slot := range slots {
 			r.addTotals(cell, slot.Numbers)
 		}
+	}
+}
+
+// AddSums takes the cells that it needs of some sums, which may be changes to what it has.
+func (r *Regrouper) AddSums(sums Sums) {
+	for cell, numbers := range sums {
+		if !slices.Contains(r.Kinds(), cell.Kind) {
+			continue
+		}
+		var slots []Slot
+		for _, number := range slices.Sorted(maps.Keys(numbers)) {
+			slots = append(slots, Slot{number, numbers[number]})
+		}
+		r.Add(&cell, slots)
 	}
 }
 
@@ -179,14 +192,18 @@ func (r *Regrouper) addTotals(cell *Cell, sum Numbers) {
 		r.spend.Checkpoints += int(sum[withUsage])
 		r.spend.Reported.Runs += int(sum[reportedRuns])
 		r.nanodollars += sum[reportedNanodollars]
-		r.Overlapping += int(sum[overlapping])
+		r.spend.Overlapping += int(sum[overlapping])
 		r.Entangled = r.Entangled || sum[entangled] > 0
 	}
 }
 
 // Spend returns the sums.
 func (r *Regrouper) Spend() cost.Spend {
-	r.spend.Groups, r.spend.ByStatus = r.groups.sorted(), r.byStatus.sorted()
+	// A change may have taken away all that a group or a gap had.
+	isEmpty := func(group cost.Group) bool { return group.Checkpoints == 0 }
+	r.spend.Groups = slices.DeleteFunc(r.groups.sorted(), isEmpty)
+	r.spend.ByStatus = slices.DeleteFunc(r.byStatus.sorted(), isEmpty)
+	r.spend.Gaps = slices.DeleteFunc(r.spend.Gaps, func(gap cost.Gap) bool { return gap.Checkpoints == 0 })
 	r.spend.Reported.Dollars = float64(r.nanodollars) / 1e9
 	return r.spend
 }

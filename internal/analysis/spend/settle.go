@@ -3,7 +3,6 @@ package spend
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/summary"
@@ -29,26 +28,16 @@ func Settle(steps []*Step) {
 	}
 }
 
-// sessionKey is a session id, and whose session of that id it is.
-type sessionKey struct{ id, owner string }
-
-// bySession groups steps by session. A session may span repositories, but a limited token chooses its session ids freely.
-// So a repository for which one delivered shares that session only with the token's other repositories.
-func bySession(steps []*Step) map[sessionKey][]*Step {
-	inRepo := func(s *Step) sessionKey { return sessionKey{s.SessionID, strings.ToLower(string(s.Repo))} }
-	senders := map[sessionKey]string{}
+// bySession groups the steps whose runs differ only in their starts.
+func bySession(steps []*Step) map[checkpoint.RunID][]*Step {
+	senders := checkpoint.Senders{}
 	for _, s := range steps {
-		if s.DeliveredBy != "" {
-			senders[inRepo(s)] = max(senders[inRepo(s)], s.DeliveredBy)
-		}
+		senders.Note(s.Header, s.DeliveredBy)
 	}
-	sessions := make(map[sessionKey][]*Step, len(steps)/2)
+	sessions := make(map[checkpoint.RunID][]*Step, len(steps)/2)
 	for _, s := range steps {
-		key := sessionKey{id: s.SessionID}
-		if len(senders) > 0 {
-			key.owner = senders[inRepo(s)]
-		}
-		sessions[key] = append(sessions[key], s)
+		session := senders.RunOf(s.Header, 0)
+		sessions[session] = append(sessions[session], s)
 	}
 	return sessions
 }

@@ -81,11 +81,3 @@ func TestARunsSpendFallsOnItsDays(t *testing.T) {
 		}
 	}
 }
-
-func TestBeyondKeepsWhatAStoredResponseGainedLater(t *testing.T) {
-	stored, waiting := captured(1), captured(5, 20)
-	waiting.Usage = Beyond(waiting, stored.TokensByModel(), stored.CreatedAt)
-	if got := outputByDay(t, []*checkpoint.Checkpoint{waiting}); got != "1:4 2:20" {
-		t.Errorf("got %s", got)
-	}
-}

@@ -11,9 +11,9 @@ import (
 // MarkOverlaps sets Superseded and EarlierCost, so that a table of the rows shows nothing twice and its costs add up.
 // Rows of one instant must be in the order written.
 func MarkOverlaps(rows []Row) {
-	runs := map[RunKey][]*Row{}
+	runs := map[checkpoint.RunID][]*Row{}
 	for i := range rows {
-		key := rows[i].RunKey()
+		key := rows[i].RunID()
 		runs[key] = append(runs[key], &rows[i])
 	}
 	for _, run := range runs {

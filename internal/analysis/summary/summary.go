@@ -58,18 +58,12 @@ type File struct {
 	Relative checkpoint.Label `json:"relative_path"`
 }
 
-// RunKey is equal for the checkpoints of one run.
-type RunKey struct {
-	Session   string
-	StartedAt checkpoint.Time
-}
-
-// RunKey needs the row's Run. Without it, the row is taken for a run of its own.
-func (r *Row) RunKey() RunKey {
+// RunID needs the row's Run. Without it, the row is taken for a run of its own.
+func (r *Row) RunID() checkpoint.RunID {
 	if r.Run == nil {
-		return RunKey{r.SessionID, r.CreatedAt}
+		return checkpoint.RunID{Session: r.SessionID, StartedAt: r.CreatedAt}
 	}
-	return RunKey{r.SessionID, r.Run.StartedAt}
+	return checkpoint.RunID{Session: r.SessionID, StartedAt: r.Run.StartedAt, Sender: r.Run.DeliveredBy}
 }
 
 // Uses returns what the row's run had used by then, ready to be priced. It needs the row's Run.

@@ -51,12 +51,12 @@ func Runs(rows []summary.Row) []Run {
 	slices.SortStableFunc(rows, func(a, b summary.Row) int {
 		return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), summary.EndsLast(&a.Header, &b.Header))
 	})
-	runs, places := []Run{}, map[summary.RunKey]int{}
+	runs, places := []Run{}, map[checkpoint.RunID]int{}
 	for _, row := range rows {
-		place, seen := places[row.RunKey()]
+		place, seen := places[row.RunID()]
 		if !seen {
-			place, places[row.RunKey()] = len(runs), len(runs)
-			runs = append(runs, Run{Session: row.SessionID, Start: min(cmp.Or(row.RunKey().StartedAt, row.CreatedAt), row.CreatedAt)})
+			place, places[row.RunID()] = len(runs), len(runs)
+			runs = append(runs, Run{Session: row.SessionID, Start: min(cmp.Or(row.RunID().StartedAt, row.CreatedAt), row.CreatedAt)})
 		}
 		runs[place].add(row)
 	}

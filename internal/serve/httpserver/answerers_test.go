@@ -3,17 +3,11 @@ package httpserver
 import (
 	"io/fs"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"testing"
 
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/querytest"
-	"egg-checkpoint/internal/query/reader"
-	"egg-checkpoint/internal/serve/api"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/ask/asktest"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/remote"
 )
@@ -25,44 +19,10 @@ func serving(t *testing.T, store fs.FS) *harness {
 	return h.start()
 }
 
-func readerOf(t *testing.T, gatewayURL string) query.Answerer {
-	t.Chdir(t.TempDir())
-	return reader.New(&access.Opener{Settings: &settings.Settings{
-		GatewayURL: gatewayURL, GatewayToken: "reader", GatewayLimit: 100, CheckpointRepo: "acme/own", CacheDir: t.TempDir(),
-	}})
-}
-
 func TestTheClientPassesTheSuite(t *testing.T) {
-	querytest.Run(t, func(t *testing.T, store fs.FS) query.Answerer {
+	asktest.Run(t, func(t *testing.T, store fs.FS) ask.Answerer {
 		gateway := testkit.Must(remote.New(remote.Config{URL: serving(t, store).url, Token: "reader", CheckpointRepo: "acme/own"}))
-		return api.Client{Gateway: gateway, Capabilities: api.Capabilities()}
-	})
-}
-
-// The first server announced no capabilities, and ignored the parameters that it did not know.
-func TestAReaderPassesTheSuiteThroughTheFirstServer(t *testing.T) {
-	known := []string{
-		"checkpoint_repo", "source_repo", "repo_path", "pipeline", "issue", "pr", "agent_type", "phase", "status", "trigger", "session",
-		"branch", "repo", "file", "since", "until", "tz", "limit", "after", "text", "include", "by", "sum_snapshots",
-	}
-	querytest.Run(t, func(t *testing.T, store fs.FS) query.Answerer {
-		target := testkit.Must(url.Parse(serving(t, store).url))
-		first := httptest.NewServer(&httputil.ReverseProxy{
-			Rewrite: func(r *httputil.ProxyRequest) {
-				r.SetURL(target)
-				kept := url.Values{}
-				for _, name := range known {
-					kept[name] = r.In.URL.Query()[name]
-				}
-				r.Out.URL.RawQuery = kept.Encode()
-			},
-			ModifyResponse: func(r *http.Response) error {
-				r.Header.Del(remote.CapabilitiesHeader)
-				return nil
-			},
-		})
-		t.Cleanup(first.Close)
-		return readerOf(t, first.URL)
+		return api.Client{Gateway: gateway}.Answer
 	})
 }
 

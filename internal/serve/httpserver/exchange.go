@@ -15,11 +15,11 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
-	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
 )
@@ -58,9 +58,9 @@ func refusalFor(err error) refusal {
 		return refusal{err, http.StatusUnprocessableEntity, api.CodeInvalid}
 	case fault.IsUsage(err):
 		return refusal{err, http.StatusBadRequest, api.CodeInvalid}
-	case errors.Is(err, query.ErrAmbiguous):
+	case errors.Is(err, ask.ErrAmbiguous):
 		return refusal{err, http.StatusBadRequest, api.CodeAmbiguous}
-	case errors.Is(err, query.ErrNotFound):
+	case errors.Is(err, ask.ErrNotFound):
 		return refusal{err, http.StatusNotFound, api.CodeNotFound}
 	case errors.Is(err, errTooSlow):
 		return refusal{err, http.StatusServiceUnavailable, api.CodeUnavailable}
@@ -89,11 +89,10 @@ func reply[T any](x *exchange, status int, value T) error {
 
 // observed gives every reply the same headers, its errors the same shape, and a line in the log.
 func (s *Server) observed(r route) http.HandlerFunc {
-	capabilities := strings.Join(api.Capabilities(), " ")
 	return func(writer http.ResponseWriter, request *http.Request) {
 		started, x := time.Now(), &exchange{writer: writer, request: request, status: http.StatusOK}
 		writer.Header().Set(remote.ProtocolHeader, strconv.Itoa(api.Version))
-		writer.Header().Set(remote.CapabilitiesHeader, capabilities)
+		writer.Header().Set(remote.CapabilitiesHeader, api.Capabilities)
 		writer.Header().Set("Cache-Control", "no-store")
 		writer.Header().Set("X-Content-Type-Options", "nosniff")
 		s.metrics.inFlight.Add(1)
@@ -145,7 +144,7 @@ func withStore(handle storeHandler) func(*Server, *exchange) error {
 			return err
 		}
 		x.store = found.store
-		store, err := s.backendFor(found)
+		opened, err := s.backendFor(found)
 		if err != nil {
 			return err
 		}
@@ -153,7 +152,7 @@ func withStore(handle storeHandler) func(*Server, *exchange) error {
 		select {
 		case x.room.requests <- struct{}{}:
 			defer func() { <-x.room.requests }()
-			return handle(s, ctx, x, shareOf(store, scope))
+			return handle(s, ctx, x, share{opened, scope})
 		default:
 			x.writer.Header().Set("Retry-After", "1")
 			return refuse(http.StatusTooManyRequests, api.CodeBusy, "too many requests for %s are in flight", found.store)
@@ -183,7 +182,7 @@ type room struct {
 	deliveredBytes *semaphore.Weighted
 }
 
-func (s *Server) roomOf(d destination, scope tenant.Scope) *room {
+func (s *Server) roomOf(d destination, scope store.Scope) *room {
 	key := strings.ToLower(d.store) + " " + scope.Key()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"sync"
 
-	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/store"
 )
 
 // gatherer writes the deliveries that arrive during one push together in the next. A lone delivery waits for nothing.
 type gatherer struct {
 	// write stores all of the additions or none. Given none, it only reads the store.
-	write func(additions []publish.Addition) (added []string, err error)
+	write func(additions []store.Addition) (added []string, err error)
 	// background runs the writing, which belongs to no request: a client that hangs up must not fail the others.
 	background *sync.WaitGroup
 
@@ -22,7 +22,7 @@ type gatherer struct {
 
 // parcel is one delivery on its way to the store.
 type parcel struct {
-	additions []publish.Addition
+	additions []store.Addition
 	// done is closed once added and err are set.
 	done  chan struct{}
 	added []string
@@ -30,7 +30,7 @@ type parcel struct {
 }
 
 // add returns when the additions are stored or have failed. If ctx ends first, they may still be stored.
-func (g *gatherer) add(ctx context.Context, additions []publish.Addition) (added []string, err error) {
+func (g *gatherer) add(ctx context.Context, additions []store.Addition) (added []string, err error) {
 	p := &parcel{additions: additions, done: make(chan struct{})}
 	g.mutex.Lock()
 	g.waiting = append(g.waiting, p)
@@ -63,7 +63,7 @@ func (g *gatherer) nextBatch() (batch []*parcel) {
 	var later []*parcel
 	taken := map[string]bool{}
 	for _, p := range g.waiting {
-		if slices.ContainsFunc(p.additions, func(a publish.Addition) bool { return taken[a.Summary.ID] }) {
+		if slices.ContainsFunc(p.additions, func(a store.Addition) bool { return taken[a.Summary.ID] }) {
 			later = append(later, p)
 			continue
 		}
@@ -79,7 +79,7 @@ func (g *gatherer) nextBatch() (batch []*parcel) {
 // store writes a batch, and tells each sender its own outcome. A batch that fails is tried in halves, so that a checkpoint
 // which the host refuses fails only its own delivery, and the host's words about it reach nobody else.
 func (g *gatherer) store(batch []*parcel) {
-	var additions []publish.Addition
+	var additions []store.Addition
 	for _, p := range batch {
 		additions = append(additions, p.additions...)
 	}

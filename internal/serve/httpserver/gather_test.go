@@ -11,7 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/store"
 )
 
 // slowStore takes a second for each write, and refuses any that has the id "secret".
@@ -21,7 +21,7 @@ type slowStore struct {
 	isDown bool
 }
 
-func (s *slowStore) write(additions []publish.Addition) (added []string, err error) {
+func (s *slowStore) write(additions []store.Addition) (added []string, err error) {
 	time.Sleep(time.Second)
 	s.writes++
 	if s.isDown {
@@ -55,7 +55,7 @@ func (s *slowStore) deliverInTurn(t *testing.T, ids ...string) string {
 				}
 				ctx, cancel := context.WithTimeoutCause(t.Context(), patience, errors.New("gone"))
 				defer cancel()
-				additions := make([]publish.Addition, 1)
+				additions := make([]store.Addition, 1)
 				additions[0].Summary.ID = id
 				added, err := g.add(ctx, additions)
 				outcomes[i] = fmt.Sprint(added)

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"os"
 
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/serve/api"
 )
 
 // mostInMemory is how much of an overflow stays in memory.

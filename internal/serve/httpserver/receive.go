@@ -2,8 +2,6 @@ package httpserver
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,21 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/jsonwalk"
-	"egg-checkpoint/internal/capture/redact"
-	"egg-checkpoint/internal/serve/api"
-	"egg-checkpoint/internal/store/layout"
-	"egg-checkpoint/internal/store/publish"
-	"egg-checkpoint/internal/store/tenant"
+	"egg-checkpoint/internal/store"
 )
 
 // receive stores all of a delivery in one commit, or none of it.
-func (s *Server) receive(ctx context.Context, x *exchange, store share) error {
+func (s *Server) receive(ctx context.Context, x *exchange, to share) error {
 	if !x.grant.writes {
 		err := refuse(http.StatusForbidden, api.CodeForbidden, "this token may not write")
 		return fault.WithNext(err, "Add the word `write` to its line in the server's token file.")
@@ -41,11 +33,11 @@ func (s *Server) receive(ctx context.Context, x *exchange, store share) error {
 		return context.Cause(ctx)
 	}
 	defer x.room.deliveredBytes.Release(body.size)
-	additions, err := parseDelivery(body.section(0, body.size), store.scope)
+	additions, err := parseDelivery(body.section(0, body.size), to.scope)
 	if err != nil {
 		return err
 	}
-	added, err := store.add(ctx, additions)
+	added, err := to.add(ctx, additions)
 	if err != nil {
 		return fmt.Errorf("cannot write to %s: %w", x.store, err)
 	}
@@ -80,7 +72,7 @@ func readBody(x *exchange, into *overflow) error {
 	return nil
 }
 
-func parseDelivery(received *io.SectionReader, scope tenant.Scope) (additions []publish.Addition, err error) {
+func parseDelivery(received *io.SectionReader, scope store.Scope) (additions []store.Addition, err error) {
 	body := make([]byte, received.Size())
 	_, err = io.ReadFull(received, body)
 	if err != nil {
@@ -107,48 +99,4 @@ func parseDelivery(received *io.SectionReader, scope tenant.Scope) (additions []
 		additions = append(additions, addition)
 	}
 	return additions, nil
-}
-
-// accept redacts again, since not every sender is our client.
-func accept(sent []byte, scope tenant.Scope) (publish.Addition, error) {
-	// Readers disagree on which of two values counts, so one of them would escape the checks below.
-	if !jsontext.Value(sent).IsValid(jsontext.AllowInvalidUTF8(true)) {
-		return publish.Addition{}, errors.New("a key is given twice")
-	}
-	redactor, err := redact.New()
-	if err != nil {
-		return publish.Addition{}, err
-	}
-	content, err := jsonwalk.Strings(sent, func(name, text string) string {
-		redacted, _ := redactor.Field(name, text)
-		return redacted
-	})
-	if err == nil {
-		content, err = layout.Encode(json.RawMessage(content))
-	}
-	if err == nil {
-		content, err = scope.Stamp(content)
-	}
-	if err == nil && len(content) > checkpoint.MaxCheckpointSize {
-		err = disk.TooLarge(checkpoint.MaxCheckpointSize)
-	}
-	if err != nil {
-		return publish.Addition{}, err
-	}
-	c, err := checkpoint.Parse(content)
-	if err != nil {
-		return publish.Addition{}, err
-	}
-	problems := layout.Check(c, content)
-	if storedType, _ := checkpoint.StoredType(c.AgentType); storedType != c.AgentType {
-		problems = append(problems, "agent_type is not one of the format's")
-	}
-	// Every reader downloads the index, so no writer may bloat it.
-	if len(c.SessionID)+len(c.Branch)+len(c.Pipeline) > 2000 {
-		problems = append(problems, "session_id, branch and pipeline_id are over 2,000 bytes together")
-	}
-	if len(problems) > 0 {
-		return publish.Addition{}, errors.New(strings.Join(problems, "; "))
-	}
-	return publish.Addition{Summary: c.Summarize(), Content: func() ([]byte, error) { return content, nil }}, nil
 }

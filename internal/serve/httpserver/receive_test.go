@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/store/tenant"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -16,7 +16,7 @@ func FuzzDelivery(f *testing.F) {
 	for _, sent := range []string{own, spent("ckpt-aaaa0001", "acme/site", 1, 1), `{"Repo":"acme/site","\u0072epo":"a/b",` + own[1:], "null"} {
 		f.Add([]byte(`{"checkpoints":[` + sent + `]}`))
 	}
-	scope := tenant.Scope{"acme/shop"}
+	scope := store.Scope{"acme/shop"}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		additions, _ := parseDelivery(io.NewSectionReader(bytes.NewReader(body), 0, int64(len(body))), scope)
 		for _, addition := range additions {

@@ -5,19 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"time"
 
-	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/tenant"
 )
 
 // destination is a store's owner/name, its address, and the file with the token that fetches it.
@@ -29,7 +24,7 @@ func destinationOf(repository locate.Repository) destination {
 }
 
 // resolve finds the store that a request means, if this server and this token may read it, and what the token may see of it.
-func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (found destination, scope tenant.Scope, err error) {
+func (s *Server) resolve(ctx context.Context, target api.Target, g *grant) (found destination, scope store.Scope, err error) {
 	repositories, err := s.repositories.current()
 	if err != nil {
 		return found, nil, refuse(http.StatusServiceUnavailable, api.CodeUnavailable, "the server's list of repositories is unusable: %w", err)
@@ -91,7 +86,7 @@ func readServed(path string) (*locate.Repositories, error) {
 
 // visibleIn lists the repositories whose checkpoints the token sees in a store, or none for all. The store may hold
 // those of repositories that are not served. Checkpoints that name none, "", are for a token that has all its users.
-func (g *grant) visibleIn(store string, users []locate.Repository) tenant.Scope {
+func (g *grant) visibleIn(store string, users []locate.Repository) store.Scope {
 	switch {
 	case g.allows(store):
 		return nil
@@ -99,6 +94,33 @@ func (g *grant) visibleIn(store string, users []locate.Repository) tenant.Scope 
 		return g.repositories
 	}
 	return append(slices.Clip(g.repositories), "")
+}
+
+// visibleInDatabase is visibleIn for a database. That has no name that a token could have, and may hold several former stores.
+// So the name of a checkpoint repository stands for the repositories whose entries have it.
+func (g *grant) visibleInDatabase(name string, repositories *locate.Repositories) store.Scope {
+	if len(g.repositories) == 0 {
+		return nil
+	}
+	scope, hasAll := slices.Clone(g.repositories), true
+	for _, user := range repositories.All() {
+		switch {
+		case !strings.EqualFold(withoutScheme(user.Database.Name), withoutScheme(name)) || g.allows(user.Name):
+		case g.allows(user.Store.Path):
+			scope = append(scope, user.Name)
+		default:
+			hasAll = false
+		}
+	}
+	if hasAll {
+		scope = append(scope, "")
+	}
+	return scope
+}
+
+func withoutScheme(url string) string {
+	_, rest, _ := strings.Cut(url, "://")
+	return rest
 }
 
 // usersOf lists the repositories that keep their checkpoints in a store: source first, then those with a token for it.
@@ -113,60 +135,4 @@ func usersOf(repositories *locate.Repositories, store, source string) (users []l
 	}
 	slices.SortStableFunc(users, func(a, b locate.Repository) int { return rank(a) - rank(b) })
 	return users
-}
-
-// origins tells which repository a checkout on this machine came from.
-type origins struct {
-	git   gitinfo.Git
-	roots []string
-
-	mutex sync.Mutex
-	known map[string]string
-	since time.Time
-}
-
-// originsLast spares most requests a run of git.
-const originsLast = time.Second
-
-// of is "" for a path that is not allowed, not here, or not a checkout with a named origin.
-func (o *origins) of(ctx context.Context, path string) string {
-	if path == "" {
-		return ""
-	}
-	// Links are followed first, so that none leads out of the roots.
-	dir, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return ""
-	}
-	if top, found := gitinfo.TopFolder(dir); !found || !o.allows(top) {
-		return ""
-	}
-	o.mutex.Lock()
-	if time.Since(o.since) > originsLast {
-		o.known, o.since = map[string]string{}, time.Now()
-	}
-	repo, known := o.known[dir]
-	o.mutex.Unlock()
-	if known {
-		return repo
-	}
-	checkout, err := o.git.Open(ctx, dir)
-	if err != nil {
-		return ""
-	}
-	repo = checkout.Repo
-	if repo == "" {
-		repo, _ = o.git.StoredRepo(ctx, checkout)
-	}
-	o.mutex.Lock()
-	defer o.mutex.Unlock()
-	o.known[dir] = repo
-	return repo
-}
-
-func (o *origins) allows(dir string) bool {
-	return slices.ContainsFunc(o.roots, func(root string) bool {
-		root, err := filepath.EvalSymlinks(root)
-		return err == nil && disk.Within(dir, root)
-	})
 }

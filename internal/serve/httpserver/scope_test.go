@@ -15,16 +15,16 @@ import (
 	"testing/fstest"
 	"time"
 
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/capture"
+
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/forgetting"
-	"egg-checkpoint/internal/query/param"
-	"egg-checkpoint/internal/query/question"
-	"egg-checkpoint/internal/query/reader"
+	"egg-checkpoint/internal/ask/param"
+	"egg-checkpoint/internal/reader"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/tenant"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/remote"
 )
@@ -96,7 +96,7 @@ func valuesFor(p param.Param) []string {
 }
 
 // requestsFor lists paths for a question: every value of each parameter, with what else the question needs.
-func requestsFor(q question.Question) (paths []string) {
+func requestsFor(q ask.Question) (paths []string) {
 	params := q.NewRequest().Params()
 	for _, varied := range params {
 		for _, value := range valuesFor(varied) {
@@ -149,11 +149,10 @@ func someCheckpoints(random *rand.Rand, repo string) (checkpoints []string) {
 func (h *harness) forget(session, repo string) {
 	opener := &access.Opener{Settings: &settings.Settings{Store: h.sharedStore, CacheDir: h.t.TempDir()}}
 	defer opener.Close()
-	store := testkit.Must(reader.New(opener).Forgetful(h.t.Context()))
-	request := forgetting.Request{Filter: checkpoint.Filter{Session: session, Repo: repo}}
-	report := testkit.Must(forgetting.Choose(h.t.Context(), request, store.Answerer, query.NoStore{}))
-	outcome := testkit.Must(store.Forget(h.t.Context(), report.Chosen(), checkpoint.At(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC))))
-	if outcome.Replaced == 0 {
+	request := ask.ForgetRequest{Filter: checkpoint.Filter{Session: session, Repo: repo}}
+	plan := testkit.Must(reader.New(opener).PlanForget(h.t.Context(), request, store.None(""), false))
+	testkit.Check(h.t, plan.Do(h.t.Context(), capture.Spool{Dir: h.t.TempDir()}, checkpoint.At(time.Date(2026, 3, 3, 0, 0, 0, 0, time.UTC))))
+	if plan.Checkpoints == 0 {
 		h.t.Fatalf("%s has no session %s to forget: use another seed", repo, session)
 	}
 }
@@ -175,7 +174,9 @@ func repliesToShop(h *harness, seed uint64, meanwhile func(step int)) (replies [
 	note("a delivery of what was forgotten", h.deliver("shop", first...))
 
 	h.reuseLooks()
-	for _, q := range question.All() {
+	waiting := `{"checkpoints":[` + strings.Join(slices.Concat(someCheckpoints(random, "acme/site"), first), ",") + `]}`
+	note("cost with what waits", h.send(http.MethodPost, "shop", remote.CostRoute+"?checkpoint_repo=acme/bare", waiting))
+	for _, q := range ask.All() {
 		for _, path := range requestsFor(q) {
 			note(path, h.send(http.MethodGet, "shop", path, ""))
 		}
@@ -224,7 +225,7 @@ func checkTenantsApart(t *testing.T, seed uint64, newDatabase func() string) {
 			t.Fatalf("with seed %d:\n  alone: %s\ncrowded: %s", seed, alone[i], crowded[i])
 		}
 	}
-	for _, q := range question.All() {
+	for _, q := range ask.All() {
 		if !slices.ContainsFunc(requestsFor(q), h.showsTheOtherTenant) {
 			t.Errorf("with seed %d, no request for %s could show a leak: give valuesFor and randomCheckpoint what it needs",
 				seed, q.Describe().Name)
@@ -257,7 +258,7 @@ func TestASessionSpansRepositoriesOnlyWithinItsToken(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			h := shared(t)
-			forged := strings.Replace(spent("ckpt-aaaa0001", "acme/shop", 1, 300), "{", `{"delivered_by":"`+tenant.Scope{"acme/site"}.Key()+`",`, 1)
+			forged := strings.Replace(spent("ckpt-aaaa0001", "acme/shop", 1, 300), "{", `{"delivered_by":"`+store.Scope{"acme/site"}.Key()+`",`, 1)
 			h.expect(h.deliver(c.shopToken, forged), http.StatusCreated, "")
 			h.expect(h.deliver(c.siteToken, spent("ckpt-aaaa0002", "acme/site", 2, 1000)), http.StatusCreated, "")
 			h.expect(h.get("/cost?checkpoint_repo=acme/bare&repo=acme/site"), http.StatusOK, fmt.Sprintf(`"total_output_tokens":%d,`, c.siteSpent))
@@ -309,8 +310,8 @@ func TestALimitedTokenIsToldOfItsOwnDamage(t *testing.T) {
 
 // The property above is tried on every question and on deliveries. Any other route must give no way to a store.
 func TestEveryRouteToAStoreIsHeldToTheProperty(t *testing.T) {
-	known := []string{"GET " + remote.HealthRoute, "GET " + MetricsRoute, "POST " + remote.ListRoute}
-	for _, q := range question.All() {
+	known := []string{"GET " + remote.HealthRoute, "GET " + MetricsRoute, "POST " + remote.ListRoute, "POST " + remote.CostRoute}
+	for _, q := range ask.All() {
 		known = append(known, "GET "+q.Describe().Route)
 	}
 	for _, pattern := range Routes() {

@@ -15,9 +15,10 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/serve/api"
 	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/postgres"
 )
 
 const (
@@ -40,6 +41,8 @@ const (
 // Config is how a server is set up.
 type Config struct {
 	TokenFile, RepositoriesFile, CacheDir string
+	// PublicStore names a repository in which a delivery may start a store though anyone can read it.
+	PublicStore string
 	// RepoRoots are the folders under which a repo_path is looked at.
 	RepoRoots []string
 	// MaxAge is how long one look at a store's tip serves. At 0, a request waits for a look that began after it came.
@@ -66,16 +69,15 @@ type Server struct {
 	background sync.WaitGroup
 
 	mutex     sync.Mutex
-	backends  map[destination]backend
-	databases map[string]*inDatabase
+	backends  map[destination]*backend
+	databases []*postgres.Store
 	rooms     map[string]*room
 }
 
 // New refuses a set-up that could answer nobody.
 func New(config Config) (*Server, error) {
 	s := &Server{
-		config: config, metrics: newMeters(), backends: map[destination]backend{}, rooms: map[string]*room{},
-		databases:    map[string]*inDatabase{},
+		config: config, metrics: newMeters(), backends: map[destination]*backend{}, rooms: map[string]*room{},
 		tokens:       watched[[]grant]{path: config.TokenFile, read: readTokens},
 		repositories: watched[*locate.Repositories]{path: config.RepositoriesFile, read: readServed},
 		origins:      origins{git: config.Git, roots: config.RepoRoots},

@@ -4,35 +4,27 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/cache/pagefile"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/store/cache"
+	"egg-checkpoint/internal/store/files"
 	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/gitobjects"
-	"egg-checkpoint/internal/store/publish"
 	"egg-checkpoint/internal/store/source"
-	"egg-checkpoint/internal/store/tenant"
 )
 
-// upstream is the backend of a store on a git branch. It shares nothing with the others, so that a slow one holds up only itself.
+// upstream is a store on a git host. Requests that arrive together share one look at its branch.
 type upstream struct {
 	server *Server
-	name   string
-	writer *publish.Store
-	// incoming stands before writer, so that concurrent deliveries share pushes.
-	incoming gatherer
-	store    *cache.Store
-	// large bounds the requests that may have the whole store in memory.
-	large chan struct{}
+	store  *files.Store
 
 	mutex   sync.Mutex
 	last    look
@@ -48,39 +40,14 @@ type look struct {
 	err     error
 }
 
-type publicStoreKey struct{}
-
-// AllowPublicStore lets a delivery start a store in the named repository though anyone can read it. Call it before Serve.
-func (s *Server) AllowPublicStore(name string) {
-	s.lifetime = context.WithValue(s.lifetime, publicStoreKey{}, name)
-}
-
 func (s *Server) newUpstream(d destination) *upstream {
-	url := d.url
-	folder := cache.Folder(s.config.CacheDir, "git", url)
-	objects := &gitobjects.Remote{Git: s.config.Git, URL: url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
+	folder := cache.Folder(s.config.CacheDir, "git", d.url)
+	objects := &gitobjects.Remote{Git: s.config.Git, URL: d.url, Dir: cache.MirrorFolder(folder), Credentials: d.credentials}
 	written := objects.MirroredIn("")
-	written.PublicStore, _ = s.lifetime.Value(publicStoreKey{}).(string)
-	u := &upstream{
-		server: s, name: d.store, store: cache.New(tenant.Restoring{Git: source.Git{Name: d.store, Objects: objects}}, folder),
-		writer: publish.ToRemote(d.store, written, folder),
-		large:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
-	}
-	u.writer.Warn = func(message string) { s.config.Log.Warn(message, "store", d.store) }
-	u.incoming = gatherer{write: u.write, background: &s.background}
-	return u
-}
-
-// add implements backend.
-func (u *upstream) add(ctx context.Context, additions []publish.Addition) ([]string, error) {
-	return u.incoming.add(ctx, additions)
-}
-
-func (u *upstream) write(additions []publish.Addition) ([]string, error) {
-	ctx, cancel := context.WithTimeoutCause(u.server.lifetime, writeTimeout, errTooSlow)
-	defer cancel()
-	defer u.expire()
-	return u.writer.Append(ctx, additions)
+	written.PublicStore = s.config.PublicStore
+	opened := files.OnBranch(source.Git{Name: d.store, Objects: objects}, written, folder)
+	opened.Warn = func(message string) { s.config.Log.Warn(message, "store", d.store) }
+	return &upstream{server: s, store: opened}
 }
 
 // credentials reads the token each time, so that rotating it needs no restart. With none, git's own helper is left to work.
@@ -143,10 +110,10 @@ func (u *upstream) latest(ctx context.Context, oldest time.Time) look {
 func (u *upstream) refresh() {
 	result := look{started: time.Now()}
 	result.view, result.err = u.store.Refresh(u.server.lifetime)
-	failed := result.err != nil && !errors.Is(result.err, source.ErrNoStore)
+	failed := result.err != nil && !errors.Is(result.err, store.ErrNoStore)
 	u.server.metrics.refreshed(time.Since(result.started), failed)
 	if failed {
-		u.server.config.Log.Warn("refresh failed", "store", u.name, "error", result.err.Error())
+		u.server.config.Log.Warn("refresh failed", "store", u.store.Name(), "error", result.err.Error())
 	}
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
@@ -161,47 +128,18 @@ func (u *upstream) expire() {
 	u.expired = time.Now()
 }
 
-// answerer implements backend. It answers from the store as it is now.
-func (u *upstream) answerer(scope tenant.Scope) query.Answerer {
-	return query.Relay(func(ctx context.Context, lookup query.Lookup) (query.Answer, error) { return u.ask(ctx, scope, lookup) })
-}
-
-// enter waits for a place in a room of limited size.
-func enter(ctx context.Context, room chan struct{}) (leave func(), err error) {
-	select {
-	case room <- struct{}{}:
-		return func() { <-room }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-}
-
-// ask waits for room for a large lookup only once upstream has been heard, so that waiting on it holds none.
-func (u *upstream) ask(ctx context.Context, scope tenant.Scope, lookup query.Lookup) (answer query.Answer, err error) {
-	question := func(view *cache.View) (answer query.Answer, err error) {
-		if !lookup.Small {
-			leave, err := enter(ctx, u.large)
-			if err != nil {
-				return answer, err
-			}
-			defer leave()
-		}
-		view, err = view.Within(ctx, scope)
-		if err != nil {
-			return answer, err
-		}
-		return lookup.Put(local.Answerer{View: view})
-	}
+// read answers from the store as it is now, or else from the cache, and says so. It may return store.ErrNoStore.
+func (u *upstream) read(ctx context.Context, from func(store.View) (ask.Answer, error)) (answer ask.Answer, err error) {
 	err = u.store.RetryIfDamaged(func() error {
 		switch latest := u.latest(ctx, time.Now().Add(-u.server.config.MaxAge)); {
 		case latest.err == nil:
-			answer, err = question(latest.view)
-		case errors.Is(latest.err, source.ErrNoStore):
-			answer, err = u.askNoStore(scope, lookup)
+			answer, err = from(latest.view)
+		case errors.Is(latest.err, store.ErrNoStore):
+			err = latest.err
 		default:
-			answer, err = askCache(u, latest.err, question)
+			answer, err = u.readCache(latest.err, from)
 		}
-		if errors.Is(err, pagefile.ErrDamaged) {
+		if errors.Is(err, index.ErrDamaged) {
 			u.expire()
 		}
 		return err
@@ -209,23 +147,12 @@ func (u *upstream) ask(ctx context.Context, scope tenant.Scope, lookup query.Loo
 	return answer, err
 }
 
-// askNoStore answers for a store that is not there. A limited scope is not told so: that would tell when another tenant first wrote.
-func (u *upstream) askNoStore(scope tenant.Scope, lookup query.Lookup) (query.Answer, error) {
-	if !scope.Limited() {
-		return lookup.Put(query.NoStore{Name: u.store.Info().Store})
-	}
-	view, err := u.store.Empty()
-	if err != nil {
-		return nil, err
-	}
-	return lookup.Put(local.Answerer{View: view})
-}
-
-func askCache[T query.Answer](u *upstream, cause error, question func(*cache.View) (T, error)) (answer T, err error) {
+func (u *upstream) readCache(cause error, from func(store.View) (ask.Answer, error)) (ask.Answer, error) {
 	view, cached := u.store.Last()
 	if !cached || errors.Is(cause, checkpoint.ErrNewerFormat) {
-		return answer, fmt.Errorf("cannot read %s: %w", u.name, cause)
+		return nil, fmt.Errorf("cannot read %s: %w", u.store.Name(), cause)
 	}
 	u.server.metrics.servedStale()
-	return local.FromCache(view, fmt.Sprintf("the server cannot read %s: %v", u.name, cause), question)
+	answer, err := from(view.Offline())
+	return ask.AsStale(answer, err, view.CheckedAt, fmt.Sprintf("the server cannot read %s: %v", u.store.Name(), cause))
 }

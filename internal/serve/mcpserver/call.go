@@ -10,10 +10,9 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/param"
-	"egg-checkpoint/internal/query/question"
 )
 
 // options are the arguments that every tool takes.
@@ -33,7 +32,7 @@ func (o *options) params() []param.Param {
 }
 
 // answer asks a question with a tool's arguments, and returns the JSON of one page.
-func answer(ctx context.Context, q question.Question, config Config, arguments json.RawMessage) ([]byte, error) {
+func answer(ctx context.Context, q ask.Question, config Config, arguments json.RawMessage) ([]byte, error) {
 	values, err := valuesOf(q, arguments)
 	if err != nil {
 		return nil, err
@@ -57,11 +56,11 @@ func answer(ctx context.Context, q question.Question, config Config, arguments j
 }
 
 // forAgent returns an answer's shorter form, or the reason to refuse it.
-func forAgent(env *question.Env, answer query.Answer, strict bool) (_ query.Answer, err error) {
-	if judged, ok := answer.(question.Judged); ok && judged.Failure() != nil {
+func forAgent(env *ask.Env, answer ask.Answer, strict bool) (_ ask.Answer, err error) {
+	if judged, ok := answer.(ask.Judged); ok && judged.Failure() != nil {
 		return nil, judged.Failure()
 	}
-	if long, ok := answer.(question.Condensed); ok {
+	if long, ok := answer.(ask.Condensed); ok {
 		answer, err = long.Condense(env)
 	}
 	if err != nil || !strict || !answer.About().Incomplete() {
@@ -76,7 +75,7 @@ func forAgent(env *question.Env, answer query.Answer, strict bool) (_ query.Answ
 
 // valuesOf turns a tool's arguments into named values, as a URL has them.
 // It refuses an unknown argument: ignoring a misspelt filter would answer another question.
-func valuesOf(q question.Question, arguments json.RawMessage) (url.Values, error) {
+func valuesOf(q ask.Question, arguments json.RawMessage) (url.Values, error) {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 && checkpoint.Decode(arguments, &given) != nil {
 		return nil, fault.Usagef("the arguments must be a JSON object")

@@ -5,8 +5,7 @@ import (
 	"errors"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/output"
 )
 
@@ -44,8 +43,8 @@ type window struct {
 }
 
 // windowOf narrows the request for a list to one page's rows, since the whole list may be the whole store.
-func windowOf(request question.Request, start cursor) window {
-	listing, ok := request.(question.Listing)
+func windowOf(request ask.Request, start cursor) window {
+	listing, ok := request.(ask.Listing)
 	if !ok || listing.Listed() == nil {
 		return window{start: start}
 	}
@@ -70,8 +69,8 @@ type place struct {
 }
 
 // place also rewrites a list's account of its extent, which is about the window and not about what the agent asked.
-func (w window) place(answer query.Answer) place {
-	list, isList := answer.(*query.List)
+func (w window) place(answer ask.Answer) place {
+	list, isList := answer.(*ask.CheckpointList)
 	if !w.listed || !isList {
 		return place{start: w.start, skip: w.start.Given}
 	}
@@ -88,7 +87,7 @@ func (w window) place(answer query.Answer) place {
 		list.More = reachesLimit || w.limit > 0 && list.Total > w.limit
 	}
 	if list.More {
-		list.Warn(query.Note, "the list is cut at %d, and more checkpoints match; set limit to 0 for all", w.limit)
+		list.Warn(ask.Note, "the list is cut at %d, and more checkpoints match; set limit to 0 for all", w.limit)
 	}
 	return at
 }

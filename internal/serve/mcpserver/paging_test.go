@@ -7,8 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -19,7 +18,7 @@ type line struct {
 
 type lines struct {
 	Lines []line `json:"lines"`
-	query.Meta
+	ask.Meta
 	Next string `json:"next_cursor,omitzero"`
 }
 
@@ -79,7 +78,7 @@ func TestArgumentsAsModelsSendThem(t *testing.T) {
 		`{"isue":7}`: `unknown argument "isue"`,
 		`[7]`:        "the arguments must be a JSON object",
 	} {
-		values, err := valuesOf(question.Cost, json.RawMessage(arguments))
+		values, err := valuesOf(ask.Cost, json.RawMessage(arguments))
 		if values.Encode() != want && !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%s gives %v, %v", arguments, values, err)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/output"
 )
 
@@ -20,7 +20,7 @@ type Config struct {
 	// Strict is the default of the argument of that name.
 	Strict bool
 	// Open is called for each call of a tool, so that each sees the store afresh.
-	Open func() (env *question.Env, done func())
+	Open func() (env *ask.Env, done func())
 }
 
 const instructions = "These tools read what coding agents did. Start with brief. " +
@@ -32,7 +32,7 @@ const instructions = "These tools read what coding agents did. Start with brief.
 func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	implementation := &mcp.Implementation{Name: "egg-checkpoint", Version: config.Version}
 	server := mcp.NewServer(implementation, &mcp.ServerOptions{Instructions: instructions})
-	for _, q := range question.Offered() {
+	for _, q := range ask.Offered() {
 		server.AddTool(toolOf(q), handlerOf(q, config))
 	}
 	err := server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keepOpen{out}})
@@ -44,7 +44,7 @@ func Serve(ctx context.Context, config Config, in io.Reader, out io.Writer) erro
 }
 
 // handlerOf gives a failure as the tool's result, where the agent reads it.
-func handlerOf(q question.Question, config Config) mcp.ToolHandler {
+func handlerOf(q ask.Question, config Config) mcp.ToolHandler {
 	const longestError = 3500
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		data, err := answer(ctx, q, config, request.Params.Arguments)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"egg-checkpoint/internal/query/param"
-	"egg-checkpoint/internal/query/question"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/ask/param"
 )
 
 // outputSchema is what every result has.
@@ -31,7 +31,7 @@ type property struct {
 	Enum        []string   `json:"enum,omitempty"`
 }
 
-func toolOf(q question.Question) *mcp.Tool {
+func toolOf(q ask.Question) *mcp.Tool {
 	schema := inputSchema{Type: "object", Properties: map[string]property{}}
 	for _, p := range argumentsOf(q) {
 		schema.Properties[p.Name] = property{Type: p.Type, Description: p.Usage, Enum: p.Values}
@@ -51,7 +51,7 @@ func toolOf(q question.Question) *mcp.Tool {
 }
 
 // argumentsOf lists all that a tool takes: the question's parameters, the zone of any dates, and its own options.
-func argumentsOf(q question.Question) []param.Param {
+func argumentsOf(q ask.Question) []param.Param {
 	params := slices.DeleteFunc(q.NewRequest().Params(), func(p param.Param) bool { return p.RouteOnly })
 	if slices.ContainsFunc(params, func(p param.Param) bool { return p.Filter != nil }) {
 		params = append(params, param.Zone(new(time.UTC)))
@@ -61,7 +61,7 @@ func argumentsOf(q question.Question) []param.Param {
 
 // Interface lists each tool with each of its arguments.
 func Interface() (names []string) {
-	for _, q := range question.Offered() {
+	for _, q := range ask.Offered() {
 		for _, p := range argumentsOf(q) {
 			names = append(names, q.Describe().Name+" "+p.Name)
 		}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/internal/testkit"
 )
@@ -40,17 +40,17 @@ func TestEachPlaceIsReadThroughACacheOfItsOwn(t *testing.T) {
 		{Kind: locate.AtGateway, Address: gateway.URL, Name: "acme/checkpoints", CheckpointRepo: "acme/checkpoints"},
 	}
 	for _, place := range places {
-		opened := testkit.Must(opener.Readable(place))
-		view, err := opened.Store.Refresh(t.Context())
+		opened := testkit.Must(opener.Open(place))
+		view, err := opened.Cache.Refresh(t.Context())
 		if err != nil || view.Len() != 1 || (opened.Gateway != nil) != (place.Kind == locate.AtGateway) {
 			t.Errorf("%+v opens as %+v, %v", place, opened, err)
 		}
-		if local := place.Kind == locate.InFolder || place.Kind == locate.InRepository; opened.Store.Info().Local != local {
+		if local := place.Kind == locate.InFolder || place.Kind == locate.InRepository; opened.Cache.Info().Local != local {
 			t.Errorf("%+v: Local is not %t", place, local)
 		}
 	}
-	demo := testkit.Must(opener.Readable(locate.Place{Kind: locate.InDemo}))
-	testkit.Must(demo.Store.Refresh(t.Context()))
+	demo := testkit.Must(opener.Open(locate.Place{Kind: locate.InDemo}))
+	testkit.Must(demo.Cache.Refresh(t.Context()))
 	if cached := testkit.Must(cache.Survey(opener.Settings.CacheDir)); len(cached) != len(places) {
 		t.Errorf("%d places and the demo left %d caches", len(places), len(cached))
 	}

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,16 +9,15 @@ import (
 
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/store/database"
+	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/store/files"
 	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/store/publish"
-	"egg-checkpoint/internal/store/source"
-	"egg-checkpoint/internal/store/transfer"
+	"egg-checkpoint/internal/store/postgres"
 )
 
 // Copy copies the store at one address to another. Each is a folder, a repository, a git URL or a database's URL.
-func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*transfer.Report, error) {
+func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*store.CopyReport, error) {
 	if o.Settings.Demo || o.Settings.Offline {
 		return nil, fault.Usagef("store copy reads a real store whole, so it does not go with --demo or --offline")
 	}
@@ -33,7 +31,7 @@ func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*tran
 	}
 	fromPlace := locate.Named(fromAddress, checkout)
 	// The origin is read first, so that a mistake in it leaves no empty store behind.
-	from, err := o.origin(ctx, fromPlace)
+	from, size, err := o.origin(ctx, fromPlace)
 	if err != nil {
 		return nil, err
 	}
@@ -50,42 +48,36 @@ func (o *Opener) Copy(ctx context.Context, fromAddress, toAddress string) (*tran
 	if err := o.KeepOutOfCommits(ctx, toPlace); err != nil {
 		return nil, err
 	}
-	to, err := o.target(ctx, toPlace)
+	to, err := o.Writable(ctx, toPlace)
 	if err != nil {
 		return nil, err
 	}
-	report, err := transfer.Copy(ctx, from, to, o.Progress)
-	if store, isDatabase := to.(*database.Store); isDatabase && err == nil && report.Copied > 0 {
-		err = store.Analyze(ctx)
+	report, err := store.Copy(ctx, from, to, size, o.Progress)
+	if database, isDatabase := to.(*postgres.Store); isDatabase && err == nil && report.Copied > 0 {
+		err = database.Analyze(ctx)
 	}
 	return report, err
 }
 
-func (o *Opener) origin(ctx context.Context, place locate.Place) (from transfer.Origin, err error) {
-	switch {
-	case place.Err != nil && place.Kind == locate.InFolder:
-		return nil, fault.WithNext(place.Err, "Give a folder with index.json, a git repository, a git URL or a postgres:// URL.")
-	case place.Err != nil:
-		return nil, place.Err
-	case place.Kind == locate.InDatabase:
-		from, err = o.database(place)
-	default:
-		files := &transfer.Files{}
-		files.Source, _, err = o.sourceOf(place)
-		from = files
+// origin opens the store to copy from, and counts its checkpoints.
+func (o *Opener) origin(ctx context.Context, place locate.Place) (from store.Store, size int, err error) {
+	if place.Err != nil && place.Kind == locate.InFolder {
+		return nil, 0, fault.WithNext(place.Err, "Give a folder with index.json, a git repository, a git URL or a postgres:// URL.")
 	}
+	opened, err := o.Open(place)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	size, err := from.Size(ctx)
-	if errors.Is(err, source.ErrNoStore) || err == nil && size == 0 {
-		return nil, fault.WithNext(fmt.Errorf("there are no checkpoints to copy in %s", from.Name()),
+	from = opened.Store
+	size, err = store.Size(ctx, from)
+	switch {
+	case err != nil:
+		return nil, 0, fmt.Errorf("cannot read %s: %w", from.Name(), err)
+	case size == 0:
+		return nil, 0, fault.WithNext(fmt.Errorf("there are no checkpoints to copy in %s", from.Name()),
 			"Check its address, and that FROM comes first.")
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", from.Name(), err)
-	}
-	return from, nil
+	return from, size, nil
 }
 
 // create makes an empty store where nothing is yet: a bare repository if the path ends in .git, and else a folder of files.
@@ -98,23 +90,7 @@ func (o *Opener) create(ctx context.Context, path string) error {
 	case err != nil:
 		return err
 	case strings.HasSuffix(path, ".git"):
-		return publish.Create(ctx, o.Git, path)
+		return files.Create(ctx, o.Git, path)
 	}
 	return os.MkdirAll(filepath.Join(path, "checkpoints"), disk.DirMode)
-}
-
-func (o *Opener) target(ctx context.Context, place locate.Place) (transfer.Target, error) {
-	if place.Err != nil {
-		return nil, place.Err
-	}
-	if place.Kind == locate.InDatabase {
-		return o.database(place)
-	}
-	store, err := o.writableFiles(ctx, place)
-	if err != nil {
-		return nil, err
-	}
-	written := transfer.WrittenFiles{Store: store}
-	written.Source, _, err = o.sourceOf(place)
-	return written, err
 }

@@ -12,12 +12,12 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/cache"
 	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/database"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/githost"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/store/postgres"
 	"egg-checkpoint/remote"
 )
 
@@ -33,7 +33,7 @@ type Opener struct {
 
 	mutex        sync.Mutex
 	temporaryDir string
-	databases    map[string]*database.Store
+	databases    map[string]*postgres.Store
 }
 
 // Close ends the connections to databases, and removes the temporary folder if one was needed.

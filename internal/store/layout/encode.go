@@ -2,7 +2,10 @@
 package layout
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -53,4 +56,25 @@ func escapeNonASCII(data []byte) []byte {
 		copied, at = at+width, at+width-1
 	}
 	return append(escaped, data[copied:]...)
+}
+
+// Overwrite returns a checkpoint's JSON with the top-level keys of a value in place of its own, and without some others.
+// Every other key stays, also those of a later release.
+func Overwrite[T any](content []byte, value T, without ...string) ([]byte, error) {
+	changed, err := json.Marshal(value, verbatim)
+	if err != nil {
+		return nil, err
+	}
+	var keys, changedKeys map[string]jsontext.Value
+	if err := cmp.Or(checkpoint.Decode(content, &keys), checkpoint.Decode(changed, &changedKeys)); err != nil {
+		return nil, err
+	}
+	if keys == nil {
+		return nil, errors.New("null is not a checkpoint")
+	}
+	maps.Copy(keys, changedKeys)
+	for _, key := range without {
+		delete(keys, key)
+	}
+	return Encode(keys)
 }

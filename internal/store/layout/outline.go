@@ -128,18 +128,27 @@ func scan(text []byte) (o *Outline, complete bool) {
 
 func (o *Outline) at(part span) []byte { return o.text[part.start:part.end] }
 
-// Listed returns those of the ids that a summary has, even an unreadable one.
-func (o *Outline) Listed(ids []string) map[string]bool {
-	wanted, listed := map[string]bool{}, map[string]bool{}
+// Listed returns the repository of each of the ids that a summary has, even an unreadable one.
+func (o *Outline) Listed(ids []string) map[string]checkpoint.Label {
+	wanted, listed := map[string]bool{}, map[string]checkpoint.Label{}
 	for _, id := range ids {
 		wanted[id] = true
 	}
 	for _, summary := range o.summaries {
 		if mentionsAny(o.at(summary), wanted) && wanted[o.idOf(summary)] {
-			listed[o.idOf(summary)] = true
+			listed[o.idOf(summary)] = RepoIn(o.at(summary))
 		}
 	}
 	return listed
+}
+
+// RepoIn returns the repository that a summary or a checkpoint names, even if the rest of it is unreadable.
+func RepoIn(stored []byte) checkpoint.Label {
+	var only struct {
+		Repo checkpoint.Label `json:"repo"`
+	}
+	_ = checkpoint.Decode(stored, &only)
+	return only.Repo
 }
 
 func (o *Outline) idOf(summary span) string {
@@ -165,11 +174,12 @@ func mentionsAny(summary []byte, ids map[string]bool) bool {
 	}
 }
 
-// Mentioning returns the readable summaries whose stored text has a word in it.
-func (o *Outline) Mentioning(word string) iter.Seq[checkpoint.Summary] {
+// Mentioning returns the readable summaries whose stored text has any of some words. With no words, it returns all.
+func (o *Outline) Mentioning(words ...string) iter.Seq[checkpoint.Summary] {
 	return func(yield func(checkpoint.Summary) bool) {
 		for _, stored := range o.summaries {
-			if !bytes.Contains(o.at(stored), []byte(word)) {
+			isThere := func(word string) bool { return bytes.Contains(o.at(stored), []byte(word)) }
+			if len(words) > 0 && !slices.ContainsFunc(words, isThere) {
 				continue
 			}
 			summary, err := checkpoint.ParseSummary(o.at(stored))

@@ -64,7 +64,7 @@ func FuzzAddingInPlace(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		before, unreadable := checkpoint.ParseIndex([]byte(text))
 		outline, err := layout.OutlineOf([]byte(text))
-		if err != nil || unreadable != nil || outline.Listed([]string{"ckpt-aaaa0001"})["ckpt-aaaa0001"] {
+		if err != nil || unreadable != nil || len(outline.Listed([]string{"ckpt-aaaa0001"})) > 0 {
 			return
 		}
 		edited, err := outline.With([]jsontext.Value{jsontext.Value(oneSummary)}, 2)

@@ -41,7 +41,7 @@ func (g Git) ListAfter(ctx context.Context, head string, earlier Earlier) (*List
 	if err := g.ReadIndex(ctx, &raw); err != nil {
 		return nil, err
 	}
-	return raw.list(ctx, g)
+	return raw.List(ctx, g)
 }
 
 // addedSince returns the summaries that the index has gained, if the store's hints prove that nothing else in it changed.

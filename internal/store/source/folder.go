@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/store"
 )
 
 // Folder is a store kept as plain files.
@@ -30,7 +31,7 @@ func (f Folder) Head(context.Context) (string, error) {
 	if index, err := fs.Stat(f.Files, checkpoint.IndexPath); err == nil {
 		state.Write([]byte(fileVersion(index)))
 	} else if len(files) == 0 && errors.Is(err, fs.ErrNotExist) {
-		return "", ErrNoStore
+		return "", store.ErrNoStore
 	}
 	for _, file := range files {
 		state.Write([]byte(file.ID + file.Version))
@@ -66,7 +67,7 @@ func (f Folder) List(ctx context.Context, head string) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return raw.list(ctx, f)
+	return raw.List(ctx, f)
 }
 
 // Raw returns the index and the list of files. It reads the index first, so that it names no file that a writer has yet to add.
@@ -89,7 +90,7 @@ func (f Folder) Read(ctx context.Context, refs []Ref, _ bool, receive func(Item)
 		item := Item{Ref: ref}
 		item.Data, item.Err = f.read(checkpoint.Path(ref.ID), checkpoint.MaxCheckpointSize)
 		if errors.Is(item.Err, fs.ErrNotExist) {
-			item.Err = errNoFile
+			item.Err = store.ErrNoFile
 		}
 		if err := receive(item); err != nil {
 			return err

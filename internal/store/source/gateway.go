@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/remote"
 )
 
@@ -28,6 +29,8 @@ var ErrTooManyRequests = errors.New("the gateway serves one checkpoint per reque
 type Gateway struct {
 	Name   string
 	Client *remote.Client
+	// Reader stands for the token, since a limited one is shown only its own repositories.
+	Reader string
 	// Budget is how many single checkpoints may be asked for in all; 0 is any number.
 	Budget int
 
@@ -38,7 +41,8 @@ type Gateway struct {
 
 // Info implements Source.
 func (g *Gateway) Info() Info {
-	return Info{Store: fmt.Sprintf("%s (branch %s, through the gateway)", g.Name, checkpoint.Branch)}
+	name := fmt.Sprintf("%s (branch %s, through the gateway)", g.Name, checkpoint.Branch)
+	return Info{Store: name, Slow: true, Reader: g.Reader}
 }
 
 // Head downloads all summaries and returns their hash, since the gateway has no cheaper way to tell what changed.
@@ -48,7 +52,7 @@ func (g *Gateway) Head(ctx context.Context) (string, error) {
 		return "", err
 	}
 	if marks := marksOf(index); marks.NoStore {
-		return "", ErrNoStore
+		return "", store.ErrNoStore
 	} else if marks.Stale {
 		return "", errors.New("it cannot reach the store, and has only its cache")
 	}
@@ -115,7 +119,7 @@ func (g *Gateway) Read(ctx context.Context, refs []Ref, offline bool, receive fu
 	var receiving sync.Mutex
 	for _, ref := range refs {
 		requests.Go(func() error {
-			item := Item{Ref: ref, Err: ErrNotCached, Costly: true}
+			item := Item{Ref: ref, Err: store.ErrNotCached, Costly: true}
 			if !offline {
 				item.Data, item.Err = g.Client.Checkpoint(ctx, ref.ID)
 				if item.Err != nil && !concernsOnlyTheCheckpoint(item.Err) {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
 )
@@ -27,7 +28,7 @@ func (g Git) Info() Info {
 func (g Git) Head(ctx context.Context) (string, error) {
 	tip, err := g.Objects.Tip(ctx)
 	if err == nil && tip == "" {
-		return "", ErrNoStore
+		return "", store.ErrNoStore
 	}
 	return tip, err
 }
@@ -47,6 +48,15 @@ func (g Git) Tree(ctx context.Context, head string) (Raw, error) {
 		} else {
 			raw.Others[file.Path] = file.Blob
 		}
+	}
+	return raw, err
+}
+
+// Raw implements Whole.
+func (g Git) Raw(ctx context.Context, head string) (Raw, error) {
+	raw, err := g.Tree(ctx, head)
+	if err == nil {
+		err = g.ReadIndex(ctx, &raw)
 	}
 	return raw, err
 }
@@ -84,7 +94,7 @@ func (g Git) Read(ctx context.Context, refs []Ref, offline bool, receive func(It
 	owners := make(map[string][]Ref, len(refs))
 	for _, ref := range refs {
 		if ref.Version == "" {
-			if err := receive(Item{Ref: ref, Err: errNoFile}); err != nil {
+			if err := receive(Item{Ref: ref, Err: store.ErrNoFile}); err != nil {
 				return err
 			}
 			continue
@@ -99,7 +109,7 @@ func (g Git) Read(ctx context.Context, refs []Ref, offline bool, receive func(It
 	}
 	return g.Objects.Read(ctx, request, func(content gitobjects.Content) error {
 		if errors.Is(content.Err, gitobjects.ErrAbsent) {
-			content.Err = ErrNotCached
+			content.Err = store.ErrNotCached
 		}
 		for _, ref := range owners[content.OID] {
 			if err := receive(Item{ref, content.Data, content.Err, content.Costly}); err != nil {

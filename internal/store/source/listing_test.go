@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/remote"
 )
@@ -28,7 +29,7 @@ func TestAStoreThatCannotBeReadIsNeverTakenForEmpty(t *testing.T) {
 	newer[checkpoint.IndexPath].Data = []byte(`{"schemaVersion":"3.0","checkpoints":[]}`)
 	broken[checkpoint.IndexPath].Data = []byte("{")
 	for _, from := range []Folder{{"a newer format", newer}, {"only a broken index", broken}} {
-		if listing, err := from.List(t.Context(), ""); err == nil || errors.Is(err, ErrNoStore) {
+		if listing, err := from.List(t.Context(), ""); err == nil || errors.Is(err, store.ErrNoStore) {
 			t.Errorf("%s gives %+v, %v", from.Name, listing, err)
 		}
 	}
@@ -54,7 +55,7 @@ func TestAGatewayIsAskedForNoMoreThanTheBudget(t *testing.T) {
 	for i, c := range []struct {
 		offline bool
 		want    error
-	}{{true, ErrNotCached}, {false, nil}, {false, nil}, {false, ErrTooManyRequests}} {
+	}{{true, store.ErrNotCached}, {false, nil}, {false, nil}, {false, ErrTooManyRequests}} {
 		err := from.Read(t.Context(), []Ref{{ID: "ckpt-aaaa0001"}}, c.offline, func(item Item) error { return item.Err })
 		if !errors.Is(err, c.want) {
 			t.Errorf("read %d gives %v, want %v", i, err, c.want)
@@ -70,7 +71,7 @@ func TestAServersMarksOnAListAreNotLost(t *testing.T) {
 		t.Cleanup(server.Close)
 		return gatewayAt(server.URL)
 	}
-	if _, err := marked("no_store").Head(t.Context()); !errors.Is(err, ErrNoStore) {
+	if _, err := marked("no_store").Head(t.Context()); !errors.Is(err, store.ErrNoStore) {
 		t.Errorf("no store gives %v", err)
 	}
 	if _, err := marked("stale").Head(t.Context()); err == nil {

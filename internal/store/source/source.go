@@ -9,6 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 )
 
@@ -16,13 +17,19 @@ import (
 type Source interface {
 	// Info describes the source, without touching the network.
 	Info() Info
-	// Head names the store's present state, in one round trip. It may return ErrNoStore.
+	// Head names the store's present state, in one round trip. It may return store.ErrNoStore.
 	Head(ctx context.Context) (string, error)
 	// List returns the store's content at head, or at a later state.
 	List(ctx context.Context, head string) (*Listing, error)
 	// Read passes each checkpoint to receive, one at a time, in any order.
-	// Offline, those that are not on this machine arrive with ErrNotCached.
+	// Offline, those that are not on this machine arrive with store.ErrNotCached.
 	Read(ctx context.Context, refs []Ref, offline bool, receive func(Item) error) error
+}
+
+// Whole is a Source that also gives the store's index as it is stored.
+type Whole interface {
+	Source
+	Raw(ctx context.Context, head string) (Raw, error)
 }
 
 // Pruner is a Source that keeps copies, and can drop those of checkpoints that left the store.
@@ -36,6 +43,10 @@ type Info struct {
 	Store string
 	// Local marks a store on this machine, which is asked even offline.
 	Local bool
+	// Slow says that each checkpoint takes a request of its own.
+	Slow bool
+	// Reader stands for who reads, where the store shows each reader something else.
+	Reader string
 }
 
 // Ref names one checkpoint's content: equal refs mean equal bytes.
@@ -74,26 +85,19 @@ type Listing struct {
 	Rebuilt string
 	// IndexVersion names the index that Entries came from, where the source is a Continuer.
 	IndexVersion string
+	// Markers counts what was forgotten in all of the store, if the listing is only a part of it.
+	Markers int
 }
 
-// Outcomes that callers tell apart.
-var (
-	ErrNoStore   = errors.New("there is no store")
-	ErrNotCached = errors.New("it is not in the cache")
-	errNoFile    = errors.New("the index lists it, but its file is missing")
-	ErrNoIndex   = errors.New("it is missing")
-)
+// ErrNoIndex is the IndexErr of a store without index.json.
+var ErrNoIndex = errors.New("it is missing")
 
 // Parse reads an item as the checkpoint that it claims to be.
 func (item Item) Parse() (*checkpoint.Checkpoint, error) {
 	if item.Err != nil {
 		return nil, item.Err
 	}
-	parsed, err := checkpoint.Parse(item.Data)
-	if err == nil && parsed.ID != item.ID {
-		return nil, fmt.Errorf("its file holds %s", parsed.ID)
-	}
-	return parsed, err
+	return checkpoint.ParseAs(item.ID, item.Data)
 }
 
 // Raw is a store's list of files and its index, as they are stored and not yet checked.
@@ -110,8 +114,8 @@ type Raw struct {
 // IndexVersion is the index's name in git, or "".
 func (raw Raw) IndexVersion() string { return raw.Others[checkpoint.IndexPath].OID }
 
-// list joins a store's index with its files. Without a usable index, it reads every file.
-func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
+// List joins a store's index with its files. Without a usable index, it reads every file.
+func (raw Raw) List(ctx context.Context, from Source) (*Listing, error) {
 	head, files, indexErr := raw.Head, raw.Files, raw.IndexErr
 	var index checkpoint.Index
 	if indexErr == nil {
@@ -125,7 +129,7 @@ func (raw Raw) list(ctx context.Context, from Source) (*Listing, error) {
 		return nil, fault.WithNext(fmt.Errorf("cannot read %s: %w", checkpoint.IndexPath, indexErr),
 			"Use a version of egg-checkpoint made for that format.")
 	case errors.Is(indexErr, ErrNoIndex) && len(files) == 0:
-		return nil, ErrNoStore
+		return nil, store.ErrNoStore
 	case indexErr != nil:
 		return rebuild(ctx, from, head, files, indexErr)
 	}

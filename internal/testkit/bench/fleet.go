@@ -19,9 +19,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/store/database"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/layout"
-	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/store/postgres"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/pgtest"
 	"egg-checkpoint/internal/testkit/synth"
@@ -46,14 +46,14 @@ func (b *bench) fleet() {
 // filled returns the URL of a new database with so many checkpoints.
 func filled(server *pgtest.Server, count int) string {
 	ctx, url := context.Background(), testkit.Must(server.NewDatabase())
-	store := testkit.Must(database.Open(database.Config{URL: url, Timeout: time.Hour}))
-	defer store.Close()
+	database := testkit.Must(postgres.Open(postgres.Config{URL: url, Timeout: time.Hour}))
+	defer database.Close()
 	var writing errgroup.Group
 	writing.SetLimit(3)
-	var batch []publish.Addition
+	var batch []store.Addition
 	for record := range smallCheckpoints(count).Records() {
 		encode := func() ([]byte, error) { return layout.Encode(record.Checkpoint) }
-		batch = append(batch, publish.Addition{Summary: record.Summarize(), Content: encode})
+		batch = append(batch, store.Addition{Summary: record.Summarize(), Content: encode})
 		count--
 		if len(batch) < 2000 && count > 0 {
 			continue
@@ -61,12 +61,12 @@ func filled(server *pgtest.Server, count int) string {
 		full := batch
 		batch = nil
 		writing.Go(func() error {
-			_, err := store.Append(ctx, full)
+			_, err := store.Add(ctx, database, full)
 			return err
 		})
 	}
 	testkit.Check(t, writing.Wait())
-	testkit.Check(t, store.Analyze(ctx))
+	testkit.Check(t, database.Analyze(ctx))
 	// What is left to write of the filling would disturb the first rounds.
 	testkit.Check(t, pgtest.Exec(url, "CHECKPOINT"))
 	return url

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/synth"
 )

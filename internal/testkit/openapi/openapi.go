@@ -11,9 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"egg-checkpoint/internal/query/param"
-	"egg-checkpoint/internal/query/question"
-	"egg-checkpoint/internal/serve/api"
+	"egg-checkpoint/internal/api"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/ask/param"
 )
 
 //go:embed openapi.yaml.tmpl
@@ -28,7 +28,7 @@ type document struct {
 }
 
 type entry struct {
-	question.Description
+	ask.Description
 	Parameters []parameter
 	Answer     *schema
 }
@@ -54,7 +54,7 @@ func Document() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, q := range question.All() {
+	for _, q := range ask.All() {
 		d.Questions = append(d.Questions, d.entryOf(q))
 	}
 	var text strings.Builder
@@ -62,7 +62,7 @@ func Document() (string, error) {
 	return text.String(), err
 }
 
-func (d *document) entryOf(q question.Question) entry {
+func (d *document) entryOf(q ask.Question) entry {
 	e := entry{Description: q.Describe(), Answer: d.answerSchema(reflect.TypeOf(q.NoAnswer()))}
 	e.Detail = strings.Join(strings.Fields(e.Detail), " ")
 	hasDates := false

@@ -10,14 +10,16 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/cache"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/capture/hooks/recall"
-	"egg-checkpoint/internal/query/local"
+	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/output"
@@ -34,32 +36,29 @@ func main() {
 }
 
 type replay struct {
-	view            *cache.View
+	view            store.View
 	failures, hints int
 }
 
-func run(ctx context.Context, store string) error {
-	from := source.Git{Name: store, Local: true, Objects: gitobjects.Local{Git: gitinfo.Git{}, Dir: store}}
+func run(ctx context.Context, dir string) error {
+	from := source.Git{Name: dir, Local: true, Objects: gitobjects.Local{Git: gitinfo.Git{}, Dir: dir}}
 	view, err := cache.New(from, "").Refresh(ctx)
 	if err != nil {
 		return err
 	}
-	rows, err := view.All()
+	if _, err := ask.From(view).Sync(ctx); err != nil {
+		return err
+	}
+	records, err := store.All(ctx, view, store.Query{})
 	if err != nil {
 		return err
 	}
-	_, err = view.Load(ctx, rows)
-	if err != nil {
-		return err
-	}
-	r, sessions := &replay{view: view}, newestOfEachSession(rows)
-	for _, row := range slices.Backward(sessions) {
-		err = view.Checkpoints(ctx, []cache.Row{row}, func(stored cache.Stored) error {
-			if stored.Problem != nil {
-				return stored.Problem
-			}
-			return r.session(ctx, stored.Checkpoint)
-		})
+	r, sessions := &replay{view: view}, newestOfEachSession(records)
+	for _, record := range slices.Backward(sessions) {
+		found, err := ask.From(view).Show(ctx, checkpoint.Reference{Digits: strings.TrimPrefix(record.ID, "ckpt-"), IDOnly: true})
+		if err == nil {
+			err = r.session(ctx, found.Checkpoint)
+		}
 		if err != nil {
 			return err
 		}
@@ -68,11 +67,11 @@ func run(ctx context.Context, store string) error {
 	return nil
 }
 
-func newestOfEachSession(rows []cache.Row) []cache.Row {
+func newestOfEachSession(records []*store.Record) []*store.Record {
 	seen := map[string]bool{}
-	return slices.DeleteFunc(rows, func(row cache.Row) bool {
-		repeated := seen[row.SessionID]
-		seen[row.SessionID] = true
+	return slices.DeleteFunc(records, func(record *store.Record) bool {
+		repeated := seen[record.SessionID]
+		seen[record.SessionID] = true
 		return repeated
 	})
 }
@@ -95,8 +94,8 @@ func (r *replay) session(ctx context.Context, c *checkpoint.Checkpoint) error {
 			continue
 		}
 		r.failures++
-		past := local.Past{
-			View: r.view, Repo: string(c.Repo), InCheckout: func(string) bool { return true }, Session: c.SessionID, Until: entry.At,
+		past := ask.Past{
+			View: r.view, Repos: strings.Fields(string(c.Repo)), InCheckout: func(string) bool { return true }, Session: c.SessionID, Until: entry.At,
 		}
 		event := recall.Event{Session: c.SessionID, Command: entry.Subject, Output: entry.Text, Failed: call.Failed()}
 		hint, err := recall.Recaller{Past: past, IsNew: isNew}.Answer(ctx, event)

@@ -18,9 +18,8 @@ import (
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/internal/ui/text"
 )
 
@@ -52,7 +51,7 @@ const (
 )
 
 type page struct {
-	List        *query.List
+	List        *ask.CheckpointList
 	Title, Made string
 	Warnings    []string
 	Zone        *time.Location
@@ -90,7 +89,7 @@ type failedRun struct {
 }
 
 // Render returns the page. All stored text is escaped, and the page's policy lets no other script run and nothing load.
-func Render(overview *question.Overview, options Options) ([]byte, error) {
+func Render(overview *ask.Overview, options Options) ([]byte, error) {
 	p := newPage(overview, options)
 	budget := transcriptBudget
 	if options.Whole {
@@ -110,10 +109,10 @@ func Render(overview *question.Overview, options Options) ([]byte, error) {
 	return html.Bytes(), err
 }
 
-func newPage(overview *question.Overview, options Options) *page {
+func newPage(overview *ask.Overview, options Options) *page {
 	zone, runs, scriptDigest := options.Now.Location(), timeline.Runs(overview.Rows), sha256.Sum256([]byte(pageJS))
 	p := &page{
-		List: overview.List, Costs: overview.Costs, Zone: zone,
+		List: overview.CheckpointList, Costs: overview.Costs, Zone: zone,
 		Title: heading(&options.Filter, overview.Rows, zone), Made: options.Now.Format("2006-01-02 15:04 MST"),
 		Runs: runs, Lanes: timeline.Lanes(runs, zone), Anchors: map[string]string{},
 		Failures: first(failedRuns(runs), mostFailures), Shared: first(timeline.SharedFiles(runs), mostSharedFiles),

@@ -10,13 +10,13 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/output"
 )
 
 // Blame lists the sessions that wrote a file, and then prints its lines, each beside its session's checkpoint.
-func Blame(b *question.Blamed, zone *time.Location) output.Document[[]blame.Stretch] {
+func Blame(b *ask.Blamed, zone *time.Location) output.Document[[]blame.Stretch] {
 	return output.Document[[]blame.Stretch]{
 		Value:   b.Stretches,
 		Records: func() [][]string { return stretchRecords(b.Stretches) },
@@ -92,7 +92,7 @@ type toldStretch struct {
 }
 
 // Story tells how one line came to be.
-func Story(b *question.Blamed, zone *time.Location) output.Document[[]toldStretch] {
+func Story(b *ask.Blamed, zone *time.Location) output.Document[[]toldStretch] {
 	s := b.Stretches[0]
 	return output.Document[[]toldStretch]{
 		Value:   []toldStretch{{s, b.Story}},

@@ -5,13 +5,13 @@ import (
 	"strconv"
 
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/store/transfer"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/output"
 )
 
 // Copied lays out what `store copy` did.
-func Copied(report *transfer.Report) output.Document[*transfer.Report] {
-	return output.Document[*transfer.Report]{
+func Copied(report *store.CopyReport) output.Document[*store.CopyReport] {
+	return output.Document[*store.CopyReport]{
 		Value: report,
 		Records: func() [][]string {
 			record := []string{report.From, report.To}

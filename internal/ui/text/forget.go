@@ -3,20 +3,21 @@ package text
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query/forgetting"
 	"egg-checkpoint/output"
 )
 
-func runsAndCheckpoints(report *forgetting.Report) string {
+func runsAndCheckpoints(report *ask.ForgetReport) string {
 	return fmt.Sprintf("%s (%s)", human.Plural(len(report.Runs), "run"), human.Plural(report.Checkpoints, "checkpoint"))
 }
 
 // ForgetPlan is what someone reads before they agree.
-func ForgetPlan(report *forgetting.Report, zone *time.Location) []string {
+func ForgetPlan(report *ask.ForgetReport, zone *time.Location) []string {
 	const shown = 10
 	lines := []string{fmt.Sprintf("To be forgotten in %s: %s.", report.Store, runsAndCheckpoints(report))}
 	for _, run := range report.Runs[:min(len(report.Runs), shown)] {
@@ -25,17 +26,26 @@ func ForgetPlan(report *forgetting.Report, zone *time.Location) []string {
 	if more := len(report.Runs) - shown; more > 0 {
 		lines = append(lines, fmt.Sprintf("  and %s more, which --dry-run lists", human.Count(more)))
 	}
+	if len(report.Forks) > 0 {
+		lines = append(lines, forksLine(report))
+	}
 	return lines
 }
 
+func forksLine(report *ask.ForgetReport) string {
+	const shown = 5
+	return fmt.Sprintf("What was copied into %s goes too: %s.",
+		human.Plural(len(report.Forks), "fork"), strings.Join(report.Forks[:min(len(report.Forks), shown)], ", "))
+}
+
 // Forgotten lists the runs of a dry run. After a real one it repeats no title.
-func Forgotten(report *forgetting.Report, zone *time.Location) output.Document[*forgetting.Report] {
+func Forgotten(report *ask.ForgetReport, zone *time.Location) output.Document[*ask.ForgetReport] {
 	for i := range report.Runs {
 		if !report.DryRun {
 			report.Runs[i].Title = checkpoint.ForgottenTitle
 		}
 	}
-	return output.Document[*forgetting.Report]{
+	return output.Document[*ask.ForgetReport]{
 		Value: report,
 		Records: func() [][]string {
 			records := [][]string{{"session_id", "started_at", "last_checkpoint_at", "checkpoint_count", "person", "title"}}
@@ -62,6 +72,9 @@ func Forgotten(report *forgetting.Report, zone *time.Location) output.Document[*
 				page.Paragraph("Other machines drop their cached copies when they next read the store. " +
 					"The agent's own transcript is untouched. If a secret was stored, replace it all the same.")
 			}
+			if len(report.Forks) > 0 {
+				page.Paragraph(forksLine(report))
+			}
 			if report.Already > 0 {
 				page.Paragraph(fmt.Sprintf("Already forgotten: %s.", human.Plural(report.Already, "run")))
 			}
@@ -69,7 +82,7 @@ func Forgotten(report *forgetting.Report, zone *time.Location) output.Document[*
 	}
 }
 
-func forgetTable(page *output.Page, runs []forgetting.Run, zone *time.Location) {
+func forgetTable(page *output.Page, runs []ask.ForgottenRun, zone *time.Location) {
 	var rows [][]output.Span
 	for _, run := range runs {
 		rows = append(rows, []output.Span{

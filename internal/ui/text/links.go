@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query/question"
 	"egg-checkpoint/output"
 )
 
@@ -20,7 +20,7 @@ var linkWords = map[string]string{
 }
 
 // WithLinks adds to a shown checkpoint the commit that led to it, or its session's commits. In JSON they are added keys.
-func WithLinks(shown output.Document[json.RawMessage], links question.Links, zone *time.Location) (output.Document[json.RawMessage], error) {
+func WithLinks(shown output.Document[json.RawMessage], links ask.Links, zone *time.Location) (output.Document[json.RawMessage], error) {
 	if links.Trace == nil && links.Commits == nil {
 		return shown, nil
 	}
@@ -42,7 +42,7 @@ func WithLinks(shown output.Document[json.RawMessage], links question.Links, zon
 	return shown, nil
 }
 
-func showTrace(page *output.Page, trace *question.Trace) {
+func showTrace(page *output.Page, trace *ask.Trace) {
 	page.Line(output.In(output.Bold, "Commit "+trace.SHA[:min(len(trace.SHA), 7)]+"  "), output.S(trace.Subject))
 	for _, session := range trace.Sessions {
 		how := linkWords[session.Link]

@@ -10,15 +10,15 @@ import (
 	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/query"
 	"egg-checkpoint/internal/snapshot"
 	"egg-checkpoint/output"
 )
 
 // Show tells what one checkpoint's agent was asked, how it ended, what it changed and what it cost.
 // spent is the run's total up to the checkpoint.
-func Show(shown *query.Shown, spent cost.Line, snapshots []snapshot.Snapshot, zone *time.Location) output.Document[json.RawMessage] {
+func Show(shown *ask.Found, spent cost.Line, snapshots []snapshot.Snapshot, zone *time.Location) output.Document[json.RawMessage] {
 	c := shown.Checkpoint
 	return output.Document[json.RawMessage]{
 		Value:   shown.JSON,

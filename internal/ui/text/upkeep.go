@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"time"
 
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/cache"
-	"egg-checkpoint/internal/query/local"
-	"egg-checkpoint/internal/query/reader"
-	"egg-checkpoint/internal/store/publish"
+	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/output"
 )
 
@@ -44,8 +44,8 @@ func Doctor(d *reader.Diagnosis) output.Document[*reader.Diagnosis] {
 }
 
 // Synced is one sentence.
-func Synced(s *local.Synced) output.Document[*local.Synced] {
-	return output.Document[*local.Synced]{
+func Synced(s *ask.Synced) output.Document[*ask.Synced] {
+	return output.Document[*ask.Synced]{
 		Value: s,
 		Records: func() [][]string {
 			return [][]string{
@@ -130,8 +130,8 @@ func Written(path string, bytes, checkpoints int) output.Document[WrittenFile] {
 }
 
 // Health lists a store's problems.
-func Health(health *publish.Health) output.Document[*publish.Health] {
-	return output.Document[*publish.Health]{
+func Health(health *store.Health) output.Document[*store.Health] {
+	return output.Document[*store.Health]{
 		Value: health,
 		Records: func() [][]string {
 			records := [][]string{{"where", "problem", "repairable"}}

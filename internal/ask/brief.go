@@ -1,0 +1,84 @@
+package ask
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/brief"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/ask/param"
+	"egg-checkpoint/internal/base/fault"
+)
+
+// BriefRequest is the request of Brief.
+type BriefRequest struct {
+	Selection
+	For       string
+	MaxTokens int
+}
+
+// Params implements Request.
+func (r *BriefRequest) Params() []param.Param {
+	maxTokens := param.Count(&r.MaxTokens, "max_tokens", "Give at most N tokens, of 4 characters")
+	readCount := maxTokens.Set
+	maxTokens.Set = func(value string, now time.Time) error {
+		if err := readCount(value, now); err != nil {
+			return err
+		}
+		return brief.CheckTokens(r.MaxTokens)
+	}
+	role := param.Text(&r.For, "for", "ROLE", "Put first what was addressed to this role")
+	return append([]param.Param{role, maxTokens}, r.Selection.Params()...)
+}
+
+// Handoff is the answer of Brief.
+type Handoff struct {
+	brief.Brief
+	Meta
+
+	rows    []summary.Row
+	request brief.Request
+}
+
+// Within writes the same handoff again, in at most so many bytes of Markdown.
+func (h *Handoff) Within(maxBytes int) brief.Brief {
+	request := h.request
+	request.MaxBytes = maxBytes
+	return brief.Write(h.rows, request)
+}
+
+// Brief writes a handoff.
+var Brief = Declaration[*BriefRequest, *Handoff]{
+	Description: Description{
+		Name: "brief", Route: "/api/v1/brief", Paged: []string{"markdown"},
+		Summary: "Write a handoff for the next agent, in Markdown",
+		Detail: "It quotes what was asked, decided, changed and left failing, and calls no model.\n" +
+			"Without a filter, it is about the sandbox's pipeline or the current branch.",
+	},
+	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: brief.DefaultTokens} },
+	Answer:   answerBrief,
+}
+
+func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, error) {
+	var everything checkpoint.Filter
+	if r.Filter == everything && env.Machine != nil {
+		r.Filter = env.Machine.CurrentWork(ctx)
+	}
+	if r.Filter == everything {
+		return nil, fault.Usagef("a brief needs --pipeline, --branch or another filter: EGG_PIPELINE_ID is not set, and no branch is checked out")
+	}
+	found, err := list(ctx, env, ListLookup{Selection: r.Selection, Include: []string{WithRun, WithDigest}})
+	if err != nil {
+		return nil, err
+	}
+	role := checkpoint.Keyword(r.For)
+	if _, listed := checkpoint.StoredType(role); !listed && role != "" {
+		found.Warn(Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
+	}
+	handoff := &Handoff{Meta: found.Meta, rows: found.Rows}
+	handoff.request = brief.Request{Filter: r.Filter, For: role, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
+	handoff.Brief = handoff.Within(brief.Bytes(r.MaxTokens))
+	return handoff, nil
+}

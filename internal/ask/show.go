@@ -1,0 +1,120 @@
+package ask
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/cost"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/ask/param"
+	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/remote"
+)
+
+// ShowRequest names one checkpoint.
+type ShowRequest struct{ ID string }
+
+// Params implements Request.
+func (r *ShowRequest) Params() []param.Param {
+	id := param.Text(&r.ID, "id", "ID|SHA", "A checkpoint id, a session id or a commit SHA").Needed()
+	id.Positional = true
+	return []param.Param{id}
+}
+
+// Shown is the answer of Show: the checkpoint as stored.
+type Shown struct {
+	Found
+	Links
+}
+
+// Gist is what an agent is shown of a checkpoint.
+type Gist struct {
+	checkpoint.Summary
+	Role        string              `json:"role"`
+	Task        string              `json:"task"`
+	LastWord    string              `json:"last_word"`
+	Cost        cost.Dollars        `json:"run_cost_usd"`
+	Errors      []string            `json:"open_errors"`
+	Failures    []digest.Failure    `json:"failures"`
+	Corrections []digest.Correction `json:"corrections"`
+	Changed     []string            `json:"files_changed"`
+	Links
+	Meta
+}
+
+// Price returns the cost of the run up to the checkpoint, and adds a warning if some model has no price.
+func (s *Shown) Price(env *Env) (cost.Line, error) {
+	prices, err := env.Prices()
+	if err != nil {
+		return cost.Line{}, err
+	}
+	spent := cost.Of(spend.UsesOf(s.Checkpoint), prices)
+	s.WarnUnpriced(spent.Unpriced)
+	return spent, nil
+}
+
+// Condense implements Condensed.
+func (s *Shown) Condense(env *Env) (Answer, error) {
+	spent, err := s.Price(env)
+	c := s.Checkpoint
+	gist := digest.Of(c, c.DistinctMessages())
+	return &Gist{
+		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
+		Errors: gist.Errors, Failures: digest.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
+		Links: s.Links, Meta: s.Meta,
+	}, err
+}
+
+// Show gives one checkpoint.
+var Show = Declaration[*ShowRequest, *Shown]{
+	Description: Description{
+		Name: "show", Route: remote.ListRoute + "/{id}", Paged: []string{"open_errors", "failures", "corrections", "files_changed"},
+		Summary: "Show one checkpoint: its task, outcome, files, failures and cost",
+		Detail: "The start of an id or SHA is enough, and so is a name such as HEAD.\n" +
+			"In a checkout, a commit that no hook recorded is traced by its content.",
+	},
+	Defaults: func() *ShowRequest { return &ShowRequest{} },
+	Answer: func(ctx context.Context, env *Env, r *ShowRequest) (*Shown, error) {
+		shown, err := findOrTrace(ctx, env, r.ID)
+		if err != nil {
+			return nil, err
+		}
+		return shown, shown.addLinks(ctx, env, r.ID)
+	},
+}
+
+// findCheckpoint looks up one checkpoint. On the asker's machine it also takes git's names for a commit,
+// and waits for a checkpoint that a hook has only just noted.
+func findCheckpoint(ctx context.Context, env *Env, name string) (*Found, error) {
+	if env.Machine == nil {
+		reference, err := checkpoint.ParseReference(name)
+		if err != nil {
+			return nil, fault.Usagef("invalid id %.80q: %w", name, err)
+		}
+		return env.Store.Show(ctx, reference)
+	}
+	reference, err := parseReference(name)
+	if errors.Is(err, ErrNotFound) {
+		if sha, gitErr := env.Machine.Commit(ctx, name); gitErr == nil {
+			reference, err = parseReference(sha)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The spool is looked at first: by the time of the answer, it may have been delivered.
+	waiting := env.Machine.HasUndelivered()
+	shown, err := env.Store.Show(ctx, reference)
+	if err == nil || !waiting || errors.Is(err, ErrAmbiguous) {
+		return shown, err
+	}
+	if env.Machine.AwaitDelivery(ctx) {
+		return env.Store.Show(ctx, reference)
+	}
+	next := fault.Next(err) + "\nIt may be among what waits in the spool: run `egg-checkpoint capture flush`."
+	return nil, fault.WithNext(err, "%s", strings.TrimSpace(next))
+}

@@ -1,0 +1,139 @@
+package index
+
+import (
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/analysis/spend"
+)
+
+// A record's charges are a list of their kinds, and then a block for each kind in each quarter of an hour.
+// A block starts with its sum, so the single responses are read only where a period ends in the middle of it.
+
+// kindOf returns all of a charge that its block's other charges share.
+func kindOf(charge *spend.Charge) spend.Charge {
+	kind := spend.Charge{Branch: charge.Branch}
+	kind.Model, kind.PromptOver, kind.Billing = charge.Model, charge.PromptOver, charge.Billing
+	return kind
+}
+
+type block struct {
+	kind        int
+	first, last checkpoint.Time
+	sum         price.Use
+	members     Encoder
+}
+
+func encodeCharges(charges []spend.Charge) (e Encoder) {
+	if len(charges) == 0 {
+		return nil
+	}
+	var kinds []spend.Charge
+	var blocks []block
+	kindNumbers, latest := map[spend.Charge]int{}, map[int]int{}
+	for i := range charges {
+		charge := &charges[i]
+		kind, known := kindNumbers[kindOf(charge)]
+		if !known {
+			kind, kindNumbers[kindOf(charge)] = len(kinds), len(kinds)
+			kinds = append(kinds, kindOf(charge))
+		}
+		if !known || blocks[latest[kind]].first/spend.Quarter != charge.At/spend.Quarter {
+			latest[kind] = len(blocks)
+			blocks = append(blocks, block{kind: kind, first: charge.At, last: charge.At})
+		}
+		b := &blocks[latest[kind]]
+		b.members.Int(int64(charge.At - b.last))
+		encodeCounts(&b.members, &charge.Use)
+		b.last, b.sum.Tokens, b.sum.WebSearches = charge.At, b.sum.Plus(charge.Tokens), b.sum.WebSearches+charge.WebSearches
+	}
+	e.Count(len(kinds))
+	for _, kind := range kinds {
+		for _, text := range []string{kind.Branch, kind.Model, kind.Mode, kind.Region} {
+			e.String(text)
+		}
+		e.Int(kind.PromptOver)
+		e.Bool(kind.Subscription)
+	}
+	for _, b := range blocks {
+		e.Count(b.kind)
+		e.Int(int64(b.first))
+		e.Int(int64(b.last - b.first))
+		encodeCounts(&e, &b.sum)
+		if b.first == b.last {
+			b.members = nil
+		}
+		e.Bytes(b.members)
+	}
+	return e
+}
+
+func encodeCounts(e *Encoder, use *price.Use) {
+	for _, count := range [...]int64{use.Input, use.Output, use.CacheRead, use.CacheWrite, use.CacheWrite1h, use.WebSearches} {
+		e.Int(count)
+	}
+}
+
+func decodeCounts(d *Decoder, into *price.Use) {
+	into.Tokens = checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()}
+	into.WebSearches = d.Int()
+}
+
+// Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
+func (r *Record) Charges(within spend.Period, visit func(*spend.Charge)) error {
+	data, err := r.part(WithCharges)
+	if err != nil || len(data) == 0 {
+		return err
+	}
+	blocks := NewDecoder(data)
+	kinds := make([]spend.Charge, blocks.Items())
+	for i := range kinds {
+		kind := &kinds[i]
+		kind.Branch, kind.Model = blocks.String(), blocks.String()
+		kind.Mode, kind.Region = blocks.String(), blocks.String()
+		kind.PromptOver, kind.Subscription = blocks.Int(), blocks.Bool()
+	}
+	for blocks.More() {
+		kind := blocks.Count()
+		if kind >= len(kinds) {
+			return ErrDamaged
+		}
+		charge := &kinds[kind]
+		charge.At = checkpoint.Time(blocks.Int())
+		last := charge.At + checkpoint.Time(blocks.Int())
+		decodeCounts(blocks, &charge.Use)
+		members := blocks.Bytes()
+		if charge.At > within.Last {
+			break
+		}
+		if last < within.First {
+			continue
+		}
+		charge.Date = price.DateOf(charge.At)
+		if within.Holds(charge.At) && within.Holds(last) {
+			visit(charge)
+		} else if err := visitMembers(members, charge, within, visit); err != nil {
+			return err
+		}
+	}
+	return blocks.Err()
+}
+
+func visitMembers(data []byte, charge *spend.Charge, within spend.Period, visit func(*spend.Charge)) error {
+	members := NewDecoder(data)
+	for members.More() {
+		charge.At += checkpoint.Time(members.Int())
+		decodeCounts(members, &charge.Use)
+		if within.Holds(charge.At) {
+			visit(charge)
+		}
+	}
+	return members.Err()
+}
+
+// Uses returns all that the run has used so far, by what its price depends on. It needs the Charges, and is nil without responses.
+func (r *Record) Uses() (uses []price.Use, err error) {
+	err = r.Charges(spend.Always, func(charge *spend.Charge) { uses = price.Add(uses, &charge.Use) })
+	return slices.Clip(uses), err
+}

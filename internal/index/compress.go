@@ -1,0 +1,34 @@
+package index
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// The zstd encoder and decoder are made on first use, and cannot fail with these options.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(4*checkpoint.MaxCheckpointSize))
+		return decoder
+	})
+)
+
+// Compress returns data as one zstd frame, with a checksum.
+func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
+
+// Decompress is the inverse of Compress.
+func Decompress(frame []byte) ([]byte, error) {
+	data, err := decompressor().DecodeAll(frame, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return data, nil
+}

@@ -1,0 +1,160 @@
+package index
+
+import (
+	"slices"
+	"sync"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/analysis/conversation"
+	"egg-checkpoint/internal/analysis/digest"
+	"egg-checkpoint/internal/analysis/incident"
+	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/analysis/relevance"
+	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/analysis/summary"
+)
+
+// Derived is one group of a record's parts, encoded, with the keys under which a store finds them.
+type Derived struct {
+	Parts [PartCount][]byte
+	// Keys are distinct. For Words, Counts says how often each stands.
+	Keys   []Key
+	Counts []relevance.Counts
+	// Texts is all that an exact search looks in. Only Details has any.
+	Texts []string
+}
+
+func put[T any](d *Derived, part Parts, value T) {
+	data := Encode(nil, &value)
+	if compressedParts.Has(part) {
+		data = Compress(data)
+	}
+	d.Parts[part.Number()] = data
+}
+
+// Into gives a record the parts.
+func (d *Derived) Into(r *Record, parts Parts) error {
+	for part := range parts.Each() {
+		if err := r.Set(part, d.Parts[part.Number()]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeriveBasics derives the parts of the group Basics.
+func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
+	d := &Derived{}
+	header := summary.Of(c).Header
+	put(d, WithFacts, Facts{
+		Role: c.Role(), Model: string(c.Session.Model), Title: header.Title, Person: header.Person, Program: header.Program,
+		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Totals: spend.TotalsOf(c),
+	})
+	d.Parts[WithCharges.Number()] = encodeCharges(spend.ChargesOf(c))
+
+	tops, files := paths.Of(c), make([]summary.File, len(c.Files))
+	for i, file := range c.Files {
+		files[i] = summary.File{Path: file.Path, Operation: file.Operation, Relative: checkpoint.Label(tops.Relative(file.Path))}
+	}
+	put(d, WithFiles, files)
+
+	entries := EntriesOf(c)
+	put(d, WithEntries, entries)
+	if entries.Opening != "" {
+		d.Keys = append(d.Keys, OpeningKey(entries.Opening))
+	}
+	if len(entries.First) > 0 {
+		d.Keys = append(d.Keys, FirstMessageKey(entries.First[0]))
+	}
+	return d
+}
+
+// EntriesOf returns a checkpoint's Entries.
+func EntriesOf(c *checkpoint.Checkpoint) Entries {
+	return Entries{Opening: c.FindOpening(), First: c.FirstMessages(), Own: c.OwnEntries(), Removed: c.RemovedEntries}
+}
+
+// DeriveDetails derives the parts of the group Details.
+func DeriveDetails(c *checkpoint.Checkpoint) *Derived {
+	d := &Derived{}
+	messages := c.DistinctMessages()
+	// Each analysis needs the calls' outcomes, which a checkpoint from egg lacks. They are worked out once.
+	assessed := *c
+	assessed.ToolCalls, c = conversation.AssessedCalls(c, messages), &assessed
+	put(d, WithDigest, digest.Of(c, messages))
+
+	texts := make([]Text, len(messages))
+	for i, message := range messages {
+		texts[i] = Text{message.Role, message.Text()}
+	}
+	passages := storedPassages(relevance.PassagesOf(c), texts)
+	put(d, WithTexts, texts)
+	put(d, WithPassages, passages)
+
+	sightings, incidents := incident.Of(c, messages)
+	put(d, WithSightings, sightings)
+	put(d, WithIncidents, incidents)
+	for _, sighting := range sightings {
+		d.Keys = append(d.Keys, AnyFailureKey)
+		for _, symptom := range sighting.Symptoms {
+			d.Keys = append(d.Keys, SymptomKey(symptom))
+		}
+	}
+
+	work := storedWork(blame.WorkOf(c))
+	put(d, WithWork, work)
+	for _, item := range work {
+		d.Keys = append(d.Keys, WorkKeys(item.Keys)...)
+	}
+	slices.Sort(d.Keys)
+	d.Keys, d.Texts = slices.Compact(d.Keys), searchedTexts(texts, passages, sightings)
+	return d
+}
+
+// counters is a pool of term counters, which are quicker for the words that they have met.
+var counters = sync.Pool{New: func() any { return new(relevance.Counter) }}
+
+// DeriveWords derives the group Words from a record that has its texts and passages.
+func DeriveWords(r *Record) (*Derived, error) {
+	passages, err := r.Passages()
+	if err != nil {
+		return nil, err
+	}
+	counter := counters.Get().(*relevance.Counter)
+	defer counters.Put(counter)
+	d := &Derived{}
+	length := counter.Count(passages, func(term string, counts relevance.Counts) {
+		d.Keys, d.Counts = append(d.Keys, TermKey(term)), append(d.Counts, counts)
+	})
+	put(d, WithLength, length)
+	return d, nil
+}
+
+// Derive gives a record some parts from its checkpoint, and counts some terms in it. It is for parts that no store has kept.
+func (r *Record) Derive(c *checkpoint.Checkpoint, parts Parts, terms []string) error {
+	if parts.Has(Basics) {
+		if err := DeriveBasics(c).Into(r, Basics); err != nil {
+			return err
+		}
+	}
+	if parts.Has(Details | Words) {
+		if err := DeriveDetails(c).Into(r, Details); err != nil {
+			return err
+		}
+	}
+	if !parts.Has(Words) {
+		return nil
+	}
+	words, err := DeriveWords(r)
+	if err != nil {
+		return err
+	}
+	r.Counts = make([]relevance.Counts, len(terms))
+	for i, term := range terms {
+		if at := slices.Index(words.Keys, TermKey(term)); at >= 0 {
+			r.Counts[i] = words.Counts[at]
+		}
+	}
+	return words.Into(r, Words)
+}

@@ -1,0 +1,161 @@
+package cache
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"sort"
+	"sync"
+
+	"egg-checkpoint/internal/index"
+)
+
+// pageReader reads a page file. It is safe for concurrent use, and needs no closing:
+// the garbage collector closes the file, so one that was replaced stays readable while in use.
+type pageReader struct {
+	content io.ReaderAt
+	size    int64
+	lists   map[string]listPages
+	// retained, if set, has the records of each page that was read, by its offset.
+	retained *sync.Map
+}
+
+// Retain keeps every page in memory once it is read. Call it before any use.
+func (r *pageReader) Retain() { r.retained = &sync.Map{} }
+
+type listPages struct {
+	count int
+	pages []byte
+}
+
+// openPageFile reads the directory of the page file at path.
+func openPageFile(path string) (*pageReader, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := newPageReader(file, info.Size())
+	if err != nil {
+		_ = file.Close()
+	}
+	return reader, err
+}
+
+// pageFileOf reads a page file that is held in memory.
+func pageFileOf(content []byte) (*pageReader, error) {
+	return newPageReader(bytes.NewReader(content), int64(len(content)))
+}
+
+func newPageReader(content io.ReaderAt, size int64) (*pageReader, error) {
+	reader := &pageReader{content: content, size: size, lists: map[string]listPages{}}
+	var trailer [trailerSize]byte
+	_, err := content.ReadAt(trailer[:], size-trailerSize)
+	if err != nil || binary.LittleEndian.Uint32(trailer[8:]) != magic {
+		return nil, fmt.Errorf("%w: a file has no trailer", index.ErrDamaged)
+	}
+	length := int(binary.LittleEndian.Uint32(trailer[:]))
+	directoryPage := page{offset: size - trailerSize - int64(length), size: length, checksum: binary.LittleEndian.Uint32(trailer[4:])}
+	data, err := reader.read(directoryPage)
+	if err != nil {
+		return nil, err
+	}
+	directory := index.NewDecoder(data)
+	for range directory.Items() {
+		name := directory.String()
+		reader.lists[name] = listPages{count: directory.Count(), pages: directory.Bytes()}
+	}
+	return reader, directory.Err()
+}
+
+// Size is the page file's size in bytes.
+func (r *pageReader) Size() int64 { return r.size }
+
+func (r *pageReader) read(p page) ([]byte, error) {
+	if p.offset < 0 || p.size < 0 || p.offset > r.size-int64(p.size) {
+		return nil, fmt.Errorf("%w: a page lies outside its file", index.ErrDamaged)
+	}
+	data := make([]byte, p.size)
+	if _, err := r.content.ReadAt(data, p.offset); err != nil {
+		return nil, fmt.Errorf("%w: %w", index.ErrDamaged, err)
+	}
+	if checksum(data) != p.checksum {
+		return nil, fmt.Errorf("%w: a checksum differs", index.ErrDamaged)
+	}
+	return data, nil
+}
+
+func (r *pageReader) records(p page) ([][]byte, error) {
+	if r.retained != nil {
+		known, _ := r.retained.Load(p.offset)
+		if records, ok := known.([][]byte); ok {
+			return records, nil
+		}
+	}
+	data, err := r.read(p)
+	if err != nil {
+		return nil, err
+	}
+	count := 0
+	for d := index.NewDecoder(data); d.More(); count++ {
+		d.Bytes()
+	}
+	records, d := make([][]byte, count), index.NewDecoder(data)
+	for i := range records {
+		records[i] = d.Bytes()
+	}
+	if r.retained != nil {
+		r.retained.Store(p.offset, records)
+	}
+	return records, nil
+}
+
+// listReader reads one list, and keeps the last page so that neighbours cost no read.
+// It is not safe for concurrent use.
+type listReader struct {
+	reader  *pageReader
+	list    listPages
+	first   int
+	records [][]byte
+}
+
+// List returns a cursor on a list. A list that was never written is empty.
+func (r *pageReader) List(name string) *listReader {
+	return &listReader{reader: r, list: r.lists[name]}
+}
+
+// Len is the number of records.
+func (c *listReader) Len() int { return c.list.count }
+
+// Record returns one record, which must not be changed.
+func (c *listReader) Record(number int) ([]byte, error) {
+	if number < c.first || number >= c.first+len(c.records) {
+		if err := c.turnTo(number); err != nil {
+			return nil, err
+		}
+	}
+	return c.records[number-c.first], nil
+}
+
+func (c *listReader) turnTo(number int) error {
+	pages := c.list.pages
+	after := sort.Search(len(pages)/pageEntrySize, func(i int) bool { return decodePage(pages, i).firstRecord > number })
+	c.records = nil
+	if after > 0 {
+		wanted := decodePage(pages, after-1)
+		records, err := c.reader.records(wanted)
+		if err != nil {
+			return err
+		}
+		c.first, c.records = wanted.firstRecord, records
+	}
+	if number >= c.first+len(c.records) || number < c.first {
+		return fmt.Errorf("%w: a record is missing", index.ErrDamaged)
+	}
+	return nil
+}
