@@ -9,9 +9,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/serve/mcpserver"
+	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/testkit"
 )
 

@@ -36,6 +36,8 @@ type Option struct {
 	// Values lists what is allowed, where that is a short list.
 	Values  []string
 	Numeric bool
+	// Protocol is the first version of our server's protocol that knows it, if it came after the second.
+	Protocol int
 
 	set func(f *Filter, value string, now time.Time) error
 	get func(f *Filter) string

@@ -37,3 +37,6 @@ func (s Senders) RunOf(h *Header, startedAt Time) RunID {
 	}
 	return run
 }
+
+// EndsLast orders two checkpoints of one instant: a commit recorded after its session's end must not undo that end.
+func EndsLast(a, b *Header) int { return min(len(a.Status), 1) - min(len(b.Status), 1) }

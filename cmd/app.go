@@ -11,10 +11,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/config"
+
 	"egg-checkpoint/output"
 )
 
@@ -27,7 +27,7 @@ type app struct {
 
 	// The rest is set when a command starts.
 	started  bool
-	settings *settings.Settings
+	settings *config.Settings
 	printer  output.Printer
 }
 
@@ -38,7 +38,7 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 		if err := checkValuesGiven(command.Flags(), a.typed); err != nil {
 			return err
 		}
-		a.settings, err = settings.Load(command.Root().PersistentFlags())
+		a.settings, err = config.Load(command.Root().PersistentFlags())
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (a *app) action(run func(ctx context.Context, args []string) error) func(*c
 // warnOfRepeats names each value that a later use of the same flag has replaced.
 func (a *app) warnOfRepeats(flags *pflag.FlagSet) {
 	flags.Visit(func(flag *pflag.Flag) {
-		text, isText := flag.Value.(*settings.Text)
+		text, isText := flag.Value.(*config.TextFlag)
 		if isText && len(text.Replaced) > 0 {
 			ignored := gitinfo.Redact(strings.Join(text.Replaced, ", "))
 			a.streams.Warnf("--%s is given more than once, and only the last counts, not %.200s", flag.Name, ignored)
@@ -103,8 +103,8 @@ func (a *app) newOpener() *access.Opener {
 }
 
 // read puts one question to the store, with a progress bar if it takes long.
-func read[T any](a *app, question func(*reader.Reader) (T, error)) (T, error) {
-	return withProgress(a, "Reading the store", func(opener *access.Opener) (T, error) { return question(reader.New(opener)) })
+func read[T any](a *app, question func(*access.Reader) (T, error)) (T, error) {
+	return withProgress(a, "Reading the store", func(opener *access.Opener) (T, error) { return question(access.NewReader(opener)) })
 }
 
 func withProgress[T any](a *app, label string, work func(*access.Opener) (T, error)) (T, error) {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/store/access"
+	"egg-checkpoint/internal/cost"
+
 	"egg-checkpoint/output"
 )
 
@@ -41,13 +41,13 @@ func commandOf[R ask.Request, A ask.Answer](
 
 // envOf is what a question is answered with on this machine.
 func (a *app) envOf(opener *access.Opener) *ask.Env {
-	store := reader.New(opener)
+	store := access.NewReader(opener)
 	return &ask.Env{
 		Store: store.Answer, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
 	}
 }
 
-func (a *app) prices() (*price.Table, error) { return price.Load(a.settings.Prices) }
+func (a *app) prices() (*cost.Prices, error) { return cost.LoadPrices(a.settings.Prices) }
 
 var errStrict = fault.WithNext(errors.New("the answer is incomplete, and --strict is set"),
 	"Fix what the warning names, or leave --strict out to see the rest.")

@@ -12,9 +12,9 @@ import (
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/history"
-	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -32,10 +32,10 @@ egg-checkpoint blame -L 30,+10 v1.2 -- cart/total.go`,
 		},
 	}, func(ctx context.Context, _ *ask.BlameRequest, answer *ask.Blamed) error {
 		if answer.Line != 0 {
-			return respond(ctx, a, &answer.Meta, text.Story(answer, a.settings.Zone))
+			return respond(ctx, a, &answer.Meta, view.Story(answer, a.settings.Zone))
 		}
 		a.printer.Paged = a.printer.Format == output.Table
-		return respond(ctx, a, &answer.Meta, text.Blame(answer, a.settings.Zone))
+		return respond(ctx, a, &answer.Meta, view.Blame(answer, a.settings.Zone))
 	})
 	command.ValidArgsFunction = nil
 	ofFile := command.RunE
@@ -62,13 +62,13 @@ func isFile(name string) bool {
 }
 
 // Checkout takes names from the working directory if that is in the checkout, and else from its top.
-func (m machine) Checkout() (history.Checkout, error) {
+func (m machine) Checkout() (blame.Checkout, error) {
 	if m.settings.Demo {
-		return history.Checkout{}, fault.WithNext(errors.New("the demo has no checkout"), "Run this in a checkout of your own, without --demo.")
+		return blame.Checkout{}, fault.WithNext(errors.New("the demo has no checkout"), "Run this in a checkout of your own, without --demo.")
 	}
-	top, found := locate.CheckoutTop(m.settings)
+	top, found := config.CheckoutTop(m.settings)
 	if !found {
-		return history.Checkout{}, fault.WithNext(fmt.Errorf("%s is not in a git checkout", top),
+		return blame.Checkout{}, fault.WithNext(fmt.Errorf("%s is not in a git checkout", top),
 			"Run this in one, or name one with --repo-path.")
 	}
 	here, _ := os.Getwd()
@@ -76,10 +76,10 @@ func (m machine) Checkout() (history.Checkout, error) {
 	if err != nil || !disk.Within(here, top) {
 		here = top
 	}
-	return history.Checkout{Git: m.git(), Top: top, Folder: here}, nil
+	return blame.Checkout{Git: m.git(), Top: top, Folder: here}, nil
 }
 
 func (m machine) Repo(ctx context.Context) string {
-	top, _ := locate.CheckoutTop(m.settings)
-	return locate.RepoOf(ctx, m.git(), top)
+	top, _ := config.CheckoutTop(m.settings)
+	return config.RepoOf(ctx, m.git(), top)
 }

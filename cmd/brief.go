@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/brief"
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -22,15 +22,15 @@ egg-checkpoint --demo brief --issue 43`,
 		if err != nil {
 			return err
 		}
-		return respond(ctx, a, &handoff.Meta, text.Brief(written))
+		return respond(ctx, a, &handoff.Meta, view.Brief(written))
 	})
 }
 
 // fitBrief holds the bound in every format, so it shortens the brief by whatever the format adds.
-func fitBrief(ctx context.Context, a *app, handoff *ask.Handoff, maxTokens int) (brief.Brief, error) {
-	bound, written := brief.Bytes(maxTokens), handoff.Brief
+func fitBrief(ctx context.Context, a *app, handoff *ask.Handoff, maxTokens int) (summary.Brief, error) {
+	bound, written := summary.BriefBytes(maxTokens), handoff.Brief
 	for {
-		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, text.Brief(written))
+		printed, err := output.Render(ctx, output.Printer{Streams: a.streams, Format: a.printer.Format}, view.Brief(written))
 		if err != nil || len(printed) <= bound {
 			return written, err
 		}

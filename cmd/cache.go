@@ -8,7 +8,7 @@ import (
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store/cache"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -43,7 +43,7 @@ func newCacheCommand(a *app, name, short string, act func(ctx context.Context, r
 			if err != nil {
 				return err
 			}
-			return output.Print(ctx, a.printer, text.Cache(a.settings.CacheDir, stores, name == "clear", a.now()))
+			return output.Print(ctx, a.printer, view.Cache(a.settings.CacheDir, stores, name == "clear", a.now()))
 		}),
 	}
 }

@@ -10,13 +10,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -50,7 +50,7 @@ egg-checkpoint capture --commit HEAD --issue 42`,
 }
 
 // spoolOf gives read access to the spool, without making its folder.
-func spoolOf(s *settings.Settings) (spool capture.Spool, exists bool) {
+func spoolOf(s *config.Settings) (spool capture.Spool, exists bool) {
 	return capture.Spool{Dir: filepath.Join(s.DataDir, capture.SpoolFolder)}, s.DataDir != "" && !s.Demo
 }
 
@@ -101,7 +101,7 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 	if report == nil || report.DryRun && err != nil {
 		return err
 	}
-	if printErr := output.Print(ctx, a.printer, text.Captured(report, a.settings.Zone)); err == nil {
+	if printErr := output.Print(ctx, a.printer, view.Captured(report, a.settings.Zone)); err == nil {
 		err = printErr
 	}
 	failed, namedFailed := 0, false
@@ -115,17 +115,17 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 		a.streams.Warnf("%s", warning)
 	}
 	if report.Undelivered > 0 && err == nil {
-		a.streams.Warnf("%s still in the spool; see `egg-checkpoint capture spool list`", human.Plural(report.Undelivered, "checkpoint"))
+		a.streams.Warnf("%s still in the spool; see `egg-checkpoint capture spool list`", text.Plural(report.Undelivered, "checkpoint"))
 	}
 	if report.BadLines > 0 {
-		a.streams.Warnf("skipped %s that did not parse, or of a kind that this version does not know", human.Plural(report.BadLines, "line"))
+		a.streams.Warnf("skipped %s that did not parse, or of a kind that this version does not know", text.Plural(report.BadLines, "line"))
 	}
 	nothingRead := failed > 0 && failed == len(report.Skipped)+len(report.Added)
 	switch {
 	case err != nil:
 		return err
 	case namedFailed || nothingRead:
-		return errors.New(human.Plural(failed, "transcript") + " could not be read")
+		return errors.New(text.Plural(failed, "transcript") + " could not be read")
 	case len(named) > 0 && report.LeftAllOut():
 		return errors.New("nothing was stored, since none of these sessions is known to be this repository's")
 	case a.settings.Strict && failed+report.BadLines > 0:

@@ -9,9 +9,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 func newCompletion(a *app) *cobra.Command {
@@ -49,14 +49,14 @@ completing never waits on the network.`,
 // known gives up quickly, because in a sandbox even asking git for origin is a request.
 func (a *app) known(command *cobra.Command) []checkpoint.Summary {
 	var err error
-	a.settings, err = settings.Load(command.Root().PersistentFlags())
+	a.settings, err = config.Load(command.Root().PersistentFlags())
 	if err != nil {
 		return nil
 	}
 	a.settings.Verbose = false
 	ctx, cancel := context.WithTimeout(command.Context(), 700*time.Millisecond)
 	defer cancel()
-	r := reader.New(a.newOpener())
+	r := access.NewReader(a.newOpener())
 	defer r.Close()
 	return r.Known(ctx)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -27,9 +27,9 @@ egg-checkpoint --demo cost --by issue,status
 egg-checkpoint --demo cost --by person,branch
 egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 	}, func(ctx context.Context, _ *ask.CostRequest, spent *ask.Spent) error {
-		err := respond(ctx, a, &spent.Meta, text.Cost(&spent.Report))
+		err := respond(ctx, a, &spent.Meta, view.Cost(&spent.Report))
 		if err == nil && spent.IsOver() {
-			over := fmt.Errorf("the spend of %s is over the budget of %s", text.Money(spent.Total), text.Money(*spent.Budget))
+			over := fmt.Errorf("the spend of %s is over the budget of %s", view.Money(spent.Total), view.Money(*spent.Budget))
 			return exitError{exitOverBudget, over}
 		}
 		return cmp.Or(err, spent.Failure())

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -23,12 +23,12 @@ func newDoctor(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			diagnosis, err := read(a, func(r *reader.Reader) (*reader.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
+			diagnosis, err := read(a, func(r *access.Reader) (*access.Diagnosis, error) { return r.Diagnose(ctx), ctx.Err() })
 			if err == nil {
 				diagnoseSpool(a, diagnosis)
 				diagnosePrograms(ctx, a, diagnosis)
 				diagnoseGitHook(ctx, a, diagnosis)
-				err = output.Print(ctx, a.printer, text.Doctor(diagnosis))
+				err = output.Print(ctx, a.printer, view.Doctor(diagnosis))
 			}
 			if err == nil && !diagnosis.OK {
 				return errors.New("no store can be read")
@@ -38,14 +38,14 @@ func newDoctor(a *app) *cobra.Command {
 	}
 }
 
-func diagnoseSpool(a *app, d *reader.Diagnosis) {
+func diagnoseSpool(a *app, d *access.Diagnosis) {
 	spool, exists := spoolOf(a.settings)
 	if !exists {
 		return
 	}
 	for _, waiting := range spool.Undelivered() {
 		d.Undelivered += waiting.Count
-		found := human.Plural(waiting.Count, "checkpoint") + " undelivered"
+		found := text.Plural(waiting.Count, "checkpoint") + " undelivered"
 		if waiting.LastError != "" {
 			found += ": " + waiting.LastError
 		} else if waiting.Store != "" {
@@ -55,12 +55,12 @@ func diagnoseSpool(a *app, d *reader.Diagnosis) {
 		if waiting.Refused > 0 {
 			next = "Run `egg-checkpoint capture spool list`, then retry, relabel or drop what was refused."
 		}
-		d.AddProblem("spool", reader.StepWarning, fault.WithNext(errors.New(found), "%s", next))
+		d.AddProblem("spool", access.StepWarning, fault.WithNext(errors.New(found), "%s", next))
 	}
 	for _, warning := range spool.Warnings() {
-		d.Add("index", reader.StepWarning, "%s", warning)
+		d.Add("index", access.StepWarning, "%s", warning)
 	}
 	if d.Undelivered == 0 {
-		d.Add("spool", reader.StepOK, "nothing is waiting")
+		d.Add("spool", access.StepOK, "nothing is waiting")
 	}
 }

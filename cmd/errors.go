@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/view"
 )
 
 func newErrors(a *app) *cobra.Command {
@@ -21,7 +21,7 @@ func newErrors(a *app) *cobra.Command {
 egg-checkpoint --demo errors --like 'connection refused'
 make test 2>&1 | egg-checkpoint errors --like -`,
 		PreRunE: func(command *cobra.Command, _ []string) error {
-			like, _ := command.Flags().Lookup("like").Value.(*settings.Text)
+			like, _ := command.Flags().Lookup("like").Value.(*config.TextFlag)
 			if like.String() != "-" {
 				return nil
 			}
@@ -33,7 +33,7 @@ make test 2>&1 | egg-checkpoint errors --like -`,
 			return nil
 		},
 	}, func(ctx context.Context, request *ask.ErrorsLookup, found *ask.ErrorGroups) error {
-		return respond(ctx, a, &found.Meta, text.Errors(found.Groups, request.Like != nil, a.settings.Zone))
+		return respond(ctx, a, &found.Meta, view.Errors(found.Groups, request.Like != nil, a.settings.Zone))
 	})
 }
 

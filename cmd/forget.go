@@ -9,12 +9,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -67,7 +67,7 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 	// Where no capture could tell its destination, none is waiting for it.
 	destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
 	spool, _ := spoolOf(a.settings)
-	plan, err := reader.New(opener).PlanForget(ctx, o.ForgetRequest, spool.Waiting(destination), !o.allRepos)
+	plan, err := access.NewReader(opener).PlanForget(ctx, o.ForgetRequest, spool.Waiting(destination), !o.allRepos)
 	progress.Stop()
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 		err = fault.WithNext(err, "`egg-checkpoint list` shows the sessions that are there.")
 		return a.deliver(&report.Meta, func() error { return err })
 	case o.dryRun || len(report.Runs)+report.Already == 0:
-		return respond(ctx, a, &report.Meta, text.Forgotten(report, a.settings.Zone))
+		return respond(ctx, a, &report.Meta, view.Forgotten(report, a.settings.Zone))
 	}
 	return a.deliver(&report.Meta, func() error {
 		if err := o.confirm(ctx, a, report); err != nil {
@@ -89,7 +89,7 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 		if err := plan.Do(ctx, spool, checkpoint.At(a.now())); err != nil {
 			return err
 		}
-		return output.Print(ctx, a.printer, text.Forgotten(report, a.settings.Zone))
+		return output.Print(ctx, a.printer, view.Forgotten(report, a.settings.Zone))
 	})
 }
 
@@ -97,7 +97,7 @@ func (o *forgetOptions) confirm(ctx context.Context, a *app, report *ask.ForgetR
 	if o.yes || len(report.Runs) == 0 {
 		return nil
 	}
-	for _, line := range text.ForgetPlan(report, a.settings.Zone) {
+	for _, line := range view.ForgetPlan(report, a.settings.Zone) {
 		a.streams.Notef("%s", line)
 	}
 	if a.streams.Confirm(ctx, "This cannot be undone. Go on?") {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -34,7 +34,7 @@ func newFsck(a *app) *cobra.Command {
 			if health.NoStore {
 				return fault.WithNext(fmt.Errorf("there is no store to check in %s", health.Store), "Name it with --checkpoint-repo or --store.")
 			}
-			if err := output.Print(ctx, a.printer, text.Health(health)); err != nil || health.OK {
+			if err := output.Print(ctx, a.printer, view.Health(health)); err != nil || health.OK {
 				return err
 			}
 			next := "Restore those files from the branch's history."

@@ -3,22 +3,22 @@ package cmd
 import (
 	"context"
 
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // diagnoseGitHook adds a step only where the hook was installed.
-func diagnoseGitHook(ctx context.Context, a *app, d *reader.Diagnosis) {
-	top, found := locate.CheckoutTop(a.settings)
+func diagnoseGitHook(ctx context.Context, a *app, d *access.Diagnosis) {
+	top, found := config.CheckoutTop(a.settings)
 	if !found || a.settings.Demo {
 		return
 	}
 	path, problem := hooks.CheckGit(ctx, a.git(), top)
 	if problem != nil {
-		d.AddProblem("git_hook", reader.StepWarning, problem)
+		d.AddProblem("git_hook", access.StepWarning, problem)
 	} else if path != "" {
-		d.Add("git_hook", reader.StepOK, "%s", path)
+		d.Add("git_hook", access.StepOK, "%s", path)
 	}
 }
 

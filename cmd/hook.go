@@ -19,7 +19,7 @@ import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/capture/hooks/dialect"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 type hookOptions struct {
@@ -103,7 +103,7 @@ func (o *hookOptions) readMessage(ctx context.Context, a *app) (*dialect.Message
 // isFor reports whether a hook in the user's own settings was installed for the repository around a folder.
 func (o *hookOptions) isFor(ctx context.Context, a *app, folder string) bool {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
-	if o.onlyIn != locate.MainCheckout(top) {
+	if o.onlyIn != config.MainCheckout(top) {
 		shared := a.git().CommonDir(ctx, top)
 		if shared == "" || shared != a.git().CommonDir(ctx, o.onlyIn) {
 			return false

@@ -19,8 +19,8 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/store/locate"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -75,11 +75,11 @@ func hookFlags(a *app, labels *labelFlags) ([]string, error) {
 		flags = append(flags, "--checkpoint-repo="+a.settings.CheckpointRepo)
 	}
 	if labels.flags.Changed("store") {
-		if locate.WithoutSecrets(store) != store {
+		if config.WithoutSecrets(store) != store {
 			return nil, fault.Usagef("a hook would keep the credentials in --store's URL on disk: " +
 				"leave them to git's credential helper, or for a database to ~/.pgpass")
 		}
-		if absolute, err := filepath.Abs(store); err == nil && locate.IsPath(store) {
+		if absolute, err := filepath.Abs(store); err == nil && config.IsPath(store) {
 			store = absolute
 		}
 		flags = append(flags, "--store="+store)
@@ -121,7 +121,7 @@ func programsNamed(names []string) ([]hooks.Program, error) {
 }
 
 func checkoutForHooks(a *app) (string, error) {
-	top, found := locate.CheckoutTop(a.settings)
+	top, found := config.CheckoutTop(a.settings)
 	if !found {
 		return "", fault.WithNext(fmt.Errorf("%s is %w", top, gitinfo.ErrNotRepository), "Run this in a checkout, or use --repo-path.")
 	}
@@ -155,7 +155,7 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 		return hooks.Setup{Executable: setup.Executable, Flags: hooks.Over(earlier[program], given), Recall: setup.Recall}
 	}
 	useStoreOf(a, merged(programs[0].Name).Flags)
-	destination, err := record(a, func(recorder *capture.Recorder) (locate.Destination, error) { return recorder.Destination(ctx) })
+	destination, err := record(a, func(recorder *capture.Recorder) (config.Destination, error) { return recorder.Destination(ctx) })
 	if err != nil {
 		return err
 	}
@@ -243,7 +243,7 @@ type setupOf func(program string) hooks.Setup
 func noHooks(string) hooks.Setup { return hooks.Setup{} }
 
 // isUnmade is true of a local store before its first capture. The hook that makes it also fills the cache.
-func isUnmade(destination locate.Destination) bool {
+func isUnmade(destination config.Destination) bool {
 	_, err := os.Stat(destination.Store)
 	return filepath.IsAbs(destination.Store) && errors.Is(err, fs.ErrNotExist)
 }
@@ -309,7 +309,7 @@ func uninstallGone(ctx context.Context, a *app, programs []hooks.Program) error 
 	if len(changes) == 0 {
 		return cmp.Or(failure, fault.WithNext(fmt.Errorf("%s does not exist, and no hook names it", top), "Check --repo-path."))
 	}
-	return cmp.Or(output.Print(ctx, a.printer, text.Hooks(changes)), failure)
+	return cmp.Or(output.Print(ctx, a.printer, view.Hooks(changes)), failure)
 }
 
 // setPrograms goes on after a program whose file cannot be changed. It returns the first such failure, and warns of the others.
@@ -347,5 +347,5 @@ func setOtherWorktrees(ctx context.Context, a *app, top string, programs []hooks
 
 // printChanges puts git's hook second, where scripts have always found it.
 func printChanges(ctx context.Context, a *app, changes []hooks.Change, git hooks.Change) error {
-	return output.Print(ctx, a.printer, text.Hooks(slices.Insert(slices.Clone(changes), min(1, len(changes)), git)))
+	return output.Print(ctx, a.printer, view.Hooks(slices.Insert(slices.Clone(changes), min(1, len(changes)), git)))
 }

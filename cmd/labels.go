@@ -10,7 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // labelVariables are what a sandbox sets to say what its agent is working on, by the flag that overrides each.
@@ -27,7 +27,7 @@ func (l *labelFlags) addFlags(command *cobra.Command) {
 	l.flags = command.Flags()
 	for _, option := range checkpoint.Options() {
 		if variable, isLabel := labelVariables[option.Flag]; isLabel {
-			l.flags.Var(&settings.Text{Placeholder: option.Placeholder}, option.Flag, option.Usage+"; else "+variable)
+			l.flags.Var(&config.TextFlag{Placeholder: option.Placeholder}, option.Flag, option.Usage+"; else "+variable)
 			completions.Values(command, option.Flag, option.Values)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 )
 
 func newList(a *app) *cobra.Command {
@@ -20,7 +20,7 @@ egg-checkpoint --demo list --person sample --sort cost
 egg-checkpoint --demo list --status failed --jq '.[].id'
 egg-checkpoint --demo list --changed billing/refund.go --since 2026-03-02`,
 	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
-		return respond(ctx, a, &list.Meta, text.List(list.Rows, a.settings.Zone))
+		return respond(ctx, a, &list.Meta, view.List(list.Rows, a.settings.Zone))
 	})
 }
 
@@ -38,7 +38,7 @@ func newBrowse(a *app) *cobra.Command {
 			return nil
 		},
 	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
-		return respond(ctx, a, &list.Meta, text.Browse(list.Rows, a.settings.Zone))
+		return respond(ctx, a, &list.Meta, view.Browse(list.Rows, a.settings.Zone))
 	})
 }
 
@@ -46,7 +46,7 @@ func newContext(a *app) *cobra.Command {
 	return commandOf(a, ask.Context, cobra.Command{
 		Example: "egg-checkpoint --demo context --pipeline issue-42 --files",
 	}, func(ctx context.Context, request *ask.ContextRequest, list *ask.CheckpointList) error {
-		return respond(ctx, a, &list.Meta, text.Context(list.Rows, request.Files, a.settings.Zone))
+		return respond(ctx, a, &list.Meta, view.Context(list.Rows, request.Files, a.settings.Zone))
 	})
 }
 
@@ -54,6 +54,6 @@ func newTimeline(a *app) *cobra.Command {
 	return commandOf(a, ask.Timeline, cobra.Command{
 		Example: "egg-checkpoint --demo timeline --pipeline issue-42",
 	}, func(ctx context.Context, _ *ask.Selection, answer *ask.Runs) error {
-		return respond(ctx, a, &answer.Meta, text.Timeline(answer.Runs, a.settings.Zone))
+		return respond(ctx, a, &answer.Meta, view.Timeline(answer.Runs, a.settings.Zone))
 	})
 }

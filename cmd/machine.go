@@ -7,23 +7,23 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // machine is the ask.Machine of this process: its checkout, its variables and its spool.
 type machine struct {
 	*app
-	store *reader.Reader
+	store *access.Reader
 }
 
 func (m machine) Commit(ctx context.Context, name string) (string, error) {
 	if m.settings.Demo {
 		return "", errors.New("the demo has no checkout")
 	}
-	return locate.Commit(ctx, m.git(), m.settings, name)
+	return config.CommitNamed(ctx, m.git(), m.settings, name)
 }
 
 // CurrentWork is the sandbox's own pipeline, or else its issue, or else the branch that is checked out.

@@ -11,7 +11,7 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // boundParams are the parameters of a request, as one command's flags and arguments.
@@ -51,7 +51,7 @@ func addFlag(a *app, command *cobra.Command, p param.Param) {
 	if p.Required {
 		command.Use += " --" + p.Flag() + " " + p.Placeholder
 	}
-	flag := command.Flags().VarPF(&settings.Text{Placeholder: p.Placeholder}, p.Flag(), p.Short, p.Help())
+	flag := command.Flags().VarPF(&config.TextFlag{Placeholder: p.Placeholder}, p.Flag(), p.Short, p.Help())
 	if p.Filter == nil {
 		completions.Values(command, p.Flag(), p.Values)
 		return
@@ -94,7 +94,7 @@ func (c count) String() string { return strconv.Itoa(*c.value) }
 func (count) Type() string     { return "N" }
 
 func (c count) Set(text string) (err error) {
-	*c.value, err = settings.ParseCount(text)
+	*c.value, err = config.ParseCount(text)
 	return err
 }
 

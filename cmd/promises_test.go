@@ -20,9 +20,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/pflag"
 
-	"egg-checkpoint/internal/serve/httpserver"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/serve"
 	"egg-checkpoint/internal/serve/mcpserver"
-	"egg-checkpoint/internal/settings"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/output"
 )
@@ -53,13 +53,13 @@ func declaredInterface() (lines []string) {
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("flag %s --%s %s", command.CommandPath(), flag.Name, flag.Shorthand)))
 		})
 	}
-	for _, setting := range settings.All() {
+	for _, setting := range config.AllSettings() {
 		lines = append(lines, "setting "+setting.Key+" "+setting.Env)
 	}
 	for flag, variable := range maps.All(labelVariables) {
 		lines = append(lines, "label "+flag+" "+variable)
 	}
-	for _, route := range httpserver.Routes() {
+	for _, route := range serve.Routes() {
 		lines = append(lines, "route "+route)
 	}
 	for _, argument := range mcpserver.Interface() {

@@ -10,15 +10,15 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/capture/hooks/recall"
-	"egg-checkpoint/internal/reader"
+	"egg-checkpoint/internal/capture/recall"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/cache"
-	"egg-checkpoint/internal/store/locate"
 )
 
 // recallPatience is when a hook gives up, whatever it waits for: its input, a lock or a busy machine.
@@ -67,7 +67,7 @@ func inTime[T any](ctx context.Context, patience time.Duration, work func(contex
 
 // recallFor returns what to tell any agent at an event, or "".
 func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.Event) (string, error) {
-	top, inCheckout := locate.CheckoutTop(a.settings)
+	top, inCheckout := config.CheckoutTop(a.settings)
 	if !inCheckout || a.settings.CacheDir == "" || !event.MayAnswer() {
 		return "", nil
 	}
@@ -76,7 +76,7 @@ func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.
 	}
 	opener := a.newOpener()
 	defer opener.Close()
-	store := reader.New(opener)
+	store := access.NewReader(opener)
 	view := store.AtHand(ctx)
 	if view == nil {
 		return "", nil
@@ -124,13 +124,13 @@ func warmInBackground(a *app) {
 func runWarm(ctx context.Context, a *app) error {
 	_, flushErr := record(a, func(recorder *capture.Recorder) (*capture.Report, error) { return recorder.Flush(ctx, false) })
 	recall.Told(cache.RecallFolder(a.settings.CacheDir)).Sweep(a.now())
-	_, err := read(a, func(store *reader.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
+	_, err := read(a, func(store *access.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
 	return errors.Join(flushErr, err)
 }
 
 // prepareRecall fills the cache now, so that the next session has its hints.
 func prepareRecall(ctx context.Context, a *app) {
-	_, err := read(a, func(store *reader.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
+	_, err := read(a, func(store *access.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
 	// A checkout without an origin has no store until its first session is recorded.
 	if err != nil && !errors.Is(err, gitinfo.ErrNoOrigin) {
 		a.streams.Warnf("recall is silent until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))

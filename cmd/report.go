@@ -11,8 +11,8 @@ import (
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/ui/report"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
+
 	"egg-checkpoint/output"
 )
 
@@ -28,7 +28,7 @@ func newReport(a *app) *cobra.Command {
 			return nil
 		},
 	}, func(ctx context.Context, selection *ask.Selection, overview *ask.Overview) error {
-		page, err := report.Render(overview, report.Options{Filter: selection.Filter, Now: a.now().In(a.settings.Zone), Whole: whole})
+		page, err := view.RenderReport(overview, view.ReportOptions{Filter: selection.Filter, Now: a.now().In(a.settings.Zone), Whole: whole})
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ func writeReport(ctx context.Context, a *app, path string, page []byte, checkpoi
 	if err != nil {
 		return err
 	}
-	return output.Print(ctx, a.printer, text.Written(path, len(page), checkpoints))
+	return output.Print(ctx, a.printer, view.Written(path, len(page), checkpoints))
 }
 
 // writeResult replaces a file whole, so that a failure leaves the old one. A device or a pipe is written in place.

@@ -10,8 +10,8 @@ import (
 
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
+
 	"egg-checkpoint/output"
 )
 
@@ -78,7 +78,7 @@ func addGlobalFlags(root *cobra.Command) {
 	flags.SortFlags = false
 	flags.Bool("json", false, "Print JSON; the same as --format json")
 	flags.String("jq", "", "Filter the JSON through a jq `EXPR`")
-	settings.AddFlags(flags)
+	config.AddFlags(flags)
 	flags.BoolP("help", "h", false, "Show help")
 	completions.Values(root, "format", output.Formats())
 	completions.Values(root, "tz", []string{"UTC", "local"})
@@ -96,7 +96,7 @@ func needsSubcommand(parent *cobra.Command) *cobra.Command {
 			_, _ = fmt.Fprint(command.ErrOrStderr(), helpText(command))
 			return exitError{code: exitUsage}
 		}
-		return unknownCommand(command, locate.WithoutSecrets(args[0]))
+		return unknownCommand(command, config.WithoutSecrets(args[0]))
 	}
 	return parent
 }
@@ -121,7 +121,7 @@ func takes(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return fault.Usagef("%s needs %s", command.Name(), names[len(args)])
 		case len(args) > len(names):
-			return fault.Usagef("unexpected argument %.60q", locate.WithoutSecrets(args[len(names)]))
+			return fault.Usagef("unexpected argument %.60q", config.WithoutSecrets(args[len(names)]))
 		}
 		return nil
 	}

@@ -7,7 +7,7 @@ import (
 
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 )
 
 func newSearch(a *app) *cobra.Command {
@@ -27,8 +27,8 @@ egg-checkpoint --demo search --text 'go test' --tool-calls`,
 		},
 	}, func(ctx context.Context, request *ask.SearchRequest, list *ask.CheckpointList) error {
 		if request.Words != nil {
-			return respond(ctx, a, &list.Meta, text.Sessions(list.Rows, a.settings.Zone))
+			return respond(ctx, a, &list.Meta, view.Sessions(list.Rows, a.settings.Zone))
 		}
-		return respond(ctx, a, &list.Meta, text.Search(list.Rows, request.Text, a.settings.Zone))
+		return respond(ctx, a, &list.Meta, view.Search(list.Rows, request.Text, a.settings.Zone))
 	})
 }

@@ -13,20 +13,20 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/serve/httpserver"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/serve"
 )
 
 type serveOptions struct {
 	listen, certificate, key string
-	config                   httpserver.Config
+	config                   serve.Config
 }
 
 func newServe(a *app) *cobra.Command {
-	options := serveOptions{config: httpserver.Config{MaxInFlight: httpserver.DefaultMaxInFlight, Patience: httpserver.DefaultPatience}}
+	options := serveOptions{config: serve.Config{MaxInFlight: serve.DefaultMaxInFlight, Patience: serve.DefaultPatience}}
 	command := &cobra.Command{
 		Use:   "serve --token-file FILE",
 		Short: "Answer sandboxes over HTTP, as egg's gateway did",
@@ -53,7 +53,7 @@ it is limited to.`,
 	flags.StringVar(&options.key, "tls-key", "", "The `FILE` with that certificate's key")
 	flags.StringArrayVar(&options.config.RepoRoots, "repo-root", nil, "Also look at a repo_path under this `FOLDER`; may be repeated")
 	addCount(command, &options.config.MaxInFlight, "max-in-flight",
-		fmt.Sprintf("Most requests at once for each store (default %d)", httpserver.DefaultMaxInFlight))
+		fmt.Sprintf("Most requests at once for each store (default %d)", serve.DefaultMaxInFlight))
 	return command
 }
 
@@ -92,7 +92,7 @@ func (o *serveOptions) run(ctx context.Context, a *app) error {
 		}
 		certificate = &loaded
 	}
-	s, err := httpserver.New(o.config)
+	s, err := serve.NewServer(o.config)
 	if err != nil {
 		return err
 	}
@@ -111,9 +111,9 @@ func (o *serveOptions) completeConfig(a *app) (err error) {
 			c.Log.Info("git", "call", call, "ms", took.Milliseconds(), "error", err)
 		}
 	}
-	c.RepositoriesFile, c.MaxAge = locate.RepositoriesFile(), a.settings.MaxAge
+	c.RepositoriesFile, c.MaxAge = config.RepositoriesFile(), a.settings.MaxAge
 	c.PublicStore = a.settings.PublicStore
 	c.RepoRoots = append(c.RepoRoots, checkpoint.SandboxRoots()...)
-	c.Prices, err = price.Load(a.settings.Prices)
+	c.Prices, err = cost.LoadPrices(a.settings.Prices)
 	return err
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/internal/analysis/conversation"
-	"egg-checkpoint/internal/analysis/cost"
 	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -21,7 +21,7 @@ func newShow(a *app) *cobra.Command {
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 	}, func(ctx context.Context, _ *ask.ShowRequest, shown *ask.Shown) error {
 		if a.printer.Format != output.Table {
-			return respondWithLinks(ctx, a, shown, text.Show(&shown.Found, cost.Line{}, nil, a.settings.Zone))
+			return respondWithLinks(ctx, a, shown, view.Show(&shown.Found, cost.Line{}, nil, a.settings.Zone))
 		}
 		spent, err := shown.Price(&ask.Env{Prices: a.prices})
 		if err != nil {
@@ -34,12 +34,12 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 		if shown.Trace == nil && shown.Commits == nil {
 			shown.AddCommits(ctx, &ask.Env{Machine: machine{app: a}})
 		}
-		return respondWithLinks(ctx, a, shown, text.Show(&shown.Found, spent, snapshots, a.settings.Zone))
+		return respondWithLinks(ctx, a, shown, view.Show(&shown.Found, spent, snapshots, a.settings.Zone))
 	})
 }
 
 func respondWithLinks(ctx context.Context, a *app, shown *ask.Shown, document output.Document[json.RawMessage]) error {
-	document, err := text.WithLinks(document, shown.Links, a.settings.Zone)
+	document, err := view.WithLinks(document, shown.Links, a.settings.Zone)
 	if err != nil {
 		return err
 	}
@@ -54,8 +54,8 @@ egg-checkpoint --demo transcript ckpt-1c081c6a --role assistant --tail 1`,
 	}, func(ctx context.Context, _ *ask.TranscriptRequest, answer *ask.Conversation) error {
 		a.printer.Paged = a.printer.Format == output.Table
 		if a.printer.Format == output.NDJSON {
-			return respond(ctx, a, &answer.Meta, output.Document[[]conversation.Entry]{Value: answer.Entries})
+			return respond(ctx, a, &answer.Meta, output.Document[[]session.Entry]{Value: answer.Entries})
 		}
-		return respond(ctx, a, &answer.Meta, text.Transcript(answer.Page, a.settings.Zone))
+		return respond(ctx, a, &answer.Meta, view.Transcript(answer.EntryPage, a.settings.Zone))
 	})
 }

@@ -10,9 +10,9 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -64,12 +64,12 @@ func (a *app) openSnapshots() (*snapshot.Manager, error) {
 }
 
 // snapshotCatalog gives read access to the snapshots, without making their folder.
-func snapshotCatalog(s *settings.Settings) (catalog snapshot.Catalog, exists bool) {
+func snapshotCatalog(s *config.Settings) (catalog snapshot.Catalog, exists bool) {
 	return snapshot.Catalog{Dir: filepath.Join(s.DataDir, snapshot.FolderName)}, s.DataDir != ""
 }
 
 func completeSnapshots(command *cobra.Command, _ []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	if s, err := settings.Load(command.Root().PersistentFlags()); err == nil {
+	if s, err := config.Load(command.Root().PersistentFlags()); err == nil {
 		if catalog, exists := snapshotCatalog(s); exists {
 			records, _ := catalog.Records()
 			for _, record := range records {
@@ -90,7 +90,7 @@ func newSnapshotTypes(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			return output.Print(ctx, a.printer, text.SnapshotTypes(snapshot.Types()))
+			return output.Print(ctx, a.printer, view.SnapshotTypes(snapshot.Types()))
 		}),
 	}
 }
@@ -114,7 +114,7 @@ func newSnapshotList(a *app) *cobra.Command {
 			for i, record := range records {
 				snapshots[i] = record.Snapshot
 			}
-			return respond(ctx, a, &meta, text.Snapshots(snapshots, a.settings.Zone))
+			return respond(ctx, a, &meta, view.Snapshots(snapshots, a.settings.Zone))
 		}),
 	}
 }
@@ -138,7 +138,7 @@ func newSnapshotDiff(a *app) *cobra.Command {
 			if len(changes) == 0 {
 				defer a.streams.Notef("Nothing that %s covers has changed.", record.ID)
 			}
-			return output.Print(ctx, a.printer, text.SnapshotChanges(changes))
+			return output.Print(ctx, a.printer, view.SnapshotChanges(changes))
 		}),
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -80,7 +80,7 @@ func newSnapshotCreate(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output.Print(ctx, a.printer, text.SnapshotCreated(record.Snapshot))
+			return output.Print(ctx, a.printer, view.SnapshotCreated(record.Snapshot))
 		}),
 	}
 	options.addFlags(command)

@@ -10,7 +10,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -39,7 +39,7 @@ func removeSnapshots(ctx context.Context, a *app, m *snapshot.Manager, records [
 	if err != nil {
 		return err
 	}
-	return output.Print(ctx, a.printer, text.SnapshotsRemoved(removed))
+	return output.Print(ctx, a.printer, view.SnapshotsRemoved(removed))
 }
 
 func newSnapshotPrune(a *app) *cobra.Command {
@@ -71,7 +71,7 @@ func newSnapshotPrune(a *app) *cobra.Command {
 		for _, record := range expired {
 			planned.IDs = append(planned.IDs, record.ID)
 		}
-		return output.Print(ctx, a.printer, text.SnapshotsRemoved(planned))
+		return output.Print(ctx, a.printer, view.SnapshotsRemoved(planned))
 	})
 	addCount(command, &keep, "keep", fmt.Sprintf("Keep each target's newest N (default %d; 0 with --older-than)", defaultKeep))
 	flags.StringVar(&olderThan, "older-than", "", "Remove only those older than this `AGE`, such as 2w")

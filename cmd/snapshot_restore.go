@@ -8,7 +8,7 @@ import (
 
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/snapshot"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -27,7 +27,7 @@ func newSnapshotRestore(a *app) *cobra.Command {
 				return err
 			}
 			restored, err := m.Restore(ctx, record, func(changes []snapshot.Change) error {
-				for _, line := range text.RestorePlan(record.Snapshot, changes) {
+				for _, line := range view.RestorePlan(record.Snapshot, changes) {
 					a.streams.Notef("%s", line)
 				}
 				if yes || a.streams.Confirm(ctx, "Go on?") {
@@ -38,7 +38,7 @@ func newSnapshotRestore(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output.Print(ctx, a.printer, text.SnapshotRestored(restored))
+			return output.Print(ctx, a.printer, view.SnapshotRestored(restored))
 		}),
 	}
 	command.Flags().BoolVarP(&yes, "yes", "y", false, "Do not ask")

@@ -12,8 +12,8 @@ import (
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -40,7 +40,7 @@ func newSpoolList(a *app) *cobra.Command {
 			if spool, exists := spoolOf(a.settings); exists {
 				items = append(items, spool.Items()...)
 			}
-			return output.Print(ctx, a.printer, text.Spooled(items, a.settings.Zone))
+			return output.Print(ctx, a.printer, view.Spooled(items, a.settings.Zone))
 		}),
 	}
 }
@@ -60,7 +60,7 @@ func spoolCommand(name, short, long, example string) *cobra.Command {
 }
 
 func completeSpool(command *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	loaded, err := settings.Load(command.Root().PersistentFlags())
+	loaded, err := config.Load(command.Root().PersistentFlags())
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -145,7 +145,7 @@ func newSpoolDrop(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.Print(ctx, a.printer, text.Dropped(items))
+		return output.Print(ctx, a.printer, view.Dropped(items))
 	})
 	return command
 }

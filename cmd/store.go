@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/text"
+	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
 
@@ -60,16 +60,16 @@ func (a *app) copyStore(ctx context.Context, from, to string) error {
 		a.streams.Warnf("%s", warning)
 	}
 	if err != nil && report != nil && report.Copied > 0 {
-		next := fmt.Sprintf("%s Run this again to go on after the %s copied.", fault.Next(err), human.Plural(report.Copied, "checkpoint"))
+		next := fmt.Sprintf("%s Run this again to go on after the %s copied.", fault.Next(err), text.Plural(report.Copied, "checkpoint"))
 		return fault.WithNext(err, "%s", strings.TrimSpace(next))
 	}
 	if err != nil {
 		return err
 	}
-	err = output.Print(ctx, a.printer, text.Copied(report))
+	err = output.Print(ctx, a.printer, view.Copied(report))
 	if err != nil || len(report.Problems) == 0 {
 		return err
 	}
-	return fault.WithNext(fmt.Errorf("%s could not be copied", human.Plural(len(report.Problems), "checkpoint")),
+	return fault.WithNext(fmt.Errorf("%s could not be copied", text.Plural(len(report.Problems), "checkpoint")),
 		"`egg-checkpoint fsck --store FROM` checks a store.")
 }

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/reader"
-	"egg-checkpoint/internal/ui/text"
+	"egg-checkpoint/internal/view"
 )
 
 func newSync(a *app) *cobra.Command {
@@ -21,14 +21,14 @@ func newSync(a *app) *cobra.Command {
 		Args:              takes(),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.action(func(ctx context.Context, _ []string) error {
-			synced, err := read(a, func(r *reader.Reader) (*ask.Synced, error) { return r.Sync(ctx) })
+			synced, err := read(a, func(r *access.Reader) (*ask.Synced, error) { return r.Sync(ctx) })
 			if err != nil {
 				return err
 			}
 			if synced.NoStore {
 				a.streams.Notef("%s", synced.WhyEmpty(&checkpoint.Filter{}, ""))
 			}
-			return respond(ctx, a, &synced.Meta, text.Synced(synced))
+			return respond(ctx, a, &synced.Meta, view.Synced(synced))
 		}),
 	}
 }

@@ -507,7 +507,7 @@ components:
       required: [id, entries, total, next_offset, truncated, store, no_store, warnings, stale, incomplete]
       properties:
         id: {type: string}
-        entries: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        entries: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
         total: {type: integer}
         next_offset: {type: integer, nullable: true}
         truncated: {type: boolean}
@@ -553,7 +553,7 @@ components:
       additionalProperties: false
       required: [runs, store, no_store, warnings, stale, incomplete]
       properties:
-        runs: {type: array, items: {$ref: '#/components/schemas/timeline.Run'}}
+        runs: {type: array, items: {$ref: '#/components/schemas/summary.Run'}}
         store: {type: string}
         no_store: {type: boolean}
         warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
@@ -573,7 +573,7 @@ components:
         marker_count: {type: integer}
         notes: {type: array, items: {type: string}}
         trace: {$ref: '#/components/schemas/ask.Trace'}
-        commits: {type: array, items: {$ref: '#/components/schemas/blame.Landed'}}
+        commits: {type: array, items: {$ref: '#/components/schemas/blame.LinkedCommit'}}
         stale: {type: boolean}
         incomplete: {type: boolean}
     ask.Spending:
@@ -587,8 +587,8 @@ components:
         checkpoint_count: {type: integer}
         matched_count: {type: integer}
         more: {type: boolean}
-        by_checkpoint: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
-        undelivered: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        by_checkpoint: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
+        undelivered: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
         overlapping_count: {type: integer}
         gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
         reported: {$ref: '#/components/schemas/cost.Reported'}
@@ -657,7 +657,7 @@ components:
       additionalProperties: false
       required: [writers, not_ready, store, no_store, warnings, stale, incomplete]
       properties:
-        writers: {type: array, items: {$ref: '#/components/schemas/blame.Writer'}}
+        writers: {type: array, items: {$ref: '#/components/schemas/blame.SessionWork'}}
         not_ready: {type: boolean}
         store: {type: string}
         no_store: {type: boolean}
@@ -693,7 +693,7 @@ components:
         marks: {type: string}
         removed: {type: string}
         cut: {type: boolean}
-    blame.Landed:
+    blame.LinkedCommit:
       type: object
       additionalProperties: false
       required: [commit_sha, subject, timestamp, link]
@@ -702,17 +702,6 @@ components:
         subject: {type: string, nullable: true}
         timestamp: {type: string, format: date-time, nullable: true}
         link: {type: string}
-    blame.Made:
-      type: object
-      additionalProperties: false
-      required: [sha, subject, entry, timestamp, until, running]
-      properties:
-        sha: {type: string}
-        subject: {type: string}
-        entry: {type: integer}
-        timestamp: {type: string, format: date-time, nullable: true}
-        until: {type: string, format: date-time, nullable: true}
-        running: {type: boolean}
     blame.Session:
       type: object
       additionalProperties: false
@@ -724,15 +713,39 @@ components:
         person: {type: string, nullable: true}
         repo: {type: string, nullable: true}
         created_at: {type: string, format: date-time, nullable: true}
+    blame.SessionCommit:
+      type: object
+      additionalProperties: false
+      required: [sha, subject, entry, timestamp, until, running]
+      properties:
+        sha: {type: string}
+        subject: {type: string}
+        entry: {type: integer}
+        timestamp: {type: string, format: date-time, nullable: true}
+        until: {type: string, format: date-time, nullable: true}
+        running: {type: boolean}
+    blame.SessionWork:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, person, repo, created_at, edits, commits]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        repo: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+        edits: {type: array, items: {$ref: '#/components/schemas/blame.Edit'}}
+        commits: {type: array, items: {$ref: '#/components/schemas/blame.SessionCommit'}}
     blame.Story:
       type: object
       additionalProperties: false
       required: [asked, said, edit]
       properties:
-        asked: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
-        offered: {$ref: '#/components/schemas/conversation.Entry'}
-        said: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
-        edit: {$ref: '#/components/schemas/conversation.Entry'}
+        asked: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
+        offered: {$ref: '#/components/schemas/session.Entry'}
+        said: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
+        edit: {$ref: '#/components/schemas/session.Entry'}
     blame.Stretch:
       type: object
       additionalProperties: false
@@ -748,19 +761,6 @@ components:
         link: {type: string, nullable: true}
         person: {type: string, nullable: true}
         title: {type: string, nullable: true}
-    blame.Writer:
-      type: object
-      additionalProperties: false
-      required: [session_id, checkpoint_id, title, person, repo, created_at, edits, commits]
-      properties:
-        session_id: {type: string}
-        checkpoint_id: {type: string}
-        title: {type: string, nullable: true}
-        person: {type: string, nullable: true}
-        repo: {type: string, nullable: true}
-        created_at: {type: string, format: date-time, nullable: true}
-        edits: {type: array, items: {$ref: '#/components/schemas/blame.Edit'}}
-        commits: {type: array, items: {$ref: '#/components/schemas/blame.Made'}}
     checkpoint.ModelTokens:
       type: object
       additionalProperties: false
@@ -772,20 +772,6 @@ components:
         cache_read_tokens: {type: integer}
         cache_creation_tokens: {type: integer}
         cache_creation_1h_tokens: {type: integer}
-    conversation.Entry:
-      type: object
-      additionalProperties: false
-      required: [number, role, timestamp, text]
-      properties:
-        number: {type: integer}
-        role: {type: string}
-        timestamp: {type: string, format: date-time, nullable: true}
-        tool: {type: string}
-        subject: {type: string}
-        failed: {type: boolean}
-        outcome: {type: string}
-        excerpt: {type: string}
-        text: {type: string}
     cost.Check:
       type: object
       additionalProperties: false
@@ -809,7 +795,7 @@ components:
       properties:
         keys: {type: array, items: {type: string}}
         checkpoint_count: {type: integer}
-        models: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
+        models: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
     cost.Line:
       type: object
       additionalProperties: false
@@ -847,82 +833,38 @@ components:
       properties:
         run_count: {type: integer}
         usd: {type: number}
-        models: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
-    digest.Correction:
+        models: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
+    cost.Use:
       type: object
       additionalProperties: false
-      required: [outcome, tool, subject, said, at]
+      required: [model, input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens]
       properties:
-        outcome: {type: string}
-        tool: {type: string}
-        subject: {type: string}
-        said: {type: string}
-        at: {type: string, format: date-time, nullable: true}
-    digest.Digest:
-      type: object
-      additionalProperties: false
-      required: [task, follow_ups, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
-      properties:
-        task: {type: string}
-        follow_ups: {type: array, items: {type: string}}
-        last_word: {type: string}
-        truncated: {type: string}
-        files_changed: {type: array, items: {type: string}}
-        failures: {type: array, items: {$ref: '#/components/schemas/digest.Failure'}}
-        passes: {type: array, items: {$ref: '#/components/schemas/digest.Pass'}}
-        corrections: {type: array, items: {$ref: '#/components/schemas/digest.Correction'}}
-        has_anchors: {type: boolean}
-        decisions: {type: array, items: {type: string}}
-        open_errors: {type: array, items: {type: string}}
-        remaining_steps: {type: array, items: {type: string}}
-        agent_messages: {type: array, items: {$ref: '#/components/schemas/digest.Message'}}
-    digest.Failure:
-      type: object
-      additionalProperties: false
-      required: [key, tool, subject, result, at, count, fixed, kind]
-      properties:
-        key: {type: string}
-        tool: {type: string}
-        subject: {type: string}
-        result: {type: string}
-        at: {type: string, format: date-time, nullable: true}
-        count: {type: integer}
-        fixed: {type: boolean}
-        kind: {type: string}
-        to_pass: {$ref: '#/components/schemas/failures.Requirement'}
-    digest.Message:
-      type: object
-      additionalProperties: false
-      required: [id, from, to, type, text, at]
-      properties:
-        id: {type: string}
-        from: {type: string}
-        to: {type: string}
-        type: {type: string}
-        text: {type: string}
-        at: {type: string, format: date-time, nullable: true}
-    digest.Pass:
-      type: object
-      additionalProperties: false
-      required: [key, at]
-      properties:
-        key: {type: string}
-        at: {type: string, format: date-time, nullable: true}
-        checks: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
-    failures.Invocation:
+        model: {type: string}
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        cache_read_tokens: {type: integer}
+        cache_creation_tokens: {type: integer}
+        cache_creation_1h_tokens: {type: integer}
+        date: {type: string, format: date-time, nullable: true}
+        prompt_over: {type: integer}
+        mode: {type: string}
+        region: {type: string}
+        subscription: {type: boolean}
+        web_searches: {type: integer}
+    failure.Invocation:
       type: object
       additionalProperties: false
       required: [words]
       properties:
         folder: {type: string}
         words: {type: array, items: {type: string}}
-    failures.Requirement:
+    failure.Requirement:
       type: object
       additionalProperties: false
       required: [steps]
       properties:
-        steps: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
-        echoed_steps: {type: array, items: {$ref: '#/components/schemas/failures.Invocation'}}
+        steps: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
+        echoed_steps: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
     incident.Action:
       type: object
       additionalProperties: false
@@ -969,24 +911,7 @@ components:
         reworded: {type: boolean}
         preceded_by: {type: array, items: {$ref: '#/components/schemas/incident.Action'}}
         more_steps: {type: integer}
-    price.Use:
-      type: object
-      additionalProperties: false
-      required: [model, input_tokens, output_tokens, cache_read_tokens, cache_creation_tokens]
-      properties:
-        model: {type: string}
-        input_tokens: {type: integer}
-        output_tokens: {type: integer}
-        cache_read_tokens: {type: integer}
-        cache_creation_tokens: {type: integer}
-        cache_creation_1h_tokens: {type: integer}
-        date: {type: string, format: date-time, nullable: true}
-        prompt_over: {type: integer}
-        mode: {type: string}
-        region: {type: string}
-        subscription: {type: boolean}
-        web_searches: {type: integer}
-    relevance.Match:
+    search.Match:
       type: object
       additionalProperties: false
       required: [score, field, snippet]
@@ -996,6 +921,89 @@ components:
         entry: {type: integer}
         snippet: {type: string}
         missing_words: {type: array, items: {type: string}}
+    session.AgentMessage:
+      type: object
+      additionalProperties: false
+      required: [id, from, to, type, text, at]
+      properties:
+        id: {type: string}
+        from: {type: string}
+        to: {type: string}
+        type: {type: string}
+        text: {type: string}
+        at: {type: string, format: date-time, nullable: true}
+    session.Correction:
+      type: object
+      additionalProperties: false
+      required: [outcome, tool, subject, said, at]
+      properties:
+        outcome: {type: string}
+        tool: {type: string}
+        subject: {type: string}
+        said: {type: string}
+        at: {type: string, format: date-time, nullable: true}
+    session.Digest:
+      type: object
+      additionalProperties: false
+      required: [task, follow_ups, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
+      properties:
+        task: {type: string}
+        follow_ups: {type: array, items: {type: string}}
+        last_word: {type: string}
+        truncated: {type: string}
+        files_changed: {type: array, items: {type: string}}
+        failures: {type: array, items: {$ref: '#/components/schemas/session.Failure'}}
+        passes: {type: array, items: {$ref: '#/components/schemas/session.Pass'}}
+        corrections: {type: array, items: {$ref: '#/components/schemas/session.Correction'}}
+        has_anchors: {type: boolean}
+        decisions: {type: array, items: {type: string}}
+        open_errors: {type: array, items: {type: string}}
+        remaining_steps: {type: array, items: {type: string}}
+        agent_messages: {type: array, items: {$ref: '#/components/schemas/session.AgentMessage'}}
+    session.Entry:
+      type: object
+      additionalProperties: false
+      required: [number, role, timestamp, text]
+      properties:
+        number: {type: integer}
+        role: {type: string}
+        timestamp: {type: string, format: date-time, nullable: true}
+        tool: {type: string}
+        subject: {type: string}
+        failed: {type: boolean}
+        outcome: {type: string}
+        excerpt: {type: string}
+        text: {type: string}
+    session.Failure:
+      type: object
+      additionalProperties: false
+      required: [key, tool, subject, result, at, count, fixed, kind]
+      properties:
+        key: {type: string}
+        tool: {type: string}
+        subject: {type: string}
+        result: {type: string}
+        at: {type: string, format: date-time, nullable: true}
+        count: {type: integer}
+        fixed: {type: boolean}
+        kind: {type: string}
+        to_pass: {$ref: '#/components/schemas/failure.Requirement'}
+    session.Pass:
+      type: object
+      additionalProperties: false
+      required: [key, at]
+      properties:
+        key: {type: string}
+        at: {type: string, format: date-time, nullable: true}
+        checks: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
+    summary.Commit:
+      type: object
+      additionalProperties: false
+      required: [commit_sha, created_at, checkpoint_id]
+      properties:
+        commit_sha: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+        checkpoint_id: {type: string}
     summary.File:
       type: object
       additionalProperties: false
@@ -1035,31 +1043,11 @@ components:
         unpriced_models: {type: array, items: {type: string}}
         files: {type: array, items: {$ref: '#/components/schemas/summary.File'}}
         matching_snippets: {type: array, items: {type: string}}
-        match: {$ref: '#/components/schemas/relevance.Match'}
-        run: {$ref: '#/components/schemas/summary.Run'}
-        digest: {$ref: '#/components/schemas/digest.Digest'}
-        transcript: {type: array, items: {$ref: '#/components/schemas/conversation.Entry'}}
+        match: {$ref: '#/components/schemas/search.Match'}
+        run: {$ref: '#/components/schemas/summary.RunTotals'}
+        digest: {$ref: '#/components/schemas/session.Digest'}
+        transcript: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
     summary.Run:
-      type: object
-      additionalProperties: false
-      required: [role, model, started_at, ended_at, usage]
-      properties:
-        role: {type: string}
-        model: {type: string}
-        started_at: {type: string, format: date-time, nullable: true}
-        ended_at: {type: string, format: date-time, nullable: true}
-        usage: {type: array, items: {$ref: '#/components/schemas/checkpoint.ModelTokens'}}
-        uses: {type: array, items: {$ref: '#/components/schemas/price.Use'}}
-        undercounted: {type: boolean}
-    timeline.Commit:
-      type: object
-      additionalProperties: false
-      required: [commit_sha, created_at, checkpoint_id]
-      properties:
-        commit_sha: {type: string, nullable: true}
-        created_at: {type: string, format: date-time, nullable: true}
-        checkpoint_id: {type: string}
-    timeline.Run:
       type: object
       additionalProperties: false
       required: [session_id, role, agent_type, title, person, program, branch, pipeline_phase, pipeline_id, started_at, ended_at, duration_seconds, session_status, commits, run_cost_usd, last_checkpoint_id]
@@ -1077,7 +1065,19 @@ components:
         ended_at: {type: string, format: date-time, nullable: true}
         duration_seconds: {type: number}
         session_status: {type: string, nullable: true}
-        commits: {type: array, items: {$ref: '#/components/schemas/timeline.Commit'}}
+        commits: {type: array, items: {$ref: '#/components/schemas/summary.Commit'}}
         run_cost_usd: {type: number, nullable: true}
         unpriced_models: {type: array, items: {type: string}}
         last_checkpoint_id: {type: string}
+    summary.RunTotals:
+      type: object
+      additionalProperties: false
+      required: [role, model, started_at, ended_at, usage]
+      properties:
+        role: {type: string}
+        model: {type: string}
+        started_at: {type: string, format: date-time, nullable: true}
+        ended_at: {type: string, format: date-time, nullable: true}
+        usage: {type: array, items: {$ref: '#/components/schemas/checkpoint.ModelTokens'}}
+        uses: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
+        undercounted: {type: boolean}

@@ -5,10 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/testkit/property"
+
 	"pgregory.net/rapid"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/testkit/property"
 )
 
 func TestMain(m *testing.M) { os.Exit(property.Run(m)) }

@@ -9,7 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/store/githost"
+	"egg-checkpoint/internal/githost"
 )
 
 // Target is how a request names its store. Any part may be "".

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/history"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/blame"
+
+	"egg-checkpoint/internal/text"
 )
 
 // BlameRequest is the request of Blame.
@@ -90,7 +90,7 @@ var Writers = Declaration[*WritersLookup, *WriterList]{
 	},
 }
 
-func blameIn(ctx context.Context, env *Env, checkout history.Checkout, r *BlameRequest) (*Blamed, error) {
+func blameIn(ctx context.Context, env *Env, checkout blame.Checkout, r *BlameRequest) (*Blamed, error) {
 	name, lines := r.File, r.Lines
 	stem, line, isStory := cutLine(name)
 	isStory = isStory && !checkout.Has(name)
@@ -120,7 +120,7 @@ func blameIn(ctx context.Context, env *Env, checkout history.Checkout, r *BlameR
 	if err != nil {
 		return nil, err
 	}
-	trace := func(writers []blame.Writer) []blame.Stretch {
+	trace := func(writers []blame.SessionWork) []blame.Stretch {
 		return blame.Within(blame.TraceFile(file.Lines, writers), start, end)
 	}
 	own, leftAny := ownWriters(ctx, env, found.Writers, r.Repo)
@@ -137,8 +137,8 @@ func blameIn(ctx context.Context, env *Env, checkout history.Checkout, r *BlameR
 }
 
 // ownWriters leaves out what was written in other repositories than the checkout's and any that are named.
-func ownWriters(ctx context.Context, env *Env, writers []blame.Writer, named ...string) (own []blame.Writer, leftAny bool) {
-	if !slices.ContainsFunc(writers, func(w blame.Writer) bool { return w.Repo != "" }) {
+func ownWriters(ctx context.Context, env *Env, writers []blame.SessionWork, named ...string) (own []blame.SessionWork, leftAny bool) {
+	if !slices.ContainsFunc(writers, func(w blame.SessionWork) bool { return w.Repo != "" }) {
 		return writers, false
 	}
 	repo := env.Machine.Repo(ctx)
@@ -149,10 +149,10 @@ func ownWriters(ctx context.Context, env *Env, writers []blame.Writer, named ...
 }
 
 // nameOtherRepo says so if a line without a session has one among the stretches that every repository's sessions give.
-func (b *Blamed) nameOtherRepo(ofAll []blame.Stretch, writers []blame.Writer) {
+func (b *Blamed) nameOtherRepo(ofAll []blame.Stretch, writers []blame.SessionWork) {
 	isUnknown := func(s blame.Stretch) bool { return s.SessionID == "" }
 	for _, stretch := range ofAll {
-		by := slices.IndexFunc(writers, func(w blame.Writer) bool { return w.CheckpointID == string(stretch.CheckpointID) })
+		by := slices.IndexFunc(writers, func(w blame.SessionWork) bool { return w.CheckpointID == string(stretch.CheckpointID) })
 		if by >= 0 && slices.ContainsFunc(blame.Within(b.Stretches, stretch.Start, stretch.End), isUnknown) {
 			b.Warn(Note, "a session of %s wrote some of the same lines there; if that is this repository, add --repo %[1]s", writers[by].Repo)
 			return
@@ -161,7 +161,7 @@ func (b *Blamed) nameOtherRepo(ofAll []blame.Stretch, writers []blame.Writer) {
 }
 
 // explain says what limits the answer, and why it has no session if it has none.
-func (b *Blamed) explain(env *Env, file *history.File) {
+func (b *Blamed) explain(env *Env, file *blame.File) {
 	switch {
 	case file.Untracked:
 		b.Warn(Note, "git does not track %s, so it is traced by its content alone", file.Name)
@@ -220,7 +220,7 @@ func blameWithoutCheckout(ctx context.Context, env *Env, r *BlameRequest) (*Blam
 		}
 	}
 	answer.Meta = found.Meta
-	answer.Warn(Note, "%v; %s edited the file", errNoLines, human.Plural(len(answer.Sessions), "session"))
+	answer.Warn(Note, "%v; %s edited the file", errNoLines, text.Plural(len(answer.Sessions), "session"))
 	return answer, nil
 }
 

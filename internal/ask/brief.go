@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/brief"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/summary"
+
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
 )
@@ -27,7 +27,7 @@ func (r *BriefRequest) Params() []param.Param {
 		if err := readCount(value, now); err != nil {
 			return err
 		}
-		return brief.CheckTokens(r.MaxTokens)
+		return summary.CheckBriefTokens(r.MaxTokens)
 	}
 	role := param.Text(&r.For, "for", "ROLE", "Put first what was addressed to this role")
 	return append([]param.Param{role, maxTokens}, r.Selection.Params()...)
@@ -35,18 +35,18 @@ func (r *BriefRequest) Params() []param.Param {
 
 // Handoff is the answer of Brief.
 type Handoff struct {
-	brief.Brief
+	summary.Brief
 	Meta
 
 	rows    []summary.Row
-	request brief.Request
+	request summary.BriefRequest
 }
 
 // Within writes the same handoff again, in at most so many bytes of Markdown.
-func (h *Handoff) Within(maxBytes int) brief.Brief {
+func (h *Handoff) Within(maxBytes int) summary.Brief {
 	request := h.request
 	request.MaxBytes = maxBytes
-	return brief.Write(h.rows, request)
+	return summary.WriteBrief(h.rows, request)
 }
 
 // Brief writes a handoff.
@@ -57,7 +57,7 @@ var Brief = Declaration[*BriefRequest, *Handoff]{
 		Detail: "It quotes what was asked, decided, changed and left failing, and calls no model.\n" +
 			"Without a filter, it is about the sandbox's pipeline or the current branch.",
 	},
-	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: brief.DefaultTokens} },
+	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: summary.DefaultBriefTokens} },
 	Answer:   answerBrief,
 }
 
@@ -78,7 +78,7 @@ func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, erro
 		found.Warn(Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
 	}
 	handoff := &Handoff{Meta: found.Meta, rows: found.Rows}
-	handoff.request = brief.Request{Filter: r.Filter, For: role, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
-	handoff.Brief = handoff.Within(brief.Bytes(r.MaxTokens))
+	handoff.request = summary.BriefRequest{Filter: r.Filter, For: role, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
+	handoff.Brief = handoff.Within(summary.BriefBytes(r.MaxTokens))
 	return handoff, nil
 }

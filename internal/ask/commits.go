@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/history"
-	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/blame"
+
+	"egg-checkpoint/internal/text"
 )
 
 // Links are what show adds to a checkpoint: the sessions behind the commit that was named, or the commits of the session.
 type Links struct {
-	Trace   *Trace         `json:"trace,omitzero"`
-	Commits []blame.Landed `json:"commits,omitzero"`
+	Trace   *Trace               `json:"trace,omitzero"`
+	Commits []blame.LinkedCommit `json:"commits,omitzero"`
 }
 
 // Trace says how a commit led to a checkpoint. The first of Sessions is that checkpoint's.
@@ -57,7 +57,7 @@ func findOrTrace(ctx context.Context, env *Env, name string) (*Shown, error) {
 	return showTraced(ctx, env, commit, sessions, found.Meta)
 }
 
-func showTraced(ctx context.Context, env *Env, commit *history.Commit, sessions []blame.Contributor, lookup Meta) (*Shown, error) {
+func showTraced(ctx context.Context, env *Env, commit *blame.Commit, sessions []blame.Contributor, lookup Meta) (*Shown, error) {
 	first, err := findCheckpoint(ctx, env, sessions[0].CheckpointID)
 	if err != nil {
 		return nil, err
@@ -70,13 +70,13 @@ func showTraced(ctx context.Context, env *Env, commit *history.Commit, sessions 
 
 const cutCommit = "it is so large that only its first files were traced"
 
-func (s *Shown) warnIfCut(commit *history.Commit) {
+func (s *Shown) warnIfCut(commit *blame.Commit) {
 	if commit.Cut {
 		s.Warn(Approximate, "other sessions may have written part of %.7s: %s", commit.SHA, cutCommit)
 	}
 }
 
-var couldBeSHA = lazy.Regexp(`^[0-9a-f]{7,64}$`)
+var couldBeSHA = text.LazyRegexp(`^[0-9a-f]{7,64}$`)
 
 // traceAbsent finds the session that made a commit which the checkout lacks, as after a squash merge, by what git printed then.
 // A server leaves this to its client, which may have the commit.
@@ -85,7 +85,7 @@ func traceAbsent(ctx context.Context, env *Env, name string, notFound error) (*S
 	if _, inCheckout := checkoutOf(env); !inCheckout || !couldBeSHA().MatchString(sha) {
 		return nil, notFound
 	}
-	found, err := env.Store.Writers(ctx, WritersLookup{Keys: blame.KeysOfCommit(&history.Commit{SHA: sha}), IfReady: true})
+	found, err := env.Store.Writers(ctx, WritersLookup{Keys: blame.KeysOfCommit(&blame.Commit{SHA: sha}), IfReady: true})
 	if err == nil {
 		commit, maker, known := blame.MakerOf(sha, found.Writers)
 		if known {
@@ -97,19 +97,19 @@ func traceAbsent(ctx context.Context, env *Env, name string, notFound error) (*S
 }
 
 // readCommit returns nil if there is no checkout, or it has no such commit.
-func readCommit(ctx context.Context, env *Env, name string) (*history.Commit, error) {
+func readCommit(ctx context.Context, env *Env, name string) (*blame.Commit, error) {
 	checkout, found := checkoutOf(env)
 	if !found {
 		return nil, nil
 	}
 	commit, err := checkout.Commit(ctx, strings.TrimSpace(name))
-	if errors.Is(err, history.ErrNoCommit) {
+	if errors.Is(err, blame.ErrNoCommit) {
 		return nil, nil
 	}
 	return commit, err
 }
 
-func checkoutOf(env *Env) (checkout history.Checkout, found bool) {
+func checkoutOf(env *Env) (checkout blame.Checkout, found bool) {
 	if env.Machine == nil {
 		return checkout, false
 	}
@@ -118,7 +118,7 @@ func checkoutOf(env *Env) (checkout history.Checkout, found bool) {
 }
 
 // untraced adds to the error of a commit without a checkpoint why its content led nowhere.
-func untraced(notFound error, commit *history.Commit, found *WriterList) error {
+func untraced(notFound error, commit *blame.Commit, found *WriterList) error {
 	why := "no session is known to have written its lines"
 	switch elsewhere := blame.TraceCommit(commit, found.Writers); {
 	case found.NoStore:
@@ -157,9 +157,9 @@ func (s *Shown) addLinks(ctx context.Context, env *Env, name string) error {
 	if err != nil {
 		return err
 	}
-	var byHook []blame.Made
+	var byHook []blame.SessionCommit
 	for _, row := range recorded.Rows {
-		byHook = append(byHook, blame.Made{SHA: strings.ToLower(string(row.CommitSHA)), At: row.CreatedAt})
+		byHook = append(byHook, blame.SessionCommit{SHA: strings.ToLower(string(row.CommitSHA)), At: row.CreatedAt})
 	}
 	s.AddCommits(ctx, env, byHook...)
 	return nil
@@ -204,14 +204,14 @@ const (
 )
 
 // AddCommits lists the commits of the checkpoint's session: those that it records, those given, and those that a checkout shows.
-func (s *Shown) AddCommits(ctx context.Context, env *Env, byHook ...blame.Made) {
+func (s *Shown) AddCommits(ctx context.Context, env *Env, byHook ...blame.SessionCommit) {
 	c := s.Checkpoint
-	writer := blame.WriterOf(c)
+	writer := blame.SessionWorkOf(c)
 	writer.Commits = slices.Concat(writer.Commits, byHook)
 	s.Commits = blame.CommitsOf(writer, s.candidateCommits(ctx, env, writer))
 }
 
-func (s *Shown) candidateCommits(ctx context.Context, env *Env, writer blame.Writer) []*history.Commit {
+func (s *Shown) candidateCommits(ctx context.Context, env *Env, writer blame.SessionWork) []*blame.Commit {
 	const leftOut = "commits that others made of this session's work "
 	files := writer.Files()
 	checkout, found := checkoutOf(env)
@@ -230,7 +230,7 @@ func (s *Shown) candidateCommits(ctx context.Context, env *Env, writer blame.Wri
 	if last.Cut || len(candidates) == mostCandidates && last.Authored.Before(end.Add(24*time.Hour)) {
 		s.Warn(Note, leftOut+"were looked for only up to %.7s", last.SHA)
 	}
-	if own, _ := ownWriters(ctx, env, []blame.Writer{writer}); len(own[0].Edits) == 0 {
+	if own, _ := ownWriters(ctx, env, []blame.SessionWork{writer}); len(own[0].Edits) == 0 {
 		return nil
 	}
 	return candidates

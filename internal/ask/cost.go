@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/timeline"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
@@ -147,7 +147,7 @@ func damagedSessions(ctx context.Context, env *Env, filter checkpoint.Filter) (s
 	if err != nil {
 		return nil
 	}
-	for _, row := range timeline.LastRows(found.Rows) {
+	for _, row := range summary.LastRows(found.Rows) {
 		if row.Run != nil && row.Run.Undercounted && len(sessions) < mostNamed {
 			sessions = append(sessions, row.SessionID)
 		}
@@ -183,10 +183,10 @@ func costNotes(spending *Spending, r *CostRequest) (notes []string) {
 		notes = append(notes, spending.WhyEmpty(&r.Filter, ""))
 	case spending.Checkpoints == 0:
 		notes = append(notes, fmt.Sprintf("No usage is recorded in the %s found in %s.",
-			human.Plural(spending.Matched, "checkpoint"), spending.Store))
+			text.Plural(spending.Matched, "checkpoint"), spending.Store))
 	}
 	if spending.More {
-		notes = append(notes, fmt.Sprintf("Counting only the newest %s; more match. Use --limit 0 for all.", human.Plural(r.Limit, "checkpoint")))
+		notes = append(notes, fmt.Sprintf("Counting only the newest %s; more match. Use --limit 0 for all.", text.Plural(r.Limit, "checkpoint")))
 	}
 	return notes
 }

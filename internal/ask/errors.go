@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/text"
 )
 
 // Errors groups failures by what went wrong.
@@ -26,13 +26,13 @@ var Errors = Declaration[*ErrorsLookup, *ErrorGroups]{
 		found.Notes = nil
 		if r.Like != nil && r.Like.Unused > 0 {
 			found.Notes = append(found.Notes, fmt.Sprintf("Only the output's first %d errors were looked for, and not the other %s.",
-				len(r.Like.Symptoms), human.Count(r.Like.Unused)))
+				len(r.Like.Symptoms), text.Count(r.Like.Unused)))
 		}
 		switch shown := len(found.Groups); {
 		case shown == 0:
 			found.Notes = append(found.Notes, whyNoError(r, &found.Meta))
 		case shown < found.Total:
-			found.Notes = append(found.Notes, fmt.Sprintf("Showing %d of %s errors. Use --limit 0 for all.", shown, human.Count(found.Total)))
+			found.Notes = append(found.Notes, fmt.Sprintf("Showing %d of %s errors. Use --limit 0 for all.", shown, text.Count(found.Total)))
 		}
 		return found, nil
 	},

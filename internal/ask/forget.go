@@ -10,8 +10,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 )
 
 // ForgetRequest says which runs to forget: those with a checkpoint that matches the filter.
@@ -132,7 +132,7 @@ func (f ForgetRequest) ofOnePerson(matches []*store.Record, meta *Meta) ([]*stor
 	}
 	named, all := checkpoint.PersonID(checkpoint.Label(f.Filter.Person)), slices.Sorted(maps.Values(people))
 	if people[named] == "" {
-		err := fmt.Errorf("--person %.80q fits %s, so nothing was forgotten", f.Filter.Person, human.Count(len(people))+" people")
+		err := fmt.Errorf("--person %.80q fits %s, so nothing was forgotten", f.Filter.Person, text.Count(len(people))+" people")
 		return nil, fault.WithNext(err, "Give the address of one of these: %.80q", all[:min(len(all), 10)])
 	}
 	meta.Warn(Note, "only runs of %.80q are taken, of %.80q", people[named], all[:min(len(all), 10)])

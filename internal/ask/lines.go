@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/text"
 )
 
 // LineRange is some lines of a file, as `git blame -L` names them. The zero value is all of them.
@@ -27,10 +26,10 @@ type lineBound struct {
 }
 
 var (
-	rangeSyntax = lazy.Regexp(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
+	rangeSyntax = text.LazyRegexp(`^(\d*|/(?:[^/\\]|\\.)+/)(?:,([+-]?\d+|/(?:[^/\\]|\\.)+/)?)?$`)
 	errBadRange = errors.New("use START,END or START,+COUNT, with lines from 1, or :FUNCTION; /pattern/ can stand for START or END")
 	// functionHead is git's default rule for the line that starts a function.
-	functionHead = lazy.Regexp(`^[A-Za-z_$]`)
+	functionHead = text.LazyRegexp(`^[A-Za-z_$]`)
 )
 
 func (r *LineRange) parse(text string) error {
@@ -87,7 +86,7 @@ func (r *LineRange) within(lines []string) (start, end int, err error) {
 	}
 	start, end = min(start, end), max(start, end)
 	if start > len(lines) && *r != (LineRange{}) {
-		return 0, 0, fmt.Errorf("has only %s, so there is no line %d", human.Plural(len(lines), "line"), start)
+		return 0, 0, fmt.Errorf("has only %s, so there is no line %d", text.Plural(len(lines), "line"), start)
 	}
 	return start, min(end, len(lines)), nil
 }
@@ -121,7 +120,7 @@ func (b lineBound) find(lines []string, skipped, otherwise int) (int, error) {
 }
 
 // lineSuffix also takes the column that a compiler puts after a line's number.
-var lineSuffix = lazy.Regexp(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
+var lineSuffix = text.LazyRegexp(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
 
 // cutLine splits FILE:LINE.
 func cutLine(text string) (file string, line int, found bool) {

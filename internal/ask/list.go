@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
@@ -123,7 +123,7 @@ func priceRows(env *Env, found *CheckpointList) {
 	}
 	for i, row := range found.Rows {
 		if hasUsage(row) {
-			spent := cost.Of(row.Uses(), prices)
+			spent := cost.LineOf(row.Uses(), prices)
 			found.Rows[i].Cost, found.Rows[i].Unpriced = &spent.Cost, spent.Unpriced
 		}
 	}
@@ -142,12 +142,12 @@ func list(ctx context.Context, env *Env, request ListLookup) (*CheckpointList, e
 		return nil, err
 	}
 	found.Notes = nil
-	shown := human.Count(len(found.Rows))
+	shown := text.Count(len(found.Rows))
 	switch {
 	case len(found.Rows) == 0 && request.After == "":
 		found.Notes = []string{found.WhyEmpty(&request.Filter, request.Text) + whatWasSearched(&request, found)}
 	case found.More && found.Total > 0:
-		found.Notes = []string{fmt.Sprintf("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", shown, human.Count(found.Total))}
+		found.Notes = []string{fmt.Sprintf("Showing the newest %s of %s checkpoints. Use --limit 0 for all.", shown, text.Count(found.Total))}
 	case found.More:
 		found.Notes = []string{fmt.Sprintf("Showing the newest %s; more checkpoints match. Use --limit 0 for all.", shown)}
 	}

@@ -8,8 +8,8 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
@@ -128,5 +128,5 @@ func (s *Selection) wanted(has int) int {
 
 func tooMany(what string, most int) error {
 	return fault.Usagef("there are more than %s %s, which is too many for one answer: use a filter, or pages of a lower limit",
-		human.Count(most), what)
+		text.Count(most), what)
 }

@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/incident"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 )
 
 // ErrorsLookup asks for failed calls, grouped by what went wrong.
@@ -91,7 +91,7 @@ func (l *ErrorsLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	found := &ErrorGroups{Meta: r.meta()}
 	if cut {
 		found.Warn(Skipped, "the answer is incomplete: it counts only the newest %s checkpoints with failures; use --since or a filter",
-			human.Count(len(tally.records)))
+			text.Count(len(tally.records)))
 	}
 	found.Groups, found.Total, err = tally.groups(ctx, l.Limit)
 	return found, err
@@ -113,14 +113,14 @@ func failuresQuery(query store.Query, like *incident.Pattern) store.Query {
 	return query
 }
 
-// failureTally is an incident.Tally of records.
+// failureTally is an incident.Grouper of records.
 type failureTally struct {
-	tally   *incident.Tally
+	tally   *incident.Grouper
 	records []*store.Record
 }
 
 func newFailureTally(search incident.Search) *failureTally {
-	return &failureTally{tally: incident.NewTally(search)}
+	return &failureTally{tally: incident.NewGrouper(search)}
 }
 
 func (t *failureTally) add(record *store.Record) error {

@@ -10,12 +10,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/conversation"
-	"egg-checkpoint/internal/analysis/phrase"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
+
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/remote"
@@ -175,7 +175,7 @@ func (l *ListLookup) snippetsOf(page []*store.Record) ([][]string, error) {
 	workers := min(runtime.GOMAXPROCS(0), len(page))
 	for worker := range workers {
 		working.Go(func() (err error) {
-			needle := phrase.NewNeedle(l.Text)
+			needle := text.NewNeedle(l.Text)
 			for i := worker; i < len(page) && err == nil; i += workers {
 				snippets[i], err = l.snippetsIn(page[i], needle)
 			}
@@ -185,13 +185,13 @@ func (l *ListLookup) snippetsOf(page []*store.Record) ([][]string, error) {
 	return snippets, working.Wait()
 }
 
-func (l *ListLookup) snippetsIn(record *store.Record, needle *phrase.Needle) (snippets []string, err error) {
+func (l *ListLookup) snippetsIn(record *store.Record, needle *text.Needle) (snippets []string, err error) {
 	texts, err := record.Texts()
 	if err == nil && l.InCalls {
 		var inCalls []string
 		inCalls, err = record.CallTexts()
 		for _, text := range inCalls {
-			texts = append(texts, index.Text{Role: conversation.Tool, Text: text})
+			texts = append(texts, index.Text{Role: session.RoleTool, Text: text})
 		}
 	}
 	seen := map[string]bool{}
@@ -239,7 +239,7 @@ func (l *ListLookup) include(ctx context.Context, r *reading, records []*store.R
 			r.skip(record.ID, problem)
 			return nil
 		}
-		rowOf[record.ID].Transcript = conversation.Of(c)
+		rowOf[record.ID].Transcript = session.Entries(c)
 		return l.handOver(rowOf[record.ID])
 	})
 }
@@ -268,7 +268,7 @@ func (l *ListLookup) handOver(row *summary.Row) error {
 func addParts(row *summary.Row, record *store.Record, parts index.Parts) (err error) {
 	if facts := record.Facts; parts.Has(index.WithFacts) {
 		row.Title, row.Person, row.Program = facts.Title, facts.Person, facts.Program
-		row.Run = &summary.Run{
+		row.Run = &summary.RunTotals{
 			Role: facts.Role, Model: facts.Model, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt,
 			Usage: facts.Usage, Undercounted: facts.Undercounted, DeliveredBy: facts.DeliveredBy,
 		}
@@ -312,7 +312,7 @@ func includeOverview(ctx context.Context, r *reading, records []*store.Record, r
 		}
 	}
 	if left > 0 && note == "" && !r.about.Slow {
-		note = "the cost is left out of " + human.Plural(left, "older row") +
+		note = "the cost is left out of " + text.Plural(left, "older row") +
 			", and so is any title that the index lacks; `egg-checkpoint sync` reads them"
 	}
 	return note, nil

@@ -5,24 +5,24 @@ import (
 	"slices"
 	"time"
 
-	"egg-checkpoint/internal/analysis/relevance"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
 )
 
 // SearchLookup asks for the sessions that fit some words best. The answer has one row for each, with its Match and its Run.
 // Its Total counts sessions, and its Limit keeps the best. Only the checkpoints that fit the filter have a part in the ranking.
 type SearchLookup struct {
 	Selection
-	Query *relevance.Query
+	Query *search.Query
 }
 
 const searchRoute = "/api/v1/search"
 
-func wordsParam(field **relevance.Query) param.Param {
+func wordsParam(field **search.Query) param.Param {
 	return param.Param{
 		Name: "words", Placeholder: "WORDS...", Type: param.String, Positional: true,
 		Usage: "A few words, in any order and form; a phrase in double quotes is required",
@@ -33,7 +33,7 @@ func wordsParam(field **relevance.Query) param.Param {
 			return (*field).Text
 		},
 		Set: func(value string, _ time.Time) (err error) {
-			*field, err = relevance.Parse(value)
+			*field, err = search.ParseQuery(value)
 			return err
 		},
 	}
@@ -98,7 +98,7 @@ func (l *SearchLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	if c.cut {
 		list.Total = 0
 		list.Warn(Note, "of the checkpoints that have only one common word, the newest %s were ranked; a filter reaches older ones",
-			human.Count(mostRanked))
+			text.Count(mostRanked))
 	}
 	return list, err
 }
@@ -176,8 +176,8 @@ func (l *SearchLookup) newestOfEachWord(ctx context.Context, r *reading, query s
 	return c, err
 }
 
-func (l *SearchLookup) rank(records []*store.Record) (*relevance.Ranking, error) {
-	documents, postings := make([]relevance.Document, len(records)), make([][]relevance.Posting, len(l.Query.Terms))
+func (l *SearchLookup) rank(records []*store.Record) (*search.Ranking, error) {
+	documents, postings := make([]search.Document, len(records)), make([][]search.Posting, len(l.Query.Terms))
 	sessions := make(map[string]int, len(records))
 	for i, record := range records {
 		session, known := sessions[record.SessionID]
@@ -189,22 +189,22 @@ func (l *SearchLookup) rank(records []*store.Record) (*relevance.Ranking, error)
 		if err != nil {
 			return nil, err
 		}
-		documents[i] = relevance.Document{Session: session, Length: length}
+		documents[i] = search.Document{Session: session, Length: length}
 		for term, counts := range record.Counts {
-			if counts != (relevance.Counts{}) {
-				postings[term] = append(postings[term], relevance.Posting{Document: int32(i), Counts: counts})
+			if counts != (search.Counts{}) {
+				postings[term] = append(postings[term], search.Posting{Document: int32(i), Counts: counts})
 			}
 		}
 	}
-	return relevance.Rank(l.Query, documents, postings), nil
+	return search.Rank(l.Query, documents, postings), nil
 }
 
 // passageReader reads the passages of a document. With one that a session shows, it loads those of the next few sessions.
-func (c *corpus) passageReader(ctx context.Context, ranking *relevance.Ranking) func(document int) ([]relevance.Passage, error) {
+func (c *corpus) passageReader(ctx context.Context, ranking *search.Ranking) func(document int) ([]search.Passage, error) {
 	const atOnce = 21
 	mayMatch := func(document int) bool { return c.mayHavePhrases == nil || c.mayHavePhrases[c.records[document].ID] }
 	loaded, unread := map[int]*store.Record{}, ranking.Sessions
-	return func(document int) ([]relevance.Passage, error) {
+	return func(document int) ([]search.Passage, error) {
 		if !mayMatch(document) || ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}

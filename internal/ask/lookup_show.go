@@ -11,8 +11,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
@@ -78,10 +78,10 @@ func (l showLookup) from(ctx context.Context, r *reading) (Answer, error) {
 		found.Warn(Note, "this run was forgotten on %.10s, and only its labels and spend are kept", c.ForgottenAt)
 	}
 	if c.RemovedEntries > 0 {
-		found.Warn(Note, "it lacks what it had copied from a forgotten run: %s", human.Plural(c.RemovedEntries, "message or call"))
+		found.Warn(Note, "it lacks what it had copied from a forgotten run: %s", text.Plural(c.RemovedEntries, "message or call"))
 	}
 	if c.Usage != nil && c.Usage.UnreadLines > 0 {
-		found.Warn(Approximate, "its tokens may be too low: %s of the transcript could not be read", human.Plural(c.Usage.UnreadLines, "line"))
+		found.Warn(Approximate, "its tokens may be too low: %s of the transcript could not be read", text.Plural(c.Usage.UnreadLines, "line"))
 	}
 	return found, nil
 }

@@ -8,20 +8,19 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/price"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
+
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/base/human"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
 // SpendLookup asks for the tokens that were really used. Pricing them is left to the asker.
 type SpendLookup struct {
 	// Selection's Status is that of the whole run: a failed run's commits are part of what it cost.
-	// Its Since, Until and Branch go by each response. Package spend has the rules.
+	// Its Since, Until and Branch go by each response. Package cost has the rules.
 	Selection
 	// By lists cost.Dimensions to group by; none is phase and agent.
 	By []string
@@ -69,7 +68,7 @@ func (a Answerer) Spend(ctx context.Context, lookup SpendLookup) (*Spending, err
 func (l *SpendLookup) Fetch(ctx context.Context, server Server) (Answer, error) {
 	params, zone, isNamed := l.Params(), "", true
 	if l.ByCalendar() && l.Zone != nil {
-		zone, isNamed = settings.ZoneName(l.Zone)
+		zone, isNamed = config.ZoneName(l.Zone)
 		params = append(params, param.Text(&zone, "tz", "", ""))
 	}
 	body, err := l.Waiting.encode()
@@ -119,14 +118,14 @@ func (l *SpendLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	}
 	if undelivered.Checkpoints > 0 {
 		spending.Warn(Note, "this counts %s from this machine's spool; `egg-checkpoint capture flush` delivers what waits there",
-			human.Plural(undelivered.Checkpoints, "checkpoint"))
+			text.Plural(undelivered.Checkpoints, "checkpoint"))
 	}
 	return spending, err
 }
 
 // fromSums answers for a whole store or repository from what the store has added up in advance, if it has.
 func (l *SpendLookup) fromSums(ctx context.Context, r *reading, into *cost.Spend) (summed bool, err error) {
-	sums := spend.NewRegrouper(l.Dimensions(), l.Zone)
+	sums := cost.NewRegrouper(l.Dimensions(), l.Zone)
 	if sums == nil || l.Filter != (checkpoint.Filter{Repo: l.Filter.Repo}) || l.Limit > 0 || l.SumSnapshots {
 		return false, nil
 	}
@@ -147,10 +146,11 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 		return cost.Spend{}, err
 	}
 	var runs store.Runs
-	ledger := func(of *spend.Step, within spend.Period, visit func(*spend.Charge)) error {
+	//nolint:gocritic // A method value would keep the first page's runs.
+	ledger := func(of *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
 		return runs.Charges(of, within, visit)
 	}
-	counter := spend.NewCounter(l.Dimensions(), l.Zone, &query.Filter, ledger)
+	counter := cost.NewCounter(l.Dimensions(), l.Zone, &query.Filter, ledger)
 	counter.SumSnapshots, counter.Limit = l.SumSnapshots, l.Limit
 	err = r.each(ctx, cursor, func() int { return l.wanted(counter.Matched()) }, func(page []*store.Record) (goOn bool, err error) {
 		runs, err = settle(ctx, r, page)
@@ -200,11 +200,11 @@ func settle(ctx context.Context, r *reading, records []*store.Record) (store.Run
 func (s *Spending) warnOfDoubts() {
 	if s.Overlapping > 0 {
 		s.Warn(Approximate, "the total is approximate, and may be too high: in %s, a run overlaps the one before it "+
-			"or follows an unreadable checkpoint", human.Plural(s.Overlapping, "checkpoint"))
+			"or follows an unreadable checkpoint", text.Plural(s.Overlapping, "checkpoint"))
 	}
 	var lacking []string
 	for _, gap := range slices.SortedStableFunc(slices.Values(s.Gaps), func(a, b cost.Gap) int { return b.Checkpoints - a.Checkpoints }) {
-		lacking = append(lacking, fmt.Sprintf("%.200s (%s)", gap.What, human.Plural(gap.Checkpoints, "checkpoint")))
+		lacking = append(lacking, fmt.Sprintf("%.200s (%s)", gap.What, text.Plural(gap.Checkpoints, "checkpoint")))
 	}
 	if len(lacking) > 0 {
 		s.Warn(Approximate, "the total is a lower bound, and may be too low: it lacks %s", strings.Join(lacking, "; "))
@@ -212,8 +212,8 @@ func (s *Spending) warnOfDoubts() {
 }
 
 // Price puts dollars on the spend, and adds a warning if some model has no price.
-func (s *Spending) Price(filter *checkpoint.Filter, prices *price.Table) *cost.Report {
-	report := cost.Price(s.Spend, filter, prices)
+func (s *Spending) Price(filter *checkpoint.Filter, prices *cost.Prices) *cost.Report {
+	report := cost.ReportOf(s.Spend, filter, prices)
 	s.WarnUnpriced(report.Unpriced)
 	if report.LowerBound && len(report.Gaps) == 0 {
 		s.Warn(Approximate, "the total is a lower bound, and may be too low: the agent itself reports $%.2f more than its transcripts hold",

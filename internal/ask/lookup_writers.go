@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"egg-checkpoint/internal/analysis/blame"
 	"egg-checkpoint/internal/ask/param"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 )
@@ -34,7 +34,7 @@ func (l *WritersLookup) Params() []param.Param {
 
 // WriterList is the work that has any of the keys, newest checkpoint first, with each edit and commit once.
 type WriterList struct {
-	Writers []blame.Writer `json:"writers"`
+	Writers []blame.SessionWork `json:"writers"`
 	// NotReady says that nothing was looked up, as IfReady allows.
 	NotReady bool `json:"not_ready"`
 	Meta
@@ -49,7 +49,7 @@ func (a Answerer) Writers(ctx context.Context, lookup WritersLookup) (*WriterLis
 func (l *WritersLookup) Fetch(ctx context.Context, server Server) (Answer, error) {
 	// This keeps a URL under 8 KB, which is what proxies commonly allow.
 	const keysPerRequest = 1000
-	all := &WriterList{Writers: []blame.Writer{}}
+	all := &WriterList{Writers: []blame.SessionWork{}}
 	for keys := range slices.Chunk(l.Keys, keysPerRequest) {
 		params := (&WritersLookup{keys, l.IfReady}).Params()
 		part, err := fetch(ctx, server, writersRoute, params, nil, func(list *WriterList) bool { return list.Writers != nil })
@@ -64,7 +64,7 @@ func (l *WritersLookup) Fetch(ctx context.Context, server Server) (Answer, error
 }
 
 func (l *WritersLookup) from(ctx context.Context, r *reading) (Answer, error) {
-	list := &WriterList{Writers: []blame.Writer{}, Meta: r.meta()}
+	list := &WriterList{Writers: []blame.SessionWork{}, Meta: r.meta()}
 	if len(l.Keys) == 0 {
 		return list, nil
 	}
@@ -93,7 +93,7 @@ func (l *WritersLookup) from(ctx context.Context, r *reading) (Answer, error) {
 			if err != nil {
 				return false, err
 			}
-			writer := blame.Writer{Session: blame.SessionOf(&record.Header), Work: work}
+			writer := blame.SessionWork{Session: blame.SessionOf(&record.Header), Work: work}
 			writer.Work = seen.New(writer)
 			if len(writer.Edits)+len(writer.Commits) == 0 {
 				continue

@@ -10,15 +10,17 @@ import (
 	"time"
 	"unicode"
 
+	"egg-checkpoint/internal/testkit/property"
+
 	"pgregory.net/rapid"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/price"
+	"egg-checkpoint/internal/cost"
+
 	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
-	"egg-checkpoint/internal/testkit/property"
+
 	"egg-checkpoint/internal/testkit/synth"
 )
 
@@ -32,7 +34,7 @@ func answererOn(t *testing.T, files fs.FS) Answerer {
 // sample is large enough for its text to be indexed.
 var sample = synth.Store{Count: 250, Turns: 3, TextBytes: 300, Seed: 3}
 
-func sum(uses []price.Use) (tokens checkpoint.Tokens) {
+func sum(uses []cost.Use) (tokens checkpoint.Tokens) {
 	for _, use := range uses {
 		tokens = tokens.Plus(use.Tokens)
 	}

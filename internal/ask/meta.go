@@ -9,7 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/text"
 )
 
 // Kinds of Warning.
@@ -46,7 +46,7 @@ type Meta struct {
 
 // AsStale marks the outcome of a lookup as coming from a cache that could not be refreshed, and says how old it is and why.
 func AsStale(answer Answer, err error, checkedAt time.Time, cause string) (Answer, error) {
-	age, checked := human.Age(time.Since(checkedAt)), checkedAt.UTC().Format(time.RFC3339)
+	age, checked := text.Age(time.Since(checkedAt)), checkedAt.UTC().Format(time.RFC3339)
 	message := fmt.Sprintf("this answer is from the cache and may be stale: it is %s old (%s); %s", age, checked, cause)
 	switch {
 	case err == nil:

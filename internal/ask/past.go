@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/incident"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/incident"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/summary"
 )
 
 // Past is what a view has at hand of one repository's other sessions. Recall must be quick, so what the cache lacks is left out.

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/ask/param"
-	"egg-checkpoint/internal/base/history"
+	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/cost"
 )
 
 // All lists the questions, in the order that an agent should consider them.
@@ -84,7 +84,7 @@ type Env struct {
 	Store Answerer
 	// Now is in the asker's time zone.
 	Now    time.Time
-	Prices func() (*price.Table, error)
+	Prices func() (*cost.Prices, error)
 	// Strict says that the asker wants no verdict that is in doubt.
 	Strict bool
 	// Machine is nil on a server, which knows nothing of where its client works.
@@ -96,7 +96,7 @@ type Machine interface {
 	// Commit returns the SHA that git gives a name, such as HEAD.
 	Commit(ctx context.Context, name string) (string, error)
 	// Checkout returns the working tree that the asker is in.
-	Checkout() (history.Checkout, error)
+	Checkout() (blame.Checkout, error)
 	// Repo returns the owner/name of that checkout, or "".
 	Repo(ctx context.Context) string
 	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.

@@ -9,8 +9,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 )
 
 // reading is one lookup's use of a view. It keeps account of the checkpoints that were needed and could not be had.
@@ -111,7 +111,7 @@ func (r *reading) meta() Meta {
 		meta.Warn(Note, "%s", note)
 	}
 	if rejected := slices.Concat(r.about.Rejected, r.skipped); len(rejected) > 0 {
-		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", human.Plural(len(rejected), "checkpoint"), nameSome(rejected))
+		meta.Warn(Skipped, "the answer is incomplete: skipped %s: %s", text.Plural(len(rejected), "checkpoint"), nameSome(rejected))
 	}
 	return meta
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/summary"
 )
 
 // Overview is the answer of Report. Its list carries the warnings of both lookups.

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/summary"
-	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/summary"
+
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/text"
 )
 
 // listRuns gives one row for each run, the newest or the dearest first.
@@ -40,7 +40,7 @@ func listRuns(ctx context.Context, env *Env, r *ListRequest) (*CheckpointList, e
 	}
 	if r.Limit > 0 && len(found.Rows) > r.Limit {
 		found.Rows, found.More = found.Rows[:r.Limit], true
-		found.Notes = []string{fmt.Sprintf("Showing the %s %s; more match. Use --limit 0 for all.", order, human.Plural(r.Limit, "run"))}
+		found.Notes = []string{fmt.Sprintf("Showing the %s %s; more match. Use --limit 0 for all.", order, text.Plural(r.Limit, "run"))}
 	}
 	return found, nil
 }
@@ -68,7 +68,7 @@ func newestOfEachRun(ctx context.Context, env *Env, r *ListRequest) (*Checkpoint
 		if r.Changed != "" {
 			keepChangers(found, &request.Filter)
 		}
-		found.Rows = timeline.LastRows(found.Rows)
+		found.Rows = summary.LastRows(found.Rows)
 		if !found.More || len(found.Rows) > r.Limit {
 			return found, nil
 		}

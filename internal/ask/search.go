@@ -7,17 +7,17 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/relevance"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
 )
 
 // SearchRequest is the request of Search. It has either Words or a Text.
 type SearchRequest struct {
 	ListLookup
-	Words *relevance.Query
+	Words *search.Query
 }
 
 // Params implements Request.
@@ -80,11 +80,11 @@ func bestSessions(ctx context.Context, env *Env, request SearchLookup) (*Checkpo
 	if absent := missingFromAll(found.Rows); len(absent) > 0 {
 		found.Notes = append(found.Notes, fmt.Sprintf("None of these sessions has %s.", strings.Join(absent, " or ")))
 	}
-	shown := human.Count(len(found.Rows))
+	shown := text.Count(len(found.Rows))
 	switch {
 	case found.More && found.Total > 0:
 		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s of %s sessions. Use --limit 0 for all.",
-			shown, human.Count(found.Total)))
+			shown, text.Count(found.Total)))
 	case found.More:
 		found.Notes = append(found.Notes, fmt.Sprintf("Showing the best %s; more sessions match. Use --limit 0 for all.", shown))
 	}

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/summary"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/summary"
 )
 
 // find looks up the checkpoint that a name stands for. If it is no checkpoint or commit, it may be a session.

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/cost"
-	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/analysis/spend"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/session"
+
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/remote"
 )
 
@@ -34,14 +34,14 @@ type Shown struct {
 // Gist is what an agent is shown of a checkpoint.
 type Gist struct {
 	checkpoint.Summary
-	Role        string              `json:"role"`
-	Task        string              `json:"task"`
-	LastWord    string              `json:"last_word"`
-	Cost        cost.Dollars        `json:"run_cost_usd"`
-	Errors      []string            `json:"open_errors"`
-	Failures    []digest.Failure    `json:"failures"`
-	Corrections []digest.Correction `json:"corrections"`
-	Changed     []string            `json:"files_changed"`
+	Role        string               `json:"role"`
+	Task        string               `json:"task"`
+	LastWord    string               `json:"last_word"`
+	Cost        cost.Dollars         `json:"run_cost_usd"`
+	Errors      []string             `json:"open_errors"`
+	Failures    []session.Failure    `json:"failures"`
+	Corrections []session.Correction `json:"corrections"`
+	Changed     []string             `json:"files_changed"`
 	Links
 	Meta
 }
@@ -52,7 +52,7 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 	if err != nil {
 		return cost.Line{}, err
 	}
-	spent := cost.Of(spend.UsesOf(s.Checkpoint), prices)
+	spent := cost.LineOf(cost.UsesOf(s.Checkpoint), prices)
 	s.WarnUnpriced(spent.Unpriced)
 	return spent, nil
 }
@@ -61,10 +61,10 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 func (s *Shown) Condense(env *Env) (Answer, error) {
 	spent, err := s.Price(env)
 	c := s.Checkpoint
-	gist := digest.Of(c, c.DistinctMessages())
+	gist := session.DigestOf(c, c.DistinctMessages())
 	return &Gist{
 		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
-		Errors: gist.Errors, Failures: digest.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
+		Errors: gist.Errors, Failures: session.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
 		Links: s.Links, Meta: s.Meta,
 	}, err
 }

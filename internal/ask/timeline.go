@@ -3,12 +3,12 @@ package ask
 import (
 	"context"
 
-	"egg-checkpoint/internal/analysis/timeline"
+	"egg-checkpoint/internal/summary"
 )
 
 // Runs is the answer of Timeline.
 type Runs struct {
-	Runs []timeline.Run `json:"runs"`
+	Runs []summary.Run `json:"runs"`
 	Meta
 }
 
@@ -25,6 +25,6 @@ var Timeline = Declaration[*Selection, *Runs]{
 			return nil, err
 		}
 		priceRows(env, found)
-		return &Runs{timeline.Runs(found.Rows), found.Meta}, nil
+		return &Runs{summary.Runs(found.Rows), found.Meta}, nil
 	},
 }

@@ -4,20 +4,20 @@ import (
 	"context"
 	"fmt"
 
-	"egg-checkpoint/internal/analysis/conversation"
 	"egg-checkpoint/internal/ask/param"
+	"egg-checkpoint/internal/session"
 )
 
 // TranscriptRequest is the request of Transcript.
 type TranscriptRequest struct {
 	ShowRequest
-	conversation.Selection
+	session.EntrySelection
 }
 
 // Params implements Request.
 func (r *TranscriptRequest) Params() []param.Param {
 	return append(r.ShowRequest.Params(),
-		param.OneOf(&r.Role, "role", "ROLE", "Only this role", conversation.Roles()),
+		param.OneOf(&r.Role, "role", "ROLE", "Only this role", session.Roles()),
 		param.Text(&r.Grep, "grep", "TEXT", "Only entries with this text or regular expression, in any case"),
 		param.Switch(&r.Errors, "errors", "Only the tool calls that failed, also behind an exit code of 0"),
 		param.Count(&r.Tail, "tail", "Only the last N of those"),
@@ -28,7 +28,7 @@ func (r *TranscriptRequest) Params() []param.Param {
 
 // Conversation is the answer of Transcript.
 type Conversation struct {
-	conversation.Page
+	session.EntryPage
 	Meta
 }
 
@@ -46,7 +46,7 @@ var Transcript = Declaration[*TranscriptRequest, *Conversation]{
 			return nil, err
 		}
 		answer := &Conversation{r.Select(shown.Checkpoint), shown.Meta}
-		answer.Meta.Notes = answer.Page.Notes(shown.Checkpoint)
+		answer.Meta.Notes = answer.EntryPage.Notes(shown.Checkpoint)
 		if answer.NextOffset != 0 {
 			answer.Meta.Notes = append(answer.Meta.Notes, fmt.Sprintf("Use --offset %d for the next page.", answer.NextOffset))
 		}

@@ -10,10 +10,10 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/prompt"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/text"
 )
 
 // Labels say what a session was for, and which checkpoint of it to make.
@@ -65,7 +65,7 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	s.placeFiles(c)
 	// The messages are redacted already, and the name is redacted before it is cut.
 	name, _ := s.redactor.Text(s.Name)
-	c.Title = checkpoint.Label(cmp.Or(prompt.Line(s.label(name)), prompt.Title(s.messages)))
+	c.Title = checkpoint.Label(cmp.Or(session.TitleLine(s.label(name)), session.Title(s.messages)))
 	c.ID, c.Opening = s.identify(c), c.FindOpening()
 	if s.hasOlderTwin {
 		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.
@@ -156,7 +156,7 @@ func shrink(c *checkpoint.Checkpoint, limit int) (err error) {
 		messages[i].Content = checkpoint.Label(shorten(string(message.Content), limit))
 	}
 	for i, call := range c.ToolCalls {
-		c.ToolCalls[i].Parameters, err = jsonwalk.Strings(call.Parameters, func(_, text string) string { return shorten(text, limit) })
+		c.ToolCalls[i].Parameters, err = text.MapJSONStrings(call.Parameters, func(_, text string) string { return shorten(text, limit) })
 		if err != nil {
 			return err
 		}

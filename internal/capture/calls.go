@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/text"
 )
 
 // Call is one use of a tool, in terms that are the same for every agent.
@@ -40,7 +40,7 @@ func (s *Session) Call(call Call) {
 	}
 	exposed := s.exposureOf(call)
 	s.exposures[call.ID] = exposed
-	parameters, err := jsonwalk.Strings(call.Parameters, func(name, text string) string {
+	parameters, err := text.MapJSONStrings(call.Parameters, func(name, text string) string {
 		return s.clean(name, s.hideParameter(call, exposed, name, text), parameterBytes)
 	})
 	if err != nil || len(parameters) == 0 || parameters[0] != '{' {

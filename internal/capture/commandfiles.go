@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"egg-checkpoint/internal/base/lazy"
-	"egg-checkpoint/internal/capture/redact"
+	"egg-checkpoint/internal/redact"
 	"egg-checkpoint/internal/shell"
+	"egg-checkpoint/internal/text"
 )
 
 // shellUse is what a command's text says of the files that it uses. Paths are whole, or start with "~".
@@ -38,8 +38,8 @@ var (
 
 var (
 	// substitution and loopItems match what a command's steps leave out.
-	substitution = lazy.Regexp(`\$\(([^()]*)\)`)
-	loopItems    = lazy.Regexp(`\bfor \w+ in ([^;\n]*)`)
+	substitution = text.LazyRegexp(`\$\(([^()]*)\)`)
+	loopItems    = text.LazyRegexp(`\bfor \w+ in ([^;\n]*)`)
 	spelling     = strings.NewReplacer("$HOME", "~", "${HOME}", "~", "$env:USERPROFILE", "~", `\ `, " ")
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/blame"
-	"egg-checkpoint/internal/base/history"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/blame"
+
+	"egg-checkpoint/internal/config"
 )
 
 // shellMarks has the variables that each agent's program sets for the commands that it runs, and so for git's hooks.
@@ -56,7 +56,7 @@ func (r *Recorder) candidatesIn(top string) (found Candidates, certain bool, err
 	now := time.Now()
 	transcripts, _ := r.Formats.OfCheckout(top, now.Add(-longestWait))
 	here := len(transcripts)
-	if main := locate.MainCheckout(top); main != top {
+	if main := config.MainCheckout(top); main != top {
 		ofMain, _ := r.Formats.OfCheckout(main, now.Add(-longestWait))
 		transcripts = append(transcripts, ofMain...)
 	}
@@ -107,7 +107,7 @@ func (c *Candidates) readEnvironment() (named bool) {
 // suspect is a candidate whose transcript has been read.
 type suspect struct {
 	Candidate
-	writer blame.Writer
+	writer blame.SessionWork
 	// busy says that one of its commands was still running.
 	busy bool
 }
@@ -122,7 +122,7 @@ func (r *Recorder) settleCommitter(ctx context.Context, note *Note, report *Repo
 	switch {
 	case errors.Is(err, ErrNoSession):
 		return false, nil
-	case errors.Is(err, history.ErrNoCommit):
+	case errors.Is(err, blame.ErrNoCommit):
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return false, nil
 	}
@@ -145,7 +145,7 @@ func (r *Recorder) committerAmong(ctx context.Context, candidates Candidates, sh
 			return Candidate{}, err
 		}
 	}
-	checkout := history.Checkout{Git: r.Git, Top: candidates.Checkout}
+	checkout := blame.Checkout{Git: r.Git, Top: candidates.Checkout}
 	commit, err := checkout.Commit(ctx, sha)
 	if err != nil {
 		return Candidate{}, fmt.Errorf("cannot tell which session is behind the commit %.12s: %w", sha, err)
@@ -170,7 +170,7 @@ func (r *Recorder) readSuspect(ctx context.Context, candidate Candidate, own *ch
 	if err != nil {
 		return suspect{}, ErrNoSession
 	}
-	return suspect{candidate, blame.WriterOf(c), isBusy(c.ToolCalls)}, nil
+	return suspect{candidate, blame.SessionWorkOf(c), isBusy(c.ToolCalls)}, nil
 }
 
 // isBusy looks only at the last few calls, since an older one without a result was cut short.
@@ -183,8 +183,8 @@ func isBusy(calls []checkpoint.ToolCall) bool {
 
 // chooseCommitter prefers the session that made the commit, by `git commit` or by a script, to the one that wrote most of it.
 // An empty commit has no lines to go by. It marks a moment, so it goes to the session at work if there is only one.
-func chooseCommitter(suspects []suspect, commit *history.Commit, runBy []string) (Candidate, error) {
-	var writers []blame.Writer
+func chooseCommitter(suspects []suspect, commit *blame.Commit, runBy []string) (Candidate, error) {
+	var writers []blame.SessionWork
 	var running, going []Candidate
 	bySession := map[string]Candidate{}
 	for _, s := range suspects {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"egg-checkpoint/internal/capture/redact"
+	"egg-checkpoint/internal/redact"
 )
 
 // redactAndCut redacts the whole text before it cuts, or a part of a secret, which no rule knows, could be left.

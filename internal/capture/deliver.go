@@ -12,13 +12,13 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/files"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/text"
 )
 
-func (r *Recorder) pretend(ctx context.Context, d locate.Destination, report *Report) error {
+func (r *Recorder) pretend(ctx context.Context, d config.Destination, report *Report) error {
 	var listed map[string]bool
 	if entries, _ := os.ReadDir(d.Store); !d.IsLocal() || len(entries) > 0 {
 		among := make([]checkpoint.Summary, len(report.built))
@@ -76,13 +76,13 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 	report.settle(sent.stored, func(id string) bool { return sent.added[id] })
 	if err != nil {
 		const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
-		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", human.Plural(len(box.checkpoints()), "checkpoint"), d, err),
+		return fault.WithNext(fmt.Errorf("%s for %s must wait in the spool: %w", text.Plural(len(box.checkpoints()), "checkpoint"), d, err),
 			"%s", strings.TrimSpace(fault.Next(err)+" "+next))
 	}
 	return cmp.Or(sent.refusal(), damage)
 }
 
-func (r *Recorder) append(ctx context.Context, d locate.Destination, additions []store.Addition) (added []string, err error) {
+func (r *Recorder) append(ctx context.Context, d config.Destination, additions []store.Addition) (added []string, err error) {
 	if r.Settings.Offline && !d.IsLocal() {
 		return nil, errors.New("--offline is set")
 	}

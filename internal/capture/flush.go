@@ -11,7 +11,6 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
 )
 
 // Flush builds what the hooks have noted, and delivers all that waits. One store's failure does not stop another's delivery.
@@ -55,7 +54,7 @@ func (r *Recorder) buildNotes(ctx context.Context, report *Report) (firstErr err
 
 func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) error {
 	var note Note
-	if err := versioned.Read(path, &note, spoolVersion); err != nil {
+	if err := disk.ReadVersioned(path, &note, spoolVersion); err != nil {
 		return err
 	}
 	r.awaitLateWrites(ctx, path, &note)

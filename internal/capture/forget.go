@@ -6,18 +6,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
-	"egg-checkpoint/internal/store/locate"
 )
 
 // Waiting returns a view of the checkpoints that wait for a store.
-func (s Spool) Waiting(d locate.Destination) store.View {
+func (s Spool) Waiting(d config.Destination) store.View {
 	fresh, refused, _ := readOutbox(s.outboxAt(d), nil)
-	parcels := append(fresh, refused...)
+	parcels := slices.Concat(fresh, refused)
 	view := &store.Loose{Content: func(number int) ([]byte, error) { return os.ReadFile(parcels[number].file) }}
 	for _, p := range parcels {
 		view.Summaries = append(view.Summaries, p.Summary)

@@ -13,7 +13,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/capture/redact"
+	"egg-checkpoint/internal/redact"
 )
 
 // Format reads one kind of agent's transcripts. It is safe for concurrent use.

@@ -2,7 +2,7 @@ package capture
 
 import (
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/shell"
 )
 

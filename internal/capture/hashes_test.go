@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/testkit"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/layout"
-	"egg-checkpoint/internal/store/locate"
 )
 
 // quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
@@ -119,9 +119,9 @@ func (r *Recorder) addNote(ctx context.Context, note Note, top string) error {
 
 // address gives a note the store and the repository of a checkout. In an ordinary checkout it runs no git, so it is quick.
 func (r *Recorder) address(ctx context.Context, note Note, top string) (_ Note, err error) {
-	main := locate.MainCheckout(top)
+	main := config.MainCheckout(top)
 	note.Repository, _ = r.HookedRepository(ctx, main)
-	note.Choice, err = locate.Choose(r.Settings, main)
+	note.Choice, err = config.ChooseStore(r.Settings, main)
 	return note, err
 }
 
@@ -133,7 +133,7 @@ func (r *Recorder) ResolveCommit(ctx context.Context, name string) (string, erro
 	if name == "" || strings.HasPrefix(name, "-") {
 		return "", fault.Usagef("invalid --commit %.80q: use a commit's SHA, or HEAD", name)
 	}
-	sha, err := locate.Commit(ctx, r.Git, r.Settings, name)
+	sha, err := config.CommitNamed(ctx, r.Git, r.Settings, name)
 	if err != nil {
 		return "", fault.WithNext(fmt.Errorf("cannot find the commit %.80q: %w", name, err), "Give --commit a SHA of this checkout, or HEAD.")
 	}

@@ -17,8 +17,8 @@ import (
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/cache"
-	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/output"
 )
 
@@ -44,7 +44,7 @@ type outcome struct {
 }
 
 // remember never fails: what cannot be remembered or looked up is read again.
-func (r *Recorder) remember(ctx context.Context, d locate.Destination) *memory {
+func (r *Recorder) remember(ctx context.Context, d config.Destination) *memory {
 	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
 		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(revision))
@@ -59,7 +59,7 @@ func (r *Recorder) remember(ctx context.Context, d locate.Destination) *memory {
 // patience bounds the look at the store, so that one which is out of reach is not waited for twice.
 const patience = 10 * time.Second
 
-func (r *Recorder) storedSessions(ctx context.Context, d locate.Destination) *storedSessions {
+func (r *Recorder) storedSessions(ctx context.Context, d config.Destination) *storedSessions {
 	if r.Settings.Offline && !d.IsLocal() {
 		return &storedSessions{}
 	}
@@ -73,9 +73,9 @@ func (r *Recorder) storedSessions(ctx context.Context, d locate.Destination) *st
 	return cmp.Or(sessions, &storedSessions{})
 }
 
-func (r *Recorder) answererOf(ctx context.Context, d locate.Destination) (ask.Answerer, error) {
+func (r *Recorder) answererOf(ctx context.Context, d config.Destination) (ask.Answerer, error) {
 	if d.UsesGateway() {
-		if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
+		if !r.Settings.HasGateway() || config.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
 			return nil, errors.New("there is no token for that gateway here")
 		}
 		client, err := r.Connect(d.GatewayPlace(r.Settings.GatewayURL))

@@ -7,8 +7,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/versioned"
-	"egg-checkpoint/internal/store/locate"
+
+	"egg-checkpoint/internal/config"
 )
 
 // The data folder remembers which repository a transcript was of, and which ones a checkout's hooks were installed for.
@@ -34,12 +34,12 @@ func keepRecord[T transcriptOwner | hooked](r *Recorder, file string, record T) 
 	if _, err := r.Settings.DataFolder(ownersFolder); err != nil {
 		return err
 	}
-	return versioned.Keep(file, record)
+	return disk.KeepVersioned(file, record)
 }
 
 // ownerOf is empty for a transcript that has no record.
 func (r *Recorder) ownerOf(transcript string) (record transcriptOwner) {
-	_ = versioned.Read(r.ownersFile("transcripts", transcript), &record, ownersVersion)
+	_ = disk.ReadVersioned(r.ownersFile("transcripts", transcript), &record, ownersVersion)
 	return record
 }
 
@@ -62,14 +62,14 @@ type hooked struct {
 }
 
 func (r *Recorder) hookedFile(top string) string {
-	return r.ownersFile("hooks", locate.MainCheckout(top))
+	return r.ownersFile("hooks", config.MainCheckout(top))
 }
 
 // HookedRepository returns the repository of the checkout at top, if the hooks for that path were installed for it.
 // isRecorded is false where they were installed by a release that kept no record. For the same clone, it runs no git.
 func (r *Recorder) HookedRepository(ctx context.Context, top string) (found Repository, isRecorded bool) {
 	var record hooked
-	_ = versioned.Read(r.hookedFile(top), &record, ownersVersion)
+	_ = disk.ReadVersioned(r.hookedFile(top), &record, ownersVersion)
 	own := r.checkoutAt(ctx, top)
 	for _, repository := range record.Repositories {
 		if repository.Made != 0 && repository.Made == own.made() {
@@ -95,7 +95,7 @@ func (r *Recorder) HasHooks(ctx context.Context, top string, written checkpoint.
 // KeepHooked records that the hooks for the path top are for the checkout that is there now, and with alone, for no other.
 func (r *Recorder) KeepHooked(ctx context.Context, top string, alone bool) error {
 	var before hooked
-	_ = versioned.Read(r.hookedFile(top), &before, ownersVersion)
+	_ = disk.ReadVersioned(r.hookedFile(top), &before, ownersVersion)
 	own := r.checkoutAt(ctx, top)
 	if own.repository() == (Repository{}) {
 		return nil

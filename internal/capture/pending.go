@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/versioned"
-	"egg-checkpoint/internal/store/githost"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/githost"
 )
 
 // Pending passes on each checkpoint that waits in the spool for the store of these settings, and writes nothing.
@@ -57,8 +57,8 @@ func withPath(path string, err error) error {
 }
 
 // isSameStore also knows a repository that is reached in two ways, such as with a gateway and without.
-func isSameStore(a, b locate.Destination) bool {
-	address := func(d locate.Destination) string {
+func isSameStore(a, b config.Destination) bool {
+	address := func(d config.Destination) string {
 		if d.Store == "" && d.CheckpointRepo != "" {
 			return githost.URL(d.CheckpointRepo)
 		}
@@ -67,9 +67,9 @@ func isSameStore(a, b locate.Destination) bool {
 	return address(a) == address(b)
 }
 
-func (r *Recorder) previewNote(ctx context.Context, path string, ours locate.Destination, visit func(*checkpoint.Checkpoint)) error {
+func (r *Recorder) previewNote(ctx context.Context, path string, ours config.Destination, visit func(*checkpoint.Checkpoint)) error {
 	var note Note
-	err := versioned.Read(path, &note, spoolVersion)
+	err := disk.ReadVersioned(path, &note, spoolVersion)
 	if err != nil {
 		return err
 	}

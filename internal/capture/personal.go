@@ -7,16 +7,16 @@ import (
 	"strings"
 
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/paths"
-	"egg-checkpoint/internal/base/lazy"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/text"
 )
 
 var (
 	// personalDisk matches the places outside a home folder where people keep their own files.
-	personalDisk = lazy.Regexp(`^(?:/Volumes|/media|/run/media|/mnt|[D-Z]:)/`)
+	personalDisk = text.LazyRegexp(`^(?:/Volumes|/media|/run/media|/mnt|[D-Z]:)/`)
 	// notPersonal matches, from a home folder on, dependencies, toolchains, scratch files, and what an agent keeps for its own work.
-	notPersonal = lazy.Regexp(`/(?:node_modules|site-packages|pkg/mod|\.?venv|\.rustup|\.cargo/(?:registry|git|bin)|\.m2/repository)/|` +
+	notPersonal = text.LazyRegexp(`/(?:node_modules|site-packages|pkg/mod|\.?venv|\.rustup|\.cargo/(?:registry|git|bin)|\.m2/repository)/|` +
 		`^/(?:\.(?:nvm|fnm|volta|bun|deno|pyenv|rbenv|rvm|asdf|sdkman|pub-cache|conda|ghcup|opam|nix-profile|linuxbrew)|(?:mini|ana)conda3?|sdk|` +
 		`\.gradle/(?:caches|wrapper)|\.nuget/packages|\.gem/ruby|\.npm/_\w+|go/bin|\.local/(?:bin|lib|share/(?:mise|uv|pnpm|pipx))|` +
 		`\.cache|Library/(?:Caches|Developer|Android|pnpm)|AppData/Local/(?:Temp|Programs))/|` +
@@ -24,13 +24,13 @@ var (
 		`(?:(?:projects|tmp|session-state)/[^/]+/)?(?:[^/]+/)?` +
 		`(?:plans|plan\.md|skills|plugins|agents|commands|todos|tasks|tool-results|tool-outputs?)/`)
 	// worktreeInside matches the folder in which tools put a checkout's other worktrees.
-	worktreeInside = lazy.Regexp(`/\.(?:claude/)?worktrees/.*`)
+	worktreeInside = text.LazyRegexp(`/\.(?:claude/)?worktrees/.*`)
 )
 
 // isPersonal reports whether a whole path is that of someone's own file, outside the session's repository.
 func (s *Session) isPersonal(file string) bool {
 	if rest, found := strings.CutPrefix(file+"/", "~/"); found {
-		file = path.Join(cmp.Or(homeAround(paths.Clean(s.Folder)), paths.Clean(settings.Home())), rest)
+		file = path.Join(cmp.Or(homeAround(session.CleanPath(s.Folder)), session.CleanPath(config.Home())), rest)
 	}
 	home := homeAround(file)
 	if home == "" && !personalDisk().MatchString(file) || notPersonal().MatchString(file[len(home):]+"/") {
@@ -60,15 +60,15 @@ func (s *Session) isInRepository(file string) bool {
 
 // findOwnFolders returns those that the session's first folder leads to. A home folder is nobody's project, nor is one above the checkout.
 func (s *Session) findOwnFolders() []string {
-	folders, start := []string{""}, paths.Clean(s.Folder)
+	folders, start := []string{""}, session.CleanPath(s.Folder)
 	top, inCheckout := gitinfo.TopFolder(s.Folder)
 	own := s.reading.checkout
 	switch {
 	case s.Folder == "":
-	case inCheckout && exists(s.Folder) && paths.Clean(top) != homeAround(start):
+	case inCheckout && exists(s.Folder) && session.CleanPath(top) != homeAround(start):
 		// The agent may know the checkout by way of a link.
-		folders = append(folders, start, paths.Clean(top))
-	case start != homeAround(start) && (own == nil || own.top == top || !isWithin(paths.Clean(own.top), start)):
+		folders = append(folders, start, session.CleanPath(top))
+	case start != homeAround(start) && (own == nil || own.top == top || !isWithin(session.CleanPath(own.top), start)):
 		folders = append(folders, worktreeInside().ReplaceAllString(start, ""))
 	}
 	return folders
@@ -82,7 +82,7 @@ func (s *Session) checkoutAround(file string) string {
 		return ""
 	}
 	top, inCheckout := gitinfo.TopFolder(file)
-	if inCheckout && (paths.Clean(top) != homeAround(file) || top == own.top) {
+	if inCheckout && (session.CleanPath(top) != homeAround(file) || top == own.top) {
 		theirs := s.reading.checkoutAt(top)
 		started, _ := gitinfo.TopFolder(s.Folder)
 		if top == own.top || own.isCloneOf(theirs) || slices.Contains(theirs.worktrees(), started) {
@@ -97,9 +97,9 @@ func (s *Session) checkoutAround(file string) string {
 	name := trackedEnd(file, own.tracks)
 	top = strings.TrimSuffix(file, "/"+name)
 	switch {
-	case name != "" && top != homeAround(file) && (strings.Count(name, "/") > 1 || isWithin(paths.Clean(s.Folder), top)):
+	case name != "" && top != homeAround(file) && (strings.Count(name, "/") > 1 || isWithin(session.CleanPath(s.Folder), top)):
 		return top
-	case strings.Contains(file, "worktrees/") && strings.Contains(file, "/"+path.Base(paths.Clean(own.top))):
+	case strings.Contains(file, "worktrees/") && strings.Contains(file, "/"+path.Base(session.CleanPath(own.top))):
 		return path.Dir(file)
 	}
 	return ""

@@ -8,7 +8,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/paths"
+	"egg-checkpoint/internal/session"
 )
 
 // placeFiles gives each file of a checkpoint its path from the top of the repository.
@@ -22,12 +22,12 @@ func (s *Session) placeFiles(c *checkpoint.Checkpoint) {
 	}
 	tops, unknown := s.checkoutsOnDisk()
 	if len(unknown) > 0 || len(tops) == 0 {
-		printed := paths.NamesIn(c)
+		printed := session.PathNamesIn(c)
 		isName := func(name string) bool { return printed.Has(name) || s.reading.tracks(name) }
-		evidence := paths.Evidence{Files: whole, Folders: slices.Concat(tops, unknown), Repo: string(c.Repo), IsName: isName}
-		tops = append(tops, paths.Guess(evidence)...)
+		evidence := session.PathEvidence{Files: whole, Folders: slices.Concat(tops, unknown), Repo: string(c.Repo), IsName: isName}
+		tops = append(tops, session.GuessCheckouts(evidence)...)
 	}
-	placed := paths.At(tops...)
+	placed := session.CheckoutsAt(tops...)
 	for i := range c.Files {
 		c.Files[i].Relative = placed.Relative(whole[i])
 	}
@@ -35,10 +35,10 @@ func (s *Session) placeFiles(c *checkpoint.Checkpoint) {
 
 // wholePath returns a path that may be relative to a folder.
 func wholePath(folder, file string) string {
-	if paths.IsAbs(file) || strings.HasPrefix(file, "~") || folder == "" {
-		return paths.Clean(file)
+	if session.IsAbsPath(file) || strings.HasPrefix(file, "~") || folder == "" {
+		return session.CleanPath(file)
 	}
-	return path.Join(paths.Clean(folder), paths.Clean(file))
+	return path.Join(session.CleanPath(folder), session.CleanPath(file))
 }
 
 // checkoutsOnDisk returns the worktrees of the session's repository, and those of its folders that are in no checkout here.

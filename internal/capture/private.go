@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/jsonwalk"
-	"egg-checkpoint/internal/base/lazy"
-	"egg-checkpoint/internal/capture/redact"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/text"
+
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/redact"
 	"egg-checkpoint/internal/shell"
 )
 
@@ -33,7 +33,7 @@ type exposure struct {
 }
 
 func looksLikeFile(word string) bool {
-	isPath := paths.IsAbs(word) || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "../")
+	isPath := session.IsAbsPath(word) || strings.HasPrefix(word, "~/") || strings.HasPrefix(word, "../")
 	return !strings.Contains(word, "\n") && (isPath || !strings.Contains(word, " ") && redact.IsEnvFile(word))
 }
 
@@ -87,7 +87,7 @@ func namesFiles(parameter string) bool {
 // filesNamedIn lists the files in the parameters of a tool that no reader knows, such as one of an MCP server.
 func filesNamedIn(parameters []byte, folder string) (files []string) {
 	// What cannot be read names no file.
-	_, _ = jsonwalk.Strings(parameters, func(name, text string) string {
+	_, _ = text.MapJSONStrings(parameters, func(name, text string) string {
 		if namesFiles(name) && looksLikeFile(text) {
 			files = append(files, wholePath(folder, text))
 		}
@@ -99,7 +99,7 @@ func filesNamedIn(parameters []byte, folder string) (files []string) {
 // learnEnvFile takes the values from the file itself, if it is on this machine. A program that loads it may print them with no name.
 func (s *Session) learnEnvFile(file string) {
 	if rest, found := strings.CutPrefix(file, "~/"); found {
-		file = filepath.Join(settings.Home(), rest)
+		file = filepath.Join(config.Home(), rest)
 	}
 	if !filepath.IsAbs(file) || !s.isNew("env file", file) {
 		return
@@ -149,7 +149,7 @@ func (s *Session) isPrivate(file string) bool {
 	return redact.IsEnvFile(file) || s.isPersonal(wholePath(s.Folder, file))
 }
 
-var exitCode = lazy.Regexp(`^Exit code \d+\n`)
+var exitCode = text.LazyRegexp(`^Exit code \d+\n`)
 
 // hideOutput returns what a call gave back, without what it read in a private place.
 func (s *Session) hideOutput(e exposure, text string) string {
@@ -180,8 +180,8 @@ func (s *Session) withoutQuotes(text string) string {
 
 // typedCommand matches a command that the person ran in the agent's own prompt, and its output, as Claude Code and Codex note them.
 var (
-	typedCommand = lazy.Regexp(`(?s)^\s*(?:<bash-input>|<user_shell_command>\s*<command>)(.*?)</(?:bash-input|command)>`)
-	typedOutput  = lazy.Regexp(`(?s)<(?:bash-stdout|bash-stderr|result)>(.*?)</(?:bash-stdout|bash-stderr|result)>`)
+	typedCommand = text.LazyRegexp(`(?s)^\s*(?:<bash-input>|<user_shell_command>\s*<command>)(.*?)</(?:bash-input|command)>`)
+	typedOutput  = text.LazyRegexp(`(?s)<(?:bash-stdout|bash-stderr|result)>(.*?)</(?:bash-stdout|bash-stderr|result)>`)
 )
 
 // hideTypedOutput is hideOutput for a message in the person's name.

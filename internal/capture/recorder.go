@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/store/access"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // Recorder captures with one user's settings.
@@ -38,15 +38,15 @@ type Request struct {
 }
 
 func (r *Recorder) folder() string {
-	top, _ := locate.CheckoutTop(r.Settings)
+	top, _ := config.CheckoutTop(r.Settings)
 	return top
 }
 
 // Destination says where a capture would go.
-func (r *Recorder) Destination(ctx context.Context) (locate.Destination, error) {
-	choice, err := locate.Choose(r.Settings, r.folder())
+func (r *Recorder) Destination(ctx context.Context) (config.Destination, error) {
+	choice, err := config.ChooseStore(r.Settings, r.folder())
 	if err != nil {
-		return locate.Destination{}, err
+		return config.Destination{}, err
 	}
 	return choice.Destination(ctx, r.Git, r.Settings.DataDir)
 }
@@ -116,7 +116,7 @@ type job struct {
 	preview func(*checkpoint.Checkpoint)
 }
 
-func (r *Recorder) newJob(ctx context.Context, labels Labels, d locate.Destination, box outbox) job {
+func (r *Recorder) newJob(ctx context.Context, labels Labels, d config.Destination, box outbox) job {
 	top := cmp.Or(d.Checkout, r.folder())
 	return job{
 		labels: labels, repo: d.SourceRepo, box: box, checkout: r.checkoutAt(ctx, top), isLocal: true, isTeams: d.Store == "",

@@ -12,17 +12,17 @@ import (
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/remote"
 )
 
 // delivery sends parcels to one store, and sets aside those that it refuses, so that they hold up no others.
 type delivery struct {
 	recorder *Recorder
-	to       locate.Destination
+	to       config.Destination
 
 	// stored are the parcels that the store now has. added has the ids of those that were new to it.
 	stored  []Captured
@@ -90,7 +90,7 @@ func (d *delivery) refusal() error {
 	}
 	err := d.refused[0]
 	if more := len(d.refused) - 1; more > 0 {
-		err = fmt.Errorf("%w; %s refused too", err, human.Plural(more, "more checkpoint"))
+		err = fmt.Errorf("%w; %s refused too", err, text.Plural(more, "more checkpoint"))
 	}
 	return fault.WithNext(err, "%s", strings.TrimSpace(fault.Next(err)+" "+RefusedAdvice))
 }

@@ -12,9 +12,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/paths"
-	"egg-checkpoint/internal/store/githost"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/githost"
+	"egg-checkpoint/internal/session"
 )
 
 // Repository is what a repository is known by later, when it may have been renamed, moved or cloned anew. Any part may be missing.
@@ -51,7 +51,7 @@ type checkout struct {
 	commonDir  func() string
 	repository func() Repository
 	worktrees  func() []string
-	tracked    func() paths.Names
+	tracked    func() session.PathNames
 	hasCommit  func(sha string) bool
 }
 
@@ -63,7 +63,7 @@ func (r *Recorder) checkoutAt(ctx context.Context, top string) *checkout {
 	c.commonDir = sync.OnceValue(func() string { return r.Git.CommonDir(ctx, top) })
 	c.repository = sync.OnceValue(func() Repository { return r.describe(ctx, c) })
 	c.worktrees = sync.OnceValue(func() []string { return worktreesOf(ctx, r.Git, top) })
-	c.tracked = sync.OnceValue(func() paths.Names { return r.trackedIn(ctx, top) })
+	c.tracked = sync.OnceValue(func() session.PathNames { return r.trackedIn(ctx, top) })
 	c.hasCommit = func(sha string) bool { return r.Git.HasCommit(ctx, top, sha) }
 	known, _ := r.checkouts.LoadOrStore(top, c)
 	return known.(*checkout)
@@ -117,9 +117,9 @@ func (c *checkout) exists() bool { return gitinfo.HasGitEntry(c.top) }
 
 func (c *checkout) tracks(name string) bool { return c.tracked().Has(name) }
 
-func (r *Recorder) trackedIn(ctx context.Context, top string) paths.Names {
+func (r *Recorder) trackedIn(ctx context.Context, top string) session.PathNames {
 	listed, _ := r.Git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"ls-files", "-z"}})
-	names := paths.Names{}
+	names := session.PathNames{}
 	for name := range strings.SplitSeq(listed, "\x00") {
 		if name != "" {
 			names[name] = true
@@ -132,7 +132,7 @@ func (r *Recorder) trackedIn(ctx context.Context, top string) paths.Names {
 func Worktrees(top string) []string { return worktreesOf(context.Background(), gitinfo.Git{}, top) }
 
 func worktreesOf(ctx context.Context, git gitinfo.Git, top string) []string {
-	tops := slices.Compact([]string{top, locate.MainCheckout(top)})
+	tops := slices.Compact([]string{top, config.MainCheckout(top)})
 	if !gitinfo.HasGitEntry(top) {
 		return tops
 	}

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/failures"
-	"egg-checkpoint/internal/analysis/record"
+	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/text"
 )
 
 // Result is what a tool gave back, in terms that are the same for every agent.
@@ -30,7 +30,7 @@ func (s *Session) Result(result Result) {
 	}
 	s.rehash(result)
 	s.views.noteResult(result)
-	result.Text = record.Without(result.Text)
+	result.Text = text.WithoutRecords(result.Text)
 	shown := s.hideOutput(s.exposures[result.CallID], result.Text)
 	delete(s.exposures, result.CallID)
 	text := s.clean("", shown, resultBytes)
@@ -51,7 +51,7 @@ func (s *Session) Result(result Result) {
 		said, _, _ := redactAndCut(s.redactor, "", result.Said, parameterBytes)
 		call.Said = checkpoint.Label(said)
 	}
-	s.toolCalls[i] = failures.Conclude(call, result.Text, func(string) string {
+	s.toolCalls[i] = failure.SetOutcome(call, result.Text, func(string) string {
 		if shown == text {
 			return text
 		}

@@ -10,9 +10,9 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/prompt"
-	"egg-checkpoint/internal/analysis/record"
-	"egg-checkpoint/internal/capture/redact"
+	"egg-checkpoint/internal/redact"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/text"
 )
 
 // Session gathers one session. Text is redacted and cut as it comes in, so no secret is ever held for long or written.
@@ -108,8 +108,8 @@ func (s *Session) WorksIn(folder string) {
 }
 
 // Prompt adds a message in the person's name. What the harness put in it becomes a message of the system.
-func (s *Session) Prompt(text, key string, at checkpoint.Time) (typedAny bool) {
-	typed, added := prompt.Split(record.Without(s.hideTypedOutput(text)))
+func (s *Session) Prompt(content, key string, at checkpoint.Time) (typedAny bool) {
+	typed, added := session.SplitPrompt(text.WithoutRecords(s.hideTypedOutput(content)))
 	s.Say("system", added, key, at)
 	s.Say("user", typed, key, at)
 	return typed != ""
@@ -125,12 +125,12 @@ func (s *Session) isNew(kind, key string) bool {
 }
 
 // Say adds a message, unless the same text has come with the same key, which names a line or a response.
-func (s *Session) Say(role, text, key string, at checkpoint.Time) {
-	text = record.Without(text)
-	if strings.TrimSpace(text) != "" && s.isNew(role, key+fingerprint(text)) {
+func (s *Session) Say(role, content, key string, at checkpoint.Time) {
+	content = text.WithoutRecords(content)
+	if strings.TrimSpace(content) != "" && s.isNew(role, key+fingerprint(content)) {
 		s.messages = append(s.messages, checkpoint.Message{
-			Role: role, Content: checkpoint.Label(s.clean("", s.withoutQuotes(text), messageBytes)), Timestamp: at,
-			UUID: checkpoint.Label(fingerprint(key + text)),
+			Role: role, Content: checkpoint.Label(s.clean("", s.withoutQuotes(content), messageBytes)), Timestamp: at,
+			UUID: checkpoint.Label(fingerprint(key + content)),
 		})
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
-	"egg-checkpoint/internal/store/locate"
 	"egg-checkpoint/remote"
 )
 
@@ -29,7 +29,7 @@ func sinkOf(s store.Store) sink {
 }
 
 // send tries the gateway first, and git after it only where the user named the repository too.
-func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink) error) error {
+func (r *Recorder) send(ctx context.Context, d config.Destination, use func(sink) error) error {
 	var gatewayErr error
 	if d.UsesGateway() {
 		if gatewayErr = r.sendToGateway(d, use); gatewayErr == nil || d.CheckpointRepo == "" || gitobjects.Restricted(ctx, r.Git, d.Checkout) {
@@ -46,8 +46,8 @@ func (r *Recorder) send(ctx context.Context, d locate.Destination, use func(sink
 	return err
 }
 
-func (r *Recorder) sendToGateway(d locate.Destination, use func(sink) error) error {
-	if !r.Settings.HasGateway() || locate.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
+func (r *Recorder) sendToGateway(d config.Destination, use func(sink) error) error {
+	if !r.Settings.HasGateway() || config.WithoutSecrets(r.Settings.GatewayURL) != d.Gateway {
 		return fault.WithNext(errors.New("there is no token for that gateway here"),
 			"Run `egg-checkpoint capture flush` with GATEWAY_URL=%s and EGG_SESSION_TOKEN set.", d.Gateway)
 	}

@@ -14,8 +14,8 @@ import (
 
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
-	"egg-checkpoint/internal/store/locate"
+
+	"egg-checkpoint/internal/config"
 )
 
 // SpoolFolder is the spool's place in the data folder.
@@ -43,7 +43,7 @@ type Note struct {
 	Format  string `json:"format"`
 	Extent
 	Labels Labels        `json:"labels"`
-	Choice locate.Choice `json:"choice"`
+	Choice config.Choice `json:"choice"`
 	// Candidates is set if a commit's session is yet to be chosen. Format and Extent are then those of the first.
 	Candidates *Candidates `json:"candidates,omitzero"`
 }
@@ -53,7 +53,7 @@ func inOrder() string { return fmt.Sprintf("%020d", time.Now().UnixNano()) }
 
 func (s Spool) addNote(note Note) error {
 	note.Version = spoolVersion
-	return versioned.Keep(filepath.Join(s.Dir, "notes", inOrder()+"-"+rand.Text()[:8]+".json"), note)
+	return disk.KeepVersioned(filepath.Join(s.Dir, "notes", inOrder()+"-"+rand.Text()[:8]+".json"), note)
 }
 
 func jsonFiles(dir string) (paths []string) {
@@ -79,23 +79,23 @@ const (
 // addressee is the content of a destinationFile.
 type addressee struct {
 	Version int `json:"version"`
-	locate.Destination
+	config.Destination
 }
 
 // outbox is the folder of one destination.
 type outbox string
 
-func (s Spool) outboxAt(d locate.Destination) outbox {
+func (s Spool) outboxAt(d config.Destination) outbox {
 	return outbox(filepath.Join(s.Dir, "outbox", disk.NameFor(d.Identity())))
 }
 
-func (s Spool) outboxFor(d locate.Destination) (outbox, error) {
+func (s Spool) outboxFor(d config.Destination) (outbox, error) {
 	err := d.Claim()
 	if err != nil {
 		return "", err
 	}
 	box := s.outboxAt(d)
-	return box, versioned.Keep(box.path(destinationFile), addressee{spoolVersion, d})
+	return box, disk.KeepVersioned(box.path(destinationFile), addressee{spoolVersion, d})
 }
 
 func (s Spool) outboxes() (boxes []outbox) {
@@ -108,8 +108,8 @@ func (s Spool) outboxes() (boxes []outbox) {
 
 func (o outbox) path(name string) string { return filepath.Join(string(o), name) }
 
-func (o outbox) destination() (d locate.Destination, err error) {
-	err = versioned.Read(o.path(destinationFile), &d, spoolVersion)
+func (o outbox) destination() (d config.Destination, err error) {
+	err = disk.ReadVersioned(o.path(destinationFile), &d, spoolVersion)
 	return d, err
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/versioned"
-	"egg-checkpoint/internal/store/locate"
+
+	"egg-checkpoint/internal/config"
 )
 
 // unended is the spool's record of a session that has started, and has not said that it ended. An agent that is killed never does.
@@ -44,7 +44,7 @@ func (r *Recorder) NoteStart(ctx context.Context, transcript Transcript, folder 
 	if err != nil {
 		return false, err
 	}
-	err = versioned.Keep(r.Spool.unendedFile(path), unended{note, agentProcess()})
+	err = disk.KeepVersioned(r.Spool.unendedFile(path), unended{note, agentProcess()})
 	return len(jsonFiles(r.Spool.unendedFolder())) > 1, err
 }
 
@@ -52,8 +52,8 @@ func (r *Recorder) NoteStart(ctx context.Context, transcript Transcript, folder 
 func (s Spool) DropUnended(top, program string) {
 	for _, file := range jsonFiles(s.unendedFolder()) {
 		var session unended
-		_ = versioned.Read(file, &session, spoolVersion)
-		if session.Format == program && session.Choice.Folder == locate.MainCheckout(top) {
+		_ = disk.ReadVersioned(file, &session, spoolVersion)
+		if session.Format == program && session.Choice.Folder == config.MainCheckout(top) {
 			_ = os.Remove(file)
 		}
 	}
@@ -69,7 +69,7 @@ func (r *Recorder) noteUnended() (firstErr error) {
 
 func (r *Recorder) noteIfStopped(file string) error {
 	var session unended
-	if err := versioned.Read(file, &session, spoolVersion); errors.Is(err, os.ErrNotExist) {
+	if err := disk.ReadVersioned(file, &session, spoolVersion); errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (r *Recorder) noteIfStopped(file string) error {
 	if err := r.Spool.addNote(session.Note); err != nil {
 		return err
 	}
-	return versioned.Keep(file, session)
+	return disk.KeepVersioned(file, session)
 }
 
 // Timed is a Format whose transcripts are not files of their own.

@@ -12,7 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
+
 	"egg-checkpoint/internal/store/layout"
 )
 
@@ -47,7 +47,7 @@ func (s Spool) Items() (items []Item) {
 	for _, path := range s.notes() {
 		var note Note
 		item := itemAt(path, StateNoted)
-		if err := versioned.Read(path, &note, spoolVersion); err != nil {
+		if err := disk.ReadVersioned(path, &note, spoolVersion); err != nil {
 			item.State, item.Reason = StateDamaged, checkpoint.Label(err.Error())
 		}
 		item.Title = checkpoint.Label(note.Path)

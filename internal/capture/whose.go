@@ -11,9 +11,9 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/text"
 )
 
 // owner says whose a session is. The zero value says that nothing tells.
@@ -144,8 +144,8 @@ func exists(file string) bool {
 
 // isAboveSandboxCheckouts reports whether a folder is the one in which a sandbox keeps its checkouts, and may start its agent.
 func isAboveSandboxCheckouts(folder string) bool {
-	named := paths.Clean(os.Getenv("EGG_REPO_PATH"))
-	return slices.Contains(checkpoint.SandboxRoots(), folder) || folder == named && paths.IsAbs(named) && !gitinfo.HasGitEntry(named)
+	named := session.CleanPath(os.Getenv("EGG_REPO_PATH"))
+	return slices.Contains(checkpoint.SandboxRoots(), folder) || folder == named && session.IsAbsPath(named) && !gitinfo.HasGitEntry(named)
 }
 
 // homeFolder is the folder that tells whose a session is: where it started, or else the first checkout of its sandbox that it used.
@@ -153,12 +153,12 @@ func (s *Session) homeFolder() string {
 	if s.Folder == "" {
 		return ""
 	}
-	start := paths.Clean(s.Folder)
+	start := session.CleanPath(s.Folder)
 	if !isAboveSandboxCheckouts(start) {
 		return start
 	}
 	for _, used := range slices.Concat(s.touched("edit", "write", "create"), s.folders, s.touched("read")) {
-		if inside, found := strings.CutPrefix(paths.Clean(used), start+"/"); found {
+		if inside, found := strings.CutPrefix(session.CleanPath(used), start+"/"); found {
 			name, _, _ := strings.Cut(inside, "/")
 			return path.Join(start, name)
 		}
@@ -192,7 +192,7 @@ func (c *checkout) isCloneOf(other *checkout) bool {
 }
 
 // newCommit matches what `git commit` prints of the commit that it made.
-var newCommit = lazy.Regexp(`^\[(?:detached HEAD|[^ \]]+) (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
+var newCommit = text.LazyRegexp(`^\[(?:detached HEAD|[^ \]]+) (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
 
 // noteCommits remembers the commits that a command's output says were made.
 func (s *Session) noteCommits(output string) {
@@ -255,7 +255,7 @@ func (s *Session) filesIn(own *checkout) (l likeness) {
 		written[file] = true
 	}
 	for _, file := range s.touched("read", "edit") {
-		inside, isInside := strings.CutPrefix(file, paths.Clean(s.Folder)+"/")
+		inside, isInside := strings.CutPrefix(file, session.CleanPath(s.Folder)+"/")
 		if !isInside || written[file] {
 			continue
 		}

@@ -4,16 +4,15 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/price"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 )
 
 // A record's charges are a list of their kinds, and then a block for each kind in each quarter of an hour.
 // A block starts with its sum, so the single responses are read only where a period ends in the middle of it.
 
 // kindOf returns all of a charge that its block's other charges share.
-func kindOf(charge *spend.Charge) spend.Charge {
-	kind := spend.Charge{Branch: charge.Branch}
+func kindOf(charge *cost.Charge) cost.Charge {
+	kind := cost.Charge{Branch: charge.Branch}
 	kind.Model, kind.PromptOver, kind.Billing = charge.Model, charge.PromptOver, charge.Billing
 	return kind
 }
@@ -21,17 +20,17 @@ func kindOf(charge *spend.Charge) spend.Charge {
 type block struct {
 	kind        int
 	first, last checkpoint.Time
-	sum         price.Use
+	sum         cost.Use
 	members     Encoder
 }
 
-func encodeCharges(charges []spend.Charge) (e Encoder) {
+func encodeCharges(charges []cost.Charge) (e Encoder) {
 	if len(charges) == 0 {
 		return nil
 	}
-	var kinds []spend.Charge
+	var kinds []cost.Charge
 	var blocks []block
-	kindNumbers, latest := map[spend.Charge]int{}, map[int]int{}
+	kindNumbers, latest := map[cost.Charge]int{}, map[int]int{}
 	for i := range charges {
 		charge := &charges[i]
 		kind, known := kindNumbers[kindOf(charge)]
@@ -39,7 +38,7 @@ func encodeCharges(charges []spend.Charge) (e Encoder) {
 			kind, kindNumbers[kindOf(charge)] = len(kinds), len(kinds)
 			kinds = append(kinds, kindOf(charge))
 		}
-		if !known || blocks[latest[kind]].first/spend.Quarter != charge.At/spend.Quarter {
+		if !known || blocks[latest[kind]].first/cost.Quarter != charge.At/cost.Quarter {
 			latest[kind] = len(blocks)
 			blocks = append(blocks, block{kind: kind, first: charge.At, last: charge.At})
 		}
@@ -69,25 +68,25 @@ func encodeCharges(charges []spend.Charge) (e Encoder) {
 	return e
 }
 
-func encodeCounts(e *Encoder, use *price.Use) {
+func encodeCounts(e *Encoder, use *cost.Use) {
 	for _, count := range [...]int64{use.Input, use.Output, use.CacheRead, use.CacheWrite, use.CacheWrite1h, use.WebSearches} {
 		e.Int(count)
 	}
 }
 
-func decodeCounts(d *Decoder, into *price.Use) {
+func decodeCounts(d *Decoder, into *cost.Use) {
 	into.Tokens = checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()}
 	into.WebSearches = d.Int()
 }
 
 // Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
-func (r *Record) Charges(within spend.Period, visit func(*spend.Charge)) error {
+func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
 	data, err := r.part(WithCharges)
 	if err != nil || len(data) == 0 {
 		return err
 	}
 	blocks := NewDecoder(data)
-	kinds := make([]spend.Charge, blocks.Items())
+	kinds := make([]cost.Charge, blocks.Items())
 	for i := range kinds {
 		kind := &kinds[i]
 		kind.Branch, kind.Model = blocks.String(), blocks.String()
@@ -110,7 +109,7 @@ func (r *Record) Charges(within spend.Period, visit func(*spend.Charge)) error {
 		if last < within.First {
 			continue
 		}
-		charge.Date = price.DateOf(charge.At)
+		charge.Date = cost.DateOf(charge.At)
 		if within.Holds(charge.At) && within.Holds(last) {
 			visit(charge)
 		} else if err := visitMembers(members, charge, within, visit); err != nil {
@@ -120,7 +119,7 @@ func (r *Record) Charges(within spend.Period, visit func(*spend.Charge)) error {
 	return blocks.Err()
 }
 
-func visitMembers(data []byte, charge *spend.Charge, within spend.Period, visit func(*spend.Charge)) error {
+func visitMembers(data []byte, charge *cost.Charge, within cost.Period, visit func(*cost.Charge)) error {
 	members := NewDecoder(data)
 	for members.More() {
 		charge.At += checkpoint.Time(members.Int())
@@ -133,7 +132,7 @@ func visitMembers(data []byte, charge *spend.Charge, within spend.Period, visit 
 }
 
 // Uses returns all that the run has used so far, by what its price depends on. It needs the Charges, and is nil without responses.
-func (r *Record) Uses() (uses []price.Use, err error) {
-	err = r.Charges(spend.Always, func(charge *spend.Charge) { uses = price.Add(uses, &charge.Use) })
+func (r *Record) Uses() (uses []cost.Use, err error) {
+	err = r.Charges(cost.Always, func(charge *cost.Charge) { uses = cost.AddUse(uses, &charge.Use) })
 	return slices.Clip(uses), err
 }

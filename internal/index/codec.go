@@ -33,7 +33,7 @@ func (e *Encoder) value(v reflect.Value) {
 	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		e.Uint(v.Uint())
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also builds each field's description, which is slow.
 			e.value(v.Field(i))
 		}
 	case reflect.Pointer:
@@ -82,7 +82,7 @@ func (d *Decoder) value(v reflect.Value) {
 	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		v.SetUint(d.Uint())
 	case reflect.Struct:
-		for i := range v.NumField() {
+		for i := range v.NumField() { //nolint:modernize // Fields also builds each field's description, which is slow.
 			d.value(v.Field(i))
 		}
 	case reflect.Pointer:

@@ -5,14 +5,14 @@ import (
 	"sync"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
-	"egg-checkpoint/internal/analysis/conversation"
-	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/analysis/incident"
-	"egg-checkpoint/internal/analysis/paths"
-	"egg-checkpoint/internal/analysis/relevance"
-	"egg-checkpoint/internal/analysis/spend"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/session"
+
+	"egg-checkpoint/internal/incident"
+
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/summary"
 )
 
 // Derived is one group of a record's parts, encoded, with the keys under which a store finds them.
@@ -20,7 +20,7 @@ type Derived struct {
 	Parts [PartCount][]byte
 	// Keys are distinct. For Words, Counts says how often each stands.
 	Keys   []Key
-	Counts []relevance.Counts
+	Counts []search.Counts
 	// Texts is all that an exact search looks in. Only Details has any.
 	Texts []string
 }
@@ -49,11 +49,11 @@ func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 	header := summary.Of(c).Header
 	put(d, WithFacts, Facts{
 		Role: c.Role(), Model: string(c.Session.Model), Title: header.Title, Person: header.Person, Program: header.Program,
-		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Totals: spend.TotalsOf(c),
+		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Totals: cost.TotalsOf(c),
 	})
-	d.Parts[WithCharges.Number()] = encodeCharges(spend.ChargesOf(c))
+	d.Parts[WithCharges.Number()] = encodeCharges(cost.ChargesOf(c))
 
-	tops, files := paths.Of(c), make([]summary.File, len(c.Files))
+	tops, files := session.CheckoutsOf(c), make([]summary.File, len(c.Files))
 	for i, file := range c.Files {
 		files[i] = summary.File{Path: file.Path, Operation: file.Operation, Relative: checkpoint.Label(tops.Relative(file.Path))}
 	}
@@ -81,18 +81,18 @@ func DeriveDetails(c *checkpoint.Checkpoint) *Derived {
 	messages := c.DistinctMessages()
 	// Each analysis needs the calls' outcomes, which a checkpoint from egg lacks. They are worked out once.
 	assessed := *c
-	assessed.ToolCalls, c = conversation.AssessedCalls(c, messages), &assessed
-	put(d, WithDigest, digest.Of(c, messages))
+	assessed.ToolCalls, c = session.AssessedCalls(c, messages), &assessed
+	put(d, WithDigest, session.DigestOf(c, messages))
 
 	texts := make([]Text, len(messages))
 	for i, message := range messages {
 		texts[i] = Text{message.Role, message.Text()}
 	}
-	passages := storedPassages(relevance.PassagesOf(c), texts)
+	passages := storedPassages(search.PassagesOf(c), texts)
 	put(d, WithTexts, texts)
 	put(d, WithPassages, passages)
 
-	sightings, incidents := incident.Of(c, messages)
+	sightings, incidents := incident.IncidentsOf(c, messages)
 	put(d, WithSightings, sightings)
 	put(d, WithIncidents, incidents)
 	for _, sighting := range sightings {
@@ -113,7 +113,7 @@ func DeriveDetails(c *checkpoint.Checkpoint) *Derived {
 }
 
 // counters is a pool of term counters, which are quicker for the words that they have met.
-var counters = sync.Pool{New: func() any { return new(relevance.Counter) }}
+var counters = sync.Pool{New: func() any { return new(search.Counter) }}
 
 // DeriveWords derives the group Words from a record that has its texts and passages.
 func DeriveWords(r *Record) (*Derived, error) {
@@ -121,10 +121,10 @@ func DeriveWords(r *Record) (*Derived, error) {
 	if err != nil {
 		return nil, err
 	}
-	counter := counters.Get().(*relevance.Counter)
+	counter := counters.Get().(*search.Counter)
 	defer counters.Put(counter)
 	d := &Derived{}
-	length := counter.Count(passages, func(term string, counts relevance.Counts) {
+	length := counter.Count(passages, func(term string, counts search.Counts) {
 		d.Keys, d.Counts = append(d.Keys, TermKey(term)), append(d.Counts, counts)
 	})
 	put(d, WithLength, length)
@@ -150,7 +150,7 @@ func (r *Record) Derive(c *checkpoint.Checkpoint, parts Parts, terms []string) e
 	if err != nil {
 		return err
 	}
-	r.Counts = make([]relevance.Counts, len(terms))
+	r.Counts = make([]search.Counts, len(terms))
 	for i, term := range terms {
 		if at := slices.Index(words.Keys, TermKey(term)); at >= 0 {
 			r.Counts[i] = words.Counts[at]

@@ -6,7 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/blame"
 )
 
 // Key is a hash under which a store finds checkpoints.

@@ -1,18 +1,18 @@
 package index
 
 import (
-	"egg-checkpoint/internal/analysis/incident"
-	"egg-checkpoint/internal/analysis/relevance"
+	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/search"
 )
 
-// passage is a relevance.Passage as it is stored. One that is a whole message refers to it, and has no Text of its own.
+// passage is a search.Passage as it is stored. One that is a whole message refers to it, and has no Text of its own.
 type passage struct {
-	relevance.Passage
+	search.Passage
 	// Message counts from 1 among the record's Texts.
 	Message int
 }
 
-func storedPassages(passages []relevance.Passage, texts []Text) []passage {
+func storedPassages(passages []search.Passage, texts []Text) []passage {
 	numbers := make(map[string]int, len(texts))
 	for i, text := range texts {
 		numbers[text.Text] = i + 1
@@ -28,15 +28,15 @@ func storedPassages(passages []relevance.Passage, texts []Text) []passage {
 }
 
 // Passages returns all the text that a ranked search looks in. It needs the Texts too.
-func (r *Record) Passages() ([]relevance.Passage, error) {
+func (r *Record) Passages() ([]search.Passage, error) {
 	texts, err := r.Texts()
 	if err != nil {
 		return nil, err
 	}
 	stored, err := decodePart[[]passage](r, WithPassages)
-	passages := make([]relevance.Passage, len(stored))
+	passages := make([]search.Passage, len(stored))
 	for i, p := range stored {
-		if p.Field >= relevance.FieldCount || p.Message < 0 || p.Message > len(texts) {
+		if p.Field >= search.FieldCount || p.Message < 0 || p.Message > len(texts) {
 			return nil, ErrDamaged
 		}
 		passages[i] = p.Passage

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/digest"
-	"egg-checkpoint/internal/analysis/incident"
-	"egg-checkpoint/internal/analysis/relevance"
-	"egg-checkpoint/internal/analysis/spend"
-	"egg-checkpoint/internal/analysis/summary"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/summary"
 )
 
 // Version names what is derived and how it is encoded. Raise it when either changes; a test fails until you do.
@@ -52,12 +52,15 @@ const (
 )
 
 // Has reports whether the set has any of some parts.
-func (p Parts) Has(any Parts) bool { return p&any != 0 }
+func (p Parts) Has(some Parts) bool { return p&some != 0 }
 
 // Each yields the set's parts, in order.
 func (p Parts) Each() iter.Seq[Parts] {
 	return func(yield func(Parts) bool) {
-		for rest := p; rest != 0 && yield(rest&-rest); rest &= rest - 1 {
+		for rest := p; rest != 0; rest &= rest - 1 {
+			if !yield(rest & -rest) {
+				return
+			}
 		}
 	}
 }
@@ -71,7 +74,7 @@ type Record struct {
 	// Facts is nil unless it was asked for.
 	Facts *Facts
 	// Counts says how often each of the terms that were asked for stands in the checkpoint. It is nil if none does.
-	Counts []relevance.Counts
+	Counts []search.Counts
 	// Problem is why the parts are missing, if they are.
 	Problem error
 
@@ -89,7 +92,7 @@ type Facts struct {
 	Checkout string
 	// DeliveredAs is the id that the checkpoint was sent with, if it is stored under another.
 	DeliveredAs string
-	spend.Totals
+	cost.Totals
 }
 
 // Entries is what tells a fork, and what was copied from where.
@@ -150,7 +153,7 @@ func (r *Record) Files() ([]summary.File, error) { return decodePart[[]summary.F
 func (r *Record) Entries() (Entries, error) { return decodePart[Entries](r, WithEntries) }
 
 // Digest returns the gist of the checkpoint.
-func (r *Record) Digest() (digest.Digest, error) { return decodePart[digest.Digest](r, WithDigest) }
+func (r *Record) Digest() (session.Digest, error) { return decodePart[session.Digest](r, WithDigest) }
 
 // Texts returns the distinct messages.
 func (r *Record) Texts() ([]Text, error) { return decodePart[[]Text](r, WithTexts) }
@@ -166,8 +169,8 @@ func (r *Record) Incidents() ([]incident.Incident, error) {
 }
 
 // Length returns how many words the checkpoint has.
-func (r *Record) Length() (relevance.Counts, error) {
-	return decodePart[relevance.Counts](r, WithLength)
+func (r *Record) Length() (search.Counts, error) {
+	return decodePart[search.Counts](r, WithLength)
 }
 
 // Content returns the checkpoint's file.
@@ -209,7 +212,7 @@ func (r *Record) Match(filter *checkpoint.Filter) (bool, error) {
 	}
 	fits := filter.Match(header, role)
 	if !fits || filter.File == "" || r.Problem != nil {
-		return fits, nil
+		return fits, nil //nolint:nilerr // What cannot be read may fit, and the caller reports it.
 	}
 	files, err := r.Files()
 	placed := r.Program != ""

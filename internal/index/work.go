@@ -3,7 +3,7 @@ package index
 import (
 	"slices"
 
-	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/blame"
 )
 
 // workItem is one edit or commit, with its keys beside it so that a lookup decodes only those that it wants.

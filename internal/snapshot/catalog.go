@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
 )
 
 // Catalog reads the records of the snapshots in a folder. It needs no lock, since each record is written atomically.
@@ -35,7 +35,7 @@ func (c Catalog) names(kind string) (names []string, err error) {
 
 func (c Catalog) read(id string) (*Record, error) {
 	var record Record
-	return &record, versioned.Read(c.path("records", id), &record, formatVersion)
+	return &record, disk.ReadVersioned(c.path("records", id), &record, formatVersion)
 }
 
 // Records lists the snapshots, newest first, and the first reason why any cannot be read.

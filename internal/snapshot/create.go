@@ -10,7 +10,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/versioned"
 )
 
 // record returns a record that has only the target filled in.
@@ -68,7 +67,7 @@ func (m *Manager) take(ctx context.Context, target *Target, asked, reason string
 		err = m.saveFolder(ctx, target, record)
 	}
 	if err == nil {
-		err = versioned.Keep(m.path("records", record.ID), record)
+		err = disk.KeepVersioned(m.path("records", record.ID), record)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot take a snapshot of %s: %w", target.Name, err)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/base/disk"
 )
 
 // imageMark names an image that is to be removed unless its snapshot has a record. It is written before the image is made,
@@ -17,7 +17,7 @@ type imageMark struct {
 }
 
 func (m *Manager) markImage(record *Record) error {
-	return versioned.Keep(m.path("images", record.ID), imageMark{formatVersion, record.Host, string(record.Image)})
+	return disk.KeepVersioned(m.path("images", record.ID), imageMark{formatVersion, record.Host, string(record.Image)})
 }
 
 // removeUnusedImages removes each marked image that has no record. One that cannot be removed keeps its mark.
@@ -26,7 +26,7 @@ func (m *Manager) removeUnusedImages(ctx context.Context) {
 	ids, _ := m.names("images")
 	for _, id := range ids {
 		var mark imageMark
-		err := versioned.Read(m.path("images", id), &mark, formatVersion)
+		err := disk.ReadVersioned(m.path("images", id), &mark, formatVersion)
 		if _, statErr := os.Stat(m.path("records", id)); err == nil && os.IsNotExist(statErr) {
 			err = m.removeImage(ctx, id, mark)
 		}

@@ -13,7 +13,6 @@ import (
 
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/versioned"
 )
 
 // journal records that a target is being changed. It is written before the first change and removed after the last,
@@ -38,7 +37,7 @@ func (m *Manager) journalPath(resources []string) string {
 }
 
 func (m *Manager) writeJournal(j *journal) error {
-	return versioned.Keep(m.journalPath(j.Resources), j)
+	return disk.KeepVersioned(m.journalPath(j.Resources), j)
 }
 
 // removeJournal removes the journal of a target whose locks the caller holds, if it has one.
@@ -57,7 +56,7 @@ func (m *Manager) journals() (journals []*journal, unreadable error) {
 	names, unreadable := m.names("journal")
 	for _, name := range names {
 		var j journal
-		err := versioned.Read(m.path("journal", name), &j, formatVersion)
+		err := disk.ReadVersioned(m.path("journal", name), &j, formatVersion)
 		switch {
 		case err == nil && len(j.Resources) > 0:
 			journals = append(journals, &j)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/versioned"
+	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/snapshot/container"
 	"egg-checkpoint/internal/testkit"
 )
@@ -17,7 +17,7 @@ func catalogWith(t *testing.T, snapshots ...Snapshot) Catalog {
 	t.Helper()
 	catalog := Catalog{t.TempDir()}
 	for _, s := range snapshots {
-		testkit.Check(t, versioned.Keep(catalog.path("records", s.ID), Record{Version: formatVersion, Snapshot: s}))
+		testkit.Check(t, disk.KeepVersioned(catalog.path("records", s.ID), Record{Version: formatVersion, Snapshot: s}))
 	}
 	return catalog
 }

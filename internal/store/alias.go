@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
@@ -72,9 +73,7 @@ func (r *register) lookUp(ctx context.Context, ids []string) error {
 	for _, id := range ids {
 		r.asked[id] = true
 	}
-	for id, repo := range found {
-		r.holders[id] = repo
-	}
+	maps.Copy(r.holders, found)
 	return err
 }
 

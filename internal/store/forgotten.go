@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/prompt"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/store/layout"
 )
 
@@ -167,7 +167,7 @@ func (f *Forgotten) Apply(c *checkpoint.Checkpoint, content []byte, at checkpoin
 		return nil, nil
 	}
 	// Even a title that the agent made may be from the copied part.
-	c.Title = checkpoint.Label(cmp.Or(prompt.Title(c.Transcript.Messages), checkpoint.ForgottenTitle))
+	c.Title = checkpoint.Label(cmp.Or(session.Title(c.Transcript.Messages), checkpoint.ForgottenTitle))
 	content, err := layout.Overwrite(content, struct {
 		Title      checkpoint.Label           `json:"title"`
 		Transcript *checkpoint.Transcript     `json:"transcript"`

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 )
 
 // Join returns a view of a store together with a small one from this machine: its private store, or its spool.
@@ -86,7 +86,7 @@ func (j *joined) extra(ctx context.Context, query Query) ([]*Record, error) {
 }
 
 // Sums takes the runs that the second store adds to out of the first's sums, and puts them in again as they are in both.
-func (j *joined) Sums(ctx context.Context, scope Scope, into *spend.Regrouper) (bool, error) {
+func (j *joined) Sums(ctx context.Context, scope Scope, into *cost.Regrouper) (bool, error) {
 	summed, err := j.first.Sums(ctx, scope, into)
 	if err != nil || !summed {
 		return false, err
@@ -99,14 +99,14 @@ func (j *joined) Sums(ctx context.Context, scope Scope, into *spend.Regrouper) (
 	if len(sessions) == 0 {
 		return true, nil
 	}
-	changes := spend.Sums{}
+	changes := cost.Sums{}
 	for sign, view := range map[int64]View{-1: j.first, 1: j} {
 		records, err := All(ctx, view, Query{Sessions: sessions, Want: Want{Parts: SpendParts}})
 		if err != nil || slices.ContainsFunc(records, hasProblem) {
 			return false, err
 		}
 		runs := Settle(records)
-		isInScope := func(step *spend.Step) bool { return scope.Sees(step.Repo) }
+		isInScope := func(step *cost.Step) bool { return scope.Sees(step.Repo) }
 		if err := changes.Count(runs.Steps, isInScope, runs.Charges, sign); err != nil {
 			return false, err
 		}

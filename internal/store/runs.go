@@ -2,7 +2,7 @@ package store
 
 import (
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 )
 
@@ -12,30 +12,30 @@ const SpendParts = index.WithFacts | index.WithCharges
 // Runs is some records, with what each of them spent.
 type Runs struct {
 	// Steps has one for each record that could be read, in the same order. A step's Number is its record's place.
-	Steps   []*spend.Step
+	Steps   []*cost.Step
 	records []*Record
 }
 
 // Settle works out what each record spent. It needs all that Query.RunsOf gives for them.
 func Settle(records []*Record) Runs {
-	runs := Runs{Steps: make([]*spend.Step, 0, len(records)), records: records}
-	steps := make([]spend.Step, len(records))
+	runs := Runs{Steps: make([]*cost.Step, 0, len(records)), records: records}
+	steps := make([]cost.Step, len(records))
 	for i, r := range records {
 		if r.Problem != nil {
 			continue
 		}
-		steps[i] = spend.Step{
+		steps[i] = cost.Step{
 			Header: &r.Header, Totals: &r.Facts.Totals, Written: int(r.Written), Number: i,
 			Role: r.Facts.Role, Person: string(r.Facts.Person), Program: string(r.Facts.Program),
 		}
 		runs.Steps = append(runs.Steps, &steps[i])
 	}
-	spend.Settle(runs.Steps)
+	cost.Settle(runs.Steps)
 	return runs
 }
 
-// Charges is the spend.Ledger of the steps.
-func (r Runs) Charges(of *spend.Step, within spend.Period, visit func(*spend.Charge)) error {
+// Charges is the cost.Ledger of the steps.
+func (r Runs) Charges(of *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
 	return r.records[of.Number].Charges(within, visit)
 }
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 )
 
@@ -20,7 +20,7 @@ type View interface {
 	// so a store that ignores part of a query is slow and not wrong.
 	Candidates(ctx context.Context, query Query) (Cursor, error)
 	// Sums passes on the spend of a scope as it was added up in advance. It reports false if the store has no such sums.
-	Sums(ctx context.Context, scope Scope, into *spend.Regrouper) (bool, error)
+	Sums(ctx context.Context, scope Scope, into *cost.Regrouper) (bool, error)
 }
 
 // About is what every answer must say of its store.
@@ -156,7 +156,7 @@ func (r *Record) Fill(content []byte, problem error, want Want) error {
 type NoSums struct{}
 
 // Sums implements View.
-func (NoSums) Sums(context.Context, Scope, *spend.Regrouper) (bool, error) { return false, nil }
+func (NoSums) Sums(context.Context, Scope, *cost.Regrouper) (bool, error) { return false, nil }
 
 // IsNotCached reports whether the record lacks its parts only because its checkpoint was not read.
 func (r *Record) IsNotCached() bool { return errors.Is(r.Problem, ErrNotCached) }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store/layout"
 )
@@ -54,7 +54,7 @@ func (w *within) hiddenFiles(ctx context.Context, unlisted []*Record) (map[strin
 	})
 }
 
-func (w *within) Sums(ctx context.Context, scope Scope, into *spend.Regrouper) (bool, error) {
+func (w *within) Sums(ctx context.Context, scope Scope, into *cost.Regrouper) (bool, error) {
 	if !scope.Limited() {
 		scope = w.scope
 	}

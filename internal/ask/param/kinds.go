@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // Text declares free text.
@@ -33,7 +33,7 @@ func Count(field *int, name, usage string) Param {
 		Name: name, Placeholder: "N", Usage: usage, Type: Integer,
 		Get: func() string { return strconv.Itoa(*field) },
 		Set: func(value string, _ time.Time) (err error) {
-			*field, err = settings.ParseCount(value)
+			*field, err = config.ParseCount(value)
 			return err
 		},
 	}
@@ -45,7 +45,7 @@ func Switch(field *bool, name, usage string) Param {
 		Name: name, Usage: usage, Type: Boolean,
 		Get: func() string { return strings.TrimSuffix(strconv.FormatBool(*field), "false") },
 		Set: func(value string, _ time.Time) (err error) {
-			*field, err = settings.ParseSwitch(value)
+			*field, err = config.ParseSwitch(value)
 			return err
 		},
 	}
@@ -89,7 +89,7 @@ func Zone(field **time.Location) Param {
 		Name: "tz", Usage: "Time zone of dates, such as UTC", Type: String,
 		Get: func() string { return (*field).String() },
 		Set: func(value string, _ time.Time) (err error) {
-			*field, err = settings.ParseZone(value)
+			*field, err = config.ParseZone(value)
 			return err
 		},
 	}
@@ -100,7 +100,7 @@ func Filter(filter *checkpoint.Filter) (params []Param) {
 	for _, option := range checkpoint.Options() {
 		p := Param{
 			Name: option.Parameter(), Placeholder: option.Placeholder, Usage: option.Usage,
-			Type: String, Values: option.Values, Filter: &option,
+			Type: String, Values: option.Values, Filter: &option, Protocol: option.Protocol,
 			Get: func() string { return option.Value(filter) },
 			Set: func(value string, now time.Time) error {
 				err := option.Set(filter, value, now)

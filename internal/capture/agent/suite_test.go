@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/blame"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/store/layout"

@@ -11,11 +11,11 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture/agent/codex"
+	"egg-checkpoint/internal/text"
 )
 
-var jsonString = lazy.Regexp(`"(?:[^"\\\n]|\\.)*"`)
+var jsonString = text.LazyRegexp(`"(?:[^"\\\n]|\\.)*"`)
 
 // installed returns the command of our hook for an event, or "". In every program's file it is a JSON string.
 func (p Program) installed(top, event string) string {

@@ -13,7 +13,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // checkout knows where git looks for the hooks of one working tree.
@@ -93,7 +93,7 @@ func exists(path string) bool {
 }
 
 func (c checkout) whyShared(path string) string {
-	if !disk.Within(path, c.gitDir) && !disk.Within(path, c.top) && !disk.Within(path, locate.MainCheckout(c.top)) {
+	if !disk.Within(path, c.gitDir) && !disk.Within(path, c.top) && !disk.Within(path, config.MainCheckout(c.top)) {
 		return fmt.Sprintf("core.hooksPath is %s, where a hook would run for other repositories too", c.hooks)
 	}
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {

@@ -14,8 +14,7 @@ import (
 	"egg-checkpoint/internal/capture/agent/copilotcli"
 	"egg-checkpoint/internal/capture/agent/geminicli"
 	"egg-checkpoint/internal/capture/agent/opencode"
-	"egg-checkpoint/internal/settings"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // Program is an agent's program, and where it takes its hooks.
@@ -71,10 +70,10 @@ var (
 func after(list, tool string) slot { return slot{list: list, event: Recall, matcher: tool} }
 
 func openCodeSettings() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(settings.Home(), ".config")), "opencode")
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(config.Home(), ".config")), "opencode")
 }
 
-func ownName(top string) string { return "egg-checkpoint-" + disk.NameFor(locate.MainCheckout(top)) }
+func ownName(top string) string { return "egg-checkpoint-" + disk.NameFor(config.MainCheckout(top)) }
 
 // IsPresent reports whether the program is on the PATH, has been used, or has our hooks for a checkout.
 func (p Program) IsPresent(top string) bool {

@@ -11,7 +11,7 @@ import (
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture/agent/geminicli"
 	"egg-checkpoint/internal/capture/agent/opencode"
-	"egg-checkpoint/internal/store/locate"
+	"egg-checkpoint/internal/config"
 )
 
 // The flags by which a hook says which program runs it, and which repository it is for.
@@ -44,7 +44,7 @@ func (p Program) scope(top string) []string {
 	if p.InCheckout() {
 		return nil
 	}
-	return []string{"--" + ProgramFlag + "=" + p.Name, "--" + OnlyInFlag + "=" + locate.MainCheckout(top)}
+	return []string{"--" + ProgramFlag + "=" + p.Name, "--" + OnlyInFlag + "=" + config.MainCheckout(top)}
 }
 
 // mark is the part of a command that is the same in every hook of ours for an event and a checkout.

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"sort"
 
-	"egg-checkpoint/internal/analysis/digest"
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/base/jsonwalk"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/output"
 )
 
@@ -79,11 +78,11 @@ func clipped(data []byte) (_ []byte, err error) {
 		if limit < 25 {
 			return nil, errors.New("the result is too large even when cut; ask for less")
 		}
-		data, err = jsonwalk.Strings(data, func(name, text string) string {
-			if name == "next_cursor" || len(text) <= limit {
-				return text
+		data, err = text.MapJSONStrings(data, func(name, content string) string {
+			if name == "next_cursor" || len(content) <= limit {
+				return content
 			}
-			return digest.Clip(text, limit)
+			return text.Clip(content, limit)
 		})
 		if err != nil {
 			return nil, err

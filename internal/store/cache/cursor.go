@@ -3,9 +3,9 @@ package cache
 import (
 	"context"
 
-	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 )
 
 // Candidates implements store.View.
@@ -96,8 +96,8 @@ func (c *cursor) startWave(ctx context.Context, size int) (err error) {
 		})
 	}
 	var bits []int
-	for _, text := range c.query.EveryText {
-		bits = append(bits, phrase.NewNeedle(text).Bits()...)
+	for _, content := range c.query.EveryText {
+		bits = append(bits, text.NewNeedle(content).Bits()...)
 	}
 	if err != nil || len(bits) == 0 || !c.query.Parts.Has(index.Details|index.Words) {
 		return err

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
 )
 
 // Catalogs and segments both list, for each key, the numbers of the records that have it. That is a hash table
@@ -19,7 +19,7 @@ const (
 // posting says that a record has a key. For a term, it also says how often.
 type posting struct {
 	number int
-	counts relevance.Counts
+	counts search.Counts
 }
 
 // postingsWriter collects postings. The zero value is ready to use.
@@ -49,7 +49,7 @@ func (w *postingsWriter) add(key index.Key, p posting) {
 		w.places[key], w.lists, w.size = place, append(w.lists, postingList{key: key}), w.size+listOverhead
 	}
 	list := &w.lists[place]
-	before, head := len(list.encoded), (p.number-list.last)<<relevance.TierCount
+	before, head := len(list.encoded), (p.number-list.last)<<search.TierCount
 	for tier, count := range p.counts {
 		head |= int(min(count, 1)) << tier
 	}
@@ -127,7 +127,7 @@ func eachInBucket(buckets *listReader, bucket, records int, isWanted func(index.
 		}
 		for p := (posting{}); list.More(); {
 			head := list.Count()
-			p = posting{number: p.number + head>>relevance.TierCount}
+			p = posting{number: p.number + head>>search.TierCount}
 			for tier := range p.counts {
 				if head&(1<<tier) != 0 {
 					p.counts[tier] = uint32(list.Count())

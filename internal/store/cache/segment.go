@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"sync"
 
-	"egg-checkpoint/internal/analysis/phrase"
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/text"
 )
 
 // layer is a group of parts that are derived together. Each has segments of its own, so a question waits only for those that it reads.
@@ -152,18 +152,18 @@ func (s *segment) addWithBits(set map[contentKey]bool, wanted []int) error {
 type signed struct {
 	*index.Derived
 	key       contentKey
-	signature *phrase.Signature
+	signature *text.Signature
 	textSize  int
 }
 
 // signatures is a pool of spare signatures. At 8 KB, one is larger than all that is derived from a small checkpoint.
-var signatures = sync.Pool{New: func() any { return new(phrase.Signature) }}
+var signatures = sync.Pool{New: func() any { return new(text.Signature) }}
 
 func sign(key contentKey, derived *index.Derived) signed {
 	s := signed{Derived: derived, key: key}
 	if len(derived.Texts) > 0 {
-		s.signature = signatures.Get().(*phrase.Signature)
-		*s.signature = phrase.Signature{}
+		s.signature = signatures.Get().(*text.Signature)
+		*s.signature = text.Signature{}
 	}
 	for _, text := range derived.Texts {
 		s.signature.Add(text)
@@ -178,7 +178,7 @@ type segmentWriter struct {
 	entries  []entry
 	postings postingsWriter
 	// columns[c][bit] holds that bit of signatures 8c to 8c+7: small enough to stay in the processor's cache.
-	columns             []*[phrase.SignatureBits]byte
+	columns             []*[text.SignatureBits]byte
 	group               int
 	groupSize, textSize int
 }
@@ -203,7 +203,7 @@ func (w *segmentWriter) add(s signed) {
 		}
 	}
 	for i, key := range s.Keys {
-		var counts relevance.Counts
+		var counts search.Counts
 		if s.Counts != nil {
 			counts = s.Counts[i]
 		}
@@ -218,7 +218,7 @@ func (w *segmentWriter) add(s signed) {
 		return
 	}
 	for w.group/8 >= len(w.columns) {
-		w.columns = append(w.columns, new([phrase.SignatureBits]byte))
+		w.columns = append(w.columns, new([text.SignatureBits]byte))
 	}
 	column, mask := w.columns[w.group/8], byte(1)<<(w.group%8)
 	for i, word := range s.signature {
@@ -243,9 +243,9 @@ func (w *segmentWriter) finish() []byte {
 		return w.file.Finish()
 	}
 	width := len(w.columns)
-	w.file.Grow(width*phrase.SignatureBits + 64<<10)
+	w.file.Grow(width*text.SignatureBits + 64<<10)
 	list, record := w.file.List(sliceList), make([]byte, width*slicesPerRecord)
-	for first := 0; first < phrase.SignatureBits; first += slicesPerRecord {
+	for first := 0; first < text.SignatureBits; first += slicesPerRecord {
 		for c, column := range w.columns {
 			for i, eight := range column[first : first+slicesPerRecord] {
 				record[i*width+c] = eight

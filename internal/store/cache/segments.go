@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
 )
 
 // segmentsOf returns a layer's segments as they were last seen.
@@ -187,7 +187,7 @@ func (s *segment) each(l layer, use func(signed) error) error {
 	err := allPostings(s.file, len(all), func(key index.Key, p posting) {
 		one := all[p.number]
 		one.Keys = append(one.Keys, key)
-		if p.counts != (relevance.Counts{}) {
+		if p.counts != (search.Counts{}) {
 			one.Counts = append(one.Counts, p.counts)
 		}
 	})

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/source"
 )
@@ -167,7 +167,7 @@ func countTerms(records []*store.Record, terms []string, segments []*segment, pl
 				return
 			}
 			if r.Counts == nil {
-				r.Counts = make([]relevance.Counts, len(keys))
+				r.Counts = make([]search.Counts, len(keys))
 			}
 			r.Counts[slices.Index(keys, key)] = p.counts
 		})
@@ -197,10 +197,10 @@ func (v *View) loadContents(ctx context.Context, records []*store.Record, number
 		if err != nil || !item.Costly {
 			return err
 		}
-		if _, unreadable := item.Parse(); unreadable != nil {
-			return nil
+		if _, unreadable := item.Parse(); unreadable == nil {
+			err = kept.add(sign(keyOf(item.Ref), keptContent(item.Data)))
 		}
-		return kept.add(sign(keyOf(item.Ref), keptContent(item.Data)))
+		return err
 	})
 	err = errors.Join(err, kept.flush())
 	if len(kept.made) > 0 {

@@ -8,7 +8,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/text"
 )
 
 // ErrFull is wrapped by the error of a write for which the index has no room.
@@ -50,7 +50,7 @@ func (l indexLimit) check(planned change) error {
 	size := len(planned.index)
 	if size > l.most || planned.adds && size > l.most-roomToForget {
 		err := fmt.Errorf("%w: %s would be %s, and %s %s",
-			ErrFull, checkpoint.IndexPath, human.Size(int64(size)), l.who, human.Size(int64(l.most)))
+			ErrFull, checkpoint.IndexPath, text.Size(int64(size)), l.who, text.Size(int64(l.most)))
 		return fault.WithNext(err, moveAdvice)
 	}
 	return nil
@@ -66,5 +66,5 @@ func (l indexLimit) warning(size int) string {
 		who = "many hosts accept"
 	}
 	return fmt.Sprintf("the store's %s has grown to %s, and %s %s. %s",
-		checkpoint.IndexPath, human.Size(int64(size)), who, human.Size(int64(l.usual)), moveAdvice)
+		checkpoint.IndexPath, text.Size(int64(size)), who, text.Size(int64(l.usual)), moveAdvice)
 }

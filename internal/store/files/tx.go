@@ -10,11 +10,11 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/store/source"
+	"egg-checkpoint/internal/text"
 )
 
 // tx is a store.Tx on one state of the store. It looks in the text of the index, since decoding a large one takes seconds.
@@ -54,7 +54,7 @@ func (t *tx) change() (planned change, err error) {
 	planned, planned.updated = t.planned, checkpoint.At(time.Now())
 	switch {
 	case planned.erases:
-		planned.message = "Forget " + human.Plural(len(planned.files)+len(planned.removed), "checkpoint")
+		planned.message = "Forget " + text.Plural(len(planned.files)+len(planned.removed), "checkpoint")
 		planned.index, err = t.index.Replacing(t.replaced, planned.updated)
 	case planned.adds:
 		planned.index, err = t.index.With(planned.added, planned.updated)
@@ -187,7 +187,7 @@ func (t *tx) Add(_ context.Context, additions []store.Addition) (added []string,
 		}
 		hasFile[ids[i]], listed[ids[i]] = true, ""
 	}
-	t.planned.adds, t.planned.message = len(added) > 0, "Add "+human.Plural(len(added), "checkpoint")
+	t.planned.adds, t.planned.message = len(added) > 0, "Add "+text.Plural(len(added), "checkpoint")
 	return added, nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/store/githost"
+	"egg-checkpoint/internal/githost"
 )
 
 // checkPrivate refuses a repository that strangers can read, unless the user has named it as public.

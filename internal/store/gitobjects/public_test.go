@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/gitinfo"
-	"egg-checkpoint/internal/store/githost"
+	"egg-checkpoint/internal/githost"
 	"egg-checkpoint/internal/testkit"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/store/githost"
+	"egg-checkpoint/internal/githost"
 )
 
 // ErrNotGit is the error of a host that answers, but not as git does.

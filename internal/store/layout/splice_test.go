@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/testkit/property"
+
 	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/testkit"
-	"egg-checkpoint/internal/testkit/property"
 )
 
 func TestMain(m *testing.M) { os.Exit(property.Run(m)) }

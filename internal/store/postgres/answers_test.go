@@ -17,9 +17,8 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/price"
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/ask/asktest"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/store/files"
@@ -27,6 +26,7 @@ import (
 	"egg-checkpoint/internal/store/postgres"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/asktest"
 	"egg-checkpoint/internal/testkit/pgtest"
 	"egg-checkpoint/internal/testkit/synth"
 )
@@ -124,7 +124,7 @@ func questions(all []*checkpoint.Checkpoint) []string {
 func answerOf(t *testing.T, answerer ask.Answerer, text string) string {
 	name, parameters, _ := strings.Cut(text, "?")
 	q := ask.All()[slices.IndexFunc(ask.All(), func(q ask.Question) bool { return q.Describe().Name == name })]
-	prices := func() (*price.Table, error) { return price.Load("") }
+	prices := func() (*cost.Prices, error) { return cost.LoadPrices("") }
 	env := &ask.Env{Store: answerer, Now: time.Date(2026, 4, 1, 0, 0, 0, 0, time.UTC), Prices: prices}
 	request := q.NewRequest()
 	testkit.Check(t, env.Read(request, testkit.Must(url.ParseQuery(parameters))))

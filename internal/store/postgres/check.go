@@ -11,11 +11,11 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/human"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/layout"
+	"egg-checkpoint/internal/text"
 )
 
 const repairAdvice = "Run `egg-checkpoint fsck --repair` on that store."
@@ -49,7 +49,7 @@ func (s *Store) Check(ctx context.Context, repair bool, progress func(done, tota
 		return nil, err
 	}
 	if a.outdated > 0 {
-		a.note("the index", true, "another release indexed %s", human.Plural(a.outdated, "checkpoint"))
+		a.note("the index", true, "another release indexed %s", text.Plural(a.outdated, "checkpoint"))
 	}
 	err = a.checkTotals(ctx)
 	a.health.OK = !slices.ContainsFunc(a.health.Problems, func(p store.Problem) bool { return !p.InIndex || !a.health.Repaired })
@@ -189,16 +189,16 @@ func (v *view) totalsAgree(ctx context.Context) (agree bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	kinds := []spend.Kind{spend.Timed, spend.Continued, spend.Counted, spend.Lacking, spend.Checked, spend.Labelled}
-	err = v.eachCell(ctx, nil, kinds, true, func(cell *spend.Cell, slots []spend.Slot) {
+	kinds := []cost.Kind{cost.Timed, cost.Continued, cost.Counted, cost.Lacking, cost.Checked, cost.Labelled}
+	err = v.eachCell(ctx, nil, kinds, true, func(cell *cost.Cell, slots []cost.Slot) {
 		if sums[*cell] == nil {
-			sums[*cell] = spend.Slots{}
+			sums[*cell] = cost.Slots{}
 		}
 		for _, slot := range slots {
 			sums[*cell].Add(slot.Number, slot.Numbers, -1)
 		}
 	})
-	maps.DeleteFunc(sums, func(_ spend.Cell, difference spend.Slots) bool { return len(difference) == 0 })
+	maps.DeleteFunc(sums, func(_ cost.Cell, difference cost.Slots) bool { return len(difference) == 0 })
 	if errors.Is(err, errDamagedSums) {
 		return false, nil
 	}
@@ -206,8 +206,8 @@ func (v *view) totalsAgree(ctx context.Context) (agree bool, err error) {
 }
 
 // sumAll adds up every run.
-func (v *view) sumAll(ctx context.Context) (spend.Sums, error) {
-	sums := spend.Sums{}
+func (v *view) sumAll(ctx context.Context) (cost.Sums, error) {
+	sums := cost.Sums{}
 	for last := (run{}); ; {
 		page, err := structs[run](ctx, v.tx, `SELECT DISTINCT session_id, started_at FROM egg_checkpoints
 			WHERE (session_id, started_at) > ($1, $2) ORDER BY session_id, started_at LIMIT 500`, last.Session, last.StartedAt)

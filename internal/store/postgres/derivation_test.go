@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/layout"
@@ -32,8 +32,8 @@ func TestWhatIsDerivedChangesOnlyWithItsVersion(t *testing.T) {
 		testkit.Check(t, record.Derive(c, store.SpendParts, nil))
 		records = append(records, record)
 	}
-	runs, sums := store.Settle(records), spend.Sums{}
-	testkit.Check(t, sums.Count(runs.Steps, func(*spend.Step) bool { return true }, runs.Charges, 1))
+	runs, sums := store.Settle(records), cost.Sums{}
+	testkit.Check(t, sums.Count(runs.Steps, func(*cost.Step) bool { return true }, runs.Charges, 1))
 	for cell, slots := range sums {
 		lines = append(lines, fmt.Sprintf("%x %x", index.Encode(nil, &cell), encodeSlots(slots)))
 	}

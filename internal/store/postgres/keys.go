@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/phrase"
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
+	"egg-checkpoint/internal/text"
 )
 
 // label returns text as a column holds it: in ASCII, which suits every database's encoding, and short enough for an index.
@@ -70,7 +70,7 @@ type keys struct {
 	grams   []int16
 	keys    []index.Key
 	counts  []int32
-	lengths relevance.Counts
+	lengths search.Counts
 }
 
 func keysOf(c *checkpoint.Checkpoint, record *index.Record, basics, details *index.Derived) (k keys, err error) {
@@ -103,7 +103,7 @@ func keysOf(c *checkpoint.Checkpoint, record *index.Record, basics, details *ind
 	slices.Sort(others)
 	k.keys = append(k.keys, slices.Compact(others)...)
 
-	var signature phrase.Signature
+	var signature text.Signature
 	for _, text := range details.Texts {
 		signature.AddWords(text)
 	}
@@ -117,14 +117,14 @@ const (
 	largestCount = 1<<countBits - 1
 )
 
-func packCounts(counts relevance.Counts) (packed int32) {
+func packCounts(counts search.Counts) (packed int32) {
 	for tier, count := range counts {
 		packed |= int32(min(count, largestCount)) << (tier * countBits)
 	}
 	return packed
 }
 
-func unpackCounts(packed int32) (counts relevance.Counts) {
+func unpackCounts(packed int32) (counts search.Counts) {
 	for tier := range counts {
 		counts[tier] = uint32(packed) >> (tier * countBits) & largestCount
 	}

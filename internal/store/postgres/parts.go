@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
-	"egg-checkpoint/internal/analysis/relevance"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/store"
 )
 
@@ -71,11 +72,11 @@ type fetched struct {
 func (v *view) fetch(
 	ctx context.Context, s selection, tail string, want store.Want, recordOf func(seq int64, summary []byte) (*store.Record, error),
 ) error {
-	columns := "c.seq, c.summary, c.extracted_by, c.lengths"
+	selected := []string{"c.seq, c.summary, c.extracted_by, c.lengths"}
 	for _, bundle := range bundles {
-		columns += ", " + orNull(bundle.sql, want.Parts.Has(bundle.parts))
+		selected = append(selected, orNull(bundle.sql, want.Parts.Has(bundle.parts)))
 	}
-	columns += ", " + orNull(countsOfTerms, len(want.Terms) > 0)
+	columns := strings.Join(append(selected, orNull(countsOfTerms, len(want.Terms) > 0)), ", ")
 	terms := make([]index.Key, len(want.Terms))
 	for i, term := range want.Terms {
 		terms[i] = index.TermKey(term)
@@ -128,12 +129,12 @@ func (row *fetched) giveTo(r *store.Record, want store.Want) error {
 		return nil
 	}
 	if slices.ContainsFunc(row.counts, func(packed int32) bool { return packed != 0 }) {
-		r.Counts = make([]relevance.Counts, len(row.counts))
+		r.Counts = make([]search.Counts, len(row.counts))
 		for i, packed := range row.counts {
 			r.Counts[i] = unpackCounts(packed)
 		}
 	}
-	var length relevance.Counts
+	var length search.Counts
 	for tier := range min(len(row.lengths), len(length)) {
 		length[tier] = uint32(row.lengths[tier])
 	}

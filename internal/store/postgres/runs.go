@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 )
@@ -61,7 +61,7 @@ func (v *view) restOfRuns(ctx context.Context, s selection, records []*store.Rec
 }
 
 // addUp adds the spend of some runs to sums, or with a sign of -1 takes it away.
-func (v *view) addUp(ctx context.Context, sums spend.Sums, runs []run, sign int64) error {
+func (v *view) addUp(ctx context.Context, sums cost.Sums, runs []run, sign int64) error {
 	for some := range slices.Chunk(runs, 500) {
 		seqs, err := v.neededFor(ctx, some)
 		if err != nil {
@@ -79,7 +79,7 @@ func (v *view) addUp(ctx context.Context, sums spend.Sums, runs []run, sign int6
 			wanted[r] = true
 		}
 		settled := store.Settle(records)
-		isWanted := func(step *spend.Step) bool { return wanted[run{label(step.SessionID), int64(step.StartedAt)}] }
+		isWanted := func(step *cost.Step) bool { return wanted[run{label(step.SessionID), int64(step.StartedAt)}] }
 		if err := sums.Count(settled.Steps, isWanted, settled.Charges, sign); err != nil {
 			return err
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/phrase"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
+	"egg-checkpoint/internal/text"
 )
 
 // selection is some rows of egg_checkpoints. Its SQL is put together from constants only: every value is an argument.
@@ -144,7 +144,7 @@ func gramsOf(texts []string) []int16 {
 	if len(texts) == 0 {
 		return nil
 	}
-	var signature phrase.Signature
+	var signature text.Signature
 	for _, text := range texts {
 		signature.AddWords(text)
 	}

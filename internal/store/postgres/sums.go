@@ -9,21 +9,21 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"egg-checkpoint/internal/analysis/spend"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 )
 
-// egg_sums holds spend.Sums, a cell to a row. Each write keeps them in step, in its own transaction.
+// egg_sums holds cost.Sums, a cell to a row. Each write keeps them in step, in its own transaction.
 
 // cellID starts with the day, so that the cells that change lie together in the index, and are read in order.
-func cellID(cell *spend.Cell) []byte {
+func cellID(cell *cost.Cell) []byte {
 	hash := sha256.Sum256(index.Encode(nil, cell))
 	return append([]byte{byte(cell.Day >> 16), byte(cell.Day >> 8), byte(cell.Day)}, hash[:13]...)
 }
 
-func encodeSlots(slots spend.Slots) index.Encoder {
+func encodeSlots(slots cost.Slots) index.Encoder {
 	e := index.Encoder{}
 	for _, number := range slices.Sorted(maps.Keys(slots)) {
 		e.Count(number)
@@ -34,10 +34,10 @@ func encodeSlots(slots spend.Slots) index.Encoder {
 	return e
 }
 
-func appendSlots(slots []spend.Slot, encoded []byte) ([]spend.Slot, error) {
+func appendSlots(slots []cost.Slot, encoded []byte) ([]cost.Slot, error) {
 	d := index.NewDecoder(encoded)
 	for d.More() {
-		slot := spend.Slot{Number: d.Count()}
+		slot := cost.Slot{Number: d.Count()}
 		for i := range slot.Numbers {
 			slot.Numbers[i] = d.Int()
 		}
@@ -56,7 +56,7 @@ func damagedSums(err error) error {
 var errDamagedSums = fault.WithNext(errors.New("its sums of spend are damaged"), repairAdvice)
 
 // Sums implements store.View.
-func (v *view) Sums(ctx context.Context, scope store.Scope, into *spend.Regrouper) (bool, error) {
+func (v *view) Sums(ctx context.Context, scope store.Scope, into *cost.Regrouper) (bool, error) {
 	t, err := v.totalsOf(ctx, scope)
 	if err != nil || t.outdated {
 		return false, err
@@ -66,13 +66,13 @@ func (v *view) Sums(ctx context.Context, scope store.Scope, into *spend.Regroupe
 }
 
 // eachCell passes on the cells of some kinds. Without slots, each has its total as slot 0.
-func (v *view) eachCell(ctx context.Context, scope store.Scope, kinds []spend.Kind, withSlots bool, use func(*spend.Cell, []spend.Slot)) error {
+func (v *view) eachCell(ctx context.Context, scope store.Scope, kinds []cost.Kind, withSlots bool, use func(*cost.Cell, []cost.Slot)) error {
 	s := within(scope).and("kind = ANY(@kinds)", "kinds", kinds).and("version = @version", "version", derivation).with("slots", withSlots)
 	var encodedCell, encodedSlots []byte
-	var slots []spend.Slot
+	var slots []cost.Slot
 	rows, _ := v.tx.Query(ctx, "SELECT cell, CASE WHEN @slots THEN coalesce(slots, total) ELSE total END FROM egg_sums WHERE "+s.where, s.args)
 	_, err := pgx.ForEachRow(rows, []any{&encodedCell, &encodedSlots}, func() error {
-		var cell spend.Cell
+		var cell cost.Cell
 		err := damagedSums(index.Decode(encodedCell, &cell))
 		if err == nil {
 			slots, err = appendSlots(slots[:0], encodedSlots)
@@ -86,11 +86,11 @@ func (v *view) eachCell(ctx context.Context, scope store.Scope, kinds []spend.Ki
 }
 
 // addSums adds changes to the stored sums. The caller has locked their repositories' rows in egg_counts.
-func addSums(ctx context.Context, tx pgx.Tx, changes spend.Sums) error {
-	var kinds []spend.Kind
+func addSums(ctx context.Context, tx pgx.Tx, changes cost.Sums) error {
+	var kinds []cost.Kind
 	var repos []string
 	var ids, cells, totals, details [][]byte
-	var slots []spend.Slots
+	var slots []cost.Slots
 	for cell, changed := range changes {
 		if len(changed) > 0 {
 			kinds, repos, ids = append(kinds, cell.Kind), append(repos, repoLabel(cell.Repo)), append(ids, cellID(&cell))
@@ -122,12 +122,12 @@ func addSums(ctx context.Context, tx pgx.Tx, changes spend.Sums) error {
 }
 
 // merge adds a cell's stored slots to its changes. detail is nil where the total says the same.
-func merge(changes spend.Slots, stored []byte) (total, detail []byte, err error) {
+func merge(changes cost.Slots, stored []byte) (total, detail []byte, err error) {
 	old, err := appendSlots(nil, stored)
 	for _, slot := range old {
 		changes.Add(slot.Number, slot.Numbers, 1)
 	}
-	whole := spend.Slots{}
+	whole := cost.Slots{}
 	for _, sum := range changes {
 		whole.Add(0, sum, 1)
 	}

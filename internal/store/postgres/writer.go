@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/spend"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 )
@@ -28,7 +28,7 @@ type writer struct {
 	// counted is how each repository's counts have changed.
 	counted map[string]counts
 	// sums is how the sums of spend have changed. It is nil for a writer that leaves them to be made again.
-	sums spend.Sums
+	sums cost.Sums
 }
 
 type counts struct{ checkpoints, markers int64 }
@@ -61,7 +61,7 @@ func (s *Store) write(ctx context.Context, sessions []string, work func(*writer)
 		if err != nil {
 			return err
 		}
-		w := &writer{view: newView(s, tx), counted: map[string]counts{}, sums: spend.Sums{}}
+		w := &writer{view: newView(s, tx), counted: map[string]counts{}, sums: cost.Sums{}}
 		if err := work(w); err != nil {
 			return err
 		}

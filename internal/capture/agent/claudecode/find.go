@@ -17,7 +17,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // Format is Claude Code's capture.Format. The zero value is ready to use.
@@ -65,7 +65,7 @@ func projectName(folder string) string {
 
 // Home is Claude Code's own folder.
 func Home() string {
-	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(settings.Home(), ".claude"))
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(config.Home(), ".claude"))
 }
 
 func projectsFolder() string { return filepath.Join(Home(), "projects") }

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"strings"
 
-	"egg-checkpoint/internal/base/lazy"
+	"egg-checkpoint/internal/text"
 )
 
 // spillNotice is how a result starts whose whole output is in a file beside the transcript.
-var spillNotice = lazy.Regexp(`^<persisted-output>\s+[^\n]*saved to: ([^\n]+)`)
+var spillNotice = text.LazyRegexp(`^<persisted-output>\s+[^\n]*saved to: ([^\n]+)`)
 
 // largestSpill bounds what is read of such a file. Its end is kept, since that is where errors are.
 const largestSpill = 32 << 20

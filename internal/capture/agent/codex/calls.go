@@ -10,10 +10,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/thread"
+	"egg-checkpoint/internal/text"
 )
 
 // scriptTool runs JavaScript that calls the other tools. What it did is in events, which stand in for it.
@@ -106,7 +106,7 @@ func isShell(program string) bool {
 }
 
 // patchCommand matches a patch that is given as a command, which Codex applies itself.
-var patchCommand = lazy.Regexp(`^\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\s`)
+var patchCommand = text.LazyRegexp(`^\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\s`)
 
 func asShell(call capture.Call, command, folder string) capture.Call {
 	opening := patchCommand().FindStringSubmatch(command)
@@ -143,7 +143,7 @@ func (r *reader) result(id string, output thread.Text) {
 }
 
 // commandInScript matches a command that a script gives as a plain string.
-var commandInScript = lazy.Regexp(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
+var commandInScript = text.LazyRegexp(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
 
 func commandsIn(code string) (commands []string) {
 	for _, match := range commandInScript().FindAllStringSubmatch(code, -1) {

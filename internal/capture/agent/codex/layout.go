@@ -12,11 +12,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/text"
 )
 
 // Program is Codex's name in checkpoints.
@@ -37,7 +37,7 @@ func (*Format) Name() string { return Program }
 
 // Home is Codex's own folder.
 func Home() string {
-	home, _ := filepath.Abs(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(settings.Home(), ".codex")))
+	home, _ := filepath.Abs(cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(config.Home(), ".codex")))
 	return home
 }
 
@@ -77,7 +77,7 @@ func isLines(name string) bool { return strings.HasSuffix(strings.TrimSuffix(nam
 func isRollout(name string) bool { return strings.HasPrefix(name, "rollout-") && isLines(name) }
 
 // idInName finds the session's id. A later file of the same session has one more after it.
-var idInName = lazy.Regexp(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+var idInName = text.LazyRegexp(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 func (layout) Head(file string) (head sessionfiles.Head, err error) {
 	name := filepath.Base(file)

@@ -8,10 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/thread"
+	"egg-checkpoint/internal/text"
 )
 
 var tools = thread.Tools{
@@ -89,7 +89,7 @@ func (r *reader) endCall(t *thread.Thread, e *event, d *data) {
 }
 
 // shellNote matches the line with which Copilot CLI ends a command's output.
-var shellNote = lazy.Regexp(`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(still running|in (?:the )?background).*)>$`)
+var shellNote = text.LazyRegexp(`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(still running|in (?:the )?background).*)>$`)
 
 // ShellResult reads what a tool gave back. A command that exits 1 is a success to Copilot CLI. code is nil where it is only in the text.
 func ShellResult(text string, code *int) capture.Result {

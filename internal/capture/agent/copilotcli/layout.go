@@ -14,7 +14,7 @@ import (
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // Program is Copilot CLI's name in checkpoints.
@@ -31,7 +31,7 @@ func (*Format) Name() string { return Program }
 
 // Home is Copilot CLI's own folder.
 func Home() string {
-	home, _ := filepath.Abs(cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(settings.Home(), ".copilot")))
+	home, _ := filepath.Abs(cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(config.Home(), ".copilot")))
 	return home
 }
 

@@ -8,10 +8,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/thread"
+	"egg-checkpoint/internal/text"
 )
 
 const shellTool = "run_shell_command"
@@ -84,7 +84,7 @@ func unwrapped(text string) string {
 }
 
 // trailerLine matches the lines that follow a command's output.
-var trailerLine = lazy.Regexp(`^(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (\(none\)|[\d, ]+|SIG[A-Z]+)$`)
+var trailerLine = text.LazyRegexp(`^(Exit Code|Signal|Background PIDs|Process Group PGID|Error): (\(none\)|[\d, ]+|SIG[A-Z]+)$`)
 
 // ShellResult reads what Gemini CLI tells the model of a command. One that exits 1 is a success to Gemini CLI.
 func ShellResult(text string) capture.Result {

@@ -16,11 +16,11 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/base/lazy"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
 	"egg-checkpoint/internal/capture/agent/sessionfiles"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/text"
 )
 
 // Program is Gemini CLI's name in checkpoints.
@@ -50,7 +50,7 @@ func (f *Format) OfCheckout(top string, since time.Time) ([]capture.Transcript, 
 
 // Home is Gemini CLI's own folder.
 func Home() string {
-	home, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), settings.Home()), ".gemini"))
+	home, _ := filepath.Abs(filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), config.Home()), ".gemini"))
 	return home
 }
 
@@ -94,7 +94,7 @@ func isChat(name string) bool { return strings.HasSuffix(name, ".jsonl") || isDo
 func isDocument(name string) bool { return strings.HasSuffix(name, ".json") }
 
 // header matches the start of a chat in either layout.
-var header = lazy.Regexp(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
+var header = text.LazyRegexp(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
 
 func (l *layout) Head(file string) (head sessionfiles.Head, err error) {
 	if !isChat(file) {

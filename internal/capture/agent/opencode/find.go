@@ -18,7 +18,7 @@ import (
 
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/agent/jsonl"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/config"
 )
 
 // Program is OpenCode's name in checkpoints.
@@ -32,7 +32,7 @@ func (Format) Name() string { return Program }
 
 // Home is the folder of OpenCode's data.
 func Home() string {
-	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(settings.Home(), ".local", "share")), "opencode")
+	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(config.Home(), ".local", "share")), "opencode")
 }
 
 // databases lists the one that is named, else that of each channel of releases.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/failures"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/failure"
 )
 
 // Thread adds one conversation to a session: its own, or a subagent's.
@@ -94,7 +94,7 @@ func (t *Thread) Broke(text, key string, at checkpoint.Time) {
 func (t *Thread) Interrupted(key string, at checkpoint.Time) {
 	if !t.Subagent {
 		t.Session.Saw(at)
-		t.Notice(failures.InterruptionNote, key, at)
+		t.Notice(failure.InterruptionNote, key, at)
 	}
 }
 

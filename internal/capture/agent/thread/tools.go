@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/paths"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/session"
 )
 
 // Tools says what each of an agent's own tools does: Shell, Patch, or an operation of checkpoint.FileOperation.
@@ -100,8 +100,8 @@ func (t *Thread) fromSessionFolder(file string) string {
 
 // In returns a path that may be relative to a folder.
 func In(folder, file string) string {
-	if folder == "" || file == "" || paths.IsAbs(file) || strings.HasPrefix(file, "~") {
+	if folder == "" || file == "" || session.IsAbsPath(file) || strings.HasPrefix(file, "~") {
 		return file
 	}
-	return path.Join(paths.Clean(folder), file)
+	return path.Join(session.CleanPath(folder), file)
 }

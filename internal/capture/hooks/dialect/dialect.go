@@ -9,13 +9,13 @@ import (
 	"os"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/analysis/incident"
 	"egg-checkpoint/internal/capture/agent/codex"
 	"egg-checkpoint/internal/capture/agent/copilotcli"
 	"egg-checkpoint/internal/capture/agent/geminicli"
 	"egg-checkpoint/internal/capture/agent/opencode"
-	"egg-checkpoint/internal/capture/hooks/recall"
-	"egg-checkpoint/internal/settings"
+	"egg-checkpoint/internal/capture/recall"
+	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/incident"
 	"egg-checkpoint/output"
 )
 
@@ -64,7 +64,7 @@ func (m *Message) Transcript() (string, error) {
 	case m.program == opencode.Program && m.Session != "":
 		return opencode.TranscriptOf(m.Session), nil
 	case m.TranscriptPath != "":
-		return settings.ExpandHome(m.TranscriptPath), nil
+		return config.ExpandHome(m.TranscriptPath), nil
 	case m.program == codex.Program && m.Session != "":
 		// It was started with --ephemeral.
 		return "", nil

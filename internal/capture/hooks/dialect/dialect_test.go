@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"egg-checkpoint/internal/capture/hooks/recall"
+	"egg-checkpoint/internal/capture/recall"
 	"egg-checkpoint/internal/testkit"
 )
 

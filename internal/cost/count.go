@@ -1,0 +1,165 @@
+package cost
+
+import (
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Ledger passes on the charges of a detailed step's checkpoint within a period. A charge lasts only until visit returns.
+type Ledger func(of *Step, within Period, visit func(*Charge)) error
+
+// Counter adds up settled steps.
+type Counter struct {
+	// SumSnapshots counts each step's running total as it stands.
+	SumSnapshots bool
+	// Limit is the most steps that count, unless it is 0.
+	Limit int
+
+	filter           *checkpoint.Filter
+	period           Period
+	ledger           Ledger
+	groups, byStatus *grouper
+	spend            Spend
+	// uses and whole are room for the sums of the step that is being added.
+	uses  []Use
+	whole Charge
+	// checked has the last checkpoint of each run that was set beside its agent's own figure.
+	checked map[string]bool
+}
+
+// NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response,
+// and the status and the person, which are those of the whole run.
+func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
+	return &Counter{
+		filter: filter, period: PeriodOf(filter), ledger: ledger, checked: map[string]bool{},
+		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: Spend{By: by},
+	}
+}
+
+func (c *Counter) allows(at checkpoint.Time, branch string) bool {
+	return c.period.Holds(at) && (c.filter.Branch == "" || c.filter.Branch == branch)
+}
+
+// each passes on the step's charges that the filter allows. It reports whether the step matches the filter:
+// by those, or else by its own time and branch.
+func (c *Counter) each(s *Step, visit func(*Charge)) (matches bool, err error) {
+	matches = c.allows(s.CreatedAt, string(s.Branch))
+	if s.Source != nil && !c.SumSnapshots {
+		return matches, c.eachResponse(s, visit)
+	}
+	if !matches {
+		return false, nil
+	}
+	totals := s.Growth
+	if c.SumSnapshots {
+		totals = s.Usage
+	}
+	charge := Charge{At: s.CreatedAt, Branch: string(s.Branch), Use: Use{Terms: Terms{Date: DateOf(s.CreatedAt)}}}
+	for _, charge.ModelTokens = range totals {
+		visit(&charge)
+	}
+	return true, nil
+}
+
+func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
+	part := s.Part.Within(c.period)
+	if part.First > part.Last {
+		return nil
+	}
+	return c.ledger(s.Source, part, func(charge *Charge) {
+		if c.filter.Branch == "" || c.filter.Branch == charge.Branch {
+			visit(charge)
+		}
+	})
+}
+
+// Add counts what the filter allows of a step's spend. It reports false once the limit has left a matching step out.
+func (c *Counter) Add(s *Step) (goOn bool, err error) {
+	if c.filter.Status != "" && s.RunStatus != c.filter.Status || !c.filter.MatchesPerson(checkpoint.Label(s.Person)) {
+		return true, nil
+	}
+	if c.Limit == 0 || c.spend.Matched < c.Limit {
+		return true, c.add(s)
+	}
+	spent := false
+	matches, err := c.each(s, func(*Charge) { spent = true })
+	c.spend.More = matches || spent
+	return !c.spend.More, err
+}
+
+func (c *Counter) add(s *Step) error {
+	splits := c.groups.splitsSteps()
+	c.uses = c.uses[:0]
+	matches, err := c.each(s, func(charge *Charge) {
+		c.uses = AddUse(c.uses, &charge.Use)
+		if splits {
+			c.groups.add(s, charge)
+		}
+	})
+	if err != nil || !matches && len(c.uses) == 0 {
+		return err
+	}
+	c.addWhole(s, splits)
+	c.spend.Matched++
+	if len(s.Usage) == 0 {
+		return nil
+	}
+	if s.Overlaps && !c.SumSnapshots {
+		c.spend.Overlapping++
+	}
+	if len(c.uses) == 0 && !splits {
+		// It added nothing to its run, but is one of its group's checkpoints.
+		c.groups.add(s, &Charge{})
+	}
+	c.spend.Checkpoints++
+	c.noteGaps(s.Last.Totals)
+	return c.checkAgainstAgent(s)
+}
+
+// addWhole adds the step's uses wherever their times and branches do not matter. They are far fewer than its charges.
+func (c *Counter) addWhole(s *Step, isGrouped bool) {
+	for _, c.whole.Use = range c.uses {
+		c.byStatus.add(s, &c.whole)
+		if !isGrouped {
+			c.groups.add(s, &c.whole)
+		}
+		if s.Source == nil || c.SumSnapshots {
+			c.spend.ByCheckpoint = AddUse(c.spend.ByCheckpoint, &c.whole.Use)
+		}
+	}
+}
+
+func (c *Counter) noteGaps(run *Totals) {
+	if run.Undercounted {
+		c.spend.AddGap(UnreadLine, 1)
+	}
+	for _, what := range run.Unrecorded {
+		c.spend.AddGap(what, 1)
+	}
+}
+
+// checkAgainstAgent sets a run's responses beside the agent's own figure. That is of the whole run, whatever the filter takes of it.
+func (c *Counter) checkAgainstAgent(s *Step) error {
+	run := s.Last
+	if run.Reported.At == 0 || run.Source != run || c.checked[run.ID] {
+		return nil
+	}
+	c.checked[strings.Clone(run.ID)] = true
+	check := &c.spend.Reported
+	check.Runs, check.Dollars = check.Runs+1, check.Dollars+run.Reported.Dollars
+	return c.ledger(run, Period{0, run.Reported.At}, func(charge *Charge) { check.Models = AddUse(check.Models, &charge.Use) })
+}
+
+// Matched is how many steps have matched so far.
+func (c *Counter) Matched() int { return c.spend.Matched }
+
+// Groups is how many groups there are so far.
+func (c *Counter) Groups() int { return len(c.groups.groups) }
+
+// Spend returns the sums.
+func (c *Counter) Spend() Spend {
+	c.spend.Groups, c.spend.ByStatus = c.groups.sorted(), c.byStatus.sorted()
+	return c.spend
+}

@@ -1,0 +1,155 @@
+package cost
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// dimension gives a group's key in one of cost.Dimensions. It has ofStep or ofCharge.
+type dimension struct {
+	ofStep   func(*Step) string
+	ofCharge func(*Charge) string
+}
+
+func dimensionNamed(name string, zone *time.Location) dimension {
+	switch name {
+	case "model":
+		return dimension{ofCharge: canonicalModels()}
+	case "branch":
+		return dimension{ofCharge: func(c *Charge) string { return c.Branch }}
+	case "day", "week", "month":
+		return dimension{ofCharge: calendar(name, zone)}
+	}
+	return dimension{ofStep: stepKeys[name]}
+}
+
+var stepKeys = map[string]func(*Step) string{
+	"phase":    func(s *Step) string { return string(s.Phase) },
+	"agent":    func(s *Step) string { return s.AgentType },
+	"role":     func(s *Step) string { return s.Role },
+	"pipeline": func(s *Step) string { return string(s.Pipeline) },
+	"issue":    func(s *Step) string { return s.Issue.String() },
+	"pr":       func(s *Step) string { return s.PR.String() },
+	"repo":     func(s *Step) string { return strings.ToLower(string(s.Repo)) },
+	"status":   func(s *Step) string { return s.RunStatus },
+	"session":  func(s *Step) string { return s.SessionID },
+	"person":   func(s *Step) string { return checkpoint.PersonName(checkpoint.Label(s.Person)) },
+	"program":  func(s *Step) string { return s.Program },
+}
+
+func canonicalModels() func(*Charge) string {
+	known := map[string]string{}
+	return func(c *Charge) string {
+		name, found := known[c.Model]
+		if !found {
+			name = CanonicalModel(c.Model)
+			known[c.Model] = name
+		}
+		return name
+	}
+}
+
+// calendar spells a charge's day, week or month. Neighbours mostly share a day, so it keeps the last one.
+func calendar(unit string, zone *time.Location) func(*Charge) string {
+	var lastDay [2]int
+	var key string
+	return func(c *Charge) string {
+		at := c.At.In(zone)
+		if day := [2]int{at.Year(), at.YearDay()}; day != lastDay {
+			lastDay, key = day, CalendarKey(unit, at)
+		}
+		return key
+	}
+}
+
+// CalendarKey spells the day, the ISO week or the month of a time.
+func CalendarKey(unit string, at time.Time) string {
+	switch unit {
+	case "week":
+		year, week := at.ISOWeek()
+		return fmt.Sprintf("%04d-W%02d", year, week)
+	case "month":
+		return at.Format("2006-01")
+	}
+	return at.Format(time.DateOnly)
+}
+
+type grouper struct {
+	by     []string
+	keyers []dimension
+	groups map[string]*tally
+	// keys are those of the latest charge, and latest is its group.
+	keys   []string
+	latest *tally
+	joined []byte
+}
+
+type tally struct {
+	Group
+	last *Step
+}
+
+func newGrouper(by []string, zone *time.Location) *grouper {
+	g := &grouper{by: by, groups: map[string]*tally{}, keys: make([]string, len(by))}
+	for _, name := range by {
+		g.keyers = append(g.keyers, dimensionNamed(name, cmp.Or(zone, time.UTC)))
+	}
+	return g
+}
+
+// splitsSteps reports whether one step's charges may fall in several groups.
+func (g *grouper) splitsSteps() bool {
+	return slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofCharge != nil })
+}
+
+func (g *grouper) add(s *Step, charge *Charge) {
+	group := g.groupOf(s, charge)
+	if group.last != s {
+		group.last = s
+		group.Checkpoints++
+	}
+	group.Models = AddUse(group.Models, &charge.Use)
+}
+
+func (g *grouper) groupOf(s *Step, charge *Charge) *tally {
+	sameStep := g.latest != nil && g.latest.last == s
+	same := g.latest != nil
+	for i, d := range g.keyers {
+		key := g.keys[i]
+		if d.ofCharge != nil {
+			key = cmp.Or(d.ofCharge(charge), None)
+		} else if !sameStep {
+			key = cmp.Or(d.ofStep(s), None)
+		}
+		same = same && key == g.keys[i]
+		g.keys[i] = key
+	}
+	if same {
+		return g.latest
+	}
+	g.joined = g.joined[:0]
+	for _, key := range g.keys {
+		// No stored text has this byte, which is not valid UTF-8.
+		g.joined = append(append(g.joined, key...), 0xff)
+	}
+	g.latest = g.groups[string(g.joined)]
+	if g.latest == nil {
+		g.latest = &tally{Group: Group{Keys: slices.Clone(g.keys)}}
+		g.groups[string(g.joined)] = g.latest
+	}
+	return g.latest
+}
+
+func (g *grouper) sorted() []Group {
+	groups := make([]Group, 0, len(g.groups))
+	for _, group := range g.groups {
+		groups = append(groups, group.Group)
+	}
+	SortGroups(groups, g.by)
+	return groups
+}

@@ -1,0 +1,71 @@
+package cost
+
+import (
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// Use is tokens that have one price: those of one model, bought on the same terms.
+type Use struct {
+	checkpoint.ModelTokens
+	Terms
+	WebSearches int64 `json:"web_searches,omitzero"`
+}
+
+// Terms are what a price depends on besides the model. The zero value is a short prompt, bought today in the standard way.
+type Terms struct {
+	// Date is any time at which the same prices held as when the tokens were used.
+	Date checkpoint.Time `json:"date,omitzero"`
+	// PromptOver is the largest of PromptSteps that each prompt exceeded, or 0.
+	PromptOver int64 `json:"prompt_over,omitzero"`
+	checkpoint.Billing
+}
+
+// PromptSteps lists the sizes of prompt, in tokens, above which some model costs more.
+// Responses are added up by step, in caches too, so a new step needs a new version of those.
+func PromptSteps() [6]int64 { return [...]int64{100_000, 128_000, 199_999, 200_000, 272_000, 512_000} }
+
+// UseOf returns what one response used.
+func UseOf(r *checkpoint.Response) Use {
+	use := Use{ModelTokens: r.ModelTokens, Terms: Terms{Date: DateOf(r.At), Billing: r.Billing}, WebSearches: r.WebSearches}
+	for _, step := range PromptSteps() {
+		if !r.Summed && r.Input+r.CacheRead+r.CacheWrite > step {
+			use.PromptOver = step
+		}
+	}
+	return use
+}
+
+// UsesOfTokens returns totals as they are priced when nothing is known of them but a time.
+func UsesOfTokens(totals []checkpoint.ModelTokens, at checkpoint.Time) []Use {
+	uses := make([]Use, len(totals))
+	for i, total := range totals {
+		uses[i] = Use{ModelTokens: total, Terms: Terms{Date: DateOf(at)}}
+	}
+	return uses
+}
+
+// DateOf returns the Terms.Date of an instant: the last change of any price before it, which keeps sums few.
+// After the list was made it is the day, so that a client with a newer list can price the sums of an older server.
+func DateOf(at checkpoint.Time) checkpoint.Time {
+	const day = 24 * 60 * 60 * 1e6
+	dates := shippedDates()
+	if at >= dates.made {
+		return at - at%day
+	}
+	after, _ := slices.BinarySearch(dates.changes, max(at, 1)+1)
+	return dates.changes[after-1]
+}
+
+// AddUse adds a use to a list of sums. It looks only at the latest few, so a long list may have two sums on the same terms.
+func AddUse(sums []Use, use *Use) []Use {
+	const latest = 48
+	for i := len(sums) - 1; i >= max(len(sums)-latest, 0); i-- {
+		if sum := &sums[i]; sum.Terms == use.Terms && sum.Model == use.Model {
+			sum.Tokens, sum.WebSearches = sum.Plus(use.Tokens), sum.WebSearches+use.WebSearches
+			return sums
+		}
+	}
+	return append(sums, *use)
+}

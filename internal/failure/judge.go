@@ -1,0 +1,179 @@
+// Package failure finds what failed in a command's output, tells a person's decision from an error,
+// and decides whether a later run covers a failed one. Where it cannot tell, it claims neither a failure nor a pass.
+package failure
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// judge returns the outcome of a command, given its whole output and whether its exit code was reported as an error.
+func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
+	switch {
+	case reportedError && !s.failedOnlyToFind(output):
+		return checkpoint.Failed
+	case s.has(Check):
+		return s.judgeChecks(output, reportedError)
+	case reportedError || s.overLimit != nil:
+		return checkpoint.Unclear
+	case s.runsGit(" commit push ") && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
+		// git's hooks run checks too.
+		return checkpoint.Failed
+	}
+	return checkpoint.Passed
+}
+
+// failedOnlyToFind reports whether an error's exit code is only the "no" of a program such as grep.
+func (s *script) failedOnlyToFind(output string) bool {
+	steps := s.having(Command, Lookup, Check)
+	if len(steps) == 0 {
+		return false
+	}
+	last := steps[len(steps)-1]
+	searched := slices.ContainsFunc(last.PipedTo, exitsOneForNo) || slices.ContainsFunc(steps, func(step scriptStep) bool {
+		return !step.ExitHidden && exitsOneForNo(step.Words)
+	})
+	if !searched || hasExitCodeOtherThanOne(output) {
+		return false
+	}
+	// A step before the search may be what failed.
+	others := slices.ContainsFunc(steps, func(step scriptStep) bool { return !step.ExitHidden && step.kind != Lookup })
+	lines := linesOf(output)
+	if others && hasLine(lines, likelyError, errorLine, diagnostic, failedTest, failSummary) {
+		return false
+	}
+	return !slices.ContainsFunc(lines, func(l line) bool { return l.class >= errorLine && isShellError(l.text) })
+}
+
+func hasExitCodeOtherThanOne(output string) bool {
+	first, _, _ := strings.Cut(output, "\n")
+	return isExitNotice(first) && first != "Exit code 1"
+}
+
+// isShellError tells "grep: x: No such file" from a line of a file that mentions an error.
+func isShellError(text string) bool {
+	program, _, _ := strings.Cut(text, ":")
+	return among(" bash sh zsh (eval) /bin/bash /bin/sh cd fatal error ", program) ||
+		among(searchers, program) && program != "which" || among(printers, program) || among(listers, program)
+}
+
+func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outcome {
+	hiddenChecks := where(s.having(Check), func(step scriptStep) bool { return step.ExitHidden })
+	hidden := reportedError || len(hiddenChecks) > 0
+	if !hidden && (s.printsOtherFiles() || !mayReportFailure(output)) {
+		return passUnlessEmpty(output)
+	}
+	lines := linesOf(output)
+	switch {
+	case !hidden && lastOf(lines, failedTest, failSummary) <= lastOf(lines, passSummary):
+		return passUnlessEmpty(output)
+	case hasLine(lines, failedTest, failSummary, diagnostic, errorLine) && s.printsOtherFiles():
+		return checkpoint.Unclear
+	case hasLine(lines, failedTest, failSummary), hasLine(lines, diagnostic) && !hasLine(lines, passSummary), refusedToStart(lines):
+		return checkpoint.Failed
+	case !all(hiddenChecks, shapeOf(output, lines).showsPass):
+		return checkpoint.Unclear
+	}
+	return passUnlessEmpty(output)
+}
+
+// refusedToStart reports whether an output is short, opens with an error, and shows no test.
+func refusedToStart(lines []line) bool {
+	const short = 10
+	return len(lines) > 0 && len(lines) <= short && lines[0].class == errorLine && !hasLine(lines, passSummary, nextTest)
+}
+
+func mayReportFailure(output string) bool {
+	lower := strings.ToLower(output)
+	return strings.Contains(lower, "fail") || strings.Contains(lower, "error") || strings.Contains(lower, "not ok")
+}
+
+// passUnlessEmpty does not take a run of no tests for a pass.
+func passUnlessEmpty(output string) checkpoint.Outcome {
+	noneRan := strings.Count(output, "[no tests to run]")
+	if noneRan > 0 && noneRan >= strings.Count("\n"+output, "\nok ") || strings.Contains(output, " no tests ran in ") {
+		return checkpoint.Unclear
+	}
+	return checkpoint.Passed
+}
+
+// outputShape has the signs of a pass in output that has no failure in it.
+type outputShape struct {
+	lineCount      int
+	hasPassSummary bool
+	// isSilent says that it has nothing but the commands that a task runner echoed.
+	isSilent bool
+}
+
+func shapeOf(output string, lines []line) outputShape {
+	return outputShape{
+		lineCount:      strings.Count(strings.TrimSpace(output), "\n") + 1,
+		hasPassSummary: hasLine(lines, passSummary),
+		isSilent:       all(lines, func(l line) bool { return echoIn(l.text) != "" }),
+	}
+}
+
+// showsPass reports whether the output is enough to say that a step passed, though its exit code is not known.
+func (o outputShape) showsPass(step scriptStep) bool {
+	whole := !step.Redirected
+	for _, filter := range step.PipedTo {
+		switch name := path.Base(filter[0]); {
+		case name == "head" && o.lineCount >= headLines(filter):
+			return false
+		case among(" head tail tee cat ", name):
+		case among(searchers, name) && strings.Contains(strings.ToLower(strings.Join(filter, " ")), "fail") && !slices.Contains(filter, "-v"):
+			whole = false
+		default:
+			return false
+		}
+	}
+	// Compilers and linters say nothing when all is well.
+	return o.hasPassSummary || whole && o.isSilent && !step.check.runsTests
+}
+
+// headLines returns how many lines `head` lets through.
+func headLines(words []string) int {
+	if slices.Contains(words, "-c") {
+		return 0
+	}
+	for _, word := range words[1:] {
+		if count, err := strconv.Atoi(strings.TrimLeft(word, "-n")); err == nil {
+			return count
+		}
+	}
+	return 10
+}
+
+// maxEchoes bounds what echoedIn returns.
+const maxEchoes = 12
+
+// echoedIn returns the commands that a task runner printed as it ran them, such as the `go test ./...` behind `mise run test`.
+func (s *script) echoedIn(output string) (echoed []string) {
+	if !strings.Contains(output, "$ ") && !strings.Contains(output, "> ") {
+		return nil
+	}
+	if s.printsOtherFiles() || !slices.ContainsFunc(s.steps, isTask) {
+		return nil
+	}
+	for text := range strings.Lines(output) {
+		if echo := echoIn(text); echo != "" && len(echoed) < maxEchoes && !slices.Contains(echoed, echo) {
+			echoed = append(echoed, echo)
+		}
+	}
+	return echoed
+}
+
+func echoIn(text string) string {
+	if strings.HasPrefix(text, " ") || !strings.Contains(text, "$ ") && !strings.HasPrefix(text, "> ") {
+		return ""
+	}
+	text = withoutLabel(visibleText(text))
+	if !strings.HasPrefix(text, "$ ") && !strings.HasPrefix(text, "> ") {
+		return ""
+	}
+	return text[len("$ "):]
+}

@@ -1,0 +1,246 @@
+package failure
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"egg-checkpoint/internal/text"
+)
+
+// class is what a line of output says.
+type class int
+
+const (
+	plain class = iota
+	// nextTest starts or ends a test that is not known to fail.
+	nextTest
+	// passSummary and failSummary are a tool's verdict on a whole run.
+	passSummary
+	failSummary
+	// failedTest names a test, and assertion says what was wrong in one.
+	failedTest
+	assertion
+	// diagnostic is a compiler's or a linter's finding.
+	diagnostic
+	// errorLine calls itself an error, and likelyError only reads like one. A test that passes may log either.
+	errorLine
+	likelyError
+)
+
+type line struct {
+	class class
+	text  string
+}
+
+type rule struct {
+	class   class
+	pattern *regexp.Regexp
+}
+
+// startsWith matches any of the patterns at the start of a line.
+func startsWith(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)`)
+}
+
+// testName finds the name in a line that reports a failed test.
+var testName = sync.OnceValue(func() *regexp.Regexp {
+	return startsWith(
+		`--- FAIL: (\S+)`,                          // Go
+		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,       // Bun
+		`(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)`,     // pytest
+		`(\S+\.py::\S+) FAILED`,                    // pytest -v
+		`(?:FAIL|ERROR): (\w+) \(`,                 // unittest
+		`test (\S+) \.\.\. FAILED`,                 // Rust
+		`FAIL +\[ *[\d.]+s\] .*?(\S+)$`,            // nextest
+		`● (.+ › .+)`,                              // Jest
+		`[✕✖✗✘×] (.+?) \(?[\d.]+ ?m?s\)?$`,         // Jest, Vitest, Node
+		`FAIL +\S+ > (.+)`,                         // Vitest
+		`not ok \d+ (?:- )?([^#]+)$`,               // TAP
+		`rspec (\S+) # `,                           // RSpec
+		`(\S+ > .+) FAILED$`,                       // Gradle
+		`\[ERROR\] (\S+).* <<< (?:FAILURE|ERROR)!`, // Maven
+		`Failed (\S+) \[[<\d]`,                     // .NET
+		`\[  FAILED  \] (\w+[./]\S+)`,              // GoogleTest
+		`\d+ - (\S+) \(Failed\)`,                   // CTest
+		`\d+\) (\S+::test\w+|test .+ \(\S+\)$)`,    // PHPUnit, ExUnit
+		`Test Case '(.+)' failed`,                  // XCTest
+	)
+})
+
+// rules are tried in order. They are compiled on first use, so that no command starts slower for them.
+var rules = sync.OnceValue(func() []rule {
+	return []rule{
+		{failedTest, testName()},
+		{failSummary, startsWith(
+			`FAIL(?:$|\s)`, `FAILED(?:$| \()`, `FAILURES!`, `Failed! `, `test result: FAILED`, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST) FAIL`,
+			`Build FAILED`, `Failed to compile`, `ERROR task failed`, `error: script ".*" exited`, `error: could not compile`,
+			`error Command failed`, `npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
+			`g?make(?:\[\d+\])?: \*\*\* `, `error: Recipe .* failed`, `ninja: build stopped`, `ERROR: failed to (?:solve|build)`,
+			`(?:=+ |Tests?:? +|Test (?:Suites:|Files) +)?(?:\d+ \w+, )*[1-9]\d* (?:fail|failed|failing)\b(?:$|[,| ]+(?:\d|in |\(|\|))`,
+			`=+ .*\b[1-9]\d* errors? in `, `[#ℹ] fail [1-9]`, `\d+ (?:examples?|tests?|runs?),.* [1-9]\d* (?:failures?|errors?)\b`,
+			`Found [1-9]\d* errors?\b(?:[^(]*$| in )`, `✖ \d+ problems? \([1-9]`, `[1-9]\d* issues:$`, `[1-9]\d* errors? generated`,
+			`× Some (?:errors|warnings) were emitted`, `husky - .* (?:failed|exited)`,
+		)},
+		{passSummary, startsWith(
+			`ok\s+\S+\s+(?:\(cached\)|[\d.]+s)`, `PASS$`, `OK(?:$| \()`, `test result: ok`, `Passed! `, `(?:\[INFO\] )?BUILD SUCCESS`,
+			`Build succeeded`, `(?:=+ |Tests?:? +)?(?:\d+ skipped, )?[1-9]\d* (?:pass|passed|passing)\b`, `(?:0 fail|[#ℹ] fail 0)$`,
+			`\d+ (?:examples?|tests?|runs?),.* 0 failures`, `0 issues\.`, `All checks passed`, `Success: no issues`, `100% tests passed`,
+			`Finished .*target\(s\)`, `Checked \d+ files? in `, `✓ (?:built in|Compiled)`,
+		)},
+		{assertion, startsWith(
+			`\S+_test\.go:\d+: \S`, `E {2,}\S`, `(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `Error: {2,}\S`,
+			`(?:[\w.]+\.)?Assertion\w*Error\b`, `error: expect\(`, `Failure/Error: `, `assertion .*failed`, `Failed asserting`,
+			`Assert\.\w+\(\) Fail`,
+		)},
+		{diagnostic, startsWith(
+			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+: (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
+			`\S+\.\w+\(\d+,\d+\): error`, `\[ERROR\] \S+:\[\d+,\d+\] `, `error\[\w+\]: `, `error TS\d+`, `\d+:\d+ +error +\S`,
+			`(?:at )?\S+\.\w+(?::\d+:\d+)? (?:lint/|assist/|format\b|parse\b)`, `× \S`, `panic: `, `fatal error: `, `thread '.*panicked at`,
+			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`,
+		)},
+		{errorLine, startsWith(
+			`(?i:fatal|error)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
+			`\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
+		)},
+	}
+})
+
+// errorWords are the words of an error that no rule knows.
+var errorWords = []string{
+	"error", "err!", "exception", "failed", "cannot ", "could not ", "not found", "no such ", "denied", "timed out",
+	"refused", "rejected", "unknown flag", "unknown option", "unknown command",
+}
+
+// ruleKeywords are in every line that some rule matches. Looking for them first spares most lines the rules.
+var ruleKeywords = []string{
+	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
+	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky",
+	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "×", "\xe2",
+}
+
+func containsAny(text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+// hasPosition reports whether a line has something like "cart.go:12".
+func hasPosition(text string) bool {
+	for i := 2; i < len(text); i++ {
+		if text[i-1] == ':' && isDigit(text[i]) && !isDigit(text[i-2]) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
+
+// isListing reports whether a line is source code that a tool quotes, as in "12 | return err".
+func isListing(text string) bool {
+	rest := strings.TrimLeft(text, "0123456789> ")
+	return strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, "│")
+}
+
+var (
+	colours = text.LazyRegexp(`\x1b\[[0-9;?]*[A-Za-z]`)
+	// taskLabel is what a runner of several tasks puts before each line.
+	taskLabel = sync.OnceValue(func() *regexp.Regexp {
+		return startsWith(`\[[a-z][\w:./-]*\] `, `#\d+ [\d.]+ `, `[\w@/-]+:[a-z][a-z:-]*: `)
+	})
+)
+
+// maxLineBytes is how many bytes of a line are read.
+const maxLineBytes = 240
+
+// visibleText returns a line as a person would see it, without its indent, its colours and any rule at its end.
+func visibleText(text string) string {
+	text = strings.TrimRight(text, "\r\n")
+	text = text[strings.LastIndexByte(text, '\r')+1:]
+	if strings.Contains(text, "\x1b") {
+		text = colours().ReplaceAllString(text, "")
+	}
+	text = strings.TrimSpace(strings.TrimRight(text, "━─ "))
+	if len(text) <= maxLineBytes {
+		return text
+	}
+	end := maxLineBytes
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end] + "…"
+}
+
+func withoutLabel(text string) string {
+	return strings.TrimSpace(text[len(taskLabel().FindString(text)):])
+}
+
+var testBoundaries = []string{"=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- PASS", "--- SKIP", "(pass)", "✓ ", "✔ "}
+
+func classify(text string) line {
+	isBoundary := slices.ContainsFunc(testBoundaries, func(start string) bool { return strings.HasPrefix(text, start) })
+	if isBoundary && !strings.HasPrefix(text, "✓ built") && !strings.HasPrefix(text, "✓ Compiled") {
+		return line{nextTest, text}
+	}
+	if isListing(text) {
+		return line{plain, text}
+	}
+	lower := strings.ToLower(text)
+	if containsAny(lower, ruleKeywords) || hasPosition(text) {
+		bare := withoutLabel(text)
+		switch found := classByRules(bare); {
+		case found == failSummary:
+			return line{found, text}
+		case found == diagnostic && isAdvice(bare):
+			return line{plain, text}
+		case found != plain:
+			return line{found, bare}
+		}
+	}
+	if containsAny(lower, errorWords) {
+		return line{likelyError, text}
+	}
+	return line{plain, text}
+}
+
+func classByRules(text string) class {
+	for _, r := range rules() {
+		if r.pattern.MatchString(text) {
+			return r.class
+		}
+	}
+	return plain
+}
+
+func isAdvice(text string) bool {
+	return strings.Contains(text, ": warning") || strings.Contains(text, " - warning") || strings.Contains(text, ": note:")
+}
+
+// linesOf classifies the lines of an output that are not blank.
+func linesOf(output string) (lines []line) {
+	for text := range strings.Lines(output) {
+		text = visibleText(text)
+		if text != "" && !isExitNotice(text) {
+			lines = append(lines, classify(text))
+		}
+	}
+	return lines
+}
+
+func isExitNotice(text string) bool {
+	code, isNotice := strings.CutPrefix(text, "Exit code ")
+	return isNotice && len(code) <= len("255")
+}
+
+func hasLine(lines []line, classes ...class) bool { return lastOf(lines, classes...) >= 0 }
+
+// lastOf returns the index of the last line of some classes, or -1.
+func lastOf(lines []line, classes ...class) int {
+	for i, l := range slices.Backward(lines) {
+		if slices.Contains(classes, l.class) {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,37 @@
+package failure
+
+import (
+	"slices"
+	"strings"
+)
+
+// among reports whether a word is one of those in a list that starts and ends with a space.
+func among(list, word string) bool {
+	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
+}
+
+func all[T any](items []T, holds func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
+}
+
+// where returns a new list of the items for which something holds.
+func where[T any](items []T, holds func(T) bool) (kept []T) {
+	for _, item := range items {
+		if holds(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+type set map[string]bool
+
+func setOf(items []string) set {
+	s := make(set, len(items))
+	for _, item := range items {
+		s[item] = true
+	}
+	return s
+}
+
+func (s set) has(item string) bool { return s[item] }

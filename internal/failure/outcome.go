@@ -1,0 +1,88 @@
+package failure
+
+import (
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// InterruptionNote is the message, of the role "system", by which a reader records that the person stopped the agent.
+const InterruptionNote = "[Request interrupted by user]"
+
+// IsInterruption reports whether a message is such a note, in any of its forms.
+func IsInterruption(text string) bool {
+	return strings.HasPrefix(text, strings.TrimSuffix(InterruptionNote, "]"))
+}
+
+// ClaudeCodeNotice reads a result that Claude Code wrote itself, in place of the tool's output.
+// It returns "" for any other. It is here, and not with the reader, because checkpoints without outcomes hold the same words.
+func ClaudeCodeNotice(text string, isError bool) (outcome checkpoint.Outcome, said string) {
+	text = strings.TrimPrefix(text, "<tool_use_error>")
+	first, rest, _ := strings.Cut(text, "\n")
+	starts := func(start string) bool { return strings.HasPrefix(text, start) }
+	switch {
+	case !isError && (starts("Command running in background") || starts("Command was manually backgrounded")):
+		return checkpoint.Unclear, ""
+	case !isError:
+		return "", ""
+	case starts("The user doesn't want to ") || starts("Permission for this tool use was denied") || starts("User rejected "):
+		_, said, _ = strings.Cut(text, "user said:\n")
+		said, _, _ = strings.Cut(said, "\n\nNote: The user's next message")
+		said, _, _ = strings.Cut(said, "<system-reminder>")
+		return checkpoint.Declined, strings.TrimSpace(said)
+	case IsInterruption(text) || isExitNotice(first) && IsInterruption(rest) || starts("Interrupted by user"):
+		return checkpoint.Interrupted, ""
+	case starts("Sibling tool call errored") || starts("Cancelled: parallel tool call") || starts("Permission to use ") ||
+		starts("Claude requested permissions to ") || starts("This command requires approval"):
+		return checkpoint.NotRun, ""
+	}
+	return "", ""
+}
+
+// DeriveOutcome gives a call of a checkpoint that has no outcomes what can be derived from the output that was kept.
+func DeriveOutcome(call checkpoint.ToolCall, output string) checkpoint.ToolCall {
+	if call.Outcome != "" || call.Success == nil {
+		return call
+	}
+	outcome, said := ClaudeCodeNotice(output, call.Failed())
+	call.Outcome = outcome
+	call.Said = checkpoint.Label(said)
+	return SetOutcome(call, output, func(text string) string { return text })
+}
+
+// SetOutcome gives a call its outcome, unless it has one, and the excerpt and echoed commands of its whole output.
+// clean redacts. Lines are picked only from what it returns, since a secret may span several.
+func SetOutcome(call checkpoint.ToolCall, output string, clean func(string) string) checkpoint.ToolCall {
+	switch {
+	case call.Outcome != "":
+	case call.IsCommand():
+		s := parse(call.Subject())
+		call.Outcome = s.judge(output, call.Failed())
+		if len(s.echoedIn(output)) > 0 || call.Outcome == checkpoint.Failed {
+			output = clean(output)
+			call.Echoed = s.echoedIn(output)
+		}
+		if call.Outcome == checkpoint.Failed {
+			call.Excerpt = checkpoint.Label(Excerpt(output))
+		}
+		call.Excerpt = checkpoint.Label(WithLimit(string(call.Excerpt), s.overLimit))
+	case call.Failed():
+		call.Outcome = checkpoint.Failed
+		call.Excerpt = checkpoint.Label(firstLines(clean(output)))
+	}
+	return call
+}
+
+// firstLines is the excerpt of a tool that is not a shell. Such a tool says first what is wrong.
+func firstLines(output string) string {
+	const kept = 2
+	output = strings.NewReplacer("<tool_use_error>", "", "</tool_use_error>", "").Replace(output)
+	var texts []string
+	for text := range strings.Lines(output) {
+		text = visibleText(text)
+		if text != "" && len(texts) < kept {
+			texts = append(texts, text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}

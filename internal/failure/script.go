@@ -1,0 +1,79 @@
+package failure
+
+import (
+	"slices"
+
+	"egg-checkpoint/internal/shell"
+)
+
+// script is a shell command, with what each of its steps is for.
+type script struct {
+	steps       []scriptStep
+	outputFiles []string
+	// overLimit says why the command was not read. It then has no steps.
+	overLimit error
+}
+
+// scriptStep is a step with its kind.
+type scriptStep struct {
+	shell.Step
+	kind Kind
+	// program has the words from the program on, without wrappers such as `timeout 60`.
+	program []string
+	// check is empty unless the kind is Check.
+	check check
+}
+
+func parse(command string) *script {
+	parsed, err := shell.Parse(command)
+	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
+	for _, parsedStep := range parsed.Steps {
+		step := scriptStep{Step: parsedStep}
+		step.kind, step.program = programOf(step.Words)
+		if step.kind == Check {
+			step.check = checkOf(step.Words)
+		}
+		// What only trims another step's output is no step of its own.
+		if !step.ReadsPipe || step.kind != Lookup {
+			s.steps = append(s.steps, step)
+		}
+	}
+	return s
+}
+
+// having returns the steps of some kinds.
+func (s *script) having(kinds ...Kind) []scriptStep {
+	return where(s.steps, func(step scriptStep) bool { return slices.Contains(kinds, step.kind) })
+}
+
+// has reports whether a step is of a kind.
+func (s *script) has(wanted Kind) bool {
+	return slices.ContainsFunc(s.steps, func(step scriptStep) bool { return step.kind == wanted })
+}
+
+func (s *script) kind() Kind {
+	switch {
+	case s.has(Check):
+		return Check
+	case s.has(Lookup) && !s.has(Command):
+		return Lookup
+	}
+	return Command
+}
+
+// printsOtherFiles reports whether the output may hold the text of a file that this command did not write.
+func (s *script) printsOtherFiles() bool {
+	written := setOf(s.outputFiles)
+	return slices.ContainsFunc(s.having(Lookup), func(step scriptStep) bool {
+		readsOwnOutput := slices.ContainsFunc(step.program, written.has)
+		return !readsOwnOutput && !step.Redirected && printsText(step.program)
+	})
+}
+
+// runsGit reports whether a step runs git with one of some verbs.
+func (s *script) runsGit(verbs string) bool {
+	return slices.ContainsFunc(s.steps, func(step scriptStep) bool {
+		at := slices.Index(step.Words, "git")
+		return at >= 0 && isGitVerb(verbs, step.Words[at+1:])
+	})
+}

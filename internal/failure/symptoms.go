@@ -1,0 +1,174 @@
+package failure
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"egg-checkpoint/internal/text"
+)
+
+// Symptom is one thing that an output says went wrong.
+type Symptom struct {
+	// Key is the same wherever and whenever it went wrong in this way. Text is what was printed.
+	Key, Text string
+	Sort      SymptomSort
+}
+
+// SymptomSort says how well a symptom identifies its error.
+type SymptomSort int
+
+// The sorts of symptom.
+const (
+	// Message is an error in a program's own words.
+	Message SymptomSort = iota
+	// TestName says which test failed, and TestDetail is what a test printed as it did. Neither identifies the error alone.
+	TestName
+	TestDetail
+	// Vague is what many different errors share, such as a summary.
+	Vague
+)
+
+// Symptoms returns the distinct symptoms of an output or of its excerpt, in order.
+func Symptoms(output string) (symptoms []Symptom) {
+	lines := slices.DeleteFunc(linesOf(output), isCutNotice)
+	seen := map[string]bool{"": true}
+	causes := causesIn(lines)
+	testsFailed := slices.ContainsFunc(lines, reportsFailedTests)
+	for n := 0; n < len(causes); n++ {
+		at := causes[n]
+		cause := lines[at]
+		nextIsCause := n+1 < len(causes) && causes[n+1] == at+1
+		if strings.HasSuffix(cause.text, ":") && nextIsCause && lines[at+1].class != cause.class {
+			cause.text += "\n" + lines[at+1].text
+			n++
+		}
+		symptom := symptomOf(cause)
+		if cause.class == likelyError && testsFailed {
+			// Tests that pass log such lines too.
+			symptom.Sort = Vague
+		}
+		if !seen[symptom.Key] {
+			seen[symptom.Key] = true
+			symptoms = append(symptoms, symptom)
+		}
+	}
+	if len(symptoms) > 0 {
+		return symptoms
+	}
+	return vagueSymptom(lines, causes)
+}
+
+// symptomOf gives no Key to an assertion that any test could print.
+func symptomOf(cause line) Symptom {
+	switch {
+	case cause.class == failedTest:
+		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, Sort: TestName}
+	case cause.class == assertion && genericAssertion().MatchString(cause.text):
+		return Symptom{}
+	case cause.class == assertion:
+		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: TestDetail}
+	case containsAny(cause.text, genericPhrases):
+		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Vague}
+	}
+	return Symptom{Key: Generalize(cause.text), Text: cause.text}
+}
+
+func reportsFailedTests(l line) bool {
+	return l.class == failSummary && strings.HasPrefix(l.text, "FAIL")
+}
+
+// genericPhrases are the same whatever the bug.
+var genericPhrases = []string{
+	"panic: runtime error", "panic: test timed out", "WARNING: DATA RACE",
+	"for more information", "Command timed out", "Segmentation fault",
+}
+
+// vagueSymptom takes together all that an output without a known cause has.
+func vagueSymptom(lines []line, causes []int) []Symptom {
+	if len(causes) == 0 {
+		summaries := distinct(lines, indexesOf(lines, failSummary))
+		causes = append(lastLines(lines), summaries[:min(len(summaries), summaryLines)]...)
+		slices.Sort(causes)
+	}
+	var texts, keys []string
+	for _, at := range causes {
+		texts = append(texts, lines[at].text)
+		keys = append(keys, Generalize(lines[at].text))
+	}
+	key := strings.TrimSpace(strings.Join(keys, " "))
+	if key == "" {
+		return nil
+	}
+	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}}
+}
+
+var genericAssertion = sync.OnceValue(func() *regexp.Regexp {
+	return startsWith(
+		`(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `error: expect\(`, `Error: {2,}(?:Should|Not equal|Received unexpected)`,
+		`(?:E +)?(?:[\w.]+\.)?AssertionError:?$`, `E +assert \S+(?: \S+ \S+)?$`, `assertion .left . right. failed$`, `Assert\.\w+\(\) Fail`,
+	)
+})
+
+type rewrite struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func rewriting(pattern, replacement string) rewrite {
+	return rewrite{regexp.MustCompile(pattern), replacement}
+}
+
+var folderPrefixes = sync.OnceValue(func() []rewrite {
+	const before, name = `(^|[\s'"\x60(\[=,])`, `[^\s/\\'"\x60:,()\[\]]+`
+	return []rewrite{
+		rewriting(before+`(?:~|\.\.?|[A-Za-z]:|file://)?[/\\](?:`+name+`[/\\]+)*(`+name+`)`, "$1$2"),
+		// Only a file's ending tells a relative path from a package or a branch, whose every part matters.
+		rewriting(before+`(?:`+name+`[/\\])+(`+name+`\.[A-Za-z]\w*)`, "$1$2"),
+	}
+})
+
+// varyingParts are applied in order, after the folders are gone.
+var varyingParts = sync.OnceValue(func() []rewrite {
+	return []rewrite{
+		rewriting(`^(?:bash|zsh|sh|dash|\(eval\))(?::\w+)*: (?:(?:line )?\d+: )?`, ""),
+		rewriting(`^(\S+): (?:command )?not found$`, "command not found: $1"),
+		rewriting(`^(?:vet: |e: |at |\[ERROR\] )?(?:\S+\.\w+(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])|\d+:\d+)(?::| -)? +(\S)`, "$1"),
+		rewriting(`\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`, "#"),
+		rewriting(`(\w\.\w+|localhost|\]|\s:?:?1?):\d+(?::\d+)?\b`, "$1:#"),
+		rewriting(`(\.\w+)\(\d+,\d+\)`, "$1:#"),
+		rewriting(`(?i)\b(line|column|col|port|pid|position|offset):? \d+\b`, "$1 #"),
+		rewriting(`\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[nµum]?s|m|h|secs?|seconds?|minutes?)\b`, "#"),
+		rewriting(`\b(?:0x[0-9a-fA-F]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4,})\b|\d{6,}\b`, "#"),
+	}
+})
+
+var hexadecimal = text.LazyRegexp(`\b[0-9a-f]{7,}\b`)
+
+// Generalize takes out of a line what differs from one run to the next: folders, positions, ports, times, durations and hashes.
+// Names and short numbers stay, since "undefined: Foo" is not "undefined: Bar", nor 404 a 500.
+func Generalize(text string) string {
+	text = withoutFolders(strings.Join(strings.Fields(text), " "))
+	text = hexadecimal().ReplaceAllStringFunc(text, func(word string) string {
+		if strings.ContainsAny(word, "0123456789") {
+			return "0x0"
+		}
+		return word
+	})
+	return rewritten(text, varyingParts())
+}
+
+func withoutFolders(text string) string {
+	if !strings.ContainsAny(text, `/\`) {
+		return text
+	}
+	return rewritten(text, folderPrefixes())
+}
+
+func rewritten(text string, rewrites []rewrite) string {
+	for _, r := range rewrites {
+		text = r.pattern.ReplaceAllString(text, r.replacement)
+	}
+	return text
+}

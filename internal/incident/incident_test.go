@@ -1,0 +1,103 @@
+package incident
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/story"
+)
+
+const build, lacksRate = "go build ./...", "cart/tax.go:4:2: undefined: Rate"
+
+// grouped takes its sessions newest first.
+func grouped(like *Pattern, sessions ...story.Session) []Group {
+	tally, incidents := NewGrouper(Search{Like: like}), make([][]Incident, len(sessions))
+	for i, s := range sessions {
+		source := Source{ID: s.ID, SessionID: s.SessionID}
+		source.Sightings, incidents[i] = IncidentsOf(s.Checkpoint, s.DistinctMessages())
+		tally.Add(source)
+	}
+	groups, _, _ := tally.Groups(0, func(source int) ([]Incident, error) { return incidents[source], nil })
+	return groups
+}
+
+func TestGroupsCountEachCallOnceAndPutTheWidespreadFirst(t *testing.T) {
+	const refused = "fatal: the remote refused"
+	got := ""
+	for _, group := range grouped(nil,
+		story.New("c", 3).Fails("git push", refused).Fails("git push", refused).Fails("git push", refused),
+		story.New("b", 2).Fails(build, "/srv/vat.go:9:1: undefined: Rate").Runs(build),
+		story.New("b", 2).Fails(build, "/srv/vat.go:9:1: undefined: Rate"),
+		story.New("a", 1).Fails(build, lacksRate),
+	) {
+		got += fmt.Sprintln(group.Symptom, group.Count, group.PassedCount, group.SessionIDs)
+	}
+	if want := "undefined: Rate 2 1 [b a]\nfatal: the remote refused 3 0 [c]\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestWhatPrecededAPassIsWordsEditsAndCommandsThatChangeSomething(t *testing.T) {
+	session := story.New("a", 1).Says("Before.").Fails(build, lacksRate).Says("Rate is generated.").Runs("ls cart").
+		Edits("cart/gen.go", "keep\nold", "keep\nnew").Fails("make gen", "Error: no rule").Runs("go generate").Runs(build).Says("After.")
+	got := grouped(testkit.Must(Like("undefined: Rate")), session)[0].Passed.Pass
+	want := []Action{
+		{Kind: Said, Entry: 3, Text: "Rate is generated."},
+		{Kind: Edited, Entry: 5, Text: "cart/gen.go", Removed: "old", Added: "new"},
+		{Kind: Ran, Entry: 7, Text: "go generate"},
+	}
+	if !slices.Equal(got.Steps, want) || got.Entry != 8 || got.Reworded {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestTheClearestPassIsShownAndNotTheLatest(t *testing.T) {
+	rambling := story.New("b", 2).Fails(build, lacksRate)
+	for i := range 30 {
+		rambling.Edits(fmt.Sprint("web/page", i, ".go"), "x", "y")
+	}
+	rambling.Runs(build)
+	direct := story.New("a", 1).Fails(build, lacksRate).Edits("cart/tax.go", "Rate", "rate").Runs(build)
+	if got := grouped(nil, rambling, direct)[0]; got.Passed.SessionID != "a" || got.Last.SessionID != "b" {
+		t.Errorf("%+v", got)
+	}
+	if got := grouped(nil, rambling)[0].Passed.Pass; len(got.Steps) != shownActions || got.MoreSteps != 30-shownActions {
+		t.Errorf("%d steps and %d more", len(got.Steps), got.MoreSteps)
+	}
+}
+
+func TestWhatPastedOutputMatches(t *testing.T) {
+	session := story.New("a", 1).Fails(build, lacksRate).Fails("psql", "Error: 接続できません").Fails("make db", "Error: connection refused by db")
+	for pasted, want := range map[string]int{
+		"Exit code 1\n# shop/web\nweb/a.go:1:1: undefined: Rate\nFAIL": 1,
+		"CONNECTION refused": 1,
+		"できません":              1,
+		"undefined: Rates":   0,
+		"undefined: Rat":     0,
+		"undefined: Bar":     0,
+	} {
+		if got := grouped(testkit.Must(Like(pasted)), session); len(got) != want {
+			t.Errorf("%q matches %+v", pasted, got)
+		}
+	}
+	for _, pasted := range []string{"", " \n", "?!*", strings.Repeat("x", MaxOutput+1)} {
+		if _, err := Like(pasted); err == nil {
+			t.Errorf("%.20q is taken", pasted)
+		}
+	}
+}
+
+func FuzzLike(f *testing.F) {
+	for _, seed := range []string{lacksRate, "--- FAIL: TestA (0s)\n  a_test.go:1: got 3\nFAIL", "Error:\n\x1b[0m\xff", "é.-"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, pasted string) {
+		like, err := Like(pasted)
+		if err == nil && (len(like.Symptoms) > maxSymptoms || !like.Matches(like.Symptoms[0].Key) || like.Matches("")) {
+			t.Errorf("%+v", like)
+		}
+	})
+}

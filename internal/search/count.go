@@ -1,0 +1,65 @@
+package search
+
+import "strings"
+
+// Counts has a number for each tier: how often a term stands in a checkpoint, or how many words that has.
+type Counts [TierCount]uint32
+
+// Counter counts the terms of checkpoints. It remembers the tokens that it has met, since stemming is most of the work.
+// The zero value is ready to use. It is not safe for concurrent use.
+type Counter struct {
+	// ofToken has the numbers of each token's terms. A number is a place in terms and in counts.
+	ofToken map[string][]int32
+	numbers map[string]int32
+	terms   []string
+	counts  []Counts
+}
+
+// rememberedTokens bounds a Counter's memory.
+const rememberedTokens = 200_000
+
+// Count passes each term of a checkpoint to each, once, and returns the checkpoint's length.
+func (c *Counter) Count(passages []Passage, each func(term string, counts Counts)) (length Counts) {
+	if c.ofToken == nil || len(c.ofToken)+len(c.terms) > 2*rememberedTokens {
+		*c = Counter{ofToken: map[string][]int32{}, numbers: map[string]int32{}}
+	}
+	var met []int32
+	for _, passage := range passages {
+		field := &fields[passage.Field]
+		for _, token := range tokens(passage.Text) {
+			for _, number := range c.numbersOf(token) {
+				if c.counts[number] == (Counts{}) {
+					met = append(met, number)
+				}
+				c.counts[number][field.tier] += field.repeats
+				length[field.tier]++
+			}
+		}
+	}
+	for _, number := range met {
+		each(c.terms[number], c.counts[number])
+		c.counts[number] = Counts{}
+	}
+	return length
+}
+
+func (c *Counter) numbersOf(token string) []int32 {
+	numbers, known := c.ofToken[token]
+	if known {
+		return numbers
+	}
+	// A copy does not keep the whole checkpoint in memory.
+	token = strings.Clone(token)
+	for _, term := range termsOf(token) {
+		number, known := c.numbers[term]
+		if !known {
+			number = int32(len(c.terms))
+			c.numbers[term] = number
+			c.terms = append(c.terms, term)
+			c.counts = append(c.counts, Counts{})
+		}
+		numbers = append(numbers, number)
+	}
+	c.ofToken[token] = numbers
+	return numbers
+}

@@ -1,0 +1,153 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/text"
+	"egg-checkpoint/output"
+)
+
+// Cost is a table of groups with their shares, and what stands out under it.
+func Cost(report *cost.Report) output.Document[*cost.Report] {
+	return output.Document[*cost.Report]{
+		Value:   report,
+		Records: func() [][]string { return costRecords(report) },
+		Text: func(page *output.Page) {
+			if len(report.Breakdown) > 0 {
+				costTable(page, report)
+				costNotes(page, report)
+			}
+		},
+	}
+}
+
+func costRecords(report *cost.Report) [][]string {
+	records := [][]string{slices.Concat(report.By, []string{
+		"input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens", "cost_usd", "checkpoint_count", "unpriced_models",
+	})}
+	for _, line := range report.Breakdown {
+		records = append(records, slices.Concat(line.Keys, []string{
+			output.Decimal(line.Input), output.Decimal(line.Output), output.Decimal(line.CacheRead), output.Decimal(line.CacheWrite),
+			strconv.FormatFloat(line.Cost.Rounded(), 'f', -1, 64), output.Decimal(line.Checkpoints), strings.Join(line.Unpriced, " "),
+		}))
+	}
+	return records
+}
+
+// InReadingOrder returns a report's lines with phases as a pipeline runs them, not by their spelling. They must not be changed.
+func InReadingOrder(report *cost.Report) []cost.Line {
+	if report.By[0] != "phase" {
+		return report.Breakdown
+	}
+	return slices.SortedStableFunc(slices.Values(report.Breakdown), func(a, b cost.Line) int {
+		return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
+	})
+}
+
+func costTable(page *output.Page, report *cost.Report) {
+	var columns []output.Column
+	for _, dimension := range report.By {
+		columns = append(columns, output.Column{Title: strings.ToUpper(dimension), Shrinks: true})
+	}
+	columns = append(columns,
+		output.Column{Title: "COST", Right: true}, output.Column{Title: "SHARE", Right: true}, output.Column{},
+		output.Column{Title: "CKPTS", Right: true, Optional: true}, output.Column{Title: "INPUT", Right: true, Optional: true},
+		output.Column{Title: "OUTPUT", Right: true, Optional: true}, output.Column{Title: "CACHED", Right: true, Optional: true})
+	var largest cost.Dollars
+	for _, line := range report.Breakdown {
+		largest = max(largest, line.Cost)
+	}
+	row := func(line cost.Line, style output.Style, shareText, barText string) []output.Span {
+		cells := make([]output.Span, 0, len(columns))
+		for _, key := range line.Keys {
+			cells = append(cells, output.In(style, key))
+		}
+		return append(cells, output.In(style, PricedAs(line)), output.S(shareText), output.In(output.Cyan, barText),
+			output.S(text.Count(line.Checkpoints)),
+			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
+	}
+	var rows [][]output.Span
+	for _, line := range InReadingOrder(report) {
+		rows = append(rows, row(line, output.Plain, Share(line.Cost, report.Total), bar(line.Cost, largest)))
+	}
+	total := cost.Line{
+		Keys: make([]string, len(report.By)), Cost: report.Total, Checkpoints: report.Checkpoints, Unpriced: report.Unpriced,
+		Tokens: checkpoint.Tokens{Input: report.Input, Output: report.Output, CacheRead: report.CacheRead, CacheWrite: report.CacheWrite},
+	}
+	total.Keys[0] = "total"
+	page.Table(columns, append(rows, row(total, output.Bold, Share(report.Total, report.Total), "")))
+}
+
+// Share spells a part of a whole in percent, or "" where there is no whole.
+func Share(part, whole cost.Dollars) string {
+	if whole == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.0f%%", 100*part/whole)
+}
+
+// bar is ten columns at most, in eighths of a column.
+func bar(amount, largest cost.Dollars) string {
+	if amount == 0 {
+		return ""
+	}
+	eighths := max(int(math.Round(float64(80*amount/largest))), 1)
+	return strings.Repeat("█", eighths/8) + strings.TrimSpace(string([]rune(" ▏▎▍▌▋▊▉")[eighths%8]))
+}
+
+func costNotes(page *output.Page, report *cost.Report) {
+	page.Gap()
+	note := func(format string, args ...any) { page.Paragraph(fmt.Sprintf(format, args...)) }
+	if report.Failed > 0 {
+		note("Failed runs cost %s (%s).", Money(report.Failed), Share(report.Failed, report.Total))
+	}
+	if report.Expired > 0 {
+		note("Expired runs cost %s (%s).", Money(report.Expired), Share(report.Expired, report.Total))
+	}
+	spendNotes(report, note)
+	note("Cache hit rate %.0f%%. Prices of %s.", 100*report.CacheHitRate, report.PricesDate)
+	if len(report.Unpriced) > 0 {
+		note("Leaves out %s: %s.", text.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
+	}
+	if report.OverBudget != nil && !report.IsOver() {
+		note("Within the budget of %s.", Money(*report.Budget))
+	}
+	switch {
+	case report.Incomplete:
+		note("This total is incomplete.")
+	case report.Cut:
+		note("This total is cut by --limit.")
+	case report.LowerBound && !report.MayBeTooHigh:
+		note("This total is a lower bound.")
+	case report.Approximate:
+		note("This total is approximate.")
+	}
+}
+
+// spendNotes says which parts of the total are of a special kind.
+func spendNotes(report *cost.Report, note func(format string, args ...any)) {
+	part := func(amount cost.Dollars, what string) {
+		if amount > 0 {
+			note("%s (%s) %s.", Money(amount), Share(amount, report.Total), what)
+		}
+	}
+	if report.PlacesMatter {
+		part(report.ByCheckpoint, "has no record of single responses, and goes by its checkpoints' times and branches")
+	}
+	part(report.Undelivered, "still waits in this machine's spool")
+	part(report.Subscription, "was covered by a plan, and is shown at its list price")
+	switch check := report.Check; {
+	case check == nil:
+	case check.Agrees:
+		note("The agent's own figure agrees, for the %s that kept one.", text.Plural(check.Runs, "run"))
+	default:
+		note("For %s, the agent's own figure is %s, and ours is %s.",
+			text.Plural(check.Runs, "run"), Money(check.Reported), Money(check.Counted))
+	}
+}

@@ -1,0 +1,118 @@
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/snapshot"
+	"egg-checkpoint/internal/summary"
+	"egg-checkpoint/internal/text"
+	"egg-checkpoint/output"
+)
+
+// Show tells what one checkpoint's agent was asked, how it ended, what it changed and what it cost.
+// spent is the run's total up to the checkpoint.
+func Show(shown *ask.Found, spent cost.Line, snapshots []snapshot.Snapshot, zone *time.Location) output.Document[json.RawMessage] {
+	c := shown.Checkpoint
+	return output.Document[json.RawMessage]{
+		Value:   shown.JSON,
+		Records: func() [][]string { return summaryRecords([]summary.Row{{Summary: summary.Of(c)}}, "") },
+		Text: func(page *output.Page) {
+			showHeader(page, c, spent, zone)
+			messages := c.DistinctMessages()
+			showDigest(page, session.DigestOf(c, messages), session.LastRequest(messages))
+			if len(snapshots) > 0 {
+				page.Heading("Snapshots on this machine")
+			}
+			for _, s := range snapshots {
+				page.Field(output.In(output.Cyan, "  "+s.ID+"  "), output.S(s.Target+", "+s.Reason))
+			}
+			if c.Transcript == nil && !c.IsMarker() {
+				page.Gap()
+				page.Line(dim("No transcript was recorded."))
+			}
+		},
+	}
+}
+
+func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zone *time.Location) {
+	field := func(label string, value output.Span) {
+		if value.Text != "" {
+			page.Field(dim(fmt.Sprintf("%-9s", label)), value)
+		}
+	}
+	page.Line(output.In(output.Bold, c.ID))
+	about := summary.Of(c)
+	if summary.IsPersonal(&about.Header) {
+		field("Title", output.S(string(about.Title)))
+	}
+	field("Person", output.S(string(about.Person)))
+	field("Agent", output.S(join(cmp.Or(knownRole(c.Role()), string(about.Program)), labelled("phase ", string(c.Phase)),
+		string(c.Session.Model))))
+	if c.Status != "" {
+		field("Ended", status(string(c.Status)))
+	} else if c.Trigger == checkpoint.TriggerCommit {
+		field("Ended", output.S("not yet, at this commit"))
+	}
+	field("Commit", output.S(string(c.CommitSHA)))
+	field("Work", output.S(join(labelled("pipeline ", string(c.Pipeline)), labelled("issue ", c.Issue.String()),
+		labelled("PR ", c.PR.String()))))
+	field("Where", output.S(join(string(c.Repo), labelled("branch ", string(c.Branch)))))
+	field("Session", output.S(c.SessionID))
+	created := c.CreatedAt.In(zone)
+	at := created.Format("2006-01-02 15:04:05 MST")
+	if started := c.Session.StartedAt; started != 0 && started <= c.CreatedAt {
+		at += ", " + text.Age(created.Sub(started.In(zone))) + " into the run"
+	}
+	field("When", output.S(at))
+	if c.Usage == nil {
+		field("Cost", output.S("no usage was recorded"))
+		return
+	}
+	field("Cost", output.S(PricedAs(spent)+" for the run up to here"))
+	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write",
+		rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
+}
+
+// PricedAs spells a cost, with a "+" if it leaves out a model that has no price.
+func PricedAs(line cost.Line) string {
+	switch {
+	case len(line.Unpriced) == 0:
+		return Money(line.Cost)
+	case line.Cost == 0:
+		return "unpriced"
+	}
+	return Money(line.Cost) + "+"
+}
+
+func showDigest(page *output.Page, gist session.Digest, lastRequest string) {
+	quotes := func(title string, texts ...string) {
+		if len(texts) > 0 && texts[0] != "" {
+			page.Heading(title)
+			for _, text := range texts {
+				page.Quote("  ", text)
+			}
+		}
+	}
+	quotes("Asked", gist.Task)
+	if lastRequest != gist.Task {
+		quotes("Last asked", lastRequest)
+	}
+	quotes("Last word", gist.LastWord)
+	quotes("The transcript was cut short", gist.Truncated)
+	quotes("Open errors", gist.Errors...)
+	showChanged(page, gist.Changed)
+	showFailures(page, gist)
+}
+
+func leftOut(page *output.Page, count int) {
+	if count > 0 {
+		page.Line(dim(fmt.Sprintf("  and %d more (--json has them all)", count)))
+	}
+}

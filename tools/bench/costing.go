@@ -1,0 +1,29 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/testkit/synth"
+)
+
+// costing asks for the cost of everything, by each grouping, in a store whose checkpoints all have their responses.
+func (b *bench) costing() {
+	checkout, _ := b.store("responses", synth.Store{Count: 10_000, Turns: 2, TextBytes: 60, Responses: 40, Seed: 4})
+	b.once(b.ours(checkout, "", "sync"))
+	b.once(b.ours(checkout, "true", "cost", "--jq", ".placed_by_checkpoint_usd == 0 and .total_cost_usd > 0"))
+	script := fmt.Sprintf(`git show %s:index.json | jq '[.checkpoints[] | select(.agent_type == "checker")] | sort_by(.created_at) | .[-50:]'`,
+		checkpoint.Branch)
+	viaJQ := job{args: []string{"sh", "-c", script}, dir: b.path("hub/acme/responses.git"), want: "ckpt-"}
+	plain := b.ours(checkout, "total", "cost")
+	times := b.medians(warmRounds, plain, viaJQ)
+	b.report("`cost`", plain, times[0], times[1], goal{1. / 5, warmMemory})
+	for _, by := range append(cost.Dimensions(), "day,model", "person,branch") {
+		grouped := b.ours(checkout, "total", "cost", "--by", by)
+		times = b.medians(warmRounds, grouped, plain)
+		b.report("`cost --by "+by+"`, against `cost`", grouped, times[0], times[1], goal{2, warmMemory})
+	}
+}
