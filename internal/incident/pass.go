@@ -30,7 +30,7 @@ type Action struct {
 	Added   string `json:"added,omitzero"`
 }
 
-// IncidentsOf the actions before a pass, the first storedActions are kept, and a Group shows shownActions of those.
+// Of the actions before a pass, the first storedActions are kept, and a Group shows shownActions of those.
 const storedActions, shownActions = 24, 10
 
 // maxRetryDistance is within how many calls of a reworded command the failed one itself may pass, and then counts instead.

@@ -19,7 +19,7 @@ type Checkouts struct {
 	stored map[string]string
 }
 
-// CheckoutsAt returns the Tops of checkouts in these folders.
+// CheckoutsAt returns the checkouts in these folders.
 func CheckoutsAt(folders ...string) Checkouts {
 	var tops Checkouts
 	for _, folder := range folders {
@@ -30,7 +30,7 @@ func CheckoutsAt(folders ...string) Checkouts {
 	return tops
 }
 
-// CheckoutsOf returns a checkpoint's Tops. Where `capture` did not record them, they are worked out from what it holds.
+// CheckoutsOf returns a checkpoint's checkouts. Where `capture` did not record them, they are worked out from what it holds.
 func CheckoutsOf(c *checkpoint.Checkpoint) Checkouts {
 	var folders, unplaced []string
 	if c.CheckoutPath != "" {
