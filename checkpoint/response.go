@@ -8,6 +8,10 @@ type Response struct {
 	ModelTokens
 	Billing
 	WebSearches int64 `json:"web_searches,omitzero"`
+	// AgentCost is what the agent says that it cost, in dollars. 0 is no figure, since agents write that for a model they do not know.
+	AgentCost float64 `json:"agent_cost_usd,omitzero"`
+	// Partial marks one whose tokens the agent wrote down only in part, or not at all. Its AgentCost is of the whole.
+	Partial bool `json:"partial,omitzero"`
 	// Summed marks the sum of several replies, where an agent kept no more. The size of their prompts is not known.
 	Summed bool `json:"summed,omitzero"`
 	// Copied marks one that a fork took over from another session, which paid for it.
@@ -26,6 +30,17 @@ type Billing struct {
 
 // FastMode is the Mode of a response that was sped up at a higher price.
 const FastMode = "fast"
+
+// ModeOf returns the Mode of a provider's tier of service. An unknown tier keeps its name, so that it cannot pass for the standard one.
+func ModeOf(tier string) string {
+	switch tier {
+	case "default", "auto", "standard":
+		return ""
+	case "priority":
+		return FastMode
+	}
+	return tier
+}
 
 // Responses returns the run's responses so far, oldest first, with those that a fork copied.
 // It is nil unless they add up to the totals, which are the format's own.

@@ -128,7 +128,8 @@ func (r *Regrouper) endOfDay(utcDay int64, quarter int) int {
 }
 
 func (c *Cell) use(at checkpoint.Time, sum Numbers) Use {
-	use := Use{Terms: Terms{Date: DateOf(at), PromptOver: c.PromptOver, Billing: c.Billing}, WebSearches: sum[webSearches]}
+	use := Use{Terms: Terms{Date: DateOf(at), PromptOver: c.PromptOver, Billing: c.Billing, AgentCost: c.AgentCost}}
+	use.WebSearches, use.AgentMicrodollars = sum[webSearches], sum[agentMicrodollars]
 	use.Model, use.Tokens = c.Model, checkpoint.Tokens{
 		Input: sum[0], Output: sum[1], CacheRead: sum[2], CacheWrite: sum[3], CacheWrite1h: sum[4],
 	}

@@ -54,6 +54,8 @@ type Report struct {
 	Undelivered Dollars `json:"undelivered_cost_usd,omitzero"`
 	// Subscription is the part that a plan paid for. It is counted at its list price.
 	Subscription Dollars `json:"subscription_cost_usd,omitzero"`
+	// ByAgent is the part that is the agents' own figures, where the list has no price or tokens are missing.
+	ByAgent Dollars `json:"priced_by_agent_usd,omitzero"`
 	// Check is set if some runs have their agent's own figure.
 	Check *Check `json:"agent_check,omitzero"`
 	// Uncounted is how much more the agents report than we count. It is of whole runs, whatever a filter takes of them.
@@ -96,8 +98,10 @@ type Line struct {
 	Person   string             `json:"person,omitzero"`
 	Program  string             `json:"program,omitzero"`
 	checkpoint.Tokens
-	WebSearches int64    `json:"web_searches,omitzero"`
-	Cost        Dollars  `json:"cost_usd"`
+	WebSearches int64   `json:"web_searches,omitzero"`
+	Cost        Dollars `json:"cost_usd"`
+	// ByAgent is the part of Cost that is the agent's own figure.
+	ByAgent     Dollars  `json:"priced_by_agent_usd,omitzero"`
 	Checkpoints int      `json:"checkpoint_count"`
 	Unpriced    []string `json:"unpriced_models,omitzero"`
 	// Keys are the same dimensions, in the order of Report.By.
@@ -122,7 +126,7 @@ func ReportOf(spending Spend, filter *checkpoint.Filter, prices *Prices) *Report
 	}
 	total := LineOf(all, prices)
 	report.Input, report.Output, report.CacheRead, report.CacheWrite = total.Input, total.Output, total.CacheRead, total.CacheWrite
-	report.Total, report.Unpriced = total.Cost, total.Unpriced
+	report.Total, report.ByAgent, report.Unpriced = total.Cost, total.ByAgent, total.Unpriced
 	report.ByCheckpoint, report.Undelivered = LineOf(spending.ByCheckpoint, prices).Cost, LineOf(spending.Undelivered, prices).Cost
 	report.PlacesMatter = filter.Since != 0 || filter.Until != 0 || filter.Branch != "" || slices.ContainsFunc(spending.By, isPlace)
 	report.MayBeTooHigh = spending.Overlapping > 0
@@ -148,7 +152,7 @@ func (r *Report) noteWhatIsMissing(spending *Spend, prices *Prices) {
 	r.LowerBound = len(r.Gaps) > 0 || r.Check != nil && !isSlight(r.Uncounted, r.Check.Reported)
 	r.Unread = spending.hasUnread()
 	hasTokens := r.Input+r.Output+r.CacheRead+r.CacheWrite > 0
-	r.NoUsage = spending.Matched > 0 && spending.Checkpoints == 0 || !hasTokens && len(r.Gaps) > 0
+	r.NoUsage = spending.Matched > 0 && spending.Checkpoints == 0 || !hasTokens && r.Total == 0 && len(r.Gaps) > 0
 }
 
 // uncounted is the part of the agents' figures that neither the asker's prices nor the shipped ones explain.
@@ -186,6 +190,10 @@ func LineOf(uses []Use, prices *Prices) (line Line) {
 		use := &uses[i]
 		line.Tokens, line.WebSearches = line.Plus(use.Tokens), line.WebSearches+use.WebSearches
 		dollars, ok := prices.Cost(use)
+		if use.AgentCost == AgentCostAlways || use.AgentCost == AgentCostIfUnlisted && !ok {
+			dollars, ok = float64(use.AgentMicrodollars)/1e6, true
+			line.ByAgent += Dollars(dollars)
+		}
 		line.Cost += Dollars(dollars)
 		if !ok && use.Mode != "" {
 			line.Unpriced = append(line.Unpriced, cmp.Or(use.Model, None)+"("+use.Mode+")")

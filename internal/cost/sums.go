@@ -39,21 +39,23 @@ type Cell struct {
 	// Day counts UTC days from 1970. EarlierDay is that of a Continued cell's first quarter.
 	Day, EarlierDay                             int64
 	Status, Phase, Agent, Role, Person, Program string
-	// Model, PromptOver and Billing are as in a cost.Use.
+	// Model, PromptOver, Billing and AgentCost are as in a cost.Use.
 	Model      string
 	PromptOver int64
 	checkpoint.Billing
+	AgentCost AgentCost
 	// ByCheckpoint marks charges without responses. Idle marks checkpoints that added nothing to their runs.
 	ByCheckpoint, Idle bool
 	Gap                string
 }
 
 // Numbers is some counts, by the places below.
-type Numbers [8]int64
+type Numbers [9]int64
 
 // The places in the Numbers of charges, after the five counts of tokens.
 const (
 	webSearches = iota + 5
+	agentMicrodollars
 	// firstOfStep counts the checkpoints whose first charge is here, and firstOfModel those whose first of this model is.
 	firstOfStep
 	firstOfModel
@@ -178,7 +180,7 @@ func (s Sums) countStep(counter *Counter, step *Step, isEntangled bool, sign int
 		reported := counter.spend.Reported
 		counts[reportedRuns], counts[reportedNanodollars] = int64(reported.Runs), int64(math.Round(max(min(reported.Dollars, 1e6), 0)*1e9))
 		for _, use := range reported.Models {
-			cell := Cell{Kind: Checked, Repo: repo, Model: use.Model, PromptOver: use.PromptOver, Billing: use.Billing}
+			cell := Cell{Kind: Checked, Repo: repo, Model: use.Model, PromptOver: use.PromptOver, Billing: use.Billing, AgentCost: use.AgentCost}
 			cell.Day, _ = dayAndQuarter(use.Date)
 			s.add(cell, 0, sumOf(&use), sign)
 		}
@@ -191,7 +193,7 @@ func (s Sums) countStep(counter *Counter, step *Step, isEntangled bool, sign int
 }
 
 func sumOf(use *Use) Numbers {
-	return Numbers{use.Input, use.Output, use.CacheRead, use.CacheWrite, use.CacheWrite1h, use.WebSearches}
+	return Numbers{use.Input, use.Output, use.CacheRead, use.CacheWrite, use.CacheWrite1h, use.WebSearches, use.AgentMicrodollars}
 }
 
 func (s Sums) countCharges(counter *Counter, step *Step, sign int64) error {
@@ -207,7 +209,7 @@ func (s Sums) countCharges(counter *Counter, step *Step, sign int64) error {
 	_, err := counter.each(step, func(charge *Charge) {
 		cell := Cell{
 			Kind: Timed, Repo: repoOf(step), Status: step.RunStatus, ByCheckpoint: step.Source == nil,
-			Model: charge.Model, PromptOver: charge.PromptOver, Billing: charge.Billing,
+			Model: charge.Model, PromptOver: charge.PromptOver, Billing: charge.Billing, AgentCost: charge.AgentCost,
 		}
 		var quarter int
 		cell.Day, quarter = dayAndQuarter(charge.At)

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"math"
 	"slices"
 
 	"egg-checkpoint/checkpoint"
@@ -11,7 +12,26 @@ type Use struct {
 	checkpoint.ModelTokens
 	Terms
 	WebSearches int64 `json:"web_searches,omitzero"`
+	// AgentMicrodollars is what the agent says that it cost. It is whole, so that sums can be taken apart again.
+	AgentMicrodollars int64 `json:"agent_microdollars,omitzero"`
 }
+
+// Add adds the counts of another use.
+func (u *Use) Add(other *Use) {
+	u.Tokens = u.Plus(other.Tokens)
+	u.WebSearches += other.WebSearches
+	u.AgentMicrodollars += other.AgentMicrodollars
+}
+
+// AgentCost says when the agent's own figure is the price of a use.
+type AgentCost uint8
+
+// The agent gave no figure; or it counts where the list has no price; or it counts anyway, since tokens are missing.
+const (
+	NoAgentCost AgentCost = iota
+	AgentCostIfUnlisted
+	AgentCostAlways
+)
 
 // Terms are what a price depends on besides the model. The zero value is a short prompt, bought today in the standard way.
 type Terms struct {
@@ -20,6 +40,7 @@ type Terms struct {
 	// PromptOver is the largest of PromptSteps that each prompt exceeded, or 0.
 	PromptOver int64 `json:"prompt_over,omitzero"`
 	checkpoint.Billing
+	AgentCost AgentCost `json:"agent_cost,omitzero"`
 }
 
 // PromptSteps lists the sizes of prompt, in tokens, above which some model costs more.
@@ -32,6 +53,14 @@ func UseOf(r *checkpoint.Response) Use {
 	for _, step := range PromptSteps() {
 		if !r.Summed && r.Input+r.CacheRead+r.CacheWrite > step {
 			use.PromptOver = step
+		}
+	}
+	// A larger figure is damage, and could overflow a sum.
+	const mostDollars = 1e5
+	if r.AgentCost > 0 && r.AgentCost <= mostDollars {
+		use.AgentMicrodollars, use.AgentCost = int64(math.Round(r.AgentCost*1e6)), AgentCostIfUnlisted
+		if r.Partial {
+			use.AgentCost = AgentCostAlways
 		}
 	}
 	return use
@@ -63,7 +92,7 @@ func AddUse(sums []Use, use *Use) []Use {
 	const latest = 48
 	for i := len(sums) - 1; i >= max(len(sums)-latest, 0); i-- {
 		if sum := &sums[i]; sum.Terms == use.Terms && sum.Model == use.Model {
-			sum.Tokens, sum.WebSearches = sum.Plus(use.Tokens), sum.WebSearches+use.WebSearches
+			sum.Add(use)
 			return sums
 		}
 	}

@@ -14,6 +14,7 @@ import (
 func kindOf(charge *cost.Charge) cost.Charge {
 	kind := cost.Charge{Branch: charge.Branch}
 	kind.Model, kind.PromptOver, kind.Billing = charge.Model, charge.PromptOver, charge.Billing
+	kind.AgentCost = charge.AgentCost
 	return kind
 }
 
@@ -40,12 +41,13 @@ func encodeCharges(charges []cost.Charge) (e Encoder) {
 		}
 		if !known || blocks[latest[kind]].first/cost.Quarter != charge.At/cost.Quarter {
 			latest[kind] = len(blocks)
-			blocks = append(blocks, block{kind: kind, first: charge.At, last: charge.At})
+			blocks = append(blocks, block{kind: kind, first: charge.At, last: charge.At, sum: kinds[kind].Use})
 		}
 		b := &blocks[latest[kind]]
 		b.members.Int(int64(charge.At - b.last))
 		encodeCounts(&b.members, &charge.Use)
-		b.last, b.sum.Tokens, b.sum.WebSearches = charge.At, b.sum.Plus(charge.Tokens), b.sum.WebSearches+charge.WebSearches
+		b.last = charge.At
+		b.sum.Add(&charge.Use)
 	}
 	e.Count(len(kinds))
 	for _, kind := range kinds {
@@ -54,6 +56,7 @@ func encodeCharges(charges []cost.Charge) (e Encoder) {
 		}
 		e.Int(kind.PromptOver)
 		e.Bool(kind.Subscription)
+		e.Count(int(kind.AgentCost))
 	}
 	for _, b := range blocks {
 		e.Count(b.kind)
@@ -72,11 +75,17 @@ func encodeCounts(e *Encoder, use *cost.Use) {
 	for _, count := range [...]int64{use.Input, use.Output, use.CacheRead, use.CacheWrite, use.CacheWrite1h, use.WebSearches} {
 		e.Int(count)
 	}
+	if use.AgentCost != cost.NoAgentCost {
+		e.Int(use.AgentMicrodollars)
+	}
 }
 
 func decodeCounts(d *Decoder, into *cost.Use) {
 	into.Tokens = checkpoint.Tokens{Input: d.Int(), Output: d.Int(), CacheRead: d.Int(), CacheWrite: d.Int(), CacheWrite1h: d.Int()}
 	into.WebSearches = d.Int()
+	if into.AgentCost != cost.NoAgentCost {
+		into.AgentMicrodollars = d.Int()
+	}
 }
 
 // Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
@@ -92,6 +101,7 @@ func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
 		kind.Branch, kind.Model = blocks.String(), blocks.String()
 		kind.Mode, kind.Region = blocks.String(), blocks.String()
 		kind.PromptOver, kind.Subscription = blocks.Int(), blocks.Bool()
+		kind.AgentCost = cost.AgentCost(blocks.Count())
 	}
 	for blocks.More() {
 		kind := blocks.Count()
