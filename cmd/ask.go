@@ -42,6 +42,9 @@ func commandOf[R ask.Request, A ask.Answer](
 // envOf is what a question is answered with on this machine.
 func (a *app) envOf(opener *access.Opener) *ask.Env {
 	store := access.NewReader(opener)
+	if a.settings.Background {
+		store.InBackground = a.lookAtOriginInBackground
+	}
 	return &ask.Env{
 		Store: store.Answer, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
 	}

@@ -24,6 +24,7 @@ func newCache(a *app) *cobra.Command {
 			return cache.Survey(root)
 		}),
 		newCacheCommand(a, "clear", "Remove everything that is cached", cache.Clear),
+		newLookAtOrigin(a),
 	)
 	return needsSubcommand(command)
 }

@@ -74,6 +74,9 @@ func (r *Reader) askThroughCache(ctx context.Context, via route, lookup ask.Look
 	err = via.retryIfDamaged(func() error {
 		early := r.answerEarly(ctx, via, lookup)
 		view, err := r.view(ctx, via, recent)
+		if via.IsOrigin && recent == nil {
+			r.rememberOrigin(via, err)
+		}
 		recent, unreachable = nil, err != nil
 		var stands bool
 		answer, stands = early(view)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"egg-checkpoint/internal/base/disk"
@@ -93,6 +94,9 @@ func (o *Opener) Writable(ctx context.Context, place config.Place) (store.Store,
 			return nil, fault.WithNext(fmt.Errorf("%s is neither a store nor a git repository", place.Name),
 				"Give --store one of those, or a path that does not exist yet.")
 		}
+	case config.AtURL:
+		// It may be an origin that is about to get a store.
+		_ = os.Remove(o.noStoreFile(place))
 	case config.InRepository:
 		if (gitobjects.Local{Git: o.Git, Dir: place.Address}).OnlyTracks(ctx) {
 			return nil, fault.WithNext(fmt.Errorf("%s has only a copy of its origin's store, which a branch of its own would hide", place.Name),

@@ -16,7 +16,7 @@ import (
 
 func (r *Reader) protocolFile() string {
 	if root, _ := r.CacheRoot(); root != "" {
-		return cache.GatewayFile(root, gitinfo.Redact(r.Settings.GatewayURL))
+		return cache.HostFile(root, gitinfo.Redact(r.Settings.GatewayURL))
 	}
 	return ""
 }

@@ -15,6 +15,9 @@ import (
 // Reader reads for one command.
 type Reader struct {
 	*Opener
+	// InBackground, if set, starts a process that calls LookAtOrigin.
+	InBackground func()
+
 	location *config.Location
 	thorough bool
 }
@@ -50,6 +53,9 @@ func (r *Reader) Answer(ctx context.Context, lookup ask.Lookup) (ask.Answer, err
 	routes, err := r.routes(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if len(routes) > 1 && routes[0].IsOrigin && routes[0].Err == nil && r.passesOverOrigin(ctx, routes[0]) {
+		routes = routes[1:]
 	}
 	answer, err := r.askAlong(ctx, routes, lookup)
 	if err == nil {

@@ -36,12 +36,15 @@ type Cache struct {
 	writeErr error
 }
 
+// versionFolder changes with what is derived, and in its last two digits with the cache's own encoding, which no database shares.
+const versionFolder = index.Version + "01"
+
 // New returns the cache of from, kept in the folder that Folder names, or in memory if that is "".
 func New(from source.Source, folder string) *Cache {
 	if folder == "" {
 		return &Cache{source: from}
 	}
-	return &Cache{source: from, dir: filepath.Join(folder, index.Version)}
+	return &Cache{source: from, dir: filepath.Join(folder, versionFolder)}
 }
 
 // Info describes the source.

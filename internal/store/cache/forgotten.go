@@ -7,7 +7,6 @@ import (
 	"regexp"
 
 	"egg-checkpoint/internal/base/disk"
-	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store/source"
 )
 
@@ -90,7 +89,7 @@ func (c *Cache) dropOtherCopies() {
 				_ = os.RemoveAll(path)
 				unlock()
 			}
-		case entry.Name() != index.Version && regexp.MustCompile(`^v\d+$`).MatchString(entry.Name()):
+		case entry.Name() != versionFolder && regexp.MustCompile(`^v\d+$`).MatchString(entry.Name()):
 			_ = os.RemoveAll(path)
 		}
 	}

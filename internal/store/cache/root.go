@@ -16,7 +16,7 @@ import (
 // The folders that we make in the cache folder. Clear removes nothing else, since the user may keep other things there.
 const (
 	storesFolder      = "stores"
-	gatewaysFolder    = "gateway-protocols"
+	hostsFolder       = "hosts"
 	transcriptsFolder = "transcripts-read"
 	recallFolder      = "recalled"
 )
@@ -26,9 +26,9 @@ func Folder(root string, identity ...string) string {
 	return filepath.Join(root, storesFolder, disk.NameFor(identity...))
 }
 
-// GatewayFile names the file that remembers which kind of gateway is at an address.
-func GatewayFile(root, address string) string {
-	return filepath.Join(root, gatewaysFolder, disk.NameFor(address))
+// HostFile names the file that remembers something about a host, such as which kind of gateway it is.
+func HostFile(root string, about ...string) string {
+	return filepath.Join(root, hostsFolder, disk.NameFor(about...))
 }
 
 // TranscriptsFile names the file that remembers which transcripts were read for a store.
@@ -106,7 +106,7 @@ func Clear(ctx context.Context, root string) ([]Usage, error) {
 	for _, usage := range usages {
 		err = errors.Join(err, emptyFolder(ctx, usage.Path))
 	}
-	for _, folder := range []string{gatewaysFolder, transcriptsFolder, recallFolder} {
+	for _, folder := range []string{hostsFolder, transcriptsFolder, recallFolder} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(root, folder)))
 	}
 	return slices.DeleteFunc(usages, Usage.isEmpty), err
