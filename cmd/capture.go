@@ -11,9 +11,9 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/text"
 	"egg-checkpoint/internal/view"
@@ -64,7 +64,7 @@ func record[T any](a *app, work func(*capture.Recorder) (T, error)) (result T, e
 		return result, err
 	}
 	return withProgress(a, "Capturing", func(opener *access.Opener) (T, error) {
-		return work(&capture.Recorder{Opener: opener, Spool: capture.Spool{Dir: spool}, Formats: agent.Formats()})
+		return work(&capture.Recorder{Opener: opener, Spool: capture.Spool{Dir: spool}, Agents: all.Agents()})
 	})
 }
 

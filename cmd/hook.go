@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
-	"egg-checkpoint/internal/capture/hooks/dialect"
 	"egg-checkpoint/internal/config"
 )
 
@@ -26,15 +26,16 @@ type hookOptions struct {
 	labelFlags
 	warms           bool
 	program, onlyIn string
+	agent           agent.Agent
 	// input reads the hook's message at its first use.
-	input func() (*dialect.Message, error)
+	input func() (agent.HookInput, error)
 }
 
 // newHook is what the installed hooks run. It always exits 0: exit 2 would block the agent.
 func newHook(a *app) *cobra.Command {
 	var options hookOptions
 	command := &cobra.Command{
-		Use:    "hook " + hooks.SessionStart + "|" + hooks.SessionEnd + "|" + hooks.PostCommit + "|" + hooks.Recall,
+		Use:    "hook " + agent.SessionStart + "|" + agent.SessionEnd + "|" + hooks.PostCommit + "|" + agent.Recall,
 		Short:  "Note an event in the spool",
 		Hidden: true,
 	}
@@ -51,7 +52,7 @@ func newHook(a *app) *cobra.Command {
 	})
 	options.addFlags(command)
 	command.Flags().BoolVar(&options.warms, "recall", false, "Fill the cache after the delivery")
-	command.Flags().StringVar(&options.program, hooks.ProgramFlag, checkpoint.ClaudeCode, "The agent's `PROGRAM` that runs the hook")
+	command.Flags().StringVar(&options.program, hooks.ProgramFlag, all.Agents()[0].Name(), "The agent's `PROGRAM` that runs the hook")
 	command.Flags().StringVar(&options.onlyIn, hooks.OnlyInFlag, "", "Do nothing outside the checkout at `PATH` and its worktrees")
 	return command
 }
@@ -61,14 +62,18 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 	if err != nil {
 		return err
 	}
-	o.input = sync.OnceValues(func() (*dialect.Message, error) { return o.readMessage(ctx, a) })
+	o.agent, err = all.Agents().Named(o.program)
+	if err != nil {
+		return err
+	}
+	o.input = sync.OnceValues(func() (agent.HookInput, error) { return o.readMessage(ctx, a) })
 	switch event {
-	case hooks.SessionStart:
+	case agent.SessionStart:
 		return o.noteStart(ctx, a, labels)
-	case hooks.Recall:
+	case agent.Recall:
 		runRecall(ctx, a, labels, o)
 		// What is wrong with the input has been said.
-		if message, _ := o.messageInTime(ctx); message != nil && message.Event().Starts && message.Ends() {
+		if message, _ := o.messageInTime(ctx); message != nil && message.Event().Starts && !o.agent.Hooks().EachTurn {
 			_ = o.noteStart(ctx, a, labels)
 		}
 		return nil
@@ -76,7 +81,7 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 		return runWarm(ctx, a)
 	case hooks.PostCommit:
 		_, err = record(a, func(recorder *capture.Recorder) (bool, error) { return true, recorder.NoteCommit(ctx, labels) })
-	case hooks.SessionEnd:
+	case agent.SessionEnd:
 		err = o.noteEnd(ctx, a, labels)
 	default:
 		err = fmt.Errorf("unknown hook %.40q", event)
@@ -89,12 +94,10 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 	return err
 }
 
-// message returns the hook's input, or nil if that is of another repository or program.
-func (o *hookOptions) message(*app) (*dialect.Message, error) { return o.input() }
-
-func (o *hookOptions) readMessage(ctx context.Context, a *app) (*dialect.Message, error) {
-	message, err := dialect.Read(o.program, a.streams.In)
-	if err != nil || message.IsForeign() || o.onlyIn != "" && !o.isFor(ctx, a, message.Folder) {
+// readMessage returns the hook's input, or nil if that is of another repository or program.
+func (o *hookOptions) readMessage(ctx context.Context, a *app) (agent.HookInput, error) {
+	message, err := o.agent.Hooks().ReadInput(a.streams.In)
+	if err != nil || message.IsForeign() || o.onlyIn != "" && !o.isFor(ctx, a, message.Folder()) {
 		return nil, err
 	}
 	return message, nil
@@ -126,8 +129,8 @@ func (o *hookOptions) isFor(ctx context.Context, a *app, folder string) bool {
 	return true
 }
 
-func (o *hookOptions) messageInTime(ctx context.Context) (*dialect.Message, error) {
-	message, err := inTime(ctx, time.Second, func(context.Context) (*dialect.Message, error) { return o.input() })
+func (o *hookOptions) messageInTime(ctx context.Context) (agent.HookInput, error) {
+	message, err := inTime(ctx, time.Second, func(context.Context) (agent.HookInput, error) { return o.input() })
 	if errors.Is(err, errTooLong) {
 		return nil, errors.New("the hook got no JSON with a transcript_path")
 	}
@@ -135,7 +138,7 @@ func (o *hookOptions) messageInTime(ctx context.Context) (*dialect.Message, erro
 }
 
 // noter is given a hook's message, and the transcript that it is about.
-type noter func(*capture.Recorder, *dialect.Message, capture.Transcript) error
+type noter func(*capture.Recorder, agent.HookInput, agent.Transcript) error
 
 func (o *hookOptions) withSession(ctx context.Context, a *app, note noter) error {
 	message, err := o.messageInTime(ctx)
@@ -143,22 +146,21 @@ func (o *hookOptions) withSession(ctx context.Context, a *app, note noter) error
 		return cmp.Or(err, capture.ErrNoSession)
 	}
 	path, err := message.Transcript()
+	if err != nil {
+		return fmt.Errorf("%w of %s", err, o.program)
+	}
 	if path == "" {
-		return cmp.Or(err, capture.ErrNoSession)
+		return capture.ErrNoSession
 	}
 	_, err = record(a, func(recorder *capture.Recorder) (bool, error) {
-		format, err := recorder.Formats.Named(o.program)
-		if err != nil {
-			return false, err
-		}
-		return true, note(recorder, message, capture.Transcript{Path: path, Format: format})
+		return true, note(recorder, message, agent.Transcript{Path: path, Agent: o.agent})
 	})
 	return err
 }
 
-func (o *hookOptions) noteStart(ctx context.Context, a *app, labels capture.Labels) error {
-	return o.withSession(ctx, a, func(recorder *capture.Recorder, message *dialect.Message, transcript capture.Transcript) error {
-		othersWait, err := recorder.NoteStart(ctx, transcript, message.Project(), labels)
+func (o *hookOptions) noteStart(ctx context.Context, a *app, labels agent.Labels) error {
+	return o.withSession(ctx, a, func(recorder *capture.Recorder, message agent.HookInput, transcript agent.Transcript) error {
+		othersWait, err := recorder.NoteStart(ctx, transcript, message.Folder(), labels)
 		if othersWait && a.settings.Background {
 			flushInBackground()
 		}
@@ -166,12 +168,12 @@ func (o *hookOptions) noteStart(ctx context.Context, a *app, labels capture.Labe
 	})
 }
 
-func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels capture.Labels) error {
-	return o.withSession(ctx, a, func(recorder *capture.Recorder, message *dialect.Message, transcript capture.Transcript) error {
-		if message.Ends() {
-			return recorder.NoteEnd(ctx, transcript, message.Project(), labels)
+func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels agent.Labels) error {
+	return o.withSession(ctx, a, func(recorder *capture.Recorder, message agent.HookInput, transcript agent.Transcript) error {
+		if !o.agent.Hooks().EachTurn {
+			return recorder.NoteEnd(ctx, transcript, message.Folder(), labels)
 		}
-		_, err := recorder.NotePause(ctx, transcript, message.Project(), labels)
+		_, err := recorder.NotePause(ctx, transcript, message.Folder(), labels)
 		return err
 	})
 }

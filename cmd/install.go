@@ -16,6 +16,8 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
@@ -38,7 +40,7 @@ With --recall, the agent is also told of earlier work: at its start, and after
 an error that another session got past. Installing without it turns that off.`,
 		Example:   "egg-checkpoint capture install\negg-checkpoint capture install --recall\negg-checkpoint capture install codex opencode",
 		Args:      cobra.ArbitraryArgs,
-		ValidArgs: checkpoint.Programs(),
+		ValidArgs: all.Agents().Names(),
 		RunE: a.action(func(ctx context.Context, names []string) error {
 			flags, err := hookFlags(a, &labels)
 			if err != nil {
@@ -60,7 +62,7 @@ func newUninstall(a *app) *cobra.Command {
 hook goes with the last of them. --repo-path may name a checkout that is gone.`,
 		Example:   "egg-checkpoint capture uninstall\negg-checkpoint capture uninstall codex",
 		Args:      cobra.ArbitraryArgs,
-		ValidArgs: checkpoint.Programs(),
+		ValidArgs: all.Agents().Names(),
 		RunE:      a.action(func(ctx context.Context, names []string) error { return uninstall(ctx, a, names) }),
 	}
 }
@@ -112,8 +114,8 @@ func programsNamed(names []string) ([]hooks.Program, error) {
 	var known []string
 	for _, name := range names {
 		name = strings.ReplaceAll(checkpoint.Keyword(name), "_", "-")
-		if !slices.Contains(checkpoint.Programs(), name) {
-			return nil, fault.Usagef("unknown program %.40q: use one of: %s", name, strings.Join(checkpoint.Programs(), ", "))
+		if !slices.Contains(all.Agents().Names(), name) {
+			return nil, fault.Usagef("unknown program %.40q: use one of: %s", name, strings.Join(all.Agents().Names(), ", "))
 		}
 		known = append(known, name)
 	}
@@ -190,14 +192,14 @@ func installedFlags(ctx context.Context, recorder *capture.Recorder, top string)
 	}
 	for _, program := range hooks.Programs() {
 		flags, isInstalled := program.Flags(top)
-		if isInstalled && (program.InCheckout() || recorder.HasHooks(ctx, top, program.Written(top))) {
+		if isInstalled && (program.InCheckout || recorder.HasHooks(ctx, top, program.Written(top))) {
 			byProgram[program.Name] = flags
 			if !hasUsual {
 				usual, hasUsual = flags, true
 			}
 		}
 	}
-	for _, name := range append(checkpoint.Programs(), hooks.Git) {
+	for _, name := range append(all.Agents().Names(), hooks.Git) {
 		if _, isInstalled := byProgram[name]; !isInstalled {
 			byProgram[name] = usual
 		}
@@ -224,7 +226,7 @@ func claimHooks(ctx context.Context, a *app, top string, given []string) error {
 		alone := len(given) > 0
 		for _, program := range hooks.Programs() {
 			flags, _ := program.Flags(top)
-			if len(flags) == 0 || program.InCheckout() || recorder.HasHooks(ctx, top, program.Written(top)) {
+			if len(flags) == 0 || program.InCheckout || recorder.HasHooks(ctx, top, program.Written(top)) {
 				continue
 			}
 			alone = true
@@ -293,7 +295,7 @@ func uninstall(ctx context.Context, a *app, names []string) error {
 	}
 	if len(names) == 0 {
 		changes = slices.DeleteFunc(changes,
-			func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged && c.Program != checkpoint.ClaudeCode })
+			func(c hooks.Change) bool { return c.Outcome == hooks.Unchanged && !c.InCheckout() })
 	}
 	return cmp.Or(printChanges(ctx, a, changes, git), failure)
 }
@@ -326,11 +328,11 @@ func setPrograms(a *app, top string, programs []hooks.Program, setup setupOf) (c
 
 // setOtherWorktrees gives the other worktrees the hooks that lie in a checkout. One that has its own keeps their flags.
 func setOtherWorktrees(ctx context.Context, a *app, top string, programs []hooks.Program, setup setupOf, given []string) (failure error) {
-	at := slices.IndexFunc(programs, hooks.Program.InCheckout)
+	at := slices.IndexFunc(programs, func(p hooks.Program) bool { return p.InCheckout })
 	if at < 0 {
 		return nil
 	}
-	for _, other := range capture.Worktrees(top)[1:] {
+	for _, other := range agent.Worktrees(top)[1:] {
 		if !gitinfo.HasGitEntry(other) {
 			continue
 		}

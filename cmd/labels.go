@@ -9,7 +9,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/completions"
-	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/config"
 )
 
@@ -46,12 +46,12 @@ func (a *app) environmentLabels() (labels checkpoint.Filter) {
 	return labels
 }
 
-func (l *labelFlags) labels(a *app) (capture.Labels, error) {
+func (l *labelFlags) labels(a *app) (agent.Labels, error) {
 	return l.over(a.environmentLabels(), a)
 }
 
 // over returns the labels of f, with those that were given as flags in their place.
-func (l *labelFlags) over(f checkpoint.Filter, a *app) (capture.Labels, error) {
+func (l *labelFlags) over(f checkpoint.Filter, a *app) (agent.Labels, error) {
 	for _, option := range checkpoint.Options() {
 		if labelVariables[option.Flag] == "" || !l.flags.Changed(option.Flag) {
 			continue
@@ -62,10 +62,10 @@ func (l *labelFlags) over(f checkpoint.Filter, a *app) (capture.Labels, error) {
 			_, err = checkpoint.OneOf(value, option.Values)
 		}
 		if err != nil {
-			return capture.Labels{}, invalidFlag(option.Flag, value, err)
+			return agent.Labels{}, invalidFlag(option.Flag, value, err)
 		}
 	}
-	return capture.Labels{
+	return agent.Labels{
 		Pipeline: f.Pipeline, Issue: f.Issue, PR: f.PR, Phase: f.Phase, Role: f.Agent, Status: f.Status, Person: f.Person,
 	}, nil
 }

@@ -8,8 +8,8 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/config"
 )
 
@@ -57,6 +57,6 @@ func (m machine) AwaitDelivery(ctx context.Context) bool {
 
 func (m machine) EachUndelivered(ctx context.Context, visit func(*checkpoint.Checkpoint) error) error {
 	spool, _ := spoolOf(m.settings)
-	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Formats: agent.Formats()}
+	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Agents: all.Agents()}
 	return recorder.Pending(ctx, visit)
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
-	"egg-checkpoint/internal/capture/agent"
 	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/text"
@@ -21,14 +21,14 @@ func diagnosePrograms(ctx context.Context, a *app, d *access.Diagnosis) {
 	}
 	opener := a.newOpener()
 	defer opener.Close()
-	recorder := &capture.Recorder{Opener: opener, Formats: agent.Formats()}
+	recorder := &capture.Recorder{Opener: opener, Agents: all.Agents()}
 	survey := recorder.Survey(ctx)
 	top, _ := config.CheckoutTop(a.settings)
 	for _, program := range hooks.Programs() {
 		found, state := survey[program.Name], program.Check(top)
 		summary := fmt.Sprintf("%s in %s; %s", text.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
 		problem := state.Problem
-		if state.Path != "" && !program.InCheckout() && !recorder.HasHooks(ctx, top, program.Written(top)) {
+		if state.Path != "" && !program.InCheckout && !recorder.HasHooks(ctx, top, program.Written(top)) {
 			problem = fault.WithNext(errors.New("that is for a repository that was at this path before, and does nothing here"),
 				"Run `egg-checkpoint capture install`.")
 		}

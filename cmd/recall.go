@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/base/process"
@@ -25,9 +26,9 @@ import (
 const recallPatience = 2 * time.Second
 
 // runRecall answers one event of an agent's program. What goes wrong is said on standard error, which its model does not see.
-func runRecall(ctx context.Context, a *app, labels capture.Labels, hook *hookOptions) {
+func runRecall(ctx context.Context, a *app, labels agent.Labels, hook *hookOptions) {
 	reply, err := inTime(ctx, recallPatience, func(ctx context.Context) ([]byte, error) {
-		input, err := hook.message(a)
+		input, err := hook.input()
 		if input == nil {
 			return nil, err
 		}
@@ -66,9 +67,9 @@ func inTime[T any](ctx context.Context, patience time.Duration, work func(contex
 }
 
 // recallFor returns what to tell any agent at an event, or "".
-func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.Event) (string, error) {
+func recallFor(ctx context.Context, a *app, labels agent.Labels, event agent.Event) (string, error) {
 	top, inCheckout := config.CheckoutTop(a.settings)
-	if !inCheckout || a.settings.CacheDir == "" || !event.MayAnswer() {
+	if !inCheckout || a.settings.CacheDir == "" || !recall.MayAnswer(event) {
 		return "", nil
 	}
 	if event.Starts {
@@ -81,7 +82,7 @@ func recallFor(ctx context.Context, a *app, labels capture.Labels, event recall.
 	if view == nil {
 		return "", nil
 	}
-	worktrees := capture.Worktrees(top)
+	worktrees := agent.Worktrees(top)
 	inWorktree := func(folder string) bool {
 		found, _ := gitinfo.TopFolder(folder)
 		return folder != "" && slices.Contains(worktrees, found)
@@ -111,7 +112,7 @@ func warmInBackground(a *app) {
 	// It gets this hook's flags, which may name the store, and another event.
 	words := slices.Clone(a.typed)
 	for i, word := range words {
-		if word == hooks.Recall || word == hooks.SessionEnd || word == hooks.PostCommit {
+		if word == agent.Recall || word == agent.SessionEnd || word == hooks.PostCommit {
 			words[i] = hooks.Warm
 		}
 	}

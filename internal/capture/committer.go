@@ -1,7 +1,6 @@
 package capture
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,17 +13,9 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/blame"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/config"
 )
-
-// shellMarks has the variables that each agent's program sets for the commands that it runs, and so for git's hooks.
-var shellMarks = []struct{ program, present, sessionID string }{
-	{checkpoint.ClaudeCode, "CLAUDECODE", "CLAUDE_CODE_SESSION_ID"},
-	{"codex", "CODEX_THREAD_ID", "CODEX_SESSION_ID"},
-	{"copilot-cli", "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID"},
-	{"gemini-cli", "GEMINI_CLI", ""},
-	{"opencode", "OPENCODE", ""},
-}
 
 // A commit may be the work of a session that has waited for its person since the day before. The newest few are enough.
 const (
@@ -44,7 +35,7 @@ type Candidates struct {
 // Candidate is a session that has not ended.
 type Candidate struct {
 	Format string `json:"format"`
-	Extent
+	agent.Extent
 	// Going says that it was lately at work, in the commit's own checkout.
 	Going bool `json:"going"`
 }
@@ -54,10 +45,10 @@ type Candidate struct {
 func (r *Recorder) candidatesIn(top string) (found Candidates, certain bool, err error) {
 	found.Checkout = top
 	now := time.Now()
-	transcripts, _ := r.Formats.OfCheckout(top, now.Add(-longestWait))
+	transcripts, _ := r.Agents.OfCheckout(top, now.Add(-longestWait))
 	here := len(transcripts)
 	if main := config.MainCheckout(top); main != top {
-		ofMain, _ := r.Formats.OfCheckout(main, now.Add(-longestWait))
+		ofMain, _ := r.Agents.OfCheckout(main, now.Add(-longestWait))
 		transcripts = append(transcripts, ofMain...)
 	}
 	for i, transcript := range transcripts {
@@ -72,25 +63,26 @@ func (r *Recorder) candidatesIn(top string) (found Candidates, certain bool, err
 		}
 		extent.Until = checkpoint.At(now)
 		going := i < here && now.Sub(transcript.Active) < quietLimit
-		found.Sessions = append(found.Sessions, Candidate{transcript.Format.Name(), extent, going})
+		found.Sessions = append(found.Sessions, Candidate{transcript.Agent.Name(), extent, going})
 	}
 	if len(found.Sessions) == 0 {
 		return found, false, ErrNoSession
 	}
-	certain = found.readEnvironment()
+	certain = found.readEnvironment(r.Agents)
 	found.Sessions = found.Sessions[:min(len(found.Sessions), mostCandidates)]
 	return found, certain, nil
 }
 
 // readEnvironment keeps only the session that the environment names, if it names one. Agents put a session's id in its path.
-func (c *Candidates) readEnvironment() (named bool) {
+func (c *Candidates) readEnvironment(agents agent.List) (named bool) {
 	var ids []string
-	for _, mark := range shellMarks {
-		switch id := os.Getenv(mark.sessionID); {
+	for _, one := range agents {
+		program := one.Program()
+		switch id := os.Getenv(program.SessionVariable); {
 		case id != "":
 			ids = append(ids, id)
-		case os.Getenv(mark.present) != "":
-			c.RunBy = append(c.RunBy, mark.program)
+		case os.Getenv(program.ShellVariable) != "":
+			c.RunBy = append(c.RunBy, one.Name())
 		}
 	}
 	matching := slices.DeleteFunc(slices.Clone(c.Sessions), func(session Candidate) bool {
@@ -135,7 +127,7 @@ func (r *Recorder) settleCommitter(ctx context.Context, note *Note, report *Repo
 func (r *Recorder) committerAmong(ctx context.Context, candidates Candidates, sha string, report *Report) (Candidate, error) {
 	var suspects []suspect
 	for _, candidate := range candidates.Sessions {
-		read, err := r.readSuspect(ctx, candidate, r.checkoutAt(ctx, candidates.Checkout))
+		read, err := r.readSuspect(candidate, r.checkoutAt(ctx, candidates.Checkout))
 		switch {
 		case isLost(err):
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(candidate.Path), Reason: err.Error(), Failed: true})
@@ -153,20 +145,19 @@ func (r *Recorder) committerAmong(ctx context.Context, candidates Candidates, sh
 	return chooseCommitter(suspects, commit, candidates.RunBy)
 }
 
-func (r *Recorder) readSuspect(ctx context.Context, candidate Candidate, own *checkout) (suspect, error) {
-	format, err := r.Formats.Named(candidate.Format)
+func (r *Recorder) readSuspect(candidate Candidate, own *agent.Checkout) (suspect, error) {
+	reader, err := r.Agents.Named(candidate.Format)
 	if err != nil {
 		return suspect{}, err
 	}
-	reading, err := r.read(ctx, format, candidate.Extent, own)
+	reading, err := agent.Read(reader, candidate.Extent, own, r.knownSecrets())
 	if err != nil {
 		return suspect{}, err
 	}
 	if len(reading.Sessions) == 0 {
 		return suspect{}, ErrNoSession
 	}
-	session := slices.MaxFunc(reading.Sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })
-	c, _, err := session.Build(Labels{}, "")
+	c, _, err := reading.Latest().Build(agent.Labels{}, "")
 	if err != nil {
 		return suspect{}, ErrNoSession
 	}

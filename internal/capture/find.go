@@ -1,18 +1,17 @@
 package capture
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
 )
 
@@ -20,9 +19,9 @@ import (
 var ErrNoSession = errors.New("no session is going in this checkout")
 
 // find lists the transcripts that a request means, and the files that are parts of their sessions.
-func (r *Recorder) find(ctx context.Context, request Request) (transcripts []Transcript, parts []string, err error) {
+func (r *Recorder) find(ctx context.Context, request Request) (transcripts []agent.Transcript, parts []string, err error) {
 	for _, path := range request.Paths {
-		found, foundParts, err := r.Formats.At(path)
+		found, foundParts, err := r.Agents.At(path)
 		if err == nil && len(found)+len(foundParts) == 0 {
 			err = fmt.Errorf("%s holds no transcript", path)
 		}
@@ -38,7 +37,7 @@ func (r *Recorder) find(ctx context.Context, request Request) (transcripts []Tra
 		return distinct(transcripts), parts, nil
 	case request.Labels.Commit != "":
 		going, err := r.sessionFor(ctx, request.Labels.Commit)
-		return []Transcript{going}, nil, err
+		return []agent.Transcript{going}, nil, err
 	}
 	transcripts, searched := r.ofRepository(ctx)
 	if len(transcripts) == 0 {
@@ -49,17 +48,17 @@ func (r *Recorder) find(ctx context.Context, request Request) (transcripts []Tra
 }
 
 // distinct sorts transcripts by their paths, and keeps each once.
-func distinct(transcripts []Transcript) []Transcript {
-	slices.SortFunc(transcripts, func(a, b Transcript) int { return cmp.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(transcripts, func(a, b Transcript) bool { return a.Path == b.Path })
+func distinct(transcripts []agent.Transcript) []agent.Transcript {
+	slices.SortFunc(transcripts, func(a, b agent.Transcript) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(transcripts, func(a, b agent.Transcript) bool { return a.Path == b.Path })
 }
 
 // ofRepository lists the transcripts of every worktree of the checkout, also of those that have been removed.
 // They only may be the repository's, which whose decides once they are read.
-func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, searched []string) {
+func (r *Recorder) ofRepository(ctx context.Context) (transcripts []agent.Transcript, searched []string) {
 	checkout := r.checkoutAt(ctx, r.folder())
-	for i, top := range checkout.worktrees() {
-		own, where := r.Formats.OfCheckout(top, time.Time{})
+	for i, top := range checkout.Worktrees() {
+		own, where := r.Agents.OfCheckout(top, time.Time{})
 		transcripts = append(transcripts, own...)
 		if i == 0 {
 			searched = where
@@ -74,40 +73,24 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []Transcript, 
 		found[transcript.Path] = true
 	}
 	// Many sessions are of one repository, and git is asked about each repository once.
-	judged := map[Repository]bool{}
-	isOwn := func(repository Repository) bool {
-		name := Repository{Host: repository.Host, Path: repository.Path, Made: repository.Made}
-		if _, asked := judged[name]; !asked || name == (Repository{}) {
-			judged[name] = checkout.is(repository)
+	judged := map[agent.Repository]bool{}
+	isOwn := func(repository agent.Repository) bool {
+		name := agent.Repository{Host: repository.Host, Path: repository.Path, Made: repository.Made}
+		if _, asked := judged[name]; !asked || name == (agent.Repository{}) {
+			judged[name] = checkout.Is(repository)
 		}
 		return judged[name]
 	}
-	for _, format := range r.Formats {
-		for _, orphan := range format.Orphans() {
+	for _, reader := range r.Agents {
+		for _, orphan := range reader.Orphans() {
 			if found[orphan.Path] {
 				continue
 			}
 			mayBeHere := orphan.Branch == "" || slices.Contains(branches(), orphan.Branch)
-			if isOwn(orphan.Repository) || isOwn(r.ownerOf(orphan.Path).Repository) || mayBeHere && checkout.hasAnyOf(commitsIn(orphan.Path)) {
-				transcripts = append(transcripts, Transcript{Path: orphan.Path, Format: format})
+			if isOwn(orphan.Repository) || isOwn(r.ownerOf(orphan.Path).Repository) || mayBeHere && checkout.HasAnyOf(agent.CommitsIn(orphan.Path)) {
+				transcripts = append(transcripts, agent.Transcript{Path: orphan.Path, Agent: reader})
 			}
 		}
 	}
 	return distinct(transcripts), searched
-}
-
-// commitsIn lists the commits whose making a transcript shows. It is much quicker than reading the session.
-func commitsIn(transcript string) []string {
-	const longestNotice = 400
-	content, _ := os.ReadFile(transcript)
-	var made []string
-	for at := range content {
-		if content[at] != '[' || at+1 == len(content) || bytes.IndexByte([]byte(`{"]`), content[at+1]) >= 0 {
-			continue
-		}
-		if notice := newCommit().FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
-			made = append(made, string(notice[1]))
-		}
-	}
-	return slices.Compact(made)
 }

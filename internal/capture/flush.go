@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 )
@@ -64,7 +65,7 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 			return err
 		}
 	}
-	format, err := r.Formats.Named(note.Format)
+	reader, err := r.Agents.Named(note.Format)
 	if err != nil {
 		return err
 	}
@@ -78,11 +79,11 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 	}
 	d.Checkout = cmp.Or(d.Checkout, note.Choice.Folder)
 	j := r.newJob(ctx, note.Labels, d, box)
-	if note.Repository != (Repository{}) && note.Choice.Store+note.Choice.CheckpointRepo != "" && !j.checkout.is(note.Repository) {
+	if note.Repository != (agent.Repository{}) && note.Choice.Store+note.Choice.CheckpointRepo != "" && !j.checkout.Is(note.Repository) {
 		// The checkout has been removed or replaced since, and the store that was named for it still stands.
-		j.repo, j.takesAll = cmp.Or(j.repo, note.Repository.label()), true
+		j.repo, j.takesAll = cmp.Or(j.repo, note.Repository.Label()), true
 	}
-	err = r.build(ctx, format, note.extentIn(format), j, report)
+	err = r.build(ctx, reader, note.extentIn(reader), j, report)
 	if isLost(err) {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(note.Path), Reason: err.Error(), Failed: true})
 		return nil
@@ -93,6 +94,6 @@ func (r *Recorder) buildNote(ctx context.Context, path string, report *Report) e
 // isLost reports whether a transcript is gone or is no transcript, so that no later flush could do better.
 func isLost(err error) bool {
 	_, inFile := errors.AsType[*fs.PathError](err)
-	_, unreadable := errors.AsType[unreadableError](err)
+	_, unreadable := errors.AsType[agent.UnreadableError](err)
 	return unreadable && (!inFile || errors.Is(err, fs.ErrNotExist))
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/layout"
@@ -21,21 +22,21 @@ import (
 // quietLimit is how long a session may write nothing and still be going. One that crashes never says that it ended.
 const quietLimit = 30 * time.Minute
 
-func (r *Recorder) hasEnded(transcript Transcript) bool {
+func (r *Recorder) hasEnded(transcript agent.Transcript) bool {
 	length, ended := r.Spool.endedAt(transcript.Path)
-	return ended && !transcript.Format.Continues(transcript.Path, length)
+	return ended && !transcript.Agent.Continues(transcript.Path, length)
 }
 
 // sessionFor returns the session that `capture --commit` means. The user says that there is one,
 // so if the commit shows nothing of any session that is going, it is the one that was last active.
-func (r *Recorder) sessionFor(ctx context.Context, sha string) (Transcript, error) {
+func (r *Recorder) sessionFor(ctx context.Context, sha string) (agent.Transcript, error) {
 	candidates, certain, err := r.candidatesIn(r.folder())
 	if err != nil {
-		return Transcript{}, err
+		return agent.Transcript{}, err
 	}
 	candidates.Sessions = slices.DeleteFunc(candidates.Sessions, func(c Candidate) bool { return !c.Going && !certain })
 	if len(candidates.Sessions) == 0 {
-		return Transcript{}, ErrNoSession
+		return agent.Transcript{}, ErrNoSession
 	}
 	chosen := candidates.Sessions[0]
 	if len(candidates.Sessions) > 1 {
@@ -44,12 +45,12 @@ func (r *Recorder) sessionFor(ctx context.Context, sha string) (Transcript, erro
 			chosen = committer
 		}
 	}
-	format, err := r.Formats.Named(chosen.Format)
-	return Transcript{Path: chosen.Path, Format: format}, err
+	reader, err := r.Agents.Named(chosen.Format)
+	return agent.Transcript{Path: chosen.Path, Agent: reader}, err
 }
 
 // NoteCommit notes the commit just made in the working directory, with the sessions that may be behind it.
-func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
+func (r *Recorder) NoteCommit(ctx context.Context, labels agent.Labels) error {
 	top, _ := gitinfo.TopFolder(".")
 	candidates, certain, err := r.candidatesIn(top)
 	if err != nil {
@@ -74,7 +75,7 @@ func (r *Recorder) NoteCommit(ctx context.Context, labels Labels) error {
 }
 
 // NoteEnd notes that the session with this transcript, which worked in folder, has ended.
-func (r *Recorder) NoteEnd(ctx context.Context, transcript Transcript, folder string, labels Labels) error {
+func (r *Recorder) NoteEnd(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) error {
 	extent, err := r.NotePause(ctx, transcript, folder, labels)
 	if err != nil {
 		return err
@@ -83,11 +84,11 @@ func (r *Recorder) NoteEnd(ctx context.Context, transcript Transcript, folder st
 }
 
 // NotePause is NoteEnd for a session that may go on, and so may still be behind a commit.
-func (r *Recorder) NotePause(ctx context.Context, transcript Transcript, folder string, labels Labels) (Extent, error) {
+func (r *Recorder) NotePause(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (agent.Extent, error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
 	extent, err := extentOf(transcript)
 	if err == nil {
-		err = r.addNote(ctx, Note{Format: transcript.Format.Name(), Extent: extent, Labels: labels}, top)
+		err = r.addNote(ctx, Note{Format: transcript.Agent.Name(), Extent: extent, Labels: labels}, top)
 	}
 	if err == nil || errors.Is(err, ErrNoSession) {
 		_ = os.Remove(r.Spool.unendedFile(transcript.Path))
@@ -96,17 +97,17 @@ func (r *Recorder) NotePause(ctx context.Context, transcript Transcript, folder 
 }
 
 // extentOf says how far a transcript has come. It reads none of it, so it is quick at any size.
-func extentOf(transcript Transcript) (Extent, error) {
+func extentOf(transcript agent.Transcript) (agent.Extent, error) {
 	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
-		return Extent{}, err
+		return agent.Extent{}, err
 	}
-	length, err := transcript.Format.Length(path)
+	length, err := transcript.Agent.Length(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && length == 0 {
 		// A session in which nothing was said leaves no transcript.
-		return Extent{}, ErrNoSession
+		return agent.Extent{}, ErrNoSession
 	}
-	return Extent{Path: path, Length: length}, err
+	return agent.Extent{Path: path, Length: length}, err
 }
 
 func (r *Recorder) addNote(ctx context.Context, note Note, top string) error {

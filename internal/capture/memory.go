@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/disk"
@@ -47,7 +48,7 @@ type outcome struct {
 func (r *Recorder) remember(ctx context.Context, d config.Destination) *memory {
 	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
-		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(revision))
+		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(agent.Revision))
 		content, _ := os.ReadFile(m.path)
 		if checkpoint.Decode(content, &m.read) != nil || m.read == nil {
 			m.read = map[string]outcome{}
@@ -105,16 +106,16 @@ func (m *memory) isStored(c Skipped) bool {
 }
 
 // buildIfChanged is build, unless the transcript is as it was when the store got its checkpoints. report must be empty.
-func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j job, report *Report) error {
-	m, format, path := j.memory, transcript.Format, transcript.Path
+func (r *Recorder) buildIfChanged(ctx context.Context, transcript agent.Transcript, j job, report *Report) error {
+	m, reader, path := j.memory, transcript.Agent, transcript.Path
 	if transcript.Unreadable != nil {
-		return unreadableError{transcript.Unreadable}
+		return agent.UnreadableError{Cause: transcript.Unreadable}
 	}
 	if m == nil {
-		return r.build(ctx, format, Extent{Path: path}, j, report)
+		return r.build(ctx, reader, agent.Extent{Path: path}, j, report)
 	}
 	// The stamp is taken first, so that what is written during the reading counts as new.
-	stamp := format.Stamp(path)
+	stamp := reader.Stamp(path)
 	key, _ := filepath.Abs(path)
 	m.mutex.Lock()
 	last := m.read[key]
@@ -127,7 +128,7 @@ func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j 
 		report.parts, report.origins = last.Parts, last.Origins
 		return nil
 	}
-	if err := r.build(ctx, format, Extent{Path: path}, j, report); err != nil {
+	if err := r.build(ctx, reader, agent.Extent{Path: path}, j, report); err != nil {
 		return err
 	}
 	now := outcome{Stamp: stamp, Skipped: report.Skipped, BadLines: report.BadLines, Parts: report.parts, Origins: report.origins}
@@ -142,17 +143,17 @@ func (r *Recorder) buildIfChanged(ctx context.Context, transcript Transcript, j 
 
 // keepLabels is for a session that an earlier release stored, and that has not gone on since. Its new checkpoint
 // only adds facts, so it keeps the labels that it was given then, and must sort after the old one.
-func (m *memory) keepLabels(s *Session, labels *Labels, repo *string) {
+func (m *memory) keepLabels(s *agent.Session, labels *agent.Labels, repo *string) {
 	if m == nil {
 		return
 	}
-	for _, old := range m.stored.of(s.id) {
-		if old.Program != "" || old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.last {
+	for _, old := range m.stored.of(s.ID()) {
+		if old.Program != "" || old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.Ended() {
 			continue
 		}
 		labels.Pipeline, labels.Phase, labels.Status = string(old.Pipeline), string(old.Phase), string(old.Status)
 		labels.Issue, labels.PR, labels.Role = old.Issue, old.PR, strings.TrimPrefix(old.AgentType, checkpoint.UnknownAgent)
 		*repo = cmp.Or(string(old.Repo), *repo)
-		s.hasOlderTwin = true
+		s.StoredBefore = true
 	}
 }

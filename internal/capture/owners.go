@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/disk"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/config"
 )
 
@@ -20,9 +21,9 @@ const (
 
 // transcriptOwner is the record of one transcript. Started tells it from an earlier one at the same path.
 type transcriptOwner struct {
-	Version    int             `json:"version"`
-	Started    checkpoint.Time `json:"started"`
-	Repository Repository      `json:"repository"`
+	Version    int              `json:"version"`
+	Started    checkpoint.Time  `json:"started"`
+	Repository agent.Repository `json:"repository"`
 }
 
 func (r *Recorder) ownersFile(kind, path string) string {
@@ -44,11 +45,11 @@ func (r *Recorder) ownerOf(transcript string) (record transcriptOwner) {
 }
 
 // keepOwner records whose a session is, if it started in that checkout.
-func (r *Recorder) keepOwner(transcript string, s *Session, own *checkout) error {
-	if !own.exists() || !own.holds(s.Folder) {
+func (r *Recorder) keepOwner(transcript string, s *agent.Session, own *agent.Checkout) error {
+	if !own.Exists() || !own.Holds(s.Folder) {
 		return nil
 	}
-	record := transcriptOwner{ownersVersion, s.first, own.repository()}
+	record := transcriptOwner{ownersVersion, s.Started(), own.Repository()}
 	if err := keepRecord(r, r.ownersFile("transcripts", transcript), record); err != nil {
 		return spoolError(err)
 	}
@@ -57,8 +58,8 @@ func (r *Recorder) keepOwner(transcript string, s *Session, own *checkout) error
 
 // hooked lists the repositories that the hooks for one path are for. Containers that share a home may each have their own there.
 type hooked struct {
-	Version      int          `json:"version"`
-	Repositories []Repository `json:"repositories"`
+	Version      int                `json:"version"`
+	Repositories []agent.Repository `json:"repositories"`
 }
 
 func (r *Recorder) hookedFile(top string) string {
@@ -67,19 +68,19 @@ func (r *Recorder) hookedFile(top string) string {
 
 // HookedRepository returns the repository of the checkout at top, if the hooks for that path were installed for it.
 // isRecorded is false where they were installed by a release that kept no record. For the same clone, it runs no git.
-func (r *Recorder) HookedRepository(ctx context.Context, top string) (found Repository, isRecorded bool) {
+func (r *Recorder) HookedRepository(ctx context.Context, top string) (found agent.Repository, isRecorded bool) {
 	var record hooked
 	_ = disk.ReadVersioned(r.hookedFile(top), &record, ownersVersion)
 	own := r.checkoutAt(ctx, top)
 	for _, repository := range record.Repositories {
-		if repository.Made != 0 && repository.Made == own.made() {
+		if repository.Made != 0 && repository.Made == own.Made() {
 			return repository, true
 		}
 	}
-	if slices.ContainsFunc(record.Repositories, own.is) {
-		return own.repository(), true
+	if slices.ContainsFunc(record.Repositories, own.Is) {
+		return own.Repository(), true
 	}
-	return Repository{}, len(record.Repositories) > 0
+	return agent.Repository{}, len(record.Repositories) > 0
 }
 
 // HasHooks reports whether the hooks that name the path top are for the checkout that is there now.
@@ -87,9 +88,9 @@ func (r *Recorder) HookedRepository(ctx context.Context, top string) (found Repo
 func (r *Recorder) HasHooks(ctx context.Context, top string, written checkpoint.Time) bool {
 	found, isRecorded := r.HookedRepository(ctx, top)
 	if isRecorded {
-		return found != Repository{}
+		return found != agent.Repository{}
 	}
-	return written == 0 || written >= r.checkoutAt(ctx, top).made()
+	return written == 0 || written >= r.checkoutAt(ctx, top).Made()
 }
 
 // KeepHooked records that the hooks for the path top are for the checkout that is there now, and with alone, for no other.
@@ -97,12 +98,12 @@ func (r *Recorder) KeepHooked(ctx context.Context, top string, alone bool) error
 	var before hooked
 	_ = disk.ReadVersioned(r.hookedFile(top), &before, ownersVersion)
 	own := r.checkoutAt(ctx, top)
-	if own.repository() == (Repository{}) {
+	if own.Repository() == (agent.Repository{}) {
 		return nil
 	}
-	after := hooked{ownersVersion, []Repository{own.repository()}}
+	after := hooked{ownersVersion, []agent.Repository{own.Repository()}}
 	for _, other := range before.Repositories {
-		if !alone && !own.is(other) {
+		if !alone && !own.Is(other) {
 			after.Repositories = append(after.Repositories, other)
 		}
 	}

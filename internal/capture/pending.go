@@ -84,13 +84,13 @@ func (r *Recorder) previewNote(ctx context.Context, path string, ours config.Des
 			return err
 		}
 	}
-	format, err := r.Formats.Named(note.Format)
+	reader, err := r.Agents.Named(note.Format)
 	if err != nil {
 		return err
 	}
 	j := r.newJob(ctx, note.Labels, theirs, "")
 	j.preview = visit
-	err = r.build(ctx, format, note.extentIn(format), j, &Report{})
+	err = r.build(ctx, reader, note.extentIn(reader), j, &Report{})
 	if isLost(err) {
 		return nil
 	}

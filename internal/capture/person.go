@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/session"
-	"egg-checkpoint/internal/text"
 )
 
 // personAt returns git's identity in a checkout, or "" if none is set. Git is kept from making one up from the machine's name.
@@ -35,26 +35,16 @@ func (r *Recorder) personAt(ctx context.Context, top string) string {
 	return ask("config", "--get", "user.name")
 }
 
-var usersHome = text.LazyRegexp(`^(?:[A-Za-z]:|/mnt/[a-z]|/var)?(?:/(?:Users|home)/[^/]+|/root)(?:/|$)`)
-
-// homeAround returns the home folder that a path lies in, on any machine, or "".
-func homeAround(file string) string {
-	if own := session.CleanPath(config.Home()); len(own) > 1 && strings.HasPrefix(file+"/", own+"/") {
-		return own
-	}
-	return strings.TrimSuffix(usersHome().FindString(file), "/")
-}
-
 // wasRunByUser reports whether whoever captures a session is also who ran it.
 // isLocal says that an agent on this machine is known to have written the transcript.
-func (s *Session) wasRunByUser(own *checkout, isLocal bool) bool {
+func wasRunByUser(s *agent.Session, own *agent.Checkout, isLocal bool) bool {
 	folder := session.CleanPath(s.Folder)
 	switch {
 	case s.Folder == "":
 		return isLocal
-	case own.holds(s.Folder) || disk.Within(s.Folder, config.Home()):
+	case own.Holds(s.Folder) || disk.Within(s.Folder, config.Home()):
 		return true
-	case homeAround(folder) != "":
+	case agent.HomeAround(folder) != "":
 		return isLocal && exists(s.Folder)
 	}
 	return isLocal || exists(s.Folder)

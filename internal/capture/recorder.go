@@ -1,3 +1,4 @@
+// Package capture makes checkpoints of agents' sessions, and gets them to a store through a durable spool.
 package capture
 
 import (
@@ -5,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -15,25 +17,30 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/redact"
 )
 
 // Recorder captures with one user's settings.
 type Recorder struct {
 	*access.Opener
-	Spool   Spool
-	Formats Formats
+	Spool  Spool
+	Agents agent.List
 
-	// checkouts has a *checkout for each top folder that has been asked about.
-	checkouts sync.Map
+	checkouts agent.Checkouts
+}
+
+func (r *Recorder) checkoutAt(ctx context.Context, top string) *agent.Checkout {
+	return r.checkouts.At(ctx, r.Git, top)
 }
 
 // Request asks for transcripts to be captured.
 type Request struct {
 	// Paths are files or folders. With none, the checkout's own transcripts are meant.
 	Paths  []string
-	Labels Labels
+	Labels agent.Labels
 	DryRun bool
 }
 
@@ -99,11 +106,11 @@ func spoolError(err error) error {
 
 // job is what all the checkpoints of one capture share. Without a box, they are not kept.
 type job struct {
-	labels Labels
+	labels agent.Labels
 	repo   string
 	box    outbox
 	// checkout is the one that the capture is for. It may be a plain folder, or gone.
-	checkout *checkout
+	checkout *agent.Checkout
 	// named are the paths that the user gave. isLocal says instead that the transcripts are of this machine's agents in the checkout.
 	named   []string
 	isLocal bool
@@ -116,7 +123,7 @@ type job struct {
 	preview func(*checkpoint.Checkpoint)
 }
 
-func (r *Recorder) newJob(ctx context.Context, labels Labels, d config.Destination, box outbox) job {
+func (r *Recorder) newJob(ctx context.Context, labels agent.Labels, d config.Destination, box outbox) job {
 	top := cmp.Or(d.Checkout, r.folder())
 	return job{
 		labels: labels, repo: d.SourceRepo, box: box, checkout: r.checkoutAt(ctx, top), isLocal: true, isTeams: d.Store == "",
@@ -124,7 +131,7 @@ func (r *Recorder) newJob(ctx context.Context, labels Labels, d config.Destinati
 	}
 }
 
-func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job, report *Report) error {
+func (r *Recorder) buildAll(ctx context.Context, transcripts []agent.Transcript, j job, report *Report) error {
 	results := make([]Report, len(transcripts))
 	building, ctx := errgroup.WithContext(ctx)
 	// Each holds a session in memory, and the disk is the limit well before many cores are.
@@ -140,7 +147,7 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job
 			if results[i].leftOut > 0 {
 				j.memory.readAgain(transcript.Path)
 			}
-			if unreadable, ok := errors.AsType[unreadableError](err); ok {
+			if unreadable, ok := errors.AsType[agent.UnreadableError](err); ok {
 				skipped := Skipped{Transcript: checkpoint.Label(transcript.Path), Reason: unreadable.Error(), Failed: true}
 				results[i].Skipped = append(results[i].Skipped, skipped)
 				return nil
@@ -155,34 +162,6 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []Transcript, j job
 	return err
 }
 
-// unreadableError concerns one transcript, and need not stop the others.
-type unreadableError struct{ error }
-
-func (e unreadableError) Unwrap() error { return e.error }
-
-// read returns the sessions of a transcript, for a checkout.
-func (r *Recorder) read(ctx context.Context, format Format, extent Extent, own *checkout) (*Reading, error) {
-	reading, err := NewReading(r.knownSecrets()...)
-	if err != nil {
-		return nil, err
-	}
-	reading.checkout, reading.checkoutAt = own, func(top string) *checkout { return r.checkoutAt(ctx, top) }
-	fresh := *reading
-	err = format.Read(extent, reading)
-	if err == nil && reading.envValues.Len() > 0 {
-		// A value may have been said before it was known to be an env file's. The second reading knows it from the start.
-		*reading = fresh
-		err = format.Read(extent, reading)
-	}
-	if err != nil {
-		return nil, unreadableError{err}
-	}
-	for _, session := range reading.Sessions {
-		session.program, session.written = format.Name(), checkpoint.At(activeAt(format, extent.Path))
-	}
-	return reading, nil
-}
-
 // readAgain keeps the memory from passing over a transcript. One that was left out may be wanted by another repository with this store.
 func (m *memory) readAgain(transcript string) {
 	if m == nil {
@@ -194,35 +173,35 @@ func (m *memory) readAgain(transcript string) {
 	delete(m.read, key)
 }
 
-func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j job, report *Report) error {
-	reading, err := r.read(ctx, format, extent, j.checkout)
+func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.Extent, j job, report *Report) error {
+	reading, err := agent.Read(reader, extent, j.checkout, r.knownSecrets())
 	if err != nil {
 		return err
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
 	report.add(&Report{BadLines: reading.BadLines, parts: reading.Parts, origins: reading.Origins})
 	if len(sessions) == 0 {
-		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: errNoConversation.Error()})
+		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: agent.ErrNoConversation.Error()})
 	} else if j.labels.Commit != "" {
-		sessions = []*Session{slices.MaxFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.last, b.last) })}
+		sessions = []*agent.Session{reading.Latest()}
 	}
 	for _, session := range sessions {
 		repo, whyNot, err := r.admit(ctx, session, extent, j)
 		if err != nil {
 			return err
-		} else if whyNot != "" && !session.isEmpty() {
-			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: checkpoint.Label(session.label(session.id)), Reason: whyNot})
+		} else if whyNot != "" && !session.IsEmpty() {
+			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: session.StoredID(), Reason: whyNot})
 			report.leftOut++
 			continue
 		}
 		labels := j.labels
-		if labels.Person == "" && session.wasRunByUser(j.checkout, j.isLocal) {
+		if labels.Person == "" && wasRunByUser(session, j.checkout, j.isLocal) {
 			labels.Person = j.person()
 		}
 		j.memory.keepLabels(session, &labels, &repo)
 		c, content, err := session.Build(labels, repo)
 		if err != nil {
-			id, failed := checkpoint.Label(session.label(session.id)), !errors.Is(err, errNoConversation)
+			id, failed := session.StoredID(), !errors.Is(err, agent.ErrNoConversation)
 			report.Skipped = append(report.Skipped, Skipped{Transcript: path, Session: id, Reason: err.Error(), Failed: failed})
 			continue
 		}
@@ -240,7 +219,12 @@ func (r *Recorder) build(ctx context.Context, format Format, extent Extent, j jo
 				return spoolError(err)
 			}
 		}
-		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions, file}), report.Cuts+session.cuts
+		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions, file}), report.Cuts+session.Cuts
 	}
 	return nil
+}
+
+// knownSecrets returns the secrets that this process was given. They are taken out wherever they stand.
+func (r *Recorder) knownSecrets() []string {
+	return append(redact.InEnvironment(os.Environ()), r.Settings.GatewayToken, os.Getenv("GITHUB_TOKEN"), os.Getenv("ANTHROPIC_API_KEY"))
 }

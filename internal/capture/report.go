@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 )
 
 // Captured is a checkpoint that was made.
@@ -58,7 +59,7 @@ type Report struct {
 }
 
 // noteLeftOut names the files that belong with those that were read, and whose tokens were not counted.
-func (report *Report) noteLeftOut(transcripts []Transcript, parts []string) {
+func (report *Report) noteLeftOut(transcripts []agent.Transcript, parts []string) {
 	for _, part := range parts {
 		if !slices.Contains(report.parts, part) {
 			const why = "it is a subagent's, and its session's transcript was not among those read"
@@ -66,7 +67,7 @@ func (report *Report) noteLeftOut(transcripts []Transcript, parts []string) {
 		}
 	}
 	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {
-		if !slices.ContainsFunc(transcripts, func(t Transcript) bool { return filepath.Clean(t.Path) == origin }) {
+		if !slices.ContainsFunc(transcripts, func(t agent.Transcript) bool { return filepath.Clean(t.Path) == origin }) {
 			reason := origin + " was not named; the lines that were copied from it count only when it is captured"
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(origin), Reason: reason})
 		}

@@ -15,6 +15,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/config"
 )
 
@@ -41,8 +42,8 @@ type Spool struct{ Dir string }
 type Note struct {
 	Version int    `json:"version"`
 	Format  string `json:"format"`
-	Extent
-	Labels Labels        `json:"labels"`
+	agent.Extent
+	Labels agent.Labels  `json:"labels"`
 	Choice config.Choice `json:"choice"`
 	// Candidates is set if a commit's session is yet to be chosen. Format and Extent are then those of the first.
 	Candidates *Candidates `json:"candidates,omitzero"`
@@ -241,7 +242,7 @@ func (s Spool) endMark(transcript string) string {
 	return filepath.Join(s.Dir, "ended", disk.NameFor(transcript))
 }
 
-func (s Spool) markEnded(extent Extent) error {
+func (s Spool) markEnded(extent agent.Extent) error {
 	return disk.Replace(s.endMark(extent.Path), fmt.Append(nil, extent.Length))
 }
 

@@ -1,6 +1,10 @@
 package capture
 
-import "context"
+import (
+	"context"
+
+	"egg-checkpoint/internal/agent"
+)
 
 // Found is what a capture would find of one agent's program.
 type Found struct {
@@ -8,18 +12,18 @@ type Found struct {
 	// Searched is where it looks.
 	Searched string
 	// Unreadable are the files of which it cannot tell whose they are.
-	Unreadable []Transcript
+	Unreadable []agent.Transcript
 }
 
 // Survey counts the checkout's sessions by program, and stores nothing.
 func (r *Recorder) Survey(ctx context.Context) map[string]*Found {
 	transcripts, searched := r.ofRepository(ctx)
 	survey := map[string]*Found{}
-	for i, format := range r.Formats {
-		survey[format.Name()] = &Found{Searched: searched[i]}
+	for i, reader := range r.Agents {
+		survey[reader.Name()] = &Found{Searched: searched[i]}
 	}
 	for _, transcript := range transcripts {
-		found := survey[transcript.Format.Name()]
+		found := survey[transcript.Agent.Name()]
 		if transcript.Unreadable != nil {
 			found.Unreadable = append(found.Unreadable, transcript)
 		} else {

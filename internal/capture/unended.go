@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/config"
 )
 
@@ -34,13 +35,13 @@ func (s Spool) unendedFile(transcript string) string {
 
 // NoteStart notes that a session has started in a folder. Its transcript need not exist yet.
 // It reports whether other sessions have not ended, which a flush should look at.
-func (r *Recorder) NoteStart(ctx context.Context, transcript Transcript, folder string, labels Labels) (othersWait bool, err error) {
+func (r *Recorder) NoteStart(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (othersWait bool, err error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
 	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
 		return false, err
 	}
-	note, err := r.address(ctx, Note{Version: spoolVersion, Format: transcript.Format.Name(), Extent: Extent{Path: path}, Labels: labels}, top)
+	note, err := r.address(ctx, Note{Version: spoolVersion, Format: transcript.Agent.Name(), Extent: agent.Extent{Path: path}, Labels: labels}, top)
 	if err != nil {
 		return false, err
 	}
@@ -74,19 +75,19 @@ func (r *Recorder) noteIfStopped(file string) error {
 	} else if err != nil {
 		return err
 	}
-	format, err := r.Formats.Named(session.Format)
+	reader, err := r.Agents.Named(session.Format)
 	if err != nil {
 		return err
 	}
 	// A session in which nothing was said has no transcript.
-	length, _ := format.Length(session.Path)
+	length, _ := reader.Length(session.Path)
 	if length == 0 || length == session.Length {
-		if time.Since(lastWritten(file)) > unendedLife {
+		if time.Since(agent.LastWritten(file)) > unendedLife {
 			return os.Remove(file)
 		}
 		return nil
 	}
-	if !hasExited(session.Agent) && time.Since(activeAt(format, session.Path)) < quietLimit {
+	if !hasExited(session.Agent) && time.Since(agent.ActiveAt(reader, session.Path)) < quietLimit {
 		return nil
 	}
 	session.Length = length
@@ -94,25 +95,4 @@ func (r *Recorder) noteIfStopped(file string) error {
 		return err
 	}
 	return disk.KeepVersioned(file, session)
-}
-
-// Timed is a Format whose transcripts are not files of their own.
-type Timed interface {
-	// Active returns when a session last wrote anything.
-	Active(path string) time.Time
-}
-
-func activeAt(format Format, path string) time.Time {
-	if timed, isTimed := format.(Timed); isTimed {
-		return timed.Active(path)
-	}
-	return lastWritten(path)
-}
-
-func lastWritten(file string) time.Time {
-	info, err := os.Stat(file)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }

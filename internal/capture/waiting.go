@@ -13,6 +13,7 @@ import (
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/base/fault"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/store/layout"
 )
 
@@ -169,7 +170,7 @@ func (r *Recorder) Retry(ctx context.Context, items []Item) (*Report, error) {
 }
 
 // Relabel gives waiting checkpoints the labels that are set, and the repository unless it is "". Their ids stay.
-func (s Spool) Relabel(items []Item, labels Labels, repo string) error {
+func (s Spool) Relabel(items []Item, labels agent.Labels, repo string) error {
 	for _, item := range items {
 		if item.State == StateNoted || item.State == StateDamaged {
 			return fault.WithNext(fmt.Errorf("%s is %s, and has no labels yet", item.ID, item.State), "Retry it, or drop it.")
@@ -191,7 +192,7 @@ func (s Spool) Relabel(items []Item, labels Labels, repo string) error {
 }
 
 // relabelled edits the JSON itself, which keeps the keys of a later release.
-func relabelled(content []byte, labels Labels, repo string) ([]byte, error) {
+func relabelled(content []byte, labels agent.Labels, repo string) ([]byte, error) {
 	c, err := checkpoint.Parse(content)
 	if err != nil {
 		return nil, err

@@ -17,6 +17,7 @@ import (
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/text"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/capture/recall"
 	"egg-checkpoint/internal/store"
@@ -98,7 +99,7 @@ func (r *replay) session(ctx context.Context, c *checkpoint.Checkpoint) error {
 		past := ask.Past{
 			View: r.view, Repos: strings.Fields(string(c.Repo)), InCheckout: func(string) bool { return true }, Session: c.SessionID, Until: entry.At,
 		}
-		event := recall.Event{Session: c.SessionID, Command: entry.Subject, Output: entry.Text, Failed: call.Failed()}
+		event := agent.Event{Session: c.SessionID, Command: entry.Subject, Output: entry.Text, Failed: call.Failed()}
 		hint, err := recall.Recaller{Past: past, IsNew: isNew}.Answer(ctx, event)
 		if err != nil {
 			return err

@@ -10,11 +10,12 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
+	"egg-checkpoint/internal/agent"
 )
 
 // Flags returns the store and the labels that the program's hooks for a checkout were installed with, and whether it has any hooks.
 func (p Program) Flags(top string) (flags []string, isInstalled bool) {
-	command := p.installed(top, SessionEnd)
+	command := p.installed(top, agent.SessionEnd)
 	return flagsIn(command), command != ""
 }
 
@@ -33,7 +34,7 @@ func GitFlags(ctx context.Context, git gitinfo.Git, top string) (flags []string,
 
 // Written returns when the file with the program's hooks for a checkout was last changed, or 0.
 func (p Program) Written(top string) checkpoint.Time {
-	info, err := os.Stat(p.file(top))
+	info, err := os.Stat(p.File(top))
 	if err != nil {
 		return 0
 	}

@@ -119,7 +119,7 @@ func Exclude(ctx context.Context, git gitinfo.Git, top string, changes ...Change
 // unignored lists the changed files that hold a path on this machine, and that `git add` would pick up.
 func unignored(ctx context.Context, git gitinfo.Git, top string, changes ...Change) (paths []string) {
 	for _, change := range changes {
-		if change.Program == checkpoint.ClaudeCode && change.Outcome == Installed && disk.Within(string(change.Path), top) {
+		if change.inCheckout && change.Outcome == Installed && disk.Within(string(change.Path), top) {
 			inside, _ := filepath.Rel(top, string(change.Path))
 			status, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"status", "--porcelain", "--", inside}})
 			if status != "" {

@@ -9,15 +9,11 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// The events, as `capture hook` takes them.
+// The events that `capture hook` takes beside those of an agent.
 const (
-	SessionEnd = "session-end"
 	PostCommit = "post-commit"
-	// SessionStart lets a session be stored although its agent is killed. Where Recall is on, its hook does that too.
-	SessionStart = "session-start"
-	// Recall is any event that recall may answer. Warm is no hook: the others start it, to fill the cache that recall reads.
-	Recall = "recall"
-	Warm   = "warm"
+	// Warm is no hook: the others start it, to fill the cache that recall reads.
+	Warm = "warm"
 )
 
 // Git is the Program of the Change to git's hook.
@@ -40,7 +36,12 @@ type Change struct {
 	Why checkpoint.Label `json:"why"`
 	// Program is the agent's program, or Git.
 	Program string `json:"program"`
+
+	inCheckout bool
 }
+
+// InCheckout reports whether the hook is an agent's that lies in the checkout.
+func (c Change) InCheckout() bool { return c.inCheckout }
 
 // Command returns the shell line for an event's hook. The line succeeds whatever happens, even once the program is gone.
 func Command(program, event string, flags []string) string {

@@ -13,11 +13,12 @@ import (
 	"github.com/tailscale/hujson"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/output"
 )
 
-// hookSettings is the part of a program's settings that leads to our hooks. Claude Code, Codex and Gemini CLI share its shape.
+// hookSettings is the part of a program's settings that leads to our hooks. Every program with slots has this shape.
 type hookSettings struct {
 	Hooks map[string]json.RawMessage `json:"hooks"`
 }
@@ -33,21 +34,14 @@ type commandHook struct {
 	Timeout float64 `json:"timeout,omitzero"`
 }
 
-// slot is the place of one of our hooks: the program's name for the event, ours, and the tools that it is for.
-type slot struct {
-	list, event, matcher string
-	// timeout is in the program's own unit. With 0, the program chooses.
-	timeout float64
-}
-
-func (s slot) pointer() string { return "/hooks/" + s.list }
-
 // settingsHook is what a slot should hold: a command, or "" for nothing. A command that has mark in it is ours.
 type settingsHook struct {
-	slot
+	agent.Slot
 	command, mark  string
 	allowsComments bool
 }
+
+func (h settingsHook) pointer() string { return "/hooks/" + h.List }
 
 // editSettings sets all the hooks in a file or none, and returns the events whose hooks changed. A file that is left empty is removed.
 func editSettings(path string, hooks []settingsHook) (changed []string, err error) {
@@ -64,7 +58,7 @@ func editSettings(path string, hooks []settingsHook) (changed []string, err erro
 			return nil, err
 		}
 		if after != nil {
-			content, changed = after, append(changed, hook.event)
+			content, changed = after, append(changed, hook.Event)
 		}
 	}
 	if len(changed) == 0 {
@@ -98,11 +92,11 @@ func withHook(content []byte, hook settingsHook) ([]byte, error) {
 		return nil, err
 	}
 	var groups []hookGroup
-	if list := settings.Hooks[hook.list]; list != nil {
+	if list := settings.Hooks[hook.List]; list != nil {
 		err = checkpoint.Decode(list, &groups)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("in hooks.%s: %w", hook.list, err)
+		return nil, fmt.Errorf("in hooks.%s: %w", hook.List, err)
 	}
 	ours, current := findOurs(groups, hook)
 	if current {
@@ -140,13 +134,13 @@ func findOurs(groups []hookGroup, place settingsHook) (pointers []string, curren
 }
 
 func addOurs(file *hujson.Value, hook settingsHook, hasHooks, hasList bool) error {
-	group, err := output.Marshal(hookGroup{hook.matcher, []commandHook{{"command", hook.command, hook.timeout}}})
+	group, err := output.Marshal(hookGroup{hook.Matcher, []commandHook{{"command", hook.command, hook.Timeout}}})
 	if err != nil {
 		return err
 	}
 	pointer, value := hook.pointer()+"/-", string(group)
 	if !hasHooks {
-		pointer, value = "/hooks", `{"`+hook.list+`":[`+value+`]}`
+		pointer, value = "/hooks", `{"`+hook.List+`":[`+value+`]}`
 	} else if !hasList {
 		pointer, value = hook.pointer(), "["+value+"]"
 	}

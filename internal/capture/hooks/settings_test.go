@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -134,8 +135,8 @@ func FuzzClaudeSettings(f *testing.F) {
 	f.Add(`{"hooks":{"SessionEnd":null}}`)
 	f.Fuzz(func(t *testing.T, content string) {
 		settings := []byte(content)
-		for _, command := range []string{Command("program", SessionEnd, nil), ""} {
-			hook := settingsHook{slot: endSlot, command: command, mark: " capture hook " + SessionEnd}
+		for _, command := range []string{Command("program", agent.SessionEnd, nil), ""} {
+			hook := settingsHook{Slot: agent.EndSlot, command: command, mark: " capture hook " + agent.SessionEnd}
 			changed, err := withHook(slices.Clone(settings), hook)
 			if err != nil {
 				return

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,9 +9,8 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/capture/agent/geminicli"
-	"egg-checkpoint/internal/capture/agent/opencode"
 	"egg-checkpoint/internal/config"
 )
 
@@ -31,9 +31,9 @@ type Setup struct {
 func (s Setup) Command(event string, firstFlags ...string) string {
 	flags := slices.Concat(firstFlags, s.Flags)
 	switch {
-	case s.Executable == "" || event == Recall && !s.Recall:
+	case s.Executable == "" || event == agent.Recall && !s.Recall:
 		return ""
-	case s.Recall && event != Recall && event != SessionStart:
+	case s.Recall && event != agent.Recall && event != agent.SessionStart:
 		flags = append(flags, "--recall")
 	}
 	return Command(s.Executable, event, flags)
@@ -41,7 +41,7 @@ func (s Setup) Command(event string, firstFlags ...string) string {
 
 // scope returns the flags that tell this checkout's hooks from those of others in the same file.
 func (p Program) scope(top string) []string {
-	if p.InCheckout() {
+	if p.InCheckout {
 		return nil
 	}
 	return []string{"--" + ProgramFlag + "=" + p.Name, "--" + OnlyInFlag + "=" + config.MainCheckout(top)}
@@ -49,27 +49,24 @@ func (p Program) scope(top string) []string {
 
 // mark is the part of a command that is the same in every hook of ours for an event and a checkout.
 func (p Program) mark(top, event string) string {
-	if p.InCheckout() {
+	if p.InCheckout {
 		return " capture hook " + event
 	}
 	return p.protect(" capture hook " + event + " " + shellWords(p.scope(top)) + " ")
 }
 
-// protect keeps Gemini CLI from putting variables into a command. A dollar sign is between quotes, so the shell drops the empty ones.
+// protect keeps the program from putting variables into a command.
 func (p Program) protect(command string) string {
-	if p.Name == geminicli.Program {
-		return strings.ReplaceAll(command, "$", "$''")
-	}
-	return command
+	return strings.ReplaceAll(command, "$", cmp.Or(p.DollarSign, "$"))
 }
 
 // Set gives the program the hooks of a setup for a checkout, and no others of ours. It returns a Change for SessionEnd,
 // which also stands for SessionStart, and one for Recall if that is on or was.
 func (p Program) Set(top string, setup Setup) ([]Change, error) {
-	path := p.file(top)
+	path := p.File(top)
 	command := func(event string) string {
-		// OpenCode's plugin notes the start of each turn, which recall is not told of.
-		if event == SessionStart && setup.Recall && p.Name != opencode.Program {
+		// Recall's hook notes a session's start too, but it is not told of each turn.
+		if event == agent.SessionStart && setup.Recall && !p.EachTurn {
 			return ""
 		}
 		return p.protect(setup.Command(event, p.scope(top)...))
@@ -78,20 +75,20 @@ func (p Program) Set(top string, setup Setup) ([]Change, error) {
 	if err != nil {
 		return nil, fault.WithNext(fmt.Errorf("cannot change %s: %w", path, err), "Correct that file, which was left as it is.")
 	}
-	if len(changed) > 0 && (p.InCheckout() || p.render != nil) {
+	if len(changed) > 0 && (p.InCheckout || p.Render != nil) {
 		// The folder goes only if it is empty.
 		removeEmptyFolder(filepath.Dir(path))
 	}
 	var changes []Change
-	for _, event := range []string{SessionEnd, Recall} {
-		change := Change{Program: p.Name, Hook: event, Outcome: Unchanged, Path: checkpoint.Label(path)}
-		isChanged := slices.Contains(changed, event) || event == SessionEnd && slices.Contains(changed, SessionStart)
+	for _, event := range []string{agent.SessionEnd, agent.Recall} {
+		change := Change{Program: p.Name, Hook: event, Outcome: Unchanged, Path: checkpoint.Label(path), inCheckout: p.InCheckout}
+		isChanged := slices.Contains(changed, event) || event == agent.SessionEnd && slices.Contains(changed, agent.SessionStart)
 		switch isWanted := command(event) != ""; {
 		case isChanged && isWanted:
 			change.Outcome = Installed
 		case isChanged:
 			change.Outcome = Removed
-		case !isWanted && event == Recall:
+		case !isWanted && event == agent.Recall:
 			continue
 		}
 		changes = append(changes, change)
@@ -101,18 +98,18 @@ func (p Program) Set(top string, setup Setup) ([]Change, error) {
 
 // write returns the events whose hooks changed.
 func (p Program) write(top string, command func(event string) string) (changed []string, err error) {
-	if command(SessionEnd) == "" && !p.InCheckout() && !strings.Contains(contentOf(p.file(top)), " capture hook ") {
+	if command(agent.SessionEnd) == "" && !p.InCheckout && !strings.Contains(contentOf(p.File(top)), " capture hook ") {
 		// What is wrong with a file that we never touched must not stop an uninstall.
 		return nil, nil
 	}
-	if p.render != nil {
+	if p.Render != nil {
 		return p.writeOwnFile(top, command)
 	}
 	var hooks []settingsHook
-	for _, slot := range p.slots {
-		hooks = append(hooks, settingsHook{slot, command(slot.event), p.mark(top, slot.event), p.Name == geminicli.Program})
+	for _, slot := range p.Slots {
+		hooks = append(hooks, settingsHook{slot, command(slot.Event), p.mark(top, slot.Event), p.AllowsComments})
 	}
-	return editSettings(p.file(top), hooks)
+	return editSettings(p.File(top), hooks)
 }
 
 // removeEmptyFolder leaves a link to a folder, which os.Remove would take whatever the folder holds.

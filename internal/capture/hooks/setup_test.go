@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -25,7 +26,7 @@ func outcomes(changes []Change) string {
 }
 
 func TestEachProgramKeepsTheHooksOfTwoCheckoutsApart(t *testing.T) {
-	for _, name := range checkpoint.Programs() {
+	for _, name := range all.Agents().Names() {
 		t.Run(name, func(t *testing.T) {
 			home := testkit.Isolate(t)
 			// One path is the start of the other.
@@ -53,8 +54,8 @@ func TestEachProgramKeepsTheHooksOfTwoCheckoutsApart(t *testing.T) {
 				t.Error("the other checkout has lost its hooks")
 			}
 			testkit.Must(program.Set(shop2, Setup{}))
-			if exists(program.file(shop2)) {
-				t.Errorf("%s is left", contentOf(program.file(shop2)))
+			if exists(program.File(shop2)) {
+				t.Errorf("%s is left", contentOf(program.File(shop2)))
 			}
 		})
 	}
@@ -69,11 +70,11 @@ func TestGeminisSettingsComeBackAsTheyWere(t *testing.T) {
 	} {
 		top := testkit.Isolate(t)
 		gemini := named("gemini-cli")
-		testkit.WriteFile(t, gemini.file(top), before)
+		testkit.WriteFile(t, gemini.File(top), before)
 		testkit.Must(gemini.Set(top, Setup{Executable: "sh", Recall: true}))
-		installed := contentOf(gemini.file(top))
+		installed := contentOf(gemini.File(top))
 		testkit.Must(gemini.Set(top, Setup{}))
-		after := contentOf(gemini.file(top))
+		after := contentOf(gemini.File(top))
 		if strings.Count(installed, " capture hook ") != 3 || after != before {
 			t.Errorf("%q becomes %s and then %q", before, installed, after)
 		}
@@ -84,7 +85,7 @@ func TestGeminiFindsNoVariableInACommand(t *testing.T) {
 	top := filepath.Join(testkit.Isolate(t), "it's $HOME")
 	gemini := named("gemini-cli")
 	testkit.Must(gemini.Set(top, Setup{Executable: "echo"}))
-	command := gemini.installed(top, SessionEnd)
+	command := gemini.installed(top, agent.SessionEnd)
 	printed := string(testkit.Must(exec.Command("sh", "-c", command).Output()))
 	if strings.Contains(command, "$HOME") || !strings.HasSuffix(printed, "--only-in="+top+"\n") {
 		t.Errorf("%s prints %s", command, printed)
@@ -121,12 +122,12 @@ func TestCheckSaysWhyAHookWouldNotRun(t *testing.T) {
 			t.Errorf("got %v, want %q", problem, want)
 		}
 	}
-	testkit.WriteFile(t, codex.file(top), `{"hooks":{"SessionEnd":[{"hooks":[{"type":"command","command":"theirs"}]}]}}`)
+	testkit.WriteFile(t, codex.File(top), `{"hooks":{"SessionEnd":[{"hooks":[{"type":"command","command":"theirs"}]}]}}`)
 	testkit.Must(codex.Set(top, Setup{Executable: "/moved away/egg-checkpoint"}))
 	check("/moved away/egg-checkpoint, which is gone")
 	testkit.Must(codex.Set(top, Setup{Executable: "sh"}))
 	for place, want := range map[string]string{"0:0": "not been trusted", "1:0": ""} {
-		testkit.WriteFile(t, filepath.Join(codex.home, "config.toml"), `[hooks.state."`+codex.file(top)+":session_end:"+place+`"]`)
+		testkit.WriteFile(t, filepath.Join(codex.Folders[0], "config.toml"), `[hooks.state."`+codex.File(top)+":session_end:"+place+`"]`)
 		check(want)
 	}
 }

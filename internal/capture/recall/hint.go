@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/failure"
 	"egg-checkpoint/internal/incident"
 	"egg-checkpoint/internal/text"
@@ -26,8 +27,8 @@ func needsNoHint(symptom failure.Symptom) bool {
 		slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
 }
 
-func (r Recaller) hint(ctx context.Context, event Event) (string, error) {
-	symptoms := event.symptoms()
+func (r Recaller) hint(ctx context.Context, event agent.Event) (string, error) {
+	symptoms := symptomsOf(event)
 	if len(symptoms) == 0 {
 		return "", nil
 	}

@@ -7,22 +7,12 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/failure"
 	"egg-checkpoint/internal/incident"
 	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/text"
 )
-
-// Event is the start of a session, or else a shell command that has ended.
-type Event struct {
-	// Session is the id that `capture` gives the session. Subagent tells its subagents apart, since each has a context of its own.
-	Session, Subagent string
-	Starts            bool
-	// Output is all that Command printed. Failed says that the agent's program reported an error, or an exit code other than 0.
-	// Where the program does not tell, a failed test or build is still known by its output.
-	Command, Output string
-	Failed          bool
-}
 
 // Past is what is known of other sessions in the same repository.
 type Past interface {
@@ -42,10 +32,10 @@ type Recaller struct {
 }
 
 // MayAnswer is false for most commands. It needs no store, so a hook asks it first.
-func (e Event) MayAnswer() bool { return e.Starts || len(e.symptoms()) > 0 }
+func MayAnswer(e agent.Event) bool { return e.Starts || len(symptomsOf(e)) > 0 }
 
-// symptoms returns what a command's output says went wrong, as far as that is worth a hint.
-func (e Event) symptoms() []failure.Symptom {
+// symptomsOf returns what a command's output says went wrong, as far as that is worth a hint.
+func symptomsOf(e agent.Event) []failure.Symptom {
 	if e.Command == "" {
 		return nil
 	}
@@ -58,7 +48,7 @@ func (e Event) symptoms() []failure.Symptom {
 }
 
 // Answer returns the text for the agent's model, or "".
-func (r Recaller) Answer(ctx context.Context, event Event) (string, error) {
+func (r Recaller) Answer(ctx context.Context, event agent.Event) (string, error) {
 	answer := r.hint
 	if event.Starts {
 		answer = r.brief

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/summary"
 )
 
@@ -14,7 +15,7 @@ const (
 	briefTokens           = 500
 )
 
-func (r Recaller) brief(ctx context.Context, _ Event) (string, error) {
+func (r Recaller) brief(ctx context.Context, _ agent.Event) (string, error) {
 	work := r.Work()
 	if work == (checkpoint.Filter{}) {
 		return "", nil

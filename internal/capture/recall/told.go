@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/disk"
 )
 
@@ -13,7 +14,7 @@ import (
 type Told string
 
 // IsNew returns a Recaller's IsNew for the session of an event.
-func (t Told) IsNew(event Event) func(key string) bool {
+func (t Told) IsNew(event agent.Event) func(key string) bool {
 	return func(key string) bool {
 		if os.MkdirAll(string(t), disk.DirMode) != nil {
 			return false

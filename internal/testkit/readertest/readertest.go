@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/testkit"
 )
@@ -20,13 +20,13 @@ type Captured struct {
 }
 
 // Try reads a transcript, and checks that what it gives keeps the format's rules. Without a conversation, Checkpoint is nil.
-func Try(t *testing.T, format capture.Format, extent capture.Extent) (Captured, error) {
+func Try(t *testing.T, format agent.Agent, extent agent.Extent) (Captured, error) {
 	t.Helper()
-	reading := testkit.Must(capture.NewReading())
+	reading := testkit.Must(agent.NewReading())
 	err := format.Read(extent, reading)
 	got := Captured{BadLines: reading.BadLines}
 	for _, session := range reading.Sessions {
-		_, content, err := session.Build(capture.Labels{}, "")
+		_, content, err := session.Build(agent.Labels{}, "")
 		if err != nil {
 			continue
 		}
@@ -39,9 +39,9 @@ func Try(t *testing.T, format capture.Format, extent capture.Extent) (Captured, 
 }
 
 // Read is Try for the whole of a transcript that must give a checkpoint.
-func Read(t *testing.T, format capture.Format, path string) Captured {
+func Read(t *testing.T, format agent.Agent, path string) Captured {
 	t.Helper()
-	got, err := Try(t, format, capture.Extent{Path: path})
+	got, err := Try(t, format, agent.Extent{Path: path})
 	if err != nil || got.Checkpoint == nil {
 		t.Fatalf("%s gives no checkpoint: %v", path, err)
 	}

@@ -1,0 +1,45 @@
+package claudecode
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"path/filepath"
+
+	"egg-checkpoint/internal/agent"
+)
+
+// Program implements agent.Agent.
+func (*Agent) Program() agent.Program {
+	return agent.Program{
+		Executable: "claude", Folders: []string{Home()},
+		ShellVariable: "CLAUDECODE", SessionVariable: "CLAUDE_CODE_SESSION_ID",
+	}
+}
+
+// Hooks implements agent.Agent.
+func (*Agent) Hooks() agent.Hooks {
+	return agent.Hooks{
+		File:       func(top string) string { return filepath.Join(top, ".claude", "settings.local.json") },
+		InCheckout: true,
+		Slots: []agent.Slot{
+			agent.EndSlot, agent.StartSlot, agent.BriefSlot,
+			// A command that fails behind a pipe exits with 0, so both outcomes have a hook.
+			agent.HintSlot("PostToolUse", "Bash"), agent.HintSlot("PostToolUseFailure", "Bash"),
+		},
+		NewInput: func() agent.HookInput { return &hookInput{} },
+	}
+}
+
+type hookInput struct {
+	agent.CommonInput
+	Timestamp json.RawMessage `json:"timestamp"`
+}
+
+// IsForeign knows Copilot CLI, which runs Claude Code's hooks beside its own.
+func (in *hookInput) IsForeign() bool { return in.TranscriptPath == "" && in.Timestamp != nil }
+
+// Folder is where the session started, since it may have gone on to another checkout.
+func (in *hookInput) Folder() string {
+	return cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), in.WorkingFolder)
+}

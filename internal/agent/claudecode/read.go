@@ -1,0 +1,208 @@
+// Package claudecode reads the transcripts of Claude Code.
+package claudecode
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/agent/jsonl"
+)
+
+var errNoTranscript = errors.New("it is not a Claude Code transcript, nor one of Codex, Gemini CLI, OpenCode or Copilot CLI")
+
+// knownTypes tell a transcript from any other file of JSON lines.
+var knownTypes = []kind{"user", "assistant", "progress", "pr-link", "system", "summary", "file-history-snapshot", "queue-operation"}
+
+type fileReader struct {
+	into *agent.Reading
+	// path is the file being read. transcript is the session's own file, which differs for a subagent's.
+	path, transcript string
+	// session is the one that a line without an id belongs to.
+	session string
+	// until and isPart are set for a subagent's file.
+	until  checkpoint.Time
+	isPart bool
+	// resumed has the lines of each other session that this file names, and forked those that it may have copied unmarked.
+	resumed    map[string]map[string]original
+	forked     map[string]original
+	accounts   accounts
+	queue      queue
+	names      *names
+	recognised bool
+	clock      checkpoint.Time
+	unnamed    int
+}
+
+func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)) }
+
+// Read implements agent.Agent.
+func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
+	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(), accounts: accounts{},
+		resumed: map[string]map[string]original{}, forked: map[string]original{}}
+	for _, origin := range f.forkedFrom(extent.Path) {
+		if err := addOriginals(origin, main.forked); err != nil {
+			return fmt.Errorf("its copied lines cannot be told from its own: %w", err)
+		}
+		into.Origins = append(into.Origins, origin)
+	}
+	main.session, _ = firstOf(extent.Path, func(l *line) string { return l.SessionID })
+	main.session = cmp.Or(main.session, stem(extent.Path))
+	lines := 0
+	if err := jsonl.Each(extent.Path, extent.Length, func(text []byte) error { lines++; return main.visit(text) }); err != nil {
+		return err
+	}
+	if !main.recognised && lines > 0 {
+		into.BadLines = 0
+		return errNoTranscript
+	}
+	for _, session := range slices.Clone(into.Sessions) {
+		session.Name = main.names.of(session.ID())
+		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
+			reader := &fileReader{
+				into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true, accounts: main.accounts,
+			}
+			if err := jsonl.Each(part, 0, reader.visit); err != nil {
+				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
+			}
+			into.Parts = append(into.Parts, part)
+		}
+		account := main.accounts.of(session)
+		account.inherits = account.inherits || len(main.resumed)+len(main.forked) > 0
+		for _, file := range sideCallsOf(extent.Path, session.ID()) {
+			if err := account.readSideCalls(session, file, extent.Until); err != nil {
+				return fmt.Errorf("the tokens of its other calls cannot be counted: %w", err)
+			}
+		}
+		account.close(session)
+	}
+	return nil
+}
+
+func (r *fileReader) visit(text []byte) error {
+	l := parseLine(text)
+	if l == nil {
+		if r.into.BadLines++; bytes.Contains(text, []byte(`"assistant"`)) || bytes.Contains(text, []byte(`"usage"`)) {
+			r.into.Session(r.session).UnreadLines++
+		}
+		return nil
+	}
+	r.recognised = r.recognised || slices.Contains(knownTypes, l.Type)
+	r.clock = cmp.Or(l.Timestamp, r.clock)
+	if !r.isPart {
+		r.noteAside(l)
+		r.noteAccounting(l, text)
+	}
+	if !l.isConversation() && l.Type != "progress" && l.Type != "pr-link" || r.until != 0 && l.Timestamp > r.until {
+		return nil
+	}
+	if !r.isPart && l.SessionID != "" {
+		var copied bool
+		r.session, copied = r.owner(l)
+		if copied {
+			return nil
+		}
+	}
+	session := r.into.Session(r.session)
+	switch l.Type {
+	case "pr-link":
+		session.PR = cmp.Or(pullRequest(l), session.PR)
+	case "progress":
+		var data struct {
+			Type    string `json:"type"`
+			AgentID string `json:"agentId"`
+			Message line   `json:"message"`
+		}
+		// Without a type of its own, a subagent's line is known by its usage and blocks.
+		if checkpoint.Decode(l.Data, &data) == nil && data.Type == "agent_progress" {
+			data.Message.AgentID = data.AgentID
+			r.converse(session, &data.Message, true, r.isForked(l))
+		}
+	default:
+		r.converse(session, l, r.isPart || l.IsSubagent, r.isForked(l))
+	}
+	return nil
+}
+
+// noteAside reads what stands beside the conversation in a session's own file: its names, and its queue of prompts.
+func (r *fileReader) noteAside(l *line) {
+	r.names.note(l, r.session)
+	if l.Type != "queue-operation" && l.Type != "attachment" {
+		return
+	}
+	typed := r.queue.taken(l)
+	if typed != "" && !l.IsSubagent && len(r.into.Sessions) > 0 {
+		r.unnamed++
+		r.into.Session(r.session).Prompt(typed, "queued "+strconv.Itoa(r.unnamed), r.clock)
+	}
+}
+
+func pullRequest(l *line) checkpoint.Number {
+	for _, text := range []string{strings.Trim(string(l.PRNumber), `"`), path.Base(l.PRURL)} {
+		if number, err := strconv.ParseInt(text, 10, 64); err == nil && number > 0 {
+			return checkpoint.Number(number)
+		}
+	}
+	return 0
+}
+
+// converse marks a subagent's talk, so that it passes for neither the task nor the last word.
+func (r *fileReader) converse(session *agent.Session, l *line, subagent, forked bool) {
+	m := l.Message
+	if m == nil {
+		return
+	}
+	r.unnamed++
+	key := r.accounts.of(session).keyOf(l, cmp.Or(m.ID, l.RequestID, l.UUID, r.path+strconv.Itoa(r.unnamed)), r.path)
+	if subagent {
+		session.Saw(r.clock)
+		if text := m.Content.text(); text != "" {
+			session.Say("system", "[subagent] "+text, key, r.clock)
+		}
+	} else {
+		r.say(session, l, key)
+	}
+	for _, b := range m.Content {
+		switch b.Type {
+		case "tool_use":
+			session.Call(callOf(b, subagent, r.clock))
+		case "tool_result":
+			session.Result(r.resultOf(b, l))
+		}
+	}
+	r.use(session, l, key, subagent, forked)
+}
+
+// syntheticModel marks a notice from Claude Code itself, which cost nothing.
+const syntheticModel = "<synthetic>"
+
+// say adds a line of the session's own conversation. Whatever no person typed and no model wrote is the system's.
+func (r *fileReader) say(session *agent.Session, l *line, key string) {
+	session.SawInOrder(r.clock)
+	session.WorksIn(l.Folder)
+	session.Version = cmp.Or(l.Version, session.Version)
+	if l.Branch != "" && l.Branch != "HEAD" {
+		session.Branch = l.Branch
+	}
+	text, goesOn := l.Message.Content.text(), true
+	switch {
+	case l.IsMeta || l.IsSummary || l.Message.Model == syntheticModel:
+		session.Say("system", text, key, r.clock)
+		goesOn = false
+	case l.Type == "user" && text != "":
+		goesOn = session.Prompt(text, key, r.clock)
+	default:
+		session.Say(string(l.Type), text, key, r.clock)
+	}
+	if goesOn || l.IsAPIError {
+		session.Failed = l.IsAPIError
+	}
+}

@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// List has the agents that can be read. The first is the default: it gets any named file that no other claims.
+type List []Agent
+
+// Named returns the agent with a program's name.
+func (all List) Named(program string) (Agent, error) {
+	for _, agent := range all {
+		if agent.Name() == program {
+			return agent, nil
+		}
+	}
+	return nil, fmt.Errorf("this version cannot read transcripts of %.40q", program)
+}
+
+// OfCheckout lists every agent's transcripts of a checkout that have been active since a time, the most recently active first.
+func (all List) OfCheckout(top string, since time.Time) (transcripts []Transcript, searched []string) {
+	for _, agent := range all {
+		found, where := agent.OfCheckout(top, since)
+		for _, transcript := range found {
+			transcript.Agent = agent
+			transcripts = append(transcripts, transcript)
+		}
+		searched = append(searched, where)
+	}
+	slices.SortStableFunc(transcripts, func(a, b Transcript) int { return b.Active.Compare(a.Active) })
+	return transcripts, searched
+}
+
+// At lists the transcripts in a file or a folder, and the parts of sessions that reading them should come to use.
+func (all List) At(path string) (transcripts []Transcript, parts []string, err error) {
+	claim := func(file string) bool {
+		for _, agent := range slices.Concat(all[1:], all[:1]) {
+			found, isPart := agent.Claim(file)
+			for _, name := range found {
+				transcripts = append(transcripts, Transcript{Path: name, Agent: agent})
+			}
+			if isPart {
+				parts = append(parts, file)
+			}
+			if isPart || len(found) > 0 {
+				return true
+			}
+		}
+		return false
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		// It may name one of the transcripts in a database.
+		if claim(path); len(transcripts) > 0 && transcripts[0].Agent != all[0] {
+			return transcripts, nil, nil
+		}
+		return nil, nil, err
+	case info.IsDir():
+		// The separator makes the walk enter a link to a folder.
+		err = filepath.WalkDir(path+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink) {
+				claim(file)
+			}
+			return err
+		})
+	case !info.Mode().IsRegular():
+		err = fmt.Errorf("%s is not a file or a folder", path)
+	case !claim(path):
+		transcripts = []Transcript{{Path: path, Agent: all[0]}}
+	}
+	return transcripts, parts, err
+}
+
+// Names lists the agents' programs.
+func (all List) Names() (names []string) {
+	for _, agent := range all {
+		names = append(names, agent.Name())
+	}
+	return names
+}

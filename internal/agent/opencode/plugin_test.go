@@ -1,0 +1,57 @@
+package opencode
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/testkit"
+)
+
+// asOpenCode gives the plugin the events of a session with a subagent, and prints what the model would be told.
+const asOpenCode = `
+import { EggCheckpoint } from "./plugin.mjs"
+const plugin = await EggCheckpoint({ directory: "." })
+const send = (type, properties) => plugin.event({ event: { type, properties } })
+await send("session.created", { info: { id: "helper", parentID: "main" } })
+const system = []
+for (const sessionID of ["main", "main", "helper"]) await plugin["experimental.chat.system.transform"]({ sessionID }, { system })
+const result = { output: "no", metadata: { exit: 1 } }
+await plugin["tool.execute.after"]({ tool: "bash", sessionID: "helper", args: { command: "make" } }, result)
+for (const sessionID of ["main", "helper", "main"]) await send("session.status", { sessionID, status: { type: "busy" } })
+for (const sessionID of ["helper", "main"]) await send("session.idle", { sessionID })
+console.log(JSON.stringify([system, result.output]))
+`
+
+func TestOpenCodesPluginPassesEventsOn(t *testing.T) {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		t.Skip("it needs Node.js")
+	}
+	const (
+		keep     = "cat >> seen; echo >> seen"
+		wantSeen = `{"session_id":"main","agent_id":"","cwd":".","hook_event_name":"SessionStart"}
+{"session_id":"main","agent_id":"helper","cwd":".","tool_input":{"command":"make"},"hook_event_name":"PostToolUseFailure","error":"no"}
+start
+{"session_id":"main","agent_id":"","cwd":"."}
+`
+	)
+	for reply, want := range map[string]string{
+		`echo '{"hookSpecificOutput":{"additionalContext":"told"}}'`: `[["told","told"],"no\n\ntold"]`,
+		"echo broken; exit 1": `[[],"no"]`,
+	} {
+		dir := t.TempDir()
+		commands := agent.Commands{Start: "echo start >> seen", End: keep, Recall: keep + "; " + reply}
+		testkit.WriteFile(t, filepath.Join(dir, "plugin.mjs"), string(testkit.Must(commands.In(plugin))))
+		run := exec.Command(node, "--input-type=module", "--eval", asOpenCode)
+		run.Dir = dir
+		printed, err := run.Output()
+		seen := string(testkit.Must(os.ReadFile(filepath.Join(dir, "seen"))))
+		if err != nil || strings.TrimSpace(string(printed)) != want || seen != wantSeen {
+			t.Errorf("the model is told %s (%v), and the hooks are given:\n%s", printed, err, seen)
+		}
+	}
+}

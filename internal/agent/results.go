@@ -1,0 +1,95 @@
+package agent
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/text"
+)
+
+// Result is what a tool gave back, in terms that are the same for every agent.
+type Result struct {
+	// CallID is the ID of its Call. Text is the whole output.
+	CallID, Text string
+	// Failed says that the agent's program reported an error, or an exit code other than 0.
+	Failed bool
+	// Outcome is set only where the agent's program says more than the output does: Declined, Interrupted, NotRun,
+	// or Unclear for a command that goes on in the background. Said is what the person said as they declined.
+	Outcome checkpoint.Outcome
+	Said    string
+	// Held is all that the file held before the call changed it, where the agent's program records that.
+	Held string
+	At   checkpoint.Time
+}
+
+// Result gives a call its outcome. The text is also a message, which is where search looks.
+func (s *Session) Result(result Result) {
+	if result.CallID != "" && !s.isNew("result of", result.CallID) {
+		return
+	}
+	s.rehash(result)
+	s.views.noteResult(result)
+	result.Text = text.WithoutRecords(result.Text)
+	shown := s.hideOutput(s.exposures[result.CallID], result.Text)
+	delete(s.exposures, result.CallID)
+	text := s.clean("", shown, resultBytes)
+	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
+		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})
+	}
+	i, known := s.calls[result.CallID]
+	if !known {
+		return
+	}
+	call := s.toolCalls[i]
+	if len(s.files[i]) == 0 {
+		s.noteCommits(result.Text)
+	}
+	call.Result, call.Success = checkpoint.Label(shorten(text, summaryBytes)), new(!result.Failed)
+	call.Outcome = result.Outcome
+	if result.Said != "" {
+		said, _, _ := redactAndCut(s.redactor, "", result.Said, parameterBytes)
+		call.Said = checkpoint.Label(said)
+	}
+	s.toolCalls[i] = failure.SetOutcome(call, result.Text, func(string) string {
+		if shown == text {
+			return text
+		}
+		redacted, _ := s.redactor.Text(shown)
+		return redacted
+	})
+}
+
+// newCommit matches what `git commit` prints of the commit that it made.
+var newCommit = text.LazyRegexp(`^\[(?:detached HEAD|[^ \]]+) (?:\(root-commit\) )?([0-9a-f]{7,64})\] `)
+
+// noteCommits remembers the commits that a command's output says were made.
+func (s *Session) noteCommits(output string) {
+	for line := range strings.Lines(output) {
+		if line[0] != '[' {
+			continue
+		}
+		if notice := newCommit().FindStringSubmatch(line); notice != nil {
+			s.commits = append(s.commits, strings.Clone(notice[1]))
+		}
+	}
+}
+
+// CommitsIn lists the commits whose making a transcript shows. It is much quicker than reading the session.
+func CommitsIn(transcript string) []string {
+	const longestNotice = 400
+	content, _ := os.ReadFile(transcript)
+	var made []string
+	for at := range content {
+		if content[at] != '[' || at+1 == len(content) || bytes.IndexByte([]byte(`{"]`), content[at+1]) >= 0 {
+			continue
+		}
+		if notice := newCommit().FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
+			made = append(made, string(notice[1]))
+		}
+	}
+	return slices.Compact(made)
+}
