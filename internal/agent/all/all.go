@@ -16,7 +16,7 @@ func Agents() agent.List {
 		&claudecode.Agent{},
 		codex.New(),
 		geminicli.New(),
-		opencode.Agent{},
+		opencode.New(),
 		copilotcli.New(),
 	}
 }

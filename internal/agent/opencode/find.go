@@ -1,10 +1,9 @@
-// Package opencode reads the sessions in OpenCode's database.
+// Package opencode reads the sessions in OpenCode's database, and its exports.
 package opencode
 
 import (
 	"bytes"
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,11 +20,14 @@ import (
 	"egg-checkpoint/internal/config"
 )
 
-// Agent is OpenCode. A transcript is a database, "#", and the id of a session that is no subagent's.
-type Agent struct{}
+// Agent is OpenCode. A transcript is a database, "#", and the id of a session that is no subagent's. It may also be an export.
+type Agent struct{ exports agent.Finder }
+
+// New returns an Agent for one capture.
+func New() *Agent { return &Agent{exports: agent.Finder{Layout: exportLayout{}}} }
 
 // Name implements agent.Agent.
-func (Agent) Name() string { return "opencode" }
+func (*Agent) Name() string { return "opencode" }
 
 // Home is the folder of OpenCode's data.
 func Home() string {
@@ -48,27 +50,10 @@ func databases() (files []string) {
 	return files
 }
 
-// summary is a session that is no subagent's. project is the main checkout of its repository.
-type summary struct {
-	id, folder, project string
-	// active is in milliseconds, and takes in its subagents.
-	active int64
-}
-
-// While a subagent works, its session's own rows stand still.
-const selectSummaries = `
-with recursive family(root, id, updated) as (
-  select id, id, time_updated from session where parent_id is null
-  union select root, s.id, s.time_updated from family join session s on s.parent_id = family.id)
-select s.id, s.directory, coalesce(p.worktree, ''),
-  max(max(updated, coalesce((select max(time_created) from message where session_id = family.id), 0)))
-from family join session s on s.id = root left join project p on p.id = s.project_id
-group by s.id`
-
 func summariesIn(file string) (all []summary, err error) {
-	err = view(file, func(tx *sql.Tx) error {
-		var s summary
-		return each(tx, selectSummaries, nil, []any{&s.id, &s.folder, &s.project, &s.active}, func() { all = append(all, s) })
+	err = view(file, func(db database) error {
+		all, err = db.summaries()
+		return err
 	})
 	return all, err
 }
@@ -95,7 +80,7 @@ func transcriptOf(session string) string {
 }
 
 // OfCheckout implements agent.Agent. It takes in the sessions of worktrees that have been removed.
-func (Agent) OfCheckout(top string, since time.Time) (transcripts []agent.Transcript, searched string) {
+func (*Agent) OfCheckout(top string, since time.Time) (transcripts []agent.Transcript, searched string) {
 	for _, file := range databases() {
 		if !since.IsZero() && !writtenSince(since, file, file+"-wal") {
 			continue
@@ -127,10 +112,13 @@ func isGone(folder string) bool {
 }
 
 // Orphans implements agent.Agent. The database says whose they are, so OfCheckout has them.
-func (Agent) Orphans() []agent.Orphan { return nil }
+func (*Agent) Orphans() []agent.Orphan { return nil }
 
 // Claim implements agent.Agent. A database with OpenCode's name is claimed even if it cannot be read, so that Read says why.
-func (Agent) Claim(path string) (transcripts []string, isPart bool) {
+func (a *Agent) Claim(path string) (transcripts []string, isPart bool) {
+	if isExport(path) {
+		return a.exports.Claim(path)
+	}
 	file, session := splitName(path)
 	if !slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, filepath.Ext(file)) {
 		return nil, false
@@ -138,7 +126,7 @@ func (Agent) Claim(path string) (transcripts []string, isPart bool) {
 	all, err := summariesIn(file)
 	opening, _ := jsonl.Opening(file)
 	if err != nil && strings.HasPrefix(filepath.Base(file), "opencode") && len(bytes.TrimSpace(opening)) > 0 {
-		return []string{path}, false
+		transcripts = []string{path}
 	}
 	for _, s := range all {
 		if session == "" || session == s.id {
@@ -148,41 +136,44 @@ func (Agent) Claim(path string) (transcripts []string, isPart bool) {
 	return transcripts, false
 }
 
-// withFamily starts a query on a session and its subagents.
-const withFamily = `
-with recursive family(id) as (select ?1 union select s.id from family join session s on s.parent_id = family.id)`
-
 // Stamp implements agent.Agent. The file changes with every session of every project, so the rows are asked.
-func (Agent) Stamp(path string) string {
-	const query = withFamily + `
-select (select count(*) || ' ' || total(time_updated) from message where session_id in family) || ' ' ||
-       (select count(*) || ' ' || total(time_updated % 1000000007) from part where session_id in family)`
+func (a *Agent) Stamp(path string) string {
+	if isExport(path) {
+		return a.exports.Stamp(path)
+	}
 	file, session := splitName(path)
 	var rows string
-	err := view(file, func(tx *sql.Tx) error { return tx.QueryRow(query, session).Scan(&rows) })
+	err := view(file, func(db database) (err error) {
+		rows, err = db.stamp(session)
+		return err
+	})
 	if err != nil {
 		return ""
 	}
 	return fmt.Sprint(xxhash.Sum64String(rows))
 }
 
-// Length implements agent.Agent. It is the time of the session's last message.
-func (Agent) Length(path string) (last int64, err error) {
+// Length implements agent.Agent. It is the time of the session's last message, or when its export was written.
+func (*Agent) Length(path string) (last int64, err error) {
+	if isExport(path) {
+		return agent.LastWritten(path).UnixMilli(), nil
+	}
 	file, session := splitName(path)
-	err = view(file, func(tx *sql.Tx) error {
-		return tx.QueryRow(`select coalesce(max(time_created), 0) from message where session_id = ?`, session).Scan(&last)
+	err = view(file, func(db database) error {
+		last, err = db.lastMessage(session)
+		return err
 	})
 	return last, err
 }
 
 // Active implements agent.Timed.
-func (f Agent) Active(path string) time.Time {
-	last, _ := f.Length(path)
+func (a *Agent) Active(path string) time.Time {
+	last, _ := a.Length(path)
 	return time.UnixMilli(last)
 }
 
 // Continues implements agent.Agent.
-func (f Agent) Continues(path string, length int64) bool {
-	last, _ := f.Length(path)
+func (a *Agent) Continues(path string, length int64) bool {
+	last, _ := a.Length(path)
 	return last > length
 }

@@ -11,12 +11,12 @@ import (
 )
 
 // Program implements agent.Agent.
-func (Agent) Program() agent.Program {
+func (*Agent) Program() agent.Program {
 	return agent.Program{Executable: "opencode", Folders: []string{Home(), settingsFolder()}, ShellVariable: "OPENCODE"}
 }
 
 // Hooks implements agent.Agent.
-func (Agent) Hooks() agent.Hooks {
+func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{
 		File: func(top string) string {
 			return filepath.Join(settingsFolder(), "plugins", agent.OwnFileName(top, ".js"))

@@ -19,17 +19,17 @@ create table project (id, worktree);
 create table session (id, project_id, parent_id, directory, title, version, time_created, time_updated);
 create table message (id, session_id, time_created, time_updated, data);
 create table part (id, message_id, session_id, time_created, time_updated, data);
-create table session_message (session_id, data);
+create table session_message (id, session_id, type, seq, time_created, time_updated, data);
 insert into project values ('p', '/gone/shop');
 insert into session values ('s', 'p', null, '/gone/worktree', 'New session - 2026', '1', 1000, 1000)`
 
-// database is open for writing, as a running OpenCode has it.
-type database struct {
+// fixture is a database that is open for writing, as a running OpenCode has it.
+type fixture struct {
 	*sql.DB
 	file string
 }
 
-func newDatabase(t *testing.T) database {
+func newDatabase(t *testing.T) fixture {
 	dir := filepath.Join(t.TempDir(), "a #%41 b")
 	testkit.Check(t, os.Mkdir(dir, 0o700))
 	file := filepath.Join(dir, "opencode.db")
@@ -37,10 +37,10 @@ func newDatabase(t *testing.T) database {
 	t.Cleanup(func() { _ = db.Close() })
 	testkit.Must(db.Exec(schema))
 	t.Setenv("OPENCODE_DB", file)
-	return database{db, file}
+	return fixture{db, file}
 }
 
-func (db database) add(message string, parts ...string) {
+func (db fixture) add(message string, parts ...string) {
 	const id = "1"
 	testkit.Must(db.Exec(`insert into message values (?, 's', 2000, 2000, ?)`, id, message))
 	for i, part := range parts {
@@ -48,8 +48,8 @@ func (db database) add(message string, parts ...string) {
 	}
 }
 
-func (db database) read(t *testing.T) readertest.Captured {
-	return readertest.Read(t, Agent{}, db.file+"#s")
+func (db fixture) read(t *testing.T) readertest.Captured {
+	return readertest.Read(t, New(), db.file+"#s")
 }
 
 const answer = `{"role":"assistant","modelID":"m","tokens":{"output":1}}`
@@ -74,14 +74,14 @@ func TestADatabaseIsReadWhileInUseAndNeverChanged(t *testing.T) {
 
 func TestARemovedWorktreesSessionIsItsRepositorys(t *testing.T) {
 	db := newDatabase(t)
-	if found, _ := (Agent{}).OfCheckout("/gone/shop", time.Time{}); len(found) != 1 || found[0].Path != db.file+"#s" {
+	if found, _ := New().OfCheckout("/gone/shop", time.Time{}); len(found) != 1 || found[0].Path != db.file+"#s" {
 		t.Errorf("found %v", found)
 	}
 }
 
 func TestADatabaseThatCannotBeReadIsNamed(t *testing.T) {
 	t.Setenv("OPENCODE_DB", readertest.File(t, "opencode.db", "not a database"))
-	found, _ := Agent{}.OfCheckout("/gone/shop", time.Time{})
+	found, _ := New().OfCheckout("/gone/shop", time.Time{})
 	if len(found) != 1 || found[0].Unreadable == nil || !strings.Contains(found[0].Unreadable.Error(), "not a database") {
 		t.Errorf("found %v", found)
 	}
@@ -89,8 +89,8 @@ func TestADatabaseThatCannotBeReadIsNamed(t *testing.T) {
 
 func TestRowsOfANewerLayoutAreCounted(t *testing.T) {
 	db := newDatabase(t)
-	testkit.Must(db.Exec(`insert into session_message values ('s', '{}'), ('s', '{}')`))
-	if got := testkit.Must(readertest.Try(t, Agent{}, agent.Extent{Path: db.file + "#s"})); got.BadLines != 2 {
+	testkit.Must(db.Exec(`insert into session_message values ('1', 's', 'new', 1, 2000, 2000, '{}'), ('2', 's', 'user', 2, 2000, 2000, '[')`))
+	if got := testkit.Must(readertest.Try(t, New(), agent.Extent{Path: db.file + "#s"})); got.BadLines != 2 {
 		t.Errorf("%d are counted", got.BadLines)
 	}
 }
@@ -118,9 +118,10 @@ func TestEachFormOfACallHasItsOutcome(t *testing.T) {
 		use("bash", `{"command":"make b"}`, `"status":"completed","output":"User aborted the command","metadata":{"exit":null}`),
 		use("bash", `{"command":"make c"}`, `"status":"running"`),
 		use("edit", `{"filePath":"a","oldString":"x","newString":"y"}`, `"status":"error","error":"oldString not found"`),
-		use("apply_patch", `{"patchText":"*** Begin Patch\n*** Add File: b\n+x\n*** End Patch"}`, `"status":"completed"`))
+		use("apply_patch", `{"patchText":"*** Begin Patch\n*** Add File: b\n+x\n*** End Patch"}`, `"status":"completed"`),
+		use("invalid", `{"path":"c"}`, `"status":"completed"`))
 	got := db.read(t)
-	readertest.Want(t, got.Calls(), "make a: declined not that", "make b: interrupted", "make c:", "a: failed", "b:")
+	readertest.Want(t, got.Calls(), "make a: declined not that", "make b: interrupted", "make c:", "a: failed", "b:", "c: failed")
 	readertest.Want(t, got.Changes(), "write b")
 }
 
@@ -130,7 +131,7 @@ func FuzzRows(f *testing.F) {
 	f.Fuzz(func(t *testing.T, message, part string) {
 		db := newDatabase(t)
 		db.add(message, part)
-		_, err := readertest.Try(t, Agent{}, agent.Extent{Path: db.file + "#s"})
+		_, err := readertest.Try(t, New(), agent.Extent{Path: db.file + "#s"})
 		testkit.Check(t, err)
 	})
 }

@@ -34,12 +34,37 @@ func (s spend) output(provider string) int64 {
 	return n.Output
 }
 
-func (r *reader) use(id string, m *message, s spend) {
+// apart marks the reasoning as not in the output, which it never is in OpenCode 2.
+func (s spend) apart() spend {
+	n := &s.Tokens
+	n.Total = n.Input + n.Cache.Read + n.Cache.Write + n.Output + n.Reasoning
+	return s
+}
+
+func (s spend) less(other spend) spend {
+	n, o := &s.Tokens, other.Tokens
+	n.Input, n.Output, n.Reasoning = n.Input-o.Input, n.Output-o.Output, n.Reasoning-o.Reasoning
+	n.Cache.Read, n.Cache.Write = n.Cache.Read-o.Cache.Read, n.Cache.Write-o.Cache.Write
+	s.Cost -= other.Cost
+	return s
+}
+
+func (s spend) response(m model, at checkpoint.Time) checkpoint.Response {
+	// Less than this is what rounding leaves of a subtraction.
+	const leastCost = 1e-9
 	n := s.Tokens
-	response := checkpoint.Response{At: m.at}
-	response.Model = m.Model
+	response := checkpoint.Response{At: at}
+	response.Model, response.Subscription = m.ID, strings.HasPrefix(m.Provider, "github-copilot")
 	response.Tokens = checkpoint.Tokens{Input: n.Input, Output: s.output(m.Provider), CacheRead: n.Cache.Read, CacheWrite: n.Cache.Write}
-	response.Subscription = strings.HasPrefix(m.Provider, "github-copilot")
+	if s.Cost >= leastCost {
+		response.AgentCost = s.Cost
+	}
+	return response
+}
+
+func (r *reader) use(id string, m model, at checkpoint.Time, s spend) { r.count(id, s.response(m, at)) }
+
+func (r *reader) count(id string, response checkpoint.Response) {
 	r.Use(id, response)
-	r.dollars, r.last = r.dollars+s.Cost, max(r.last, m.at)
+	r.dollars, r.last = r.dollars+response.AgentCost, max(r.last, response.At)
 }
