@@ -43,6 +43,11 @@ type toolEvent struct {
 	Shell struct {
 		Code *int `json:"exitCode"`
 	} `json:"shellExecution"`
+	// Notice is what a notification is about.
+	Notice struct {
+		Shell string `json:"shellId"`
+		Code  *int   `json:"exitCode"`
+	} `json:"kind"`
 }
 
 // editorTool is how older versions offer view, create and edit: as one tool with a command.
@@ -60,6 +65,7 @@ func callOf(id, tool string, arguments jsontext.Value, at checkpoint.Time) agent
 
 func (r *reader) startCall(t *agent.Thread, e *event, d *data) {
 	t.Call(callOf(d.CallID, d.Tool, d.Arguments, e.Timestamp))
+	r.noteReader(d)
 }
 
 func (r *reader) noteRefusal(_ *agent.Thread, _ *event, d *data) {
@@ -84,24 +90,43 @@ func (r *reader) endCall(t *agent.Thread, e *event, d *data) {
 	case d.Error.Code == "denied":
 		result.Outcome = checkpoint.NotRun
 	}
-	t.Result(result)
+	if !r.holdBack(t, result, d) {
+		t.Result(result)
+	}
 }
 
 // shellNote matches the line with which Copilot CLI ends a command's output.
-var shellNote = text.LazyRegexp(`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(still running|in (?:the )?background).*)>$`)
+var shellNote = text.LazyRegexp(`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(?:still running|in (?:the )?(?:detached )?background).*)>$`)
 
-// shellResult reads what a tool gave back. A command that exits 1 is a success to Copilot CLI. code is nil where it is only in the text.
-func shellResult(text string, code *int) agent.Result {
+// splitNote parts a command's output from that line, which is "" if there is none.
+func splitNote(text string) (output, note string) {
 	start := strings.LastIndexByte(text, '\n')
-	note := shellNote().FindStringSubmatch(text[start+1:])
-	switch {
-	case note != nil && note[2] != "":
+	if !shellNote().MatchString(text[start+1:]) {
+		return text, ""
+	}
+	return text[:max(start, 0)], text[start+1:]
+}
+
+// exitCode returns the code in a note, else the one that was given beside it. It is nil while the command goes on.
+func exitCode(note string, given *int) *int {
+	found := shellNote().FindStringSubmatch(note)
+	if found == nil {
+		return given
+	}
+	code, err := strconv.Atoi(found[1])
+	if err != nil {
+		return nil
+	}
+	return &code
+}
+
+// shellResult reads what a tool gave back. A command that exits 1 is a success to Copilot CLI.
+func shellResult(text string, given *int) agent.Result {
+	output, note := splitNote(text)
+	if code := exitCode(note, given); code != nil {
+		return agent.Exited(*code, output)
+	} else if note != "" {
 		return agent.Result{Text: text, Outcome: checkpoint.Unclear}
-	case note != nil:
-		number, _ := strconv.Atoi(note[1])
-		return agent.Exited(number, text[:max(start, 0)])
-	case code != nil:
-		return agent.Exited(*code, text)
 	}
 	return agent.Result{Text: text}
 }

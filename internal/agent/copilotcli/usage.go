@@ -2,8 +2,6 @@ package copilotcli
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent"
@@ -21,6 +19,12 @@ func (n tokens) billed() checkpoint.Tokens {
 	return checkpoint.Tokens{Input: n.Input - n.CacheRead - n.CacheWrite, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite}
 }
 
+// nanoCredits is Copilot's own measure of cost, in billionths of a credit. A credit is a cent.
+type nanoCredits float64
+
+func (n nanoCredits) dollars() float64 { return float64(n) / 1e11 }
+
+// usageRecord is what one call of a model used.
 type usageRecord struct {
 	tokens
 	Model string `json:"model"`
@@ -29,81 +33,64 @@ type usageRecord struct {
 	Accounting struct {
 		ID string `json:"usageId"`
 	} `json:"accounting"`
+	Bill struct {
+		Cost  nanoCredits `json:"totalNanoAiu"`
+		Items []struct {
+			Kind  string `json:"tokenType"`
+			Count int64  `json:"tokenCount"`
+		} `json:"tokenDetails"`
+	} `json:"copilotUsage"`
 }
 
 type modelTotals struct {
 	Requests struct {
 		Count int64 `json:"count"`
 	} `json:"requests"`
-	Usage tokens `json:"usage"`
+	Usage tokens      `json:"usage"`
+	Cost  nanoCredits `json:"totalNanoAiu"`
 }
 
-// spend follows one run of the program, from a start or a resume to its shutdown.
-// Newer versions record each response. Older ones write only totals, as they shut down.
-type spend struct {
-	replies  int64
-	recorded bool
-	// earlier has the totals of the last shutdown.
-	earlier map[string]modelTotals
+// use is a call of a model, from any of the places where Copilot CLI writes one down.
+type use struct {
+	id, model string
+	at        checkpoint.Time
+	tokens    tokens
+	cost      nanoCredits
+	// isPartial says that only its output is known.
+	isSubagents, isPartial bool
 }
 
-// pass notes the totals that a fork inherits.
-func (s *spend) pass(totals map[string]modelTotals) {
-	if totals != nil {
-		s.earlier = totals
+func outputOf(uses []use) (sum int64) {
+	for _, u := range uses {
+		sum += u.tokens.Output
 	}
+	return sum
 }
 
-func (r *reader) useRecord(t *agent.Thread, e *event, d *data) {
-	record := d.Usage
-	if record == nil {
-		return
+func (r *reader) useOf(t *agent.Thread, e *event, record *usageRecord) use {
+	u := use{
+		id: cmp.Or(record.Accounting.ID, e.ID), model: cmp.Or(record.Model, r.model), at: e.Timestamp,
+		tokens: record.tokens, cost: record.Bill.Cost, isSubagents: t.Subagent,
 	}
-	r.spend.recorded = true
-	response := checkpoint.Response{At: e.Timestamp, Billing: checkpoint.Billing{Subscription: !record.OwnKey}}
-	response.Model, response.Tokens = record.Model, record.billed()
-	t.Use(cmp.Or(record.Accounting.ID, e.ID), response)
-}
-
-func (r *reader) useTotals(t *agent.Thread, e *event, d *data) {
-	run := r.spend
-	if len(d.Metrics) == 0 {
-		return
-	}
-	r.spend = spend{earlier: d.Metrics}
-	if run.recorded {
-		return
-	}
-	goOn := run.goOnIn(d.Metrics)
-	for _, model := range slices.Sorted(maps.Keys(d.Metrics)) {
-		response := checkpoint.Response{At: e.Timestamp, Summed: true, Billing: checkpoint.Billing{Subscription: true}}
-		response.Model, response.Tokens = model, d.Metrics[model].Usage.billed()
-		if goOn {
-			response.Tokens, _ = response.Since(run.earlier[model].Usage.billed())
+	// A compaction's writes to the cache are only in its bill.
+	for _, item := range record.Bill.Items {
+		if item.Kind == "cache_write" {
+			u.tokens.CacheWrite = cmp.Or(u.tokens.CacheWrite, item.Count)
 		}
-		t.Use(e.ID+" "+model, response)
 	}
+	return u
 }
 
-// goOnIn reports whether totals include those of the last shutdown, as only some versions' do. The count of requests tells.
-func (s spend) goOnIn(totals map[string]modelTotals) bool {
-	var added int64
-	for _, now := range totals {
-		added += now.Requests.Count
-	}
-	for model, before := range s.earlier {
-		if _, grew := totals[model].Usage.billed().Since(before.Usage.billed()); !grew {
-			return false
+func (r *reader) count(uses ...use) {
+	for _, u := range uses {
+		response := checkpoint.Response{At: u.at, AgentCost: u.cost.dollars(), Partial: u.isPartial && u.cost > 0}
+		response.Model, response.Tokens, response.Subscription = u.model, u.tokens.billed(), !r.ownKey
+		switch {
+		case r.own.IsLate(u.at):
+		case u.isSubagents:
+			r.subagent.Use(u.id, response)
+		default:
+			r.own.Use(u.id, response)
 		}
-		added -= before.Requests.Count
 	}
-	return added >= s.replies
-}
-
-// endRun says so if a run left no tokens behind.
-func (r *reader) endRun() {
-	if r.spend.replies > 0 && !r.spend.recorded {
-		r.own.Session.Unrecorded("the replies of a run that Copilot CLI had not shut down")
-	}
-	r.spend = spend{earlier: r.spend.earlier}
 }
