@@ -20,6 +20,9 @@ var tools = agent.Tools{
 	"glob": "glob", "grep_search": "grep", "search_file_content": "grep",
 }
 
+// modelTools call a model of their own, whose tokens are in no message.
+var modelTools = map[string]string{"google_web_search": "the calls that search the web", "web_fetch": "the calls that read a web page"}
+
 type toolCall struct {
 	ID        string          `json:"id"`
 	Name      string          `json:"name"`
@@ -43,6 +46,9 @@ func (r *reader) call(c toolCall, id string, at checkpoint.Time) {
 	r.Call(tools.Call(id, c.Name, c.Arguments, at))
 	if r.IsLate(c.Timestamp) || c.Status != "success" && c.Status != "error" && c.Status != "cancelled" {
 		return
+	}
+	if calls := modelTools[c.Name]; calls != "" && c.Status == "success" {
+		r.Session.Unrecorded(calls)
 	}
 	text := c.output()
 	result := agent.Result{Text: text}

@@ -61,11 +61,14 @@ const chatsFolder = "chats"
 
 func hashOf(folder string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(folder))) }
 
+// Roots takes in ~/.cache/.gemini, which is where Gemini CLI may write in its sandbox on macOS.
 func (*layout) Roots() (roots []string, folder string) {
 	folder = filepath.Join(Home(), "tmp")
-	projects, _ := os.ReadDir(folder)
-	for _, project := range projects {
-		roots = append(roots, filepath.Join(folder, project.Name(), chatsFolder))
+	for _, all := range []string{folder, filepath.Join(filepath.Dir(Home()), ".cache", ".gemini", "tmp")} {
+		projects, _ := os.ReadDir(all)
+		for _, project := range projects {
+			roots = append(roots, filepath.Join(all, project.Name(), chatsFolder))
+		}
 	}
 	return roots, folder
 }

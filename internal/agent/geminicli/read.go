@@ -22,8 +22,10 @@ type record struct {
 	chat
 	Set *chat `json:"$set"`
 	// These change what the model is shown next. What was said and spent stands.
-	Patch  *struct{} `json:"$patch"`
-	Rewind string    `json:"$rewindTo"`
+	Patch *struct {
+		Removed []string `json:"removeIds"`
+	} `json:"$patch"`
+	Rewind string `json:"$rewindTo"`
 }
 
 type chat struct {
@@ -61,17 +63,21 @@ type reader struct {
 	imported checkpoint.Time
 	// seen has the messages of the session's files so far.
 	seen map[string]bool
+	// held are the messages that the next record may show to be copies. copies has the ids of those that were.
+	held   []*message
+	copies map[string]bool
 }
 
 // Read implements agent.Agent.
 func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
-	seen := map[string]bool{}
+	seen, copies := map[string]bool{}, map[string]bool{}
 	return f.ReadFamily(extent, into, func(t *agent.Thread) error {
 		t.FollowGit()
-		r := &reader{Thread: t, seen: seen}
+		r := &reader{Thread: t, seen: seen, copies: copies}
 		if isDocument(t.File) {
 			return r.readDocument()
 		}
+		defer r.readHeld()
 		return jsonl.Each(t.File, 0, func(text []byte) error {
 			r.visit(text)
 			return nil
@@ -100,35 +106,48 @@ func (r *reader) readDocument() error {
 	if err != nil {
 		r.Skip(content)
 	}
-	r.readChat(&whole)
+	r.readChat(&whole, false)
 	return nil
 }
 
 func (r *reader) visit(text []byte) {
-	switch line := jsonl.Parse[record](text); {
+	line := jsonl.Parse[record](text)
+	if line != nil && r.mayBeCopy(&line.message) {
+		r.held = append(r.held, &line.message)
+		return
+	}
+	if line != nil && line.Patch != nil && len(line.Patch.Removed) > 0 {
+		r.dropHeld()
+	}
+	r.readHeld()
+	switch {
 	case line == nil:
 		r.Skip(text)
 	case line.Patch != nil || line.Rewind != "":
 	case line.Set != nil:
-		r.readChat(line.Set)
+		r.readChat(line.Set, len(r.seen) > 0)
 	case line.SessionID != "":
-		r.readChat(&line.chat)
+		r.readChat(&line.chat, false)
 	case !r.readMessage(&line.message):
 		r.Skip(text)
 	}
 }
 
-func (r *reader) readChat(c *chat) {
+// readChat is told whether the messages take the place of ones that have been read.
+func (r *reader) readChat(c *chat, replaces bool) {
 	if c.Summary != "" && !r.Subagent {
 		r.Session.Name = c.Summary
 		r.Session.Unrecorded("the call that names a session")
 	}
 	for _, text := range c.Messages {
 		m := jsonl.Parse[message](text)
-		if len(text) > 0 && (m == nil || !r.readMessage(m)) {
+		if m != nil && replaces && r.mayBeCopy(m) {
+			r.held = append(r.held, m)
+		} else if len(text) > 0 && (m == nil || !r.readMessage(m)) {
 			r.Skip(text)
 		}
 	}
+	r.dropHeld()
 }
 
 var messageTypes = []string{"user", "gemini", "info", "warning", "error"}
@@ -141,7 +160,7 @@ func (r *reader) readMessage(m *message) bool {
 	if m.Type == "info" && strings.HasPrefix(m.ID, "import-") {
 		r.imported = m.Timestamp
 	}
-	if r.IsLate(m.Timestamp) || m.Timestamp < r.imported {
+	if r.IsLate(m.Timestamp) || m.Timestamp < r.imported || r.copies[m.ID] && m.Tokens == nil && m.Calls == nil {
 		return true
 	}
 	text, isNew := m.Content.String(), !r.seen[m.ID]

@@ -3,6 +3,8 @@ package geminicli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,6 +83,37 @@ func TestEachFormOfACommandHasItsOutcome(t *testing.T) {
 		run("make e", "success", "output", "Command is running in background. PID: 4."))
 	readertest.Want(t, got.Calls(), "make a: failed", "make b: passed", "make c: failed", "make d: declined", "make e: unclear")
 	readertest.Want(t, got.Said("tool_result")[:1], "Exit code 2\nboom")
+}
+
+func TestACompressionRepeatsNothingAndItsCallsAreNamed(t *testing.T) {
+	text := func(id, kind, text string) string {
+		return entry(id, kind, 3, fmt.Sprintf(`"content":[{"text":%q}]`, text))
+	}
+	copies := []string{text("c1", "user", "So far."), text("c2", "gemini", afterSummary), text("c3", "user", "Fix it"), text("c4", "gemini", "ok")}
+	for _, compression := range []string{
+		strings.Join(copies, "\n") + "\n" + `{"$patch":{"removeIds":["1","2"]}}`,
+		`{"$set":{"messages":[` + strings.Join(copies, ",") + `]}}`,
+	} {
+		got := read(t, text("1", "user", "Fix it"), answer("2", 3, 1), compression, copies[2], text("3", "user", "Go on"))
+		readertest.Want(t, slices.Concat(got.Said("user"), got.Said("assistant"), got.Said("system")), "Fix it", "Go on", "ok", "So far.")
+		readertest.Want(t, got.Usage.Unrecorded, "the calls that compress a chat")
+	}
+}
+
+func TestASearchIsNamedAsUnrecorded(t *testing.T) {
+	got := read(t, entry("1", "gemini", 1, `"toolCalls":[{"name":"google_web_search","status":"success"}]`), answer("2", 2, 1))
+	readertest.Want(t, got.Usage.Unrecorded, "the calls that search the web")
+}
+
+func TestAChatOfTheSandboxIsFound(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("GEMINI_CLI_HOME", home)
+	project := filepath.Join(home, ".cache", ".gemini", "tmp", "shop")
+	testkit.WriteFile(t, filepath.Join(project, ".project_root"), "/gone/shop")
+	testkit.WriteFile(t, filepath.Join(project, "chats", "session-1.jsonl"), opening)
+	if found, _ := New().OfCheckout("/gone/shop", time.Time{}); len(found) != 1 {
+		t.Errorf("found %v", found)
+	}
 }
 
 func FuzzChat(f *testing.F) {
