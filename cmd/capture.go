@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/text"
 	"egg-checkpoint/internal/view"
@@ -83,7 +84,15 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 				return nil, err
 			}
 		}
-		return recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
+		report, err := recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
+		if top, found := config.CheckoutTop(a.settings); found && err == nil && len(paths) == 0 && labels.Commit == "" {
+			for _, program := range hooks.Programs() {
+				if problem := checkHookRuns(ctx, recorder, program, top); problem != nil {
+					report.Warnings = append(report.Warnings, fault.Sentence(problem))
+				}
+			}
+		}
+		return report, err
 	})
 	if errors.Is(err, capture.ErrNoSession) {
 		a.streams.Notef("Nothing was recorded: %v. To record the commit anyway, give a transcript's path.", err)
@@ -100,6 +109,10 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 func (a *app) reportCapture(ctx context.Context, report *capture.Report, err error, named []string) error {
 	if report == nil || report.DryRun && err != nil {
 		return err
+	}
+	problems := report.FormatProblems()
+	for _, problem := range problems {
+		report.Warnings = append(report.Warnings, fault.Sentence(problem))
 	}
 	if printErr := output.Print(ctx, a.printer, view.Captured(report, a.settings.Zone)); err == nil {
 		err = printErr
@@ -128,7 +141,7 @@ func (a *app) reportCapture(ctx context.Context, report *capture.Report, err err
 		return errors.New(text.Plural(failed, "transcript") + " could not be read")
 	case len(named) > 0 && report.LeftAllOut():
 		return errors.New("nothing was stored, since none of these sessions is known to be this repository's")
-	case a.settings.Strict && failed+report.BadLines > 0:
+	case a.settings.Strict && failed+report.BadLines+len(problems) > 0:
 		return errors.New("something was skipped, and --strict is set")
 	}
 	return nil

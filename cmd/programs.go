@@ -1,11 +1,13 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
@@ -21,13 +23,14 @@ func diagnosePrograms(ctx context.Context, a *app, d *access.Diagnosis) {
 	}
 	opener := a.newOpener()
 	defer opener.Close()
-	recorder := &capture.Recorder{Opener: opener, Agents: all.Agents()}
+	spool, _ := spoolOf(a.settings)
+	recorder := &capture.Recorder{Opener: opener, Spool: spool, Agents: all.Agents()}
 	survey := recorder.Survey(ctx)
 	top, _ := config.CheckoutTop(a.settings)
 	for _, program := range hooks.Programs() {
 		found, state := survey[program.Name], program.Check(top)
 		summary := fmt.Sprintf("%s in %s; %s", text.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
-		problem := state.Problem
+		problem := cmp.Or(state.Problem, found.Problem, checkHookRuns(ctx, recorder, program, top))
 		if state.Path != "" && !program.InCheckout && !recorder.HasHooks(ctx, top, program.Written(top)) {
 			problem = fault.WithNext(errors.New("that is for a repository that was at this path before, and does nothing here"),
 				"Run `egg-checkpoint capture install`.")
@@ -39,13 +42,23 @@ func diagnosePrograms(ctx context.Context, a *app, d *access.Diagnosis) {
 		case problem != nil:
 			d.AddProblem(program.Name, access.StepWarning, fmt.Errorf("%s; %w", summary, problem))
 		case len(found.Unreadable) > 0:
-			d.AddProblem(program.Name, access.StepWarning, fault.WithNext(errors.New(summary), "`egg-checkpoint capture --dry-run` names each."))
+			d.AddProblem(program.Name, access.StepWarning, fault.WithNext(errors.New(summary),
+				"`egg-checkpoint capture --dry-run` names each. If its format has changed, upgrade egg-checkpoint."))
 		case found.Sessions == 0 && !program.IsPresent(top):
 			d.Add(program.Name, access.StepSkipped, "not found: nothing is in %s", found.Searched)
 		default:
 			d.Add(program.Name, access.StepOK, "%s", summary)
 		}
 	}
+}
+
+// checkHookRuns is nil for a program that has no hooks for the checkout.
+func checkHookRuns(ctx context.Context, recorder *capture.Recorder, program hooks.Program, top string) error {
+	named, err := recorder.Agents.Named(program.Name)
+	if err != nil || program.Check(top).Path == "" {
+		return err
+	}
+	return recorder.CheckHookRuns(ctx, named, agent.LastWritten(program.File(top)))
 }
 
 func describeHooks(state hooks.State) string {

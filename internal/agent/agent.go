@@ -136,3 +136,9 @@ func ActiveAt(format Agent, path string) time.Time {
 	}
 	return LastWritten(path)
 }
+
+// Lister is an Agent whose transcripts are text, and can be searched for a checkout's path.
+type Lister interface {
+	// Everywhere lists the transcripts of all folders that have been active since a time.
+	Everywhere(since time.Time) []Transcript
+}

@@ -50,7 +50,9 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	}
 	c := &checkpoint.Checkpoint{SchemaVersion: checkpoint.SchemaVersion, Header: s.header(labels, repo)}
 	c.SessionStartedAt, c.Redactions = s.first, s.redactions
-	if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && disk.Within(s.Folder, top) {
+	if own := s.visited(); own != nil {
+		c.CheckoutPath = s.Label(filepath.ToSlash(own.Top))
+	} else if top, found := gitinfo.TopFolder(s.Folder); found && s.Folder != "" && disk.Within(s.Folder, top) {
 		c.CheckoutPath = s.Label(filepath.ToSlash(top))
 	}
 	var model string

@@ -63,6 +63,8 @@ type index struct {
 	families   []*Family
 	byFile     map[string]*Family
 	unreadable []Transcript
+	// unplaced are the files that did not give a folder.
+	unplaced []string
 }
 
 func (f *Finder) indexOf(files []string) *index {
@@ -70,6 +72,9 @@ func (f *Finder) indexOf(files []string) *index {
 	heads, parents := map[string]Head{}, map[string]string{}
 	for _, file := range files {
 		head, err := f.Layout.Head(file)
+		if errors.Is(err, ErrForeign) || err == nil && head.Folder == "" && head.Parent == "" {
+			found.unplaced = append(found.unplaced, file)
+		}
 		if err == nil {
 			heads[file], parents[head.ID] = head, cmp.Or(parents[head.ID], head.Parent)
 		} else if !errors.Is(err, ErrForeign) && !errors.Is(err, fs.ErrNotExist) {
@@ -156,27 +161,59 @@ func LastWritten(files ...string) (last time.Time) {
 	return last
 }
 
-// OfCheckout implements Agent. Given a time, it opens no older file, since a commit waits for it.
+// activeIn indexes a root. Given a time, it opens no older file, since a commit waits for it.
+func (f *Finder) activeIn(root string, since time.Time) *index {
+	if since.IsZero() {
+		return f.wholeRoot(root)
+	}
+	return f.indexOf(slices.DeleteFunc(f.Layout.Files(root), func(file string) bool { return LastWritten(file).Before(since) }))
+}
+
+func (f *Family) transcript() Transcript {
+	return Transcript{Path: f.path(), Active: LastWritten(slices.Concat(f.Own, f.Parts)...)}
+}
+
+// OfCheckout implements Agent.
 func (f *Finder) OfCheckout(top string, since time.Time) (transcripts []Transcript, searched string) {
 	roots, searched := f.Layout.Roots()
 	for _, root := range roots {
-		var found *index
+		found := f.activeIn(root, since)
 		if since.IsZero() {
-			found = f.wholeRoot(root)
-			transcripts = append(transcripts, found.unreadable...)
-		} else {
-			found = f.indexOf(slices.DeleteFunc(f.Layout.Files(root), func(file string) bool { return LastWritten(file).Before(since) }))
+			transcripts = append(transcripts, slices.Concat(found.unreadable, found.unplacedIn(top))...)
 		}
 		for _, family := range found.families {
 			// While a subagent works, the session's own file stands still.
 			exists := len(family.Own) > 0 || !since.IsZero()
 			if exists && InCheckout(family.Folder, top) {
-				active := LastWritten(slices.Concat(family.Own, family.Parts)...)
-				transcripts = append(transcripts, Transcript{Path: family.path(), Active: active})
+				transcripts = append(transcripts, family.transcript())
 			}
 		}
 	}
 	return transcripts, searched
+}
+
+var errUnknownStart = errors.New("it names this checkout, but does not begin in a way that this version knows")
+
+// unplacedIn lists the files whose folder could not be read, but whose first lines hold a checkout's path.
+func (i *index) unplacedIn(top string) (transcripts []Transcript) {
+	for _, file := range i.unplaced {
+		opening, _ := jsonl.Opening(file)
+		if mentions(opening, inJSON(top)) {
+			transcripts = append(transcripts, Transcript{Path: file, Active: LastWritten(file), Unreadable: errUnknownStart})
+		}
+	}
+	return transcripts
+}
+
+// Everywhere implements Lister.
+func (f *Finder) Everywhere(since time.Time) (transcripts []Transcript) {
+	roots, _ := f.Layout.Roots()
+	for _, root := range roots {
+		for _, family := range f.activeIn(root, since).families {
+			transcripts = append(transcripts, family.transcript())
+		}
+	}
+	return transcripts
 }
 
 // Claim implements Agent. Any file of a session stands for all of it.

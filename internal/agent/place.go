@@ -21,6 +21,9 @@ func (s *Session) placeFiles(c *checkpoint.Checkpoint) {
 		whole[i] = wholePath(s.Folder, file.Path)
 	}
 	tops, unknown := s.checkoutsOnDisk()
+	if own := s.visited(); own != nil {
+		tops, unknown = own.Worktrees(), nil
+	}
 	if len(unknown) > 0 || len(tops) == 0 {
 		printed := session.PathNamesIn(c)
 		isName := func(name string) bool { return printed.Has(name) || s.reading.tracks(name) }

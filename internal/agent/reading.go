@@ -17,6 +17,7 @@ type Reading struct {
 	// Origins are the transcripts that this one has copied lines from, and left their tokens to.
 	Origins []string
 
+	program  string
 	redactor *redact.Redactor
 	// envValues are those of the env files that the sessions have used.
 	envValues *redact.Learned
@@ -30,7 +31,7 @@ func Read(from Agent, extent Extent, own *Checkout, known []string) (*Reading, e
 	if err != nil {
 		return nil, err
 	}
-	reading.checkout = own
+	reading.program, reading.checkout = from.Name(), own
 	fresh := *reading
 	err = from.Read(extent, reading)
 	if err == nil && reading.envValues.Len() > 0 {
@@ -43,6 +44,7 @@ func Read(from Agent, extent Extent, own *Checkout, known []string) (*Reading, e
 	}
 	for _, session := range reading.Sessions {
 		session.program, session.Written = from.Name(), checkpoint.At(ActiveAt(from, extent.Path))
+		session.doubtTokens()
 	}
 	return reading, nil
 }

@@ -1,10 +1,10 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
+	"context"
 	"os"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,28 +34,30 @@ func (t *Thread) FollowGit() {
 	if _, err := os.Stat(t.Session.Folder); err != nil || !found {
 		return
 	}
-	dir := filepath.Join(top, ".git")
-	pointer, _ := os.ReadFile(dir)
-	if linked, isLinked := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: "); isLinked {
-		dir = In(top, linked)
+	if t.reading.checkout == nil {
+		t.reflog = reflogOf(context.Background(), gitinfo.Git{}, top)
+	} else {
+		t.reflog = t.reading.checkout.other(top).reflog()
 	}
-	head, _ := os.ReadFile(filepath.Join(dir, "HEAD"))
-	log, _ := os.ReadFile(filepath.Join(dir, "logs", "HEAD"))
-	t.reflog = parseReflog(string(head), log)
 }
 
-func parseReflog(head string, log []byte) (r reflog) {
-	if branch, onBranch := strings.CutPrefix(strings.TrimSpace(head), "ref: refs/heads/"); onBranch {
-		r.current = branch
-	}
-	for line := range bytes.Lines(log) {
-		// An entry ends with its time and zone, and a tab leads to the reason.
-		entry, reason, _ := strings.Cut(string(line), "\t")
-		fields := strings.Fields(entry)
-		if len(fields) < 2 {
+// reflogOf knows nothing where git does not answer, as in a sandbox.
+func reflogOf(ctx context.Context, git gitinfo.Git, top string) reflog {
+	current, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: []string{"branch", "--show-current"}})
+	args := []string{"log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%gd%x09%gs", "HEAD", "--"}
+	log, _ := git.Line(ctx, gitinfo.Call{Dir: top, Args: args})
+	return parseReflog(current, log)
+}
+
+// parseReflog reads lines of HEAD@{SECONDS}, a tab and a reason, the newest first.
+func parseReflog(current, log string) reflog {
+	r := reflog{current: current}
+	for _, line := range slices.Backward(strings.Split(log, "\n")) {
+		entry, reason, _ := strings.Cut(line, "}\t")
+		seconds, err := strconv.ParseInt(strings.TrimPrefix(entry, "HEAD@{"), 10, 40)
+		if err != nil {
 			continue
 		}
-		seconds, _ := strconv.ParseInt(fields[len(fields)-2], 10, 40)
 		at := checkpoint.Time(seconds * 1e6)
 		r.first = cmp.Or(r.first, at)
 		if names, isMove := strings.CutPrefix(reason, "checkout: moving from "); isMove {

@@ -50,13 +50,13 @@ func FuzzPatch(f *testing.F) {
 	})
 }
 
-const sampleReflog = "0 a Dev <d@example.com> 100 +0000\tcommit (initial): Start\n" +
-	"a a Dev <d@example.com> 200 +0100\tcheckout: moving from main to fix/tax\n" +
-	"a b Dev <d@example.com> 300 +0000\tcheckout: moving from fix/tax to v1.0\n" +
-	"b a Dev <d@example.com> 400 +0000\tcheckout: moving from 0123456789012345678901234567890123456789 to main\n"
+const sampleReflog = "HEAD@{400}\tcheckout: moving from 0123456789012345678901234567890123456789 to main\n" +
+	"HEAD@{300}\tcheckout: moving from fix/tax to v1.0\n" +
+	"HEAD@{200}\tcheckout: moving from main to fix/tax\n" +
+	"HEAD@{100}\tcommit (initial): Start"
 
 func TestTheReflogSaysWhichBranchWasOutAndGuessesNone(t *testing.T) {
-	log := parseReflog("ref: refs/heads/main\n", []byte(sampleReflog))
+	log := parseReflog("main", sampleReflog)
 	for second, want := range map[checkpoint.Time]string{99: "", 150: "main", 200: "fix/tax", 350: "", 500: "main"} {
 		if got := log.branchAt(second * 1e6); got != want {
 			t.Errorf("at %d it is %q, want %q", second, got, want)
@@ -67,7 +67,7 @@ func TestTheReflogSaysWhichBranchWasOutAndGuessesNone(t *testing.T) {
 func FuzzReflog(f *testing.F) {
 	f.Add(sampleReflog)
 	f.Fuzz(func(t *testing.T, log string) {
-		if branch := parseReflog("", []byte(log)).branchAt(150e6); !strings.Contains(log, branch) {
+		if branch := parseReflog("", log).branchAt(150e6); !strings.Contains(log, branch) {
 			t.Errorf("%q is not in the log", branch)
 		}
 	})

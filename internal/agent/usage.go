@@ -24,6 +24,7 @@ type ledger struct {
 	// places has each response's index, by its id.
 	places     map[string]int
 	unrecorded []string
+	doubts     []string
 	reported   *checkpoint.ReportedCost
 }
 

@@ -51,6 +51,7 @@ func (r *Recorder) candidatesIn(top string) (found Candidates, certain bool, err
 		ofMain, _ := r.Agents.OfCheckout(main, now.Add(-longestWait))
 		transcripts = append(transcripts, ofMain...)
 	}
+	transcripts = append(transcripts, r.committingVisitors(top, transcripts)...)
 	for i, transcript := range transcripts {
 		if r.hasEnded(transcript) {
 			continue

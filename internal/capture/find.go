@@ -49,7 +49,7 @@ func (r *Recorder) find(ctx context.Context, request Request) (transcripts []age
 
 // distinct sorts transcripts by their paths, and keeps each once.
 func distinct(transcripts []agent.Transcript) []agent.Transcript {
-	slices.SortFunc(transcripts, func(a, b agent.Transcript) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortStableFunc(transcripts, func(a, b agent.Transcript) int { return cmp.Compare(a.Path, b.Path) })
 	return slices.CompactFunc(transcripts, func(a, b agent.Transcript) bool { return a.Path == b.Path })
 }
 
@@ -89,8 +89,9 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []agent.Transc
 			mayBeHere := orphan.Branch == "" || slices.Contains(branches(), orphan.Branch)
 			if isOwn(orphan.Repository) || isOwn(r.ownerOf(orphan.Path).Repository) || mayBeHere && checkout.HasAnyOf(agent.CommitsIn(orphan.Path)) {
 				transcripts = append(transcripts, agent.Transcript{Path: orphan.Path, Agent: reader})
+				found[orphan.Path] = true
 			}
 		}
 	}
-	return distinct(transcripts), searched
+	return distinct(append(transcripts, r.visitors(checkout, found)...)), searched
 }

@@ -86,6 +86,7 @@ func (r *Recorder) NoteEnd(ctx context.Context, transcript agent.Transcript, fol
 // NotePause is NoteEnd for a session that may go on, and so may still be behind a commit.
 func (r *Recorder) NotePause(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (agent.Extent, error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
+	r.noteHookRun(transcript.Agent.Name(), top)
 	extent, err := extentOf(transcript)
 	if err == nil {
 		err = r.addNote(ctx, Note{Format: transcript.Agent.Name(), Extent: extent, Labels: labels}, top)

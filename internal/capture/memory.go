@@ -36,12 +36,13 @@ type memory struct {
 
 // outcome is what reading one transcript gave. It holds none of the conversation.
 type outcome struct {
-	Stamp       string    `json:"stamp"`
-	Checkpoints []Skipped `json:"checkpoints"`
-	Skipped     []Skipped `json:"skipped"`
-	BadLines    int       `json:"bad_lines"`
-	Parts       []string  `json:"parts"`
-	Origins     []string  `json:"origins"`
+	Stamp       string        `json:"stamp"`
+	Checkpoints []Skipped     `json:"checkpoints"`
+	Skipped     []Skipped     `json:"skipped"`
+	BadLines    int           `json:"bad_lines"`
+	Parts       []string      `json:"parts"`
+	Origins     []string      `json:"origins"`
+	Doubts      []agent.Doubt `json:"doubts"`
 }
 
 // remember never fails: what cannot be remembered or looked up is read again.
@@ -125,13 +126,14 @@ func (r *Recorder) buildIfChanged(ctx context.Context, transcript agent.Transcri
 	lacks = lacks || slices.ContainsFunc(last.Skipped, func(s Skipped) bool { return s.Reason == errDropped.Error() })
 	if stamp != "" && last.Stamp == stamp && !lacks {
 		report.Skipped, report.BadLines = slices.Concat(last.Skipped, last.Checkpoints), last.BadLines
-		report.parts, report.origins = last.Parts, last.Origins
+		report.parts, report.origins, report.doubts = last.Parts, last.Origins, last.Doubts
 		return nil
 	}
 	if err := r.build(ctx, reader, agent.Extent{Path: path}, j, report); err != nil {
 		return err
 	}
 	now := outcome{Stamp: stamp, Skipped: report.Skipped, BadLines: report.BadLines, Parts: report.parts, Origins: report.origins}
+	now.Doubts = report.doubts
 	for _, c := range report.built {
 		now.Checkpoints = append(now.Checkpoints, c.alreadyStored())
 	}

@@ -150,6 +150,9 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []agent.Transcript,
 			if unreadable, ok := errors.AsType[agent.UnreadableError](err); ok {
 				skipped := Skipped{Transcript: checkpoint.Label(transcript.Path), Reason: unreadable.Error(), Failed: true}
 				results[i].Skipped = append(results[i].Skipped, skipped)
+				if j.isLocal {
+					results[i].doubts = append(results[i].doubts, agent.Doubt{Program: transcript.Agent.Name(), What: unreadFile})
+				}
 				return nil
 			}
 			return err
@@ -157,6 +160,9 @@ func (r *Recorder) buildAll(ctx context.Context, transcripts []agent.Transcript,
 	}
 	err := building.Wait()
 	for _, result := range results {
+		if result.leftOut > 0 {
+			result.doubts = nil
+		}
 		report.add(&result)
 	}
 	return err
@@ -180,6 +186,10 @@ func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.E
 	}
 	path, sessions := checkpoint.Label(extent.Path), reading.Sessions
 	report.add(&Report{BadLines: reading.BadLines, parts: reading.Parts, origins: reading.Origins})
+	if j.labels.Commit == "" {
+		// A commit is made in the middle of a turn, whose tokens may not be written yet.
+		report.doubts = append(report.doubts, reading.Doubts()...)
+	}
 	if len(sessions) == 0 {
 		report.Skipped = append(report.Skipped, Skipped{Transcript: path, Reason: agent.ErrNoConversation.Error()})
 	} else if j.labels.Commit != "" {

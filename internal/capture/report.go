@@ -51,7 +51,8 @@ type Report struct {
 	// Warnings are about the store.
 	Warnings []string `json:"warnings,omitempty"`
 
-	built []Captured
+	built  []Captured
+	doubts []agent.Doubt
 	// leftOut counts the sessions that were skipped as another repository's.
 	leftOut int
 	// parts and origins are those of every Reading.
@@ -100,6 +101,7 @@ func (report *Report) add(more *Report) {
 	report.parts = append(report.parts, more.parts...)
 	report.origins = append(report.origins, more.origins...)
 	report.Skipped = append(report.Skipped, more.Skipped...)
+	report.doubts = append(report.doubts, more.doubts...)
 	report.leftOut += more.leftOut
 	report.Cuts += more.Cuts
 	report.BadLines += more.BadLines

@@ -13,6 +13,10 @@ type Found struct {
 	Searched string
 	// Unreadable are the files of which it cannot tell whose they are.
 	Unreadable []agent.Transcript
+	// Problem says that the newest session shows signs of a new format.
+	Problem error
+
+	newest agent.Transcript
 }
 
 // Survey counts the checkout's sessions by program, and stores nothing.
@@ -28,6 +32,14 @@ func (r *Recorder) Survey(ctx context.Context) map[string]*Found {
 			found.Unreadable = append(found.Unreadable, transcript)
 		} else {
 			found.Sessions++
+			if found.newest.Agent == nil || transcript.Active.After(found.newest.Active) {
+				found.newest = transcript
+			}
+		}
+	}
+	for _, found := range survey {
+		if found.Sessions > 0 {
+			found.Problem = r.checkFormat(ctx, found.newest)
 		}
 	}
 	return survey

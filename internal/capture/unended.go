@@ -37,6 +37,7 @@ func (s Spool) unendedFile(transcript string) string {
 // It reports whether other sessions have not ended, which a flush should look at.
 func (r *Recorder) NoteStart(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (othersWait bool, err error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
+	r.noteHookRun(transcript.Agent.Name(), top)
 	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
 		return false, err

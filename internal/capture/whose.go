@@ -11,7 +11,6 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/agent"
-	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/session"
 )
 
@@ -36,13 +35,13 @@ func (r *Recorder) whose(ctx context.Context, s *agent.Session, recorded agent.R
 	switch {
 	case recorded != (agent.Repository{}) && own.Is(recorded):
 		return here
-	case recorded != (agent.Repository{}) && own.Exists() && !cameToWorkIn(s, own) && (own.Holds(folder) || !isOnDisk):
+	case recorded != (agent.Repository{}) && own.Exists() && !s.CameToWorkIn(own) && (own.Holds(folder) || !isOnDisk):
 		return elsewhere(recorded)
 	case isOnDisk && inCheckout && top != own.Top:
 		return whoseInOtherCheckout(s, r.checkoutAt(ctx, top), recorded, j)
 	case own.Holds(folder):
 		return whoseAtOwnPath(s, own)
-	case own.Is(s.Repository) || own.HasAnyOf(s.Commits()) || editedIn(s, own):
+	case own.Is(s.Repository) || own.HasAnyOf(s.Commits()) || s.EditedIn(own):
 		return here
 	case s.Repository.Path != "" || isOnDisk && !isAboveSandboxCheckouts(folder):
 		return elsewhere(s.Repository)
@@ -55,7 +54,7 @@ func whoseInOtherCheckout(s *agent.Session, theirs *agent.Checkout, recorded age
 	// A sandbox's agent may work above its checkouts, and then only the pipeline names the repository.
 	isSame := j.checkout.IsCloneOf(theirs) || !j.checkout.Exists() && j.repo != "" && theirs.Repository().Label() == j.repo
 	switch {
-	case j.checkout.Exists() && !isSame && cameToWorkIn(s, j.checkout):
+	case j.checkout.Exists() && !isSame && s.CameToWorkIn(j.checkout):
 		return here
 	case recorded != (agent.Repository{}) && !theirs.Is(recorded):
 		return elsewhere(recorded)
@@ -158,21 +157,6 @@ func homeFolder(s *agent.Session) string {
 		}
 	}
 	return start
-}
-
-func editedIn(s *agent.Session, own *agent.Checkout) bool {
-	return slices.ContainsFunc(s.Touched("edit", "write", "create", "delete"), own.Holds)
-}
-
-// cameToWorkIn reports whether a session that started in another repository went on in this one, or edited it from around it.
-func cameToWorkIn(s *agent.Session, own *agent.Checkout) bool {
-	if s.Folder == "" || own.Holds(s.Folder) {
-		return false
-	}
-	if start, _ := gitinfo.TopFolder(s.Folder); disk.Within(own.Top, start) {
-		return editedIn(s, own)
-	}
-	return slices.ContainsFunc(s.Folders(), own.Holds) && (editedIn(s, own) || own.HasAnyOf(s.Commits()))
 }
 
 // likeness compares the files that a session found in its folder with those of a checkout.

@@ -72,10 +72,13 @@ func TestAReplyHasOnlyTheKeysThatTheProgramKnows(t *testing.T) {
 	}
 }
 
-func TestClaudeCodesHookKnowsWhenCopilotRunsIt(t *testing.T) {
+func TestClaudeCodesHookKnowsWhenAnotherProgramRunsIt(t *testing.T) {
 	const ofCopilot = `"hook_event_name":"SessionStart","session_id":"s","timestamp":"2026-01-01T00:00:00Z"`
 	if !read("claude-code", ofCopilot).IsForeign() || read("claude-code", ofCopilot+`,"transcript_path":"t"`).IsForeign() {
 		t.Error("the two are not told apart")
+	}
+	if !read("claude-code", `"transcript_path":"t","cursor_version":"3.1.0"`).IsForeign() {
+		t.Error("Cursor passes for Claude Code")
 	}
 }
 

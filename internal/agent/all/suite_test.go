@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -200,4 +201,27 @@ func TestEveryReadersProgramCanBeAskedFor(t *testing.T) {
 	if !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(checkpoint.Programs()))) {
 		t.Errorf("the readers are %v, but --program takes %v", names, checkpoint.Programs())
 	}
+}
+
+func TestAChangeOfFormatIsLoud(t *testing.T) {
+	// Every key that holds tokens gets another name.
+	tokens := regexp.MustCompile(`(?i)"(\w*(?:usage|tokens|metrics)\w*)":`)
+	forEachAgent(t, func(t *testing.T, w *world) {
+		read := func(w *world) *agent.Reading {
+			return testkit.Must(agent.Read(w.format(), agent.Extent{Path: w.main(t)}, nil, nil))
+		}
+		if doubts := read(w).Doubts(); len(doubts) > 0 {
+			t.Errorf("the sample itself gives %v", doubts)
+		}
+		reading := read(changedWorld(t, w.program, func(file string) string { return tokens.ReplaceAllString(file, `"new_$1":`) }))
+		c, _, err := reading.Latest().Build(agent.Labels{}, "")
+		testkit.Check(t, err)
+		doubts := reading.Doubts()
+		if len(doubts) == 0 || doubts[0].Program != w.program || doubts[0].Version != string(c.Session.AgentVersion) {
+			t.Errorf("the doubts are %v", doubts)
+		}
+		if c.Usage == nil || len(c.Usage.Unrecorded)+c.Usage.UnreadLines == 0 {
+			t.Errorf("its cost is no lower bound: %+v", c.Usage)
+		}
+	})
 }

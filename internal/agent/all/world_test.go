@@ -37,6 +37,11 @@ func forEachAgent(t *testing.T, test func(t *testing.T, w *world)) {
 }
 
 func newWorld(t *testing.T, program string) *world {
+	return changedWorld(t, program, func(file string) string { return file })
+}
+
+// changedWorld passes each of the sample's files through change.
+func changedWorld(t *testing.T, program string, change func(file string) string) *world {
 	root := testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	w := &world{program: program, home: filepath.Join(root, "home"), top: filepath.Join(root, "clock")}
 	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_DATA_HOME", "OPENCODE_DB"} {
@@ -52,9 +57,9 @@ func newWorld(t *testing.T, program string) *world {
 			testkit.Check(t, checkpoint.Decode(file.Data, &w.want))
 		case strings.HasSuffix(path, ".db"):
 			testkit.WriteFile(t, path, "")
-			execute(path, move(string(file.Data)))
+			execute(path, change(move(string(file.Data))))
 		default:
-			testkit.WriteFile(t, path, move(string(file.Data)))
+			testkit.WriteFile(t, path, change(move(string(file.Data))))
 			// A fork is told from its parent by which file was made first.
 			time.Sleep(5 * time.Millisecond)
 		}

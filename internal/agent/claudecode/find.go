@@ -189,3 +189,12 @@ func (*Agent) Continues(path string, length int64) bool {
 		return l != nil && l.isConversation()
 	})
 }
+
+// Everywhere implements agent.Lister.
+func (*Agent) Everywhere(since time.Time) (transcripts []agent.Transcript) {
+	projects, _ := os.ReadDir(projectsFolder())
+	for _, project := range projects {
+		transcripts = append(transcripts, transcriptsIn(filepath.Join(projectsFolder(), project.Name()))...)
+	}
+	return slices.DeleteFunc(transcripts, func(t agent.Transcript) bool { return t.Active.Before(since) })
+}

@@ -33,11 +33,14 @@ func (*Agent) Hooks() agent.Hooks {
 
 type hookInput struct {
 	agent.CommonInput
-	Timestamp json.RawMessage `json:"timestamp"`
+	Timestamp     json.RawMessage `json:"timestamp"`
+	CursorVersion json.RawMessage `json:"cursor_version"`
 }
 
-// IsForeign knows Copilot CLI, which runs Claude Code's hooks beside its own.
-func (in *hookInput) IsForeign() bool { return in.TranscriptPath == "" && in.Timestamp != nil }
+// IsForeign knows Cursor and Copilot CLI, which run Claude Code's hooks beside their own.
+func (in *hookInput) IsForeign() bool {
+	return in.CursorVersion != nil || in.TranscriptPath == "" && in.Timestamp != nil
+}
 
 // Folder is where the session started, since it may have gone on to another checkout.
 func (in *hookInput) Folder() string {

@@ -17,7 +17,7 @@ import (
 	"egg-checkpoint/internal/agent/jsonl"
 )
 
-var errNoTranscript = errors.New("it is not a Claude Code transcript, nor one of Codex, Gemini CLI, OpenCode or Copilot CLI")
+var errNoTranscript = errors.New("it is not a Claude Code transcript, nor one of another agent that this version knows")
 
 // knownTypes tell a transcript from any other file of JSON lines.
 var knownTypes = []kind{"user", "assistant", "progress", "pr-link", "system", "summary", "file-history-snapshot", "queue-operation"}
@@ -94,6 +94,10 @@ func (r *fileReader) visit(text []byte) error {
 			r.into.Session(r.session).UnreadLines++
 		}
 		return nil
+	}
+	if l.Message != nil && !l.isConversation() && !slices.Contains(knownTypes, l.Type) && bytes.Contains(text, []byte(`"role"`)) {
+		// Other unknown kinds are bookkeeping, of which more are added every month.
+		agent.NewThread(r.into, r.session, r.path, 0).Skip(text)
 	}
 	r.recognised = r.recognised || slices.Contains(knownTypes, l.Type)
 	r.clock = cmp.Or(l.Timestamp, r.clock)
