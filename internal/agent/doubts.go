@@ -35,7 +35,7 @@ func (s *Session) Doubt(what string) {
 func (s *Session) doubtTokens() {
 	var counted checkpoint.Time
 	for _, response := range s.responses {
-		if response.Tokens != (checkpoint.Tokens{}) {
+		if response.Tokens != (checkpoint.Tokens{}) || response.AgentCost > 0 {
 			counted = max(counted, response.At, 1)
 		}
 	}
@@ -54,8 +54,7 @@ func (s *Session) doubtTokens() {
 			turns--
 		}
 	}
-	// A reader that has named a gap knows why tokens are missing.
-	if turns > 1 || turns == 1 && counted == 0 && len(s.unrecorded) == 0 {
+	if turns > 1 || turns == 1 && counted == 0 {
 		s.Doubt(repliesWithoutTokens)
 	}
 }

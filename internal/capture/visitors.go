@@ -34,9 +34,10 @@ func (r *Recorder) visitors(own *agent.Checkout, found map[string]bool) (transcr
 		// What cannot be decoded is looked at again.
 		_ = checkpoint.Decode(content, &before)
 	}
-	now := map[string]visit{}
+	now, made := map[string]visit{}, own.Made()
 	for _, transcript := range r.Agents.Around(own.Top, time.Time{}) {
-		if found[transcript.Path] {
+		// Before the clone was made, another repository may have been at its path.
+		if found[transcript.Path] || checkpoint.At(transcript.Active) < made {
 			continue
 		}
 		seen := before[transcript.Path]
