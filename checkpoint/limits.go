@@ -3,19 +3,17 @@ package checkpoint
 import (
 	"bytes"
 	"fmt"
+
+	"egg-checkpoint/checkpoint/jsonscan"
 )
 
 // Limits on what is read. Real checkpoints reach 4 MB, and real indexes 10 MB.
 const (
 	MaxCheckpointSize = 64 << 20
 	MaxIndexSize      = 256 << 20
-	MaxNesting        = 500
-	// MaxEntries bounds each list, and all nearly empty objects together: two bytes can take a hundred times that once read.
-	MaxEntries = 1_000_000
+	MaxNesting        = jsonscan.MaxNesting
+	MaxEntries        = jsonscan.MaxEntries
 )
-
-// smallestRealObject is in bytes. A long answer, such as every file of every checkpoint, may have millions of real ones.
-const smallestRealObject = 24
 
 // checkShape refuses JSON that is too deep or too wide, before any memory is spent on it.
 func checkShape(data []byte) error {
@@ -42,7 +40,7 @@ func checkShape(data []byte) error {
 		default:
 			continue
 		}
-		if commas[depth] >= MaxEntries || objects > max(MaxEntries, i/smallestRealObject) {
+		if commas[depth] >= MaxEntries || objects > max(MaxEntries, i/jsonscan.SmallestRealObject) {
 			return fmt.Errorf("JSON has more than %d entries in a list, or nearly empty objects", MaxEntries)
 		}
 	}

@@ -21,13 +21,18 @@ func (t Time) In(zone *time.Location) time.Time { return time.UnixMicro(int64(t)
 
 // String is the store's spelling: UTC, with six fraction digits or none.
 func (t Time) String() string {
-	switch {
-	case t == 0:
+	if t == 0 {
 		return ""
-	case t%1e6 == 0:
-		return t.In(time.UTC).Format("2006-01-02T15:04:05Z")
 	}
-	return t.In(time.UTC).Format("2006-01-02T15:04:05.000000Z")
+	// The time package is several times quicker with this layout than with any other.
+	text := t.In(time.UTC).AppendFormat(make([]byte, 0, 32), time.RFC3339)
+	if fraction := (int64(t)%1e6 + 1e6) % 1e6; fraction != 0 {
+		// The leading 1 keeps the zeros, and the dot takes its place.
+		dot := len(text) - 1
+		text = append(strconv.AppendInt(text[:dot], 1e6+fraction, 10), 'Z')
+		text[dot] = '.'
+	}
+	return string(text)
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -3,7 +3,10 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"egg-checkpoint/checkpoint/jsonscan"
 )
 
 // ToolCall is one use of a tool. Success is nil where the outcome was not recorded.
@@ -71,27 +74,26 @@ func (t ToolCall) Subject() string {
 	if t.Command != "" {
 		return t.Command
 	}
-	var known struct {
-		Command  string `json:"command"`
-		FilePath string `json:"file_path"`
-		// File is FilePath as OpenCode spells it.
-		File    string `json:"filePath"`
-		Pattern string `json:"pattern"`
-		Path    string `json:"path"`
-		URL     string `json:"url"`
-		Query   string `json:"query"`
-		About   string `json:"description"`
-	}
-	// Tools choose their own parameters; one of another type is just not a subject.
-	_ = json.Unmarshal(t.Parameters, &known)
-	file := RelativePath(cmp.Or(known.FilePath, known.File))
-	for _, subject := range []string{known.Command, file, known.Pattern, RelativePath(known.Path), known.URL, known.Query, known.About} {
-		if subject != "" {
-			return subject
+	var subjects [len(subjectNames)]string
+	from := jsonscan.New(t.Parameters)
+	for name := range from.Members() {
+		at := slices.IndexFunc(subjectNames[:], func(known string) bool { return strings.EqualFold(known, string(name)) })
+		if at < 0 {
+			from.Skip()
+			continue
 		}
+		// Tools choose their own parameters; one of another type is just not a subject.
+		subjects[at] = from.TextIfAny()
 	}
-	return ""
+	if from.End() != nil {
+		return ""
+	}
+	command, file, pattern, path := subjects[0], cmp.Or(subjects[1], subjects[2]), subjects[3], subjects[4]
+	return cmp.Or(command, RelativePath(file), pattern, RelativePath(path), cmp.Or(subjects[5:]...))
 }
+
+// subjectNames are the parameters that may be a subject, the best first. OpenCode spells file_path as filePath.
+var subjectNames = [...]string{"command", "file_path", "filePath", "pattern", "path", "url", "query", "description"}
 
 // IsCommand reports whether the call ran a shell command, which is then its Subject.
 func (t ToolCall) IsCommand() bool { return t.Command != "" || strings.EqualFold(t.Name, "bash") }

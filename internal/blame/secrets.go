@@ -3,6 +3,8 @@ package blame
 import (
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
 )
 
 var (
@@ -12,9 +14,40 @@ var (
 	secretNames = []string{"token", "key", "pin", "pass", "pw", "auth", "otp", "salt"}
 )
 
+// secretStarts has the first three letters of all that marks a line, by five bits of each, which are the same in both cases.
+var secretStarts = sync.OnceValue(func() (starts *[1 << 15]bool) {
+	starts = new([1 << 15]bool)
+	for _, word := range slices.Concat(secretWords, secretNames, []string{"[redacted:"}) {
+		start := roll(roll(0, word[0]), word[1])
+		for next := range byte(32) {
+			if len(word) == 2 || next == word[2]&31 {
+				starts[roll(start, next)] = true
+			}
+		}
+	}
+	return starts
+})
+
+func roll(key uint, b byte) uint { return (key<<5 | uint(b&31)) & (1<<15 - 1) }
+
+// hasSecretStart rules out most lines in one pass. It leaves those with other characters than ASCII, whose lower case may be ASCII.
+func hasSecretStart(line string) bool {
+	starts, key := secretStarts(), uint(0)
+	for i := range len(line) {
+		key = roll(key, line[i])
+		if starts[key] || line[i] >= utf8.RuneSelf {
+			return true
+		}
+	}
+	return false
+}
+
 // mayHoldSecret reports whether a line had a secret taken out, or may have one that is too short for redaction to recognise.
 // It goes by the line alone, so that a transcript and a checkout agree on which lines have no hash.
 func mayHoldSecret(line string) bool {
+	if !hasSecretStart(line) {
+		return false
+	}
 	line = strings.ToLower(line)
 	if strings.Contains(line, "[redacted:") {
 		return true

@@ -58,7 +58,9 @@ func (s *search) cues() {
 			continue
 		}
 		for _, c := range index.groups[group-1] {
-			if hasPrefixFold(text[i-2:], c.word) {
+			// Most fail at their last byte, which is cheaper to compare.
+			last := i - 3 + len(c.word)
+			if last < len(text) && text[last]&31 == c.word[len(c.word)-1]&31 && hasPrefixFold(text[i-2:], c.word) {
 				c.look(s, i-2, i-2+len(c.word))
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math/bits"
 	"strings"
+	"sync"
 )
 
 // followers has, for each letter from a to z, the letters that usually follow it in English words and in names in code.
@@ -53,8 +54,14 @@ func isIrregular(value string) bool {
 // mayHoldToken reports whether a word has three odd pairs close together. Few names and paths have, and every token has.
 func mayHoldToken(word string) bool {
 	var lastSixteen uint16
+	odd := oddPairs()
 	for i := 1; i < len(word); i++ {
-		_, isOdd := weighPair(word, i)
+		isOdd := uint16(odd[word[i-1]&127][word[i]&127])
+		if isOdd == 0 {
+			lastSixteen <<= 1
+			continue
+		}
+		_, isOdd = weighPair(word, i)
 		lastSixteen = lastSixteen<<1 | isOdd
 		if bits.OnesCount16(lastSixteen) >= 3 {
 			return true
@@ -62,6 +69,18 @@ func mayHoldToken(word string) bool {
 	}
 	return false
 }
+
+// oddPairs has 1 for the pairs of ASCII that may be odd, depending on what follows them.
+var oddPairs = sync.OnceValue(func() (odd *[128][128]uint8) {
+	odd = new([128][128]uint8)
+	for _, a := range []byte(lettersAndDigits) {
+		for _, b := range []byte(lettersAndDigits) {
+			_, isOdd := weighPair(string([]byte{a, b}), 1)
+			odd[a][b] = uint8(isOdd)
+		}
+	}
+	return odd
+})
 
 // weighPair tells, as 0 or 1, whether the pair of bytes that ends at a place counts, and whether it is odd.
 func weighPair(text string, at int) (counts, isOdd uint16) {

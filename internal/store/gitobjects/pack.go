@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"hash/crc32"
 	"io"
 	"maps"
 	"math"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zlib"
 
@@ -28,14 +28,12 @@ const (
 // packWriter writes a pack and its index, as gitformat-pack has them. Git pushes the entries just as they are,
 // so it need not compress a large file, hash it or search it for what changed, all of which it does slowly.
 type packWriter struct {
-	anyOID  string
-	file    *os.File
-	buffer  *bufio.Writer
-	size    int64
-	entries map[string]packEntry
-	// fast compresses what is to be sent. plain only frames a base, which the receiver has already.
-	fast, plain *zlib.Writer
-	checksum    uint32
+	anyOID   string
+	file     *os.File
+	buffer   *bufio.Writer
+	size     int64
+	entries  map[string]packEntry
+	checksum uint32
 }
 
 type packEntry struct {
@@ -51,15 +49,10 @@ func writePack(path, anyOID string, files []NewFile) (oids []string, err error) 
 	}
 	defer func() { err = cmp.Or(err, file.Close()) }()
 	p := &packWriter{anyOID: anyOID, file: file, buffer: bufio.NewWriterSize(file, 1<<20), entries: map[string]packEntry{}}
-	p.fast, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed)
-	p.plain, _ = zlib.NewWriterLevel(nil, zlib.NoCompression)
 	_, _ = p.Write(packHeader(0))
-	for _, file := range files {
-		oid, err := p.addFile(file)
-		if err != nil {
-			return nil, err
-		}
-		oids = append(oids, oid)
+	oids, err = p.addFiles(files)
+	if err != nil {
+		return nil, err
 	}
 	trailer, err := p.finish()
 	if err != nil {
@@ -79,25 +72,81 @@ func (p *packWriter) Write(data []byte) (int, error) {
 	return p.buffer.Write(data)
 }
 
-func (p *packWriter) addFile(file NewFile) (oid string, err error) {
-	content, err := file.Content()
-	if err != nil {
-		return "", err
+// addFiles compresses files on all cores, and writes them in order. Their contents are asked for one at a time.
+func (p *packWriter) addFiles(files []NewFile) (oids []string, err error) {
+	// These bound the files that wait in memory.
+	const mostFiles, mostBytes = 16, 16 << 20
+	var waiting []*packedFile
+	size := 0
+	for i, file := range files {
+		f := &packedFile{done: make(chan struct{})}
+		content, err := file.Content()
+		if err != nil {
+			return nil, err
+		}
+		if file.Base != nil {
+			f.base = file.Base()
+		}
+		f.weight = len(content) + len(f.base)
+		go p.compress(f, file, content)
+		waiting, size = append(waiting, f), size+f.weight
+		for len(waiting) > 0 && (len(waiting) >= mostFiles || size >= mostBytes || i == len(files)-1) {
+			first := waiting[0]
+			waiting, size = slices.Delete(waiting, 0, 1), size-first.weight
+			oids = append(oids, p.addPacked(first))
+		}
 	}
-	oid = p.nameOf(content, file.Name)
-	var base, delta []byte
-	if file.Base != nil {
-		base = file.Base()
+	return oids, nil
+}
+
+// packedFile is a file on its way into a pack: whole, or as a delta if it has a baseOID.
+type packedFile struct {
+	oid, baseOID string
+	base         []byte
+	// size is that of what was compressed, and weight that of all it holds until then.
+	size, weight int
+	compressed   bytes.Buffer
+	done         chan struct{}
+}
+
+// compressors is a pool, since each takes half a megabyte.
+var compressors = sync.Pool{New: func() any {
+	compressor, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed)
+	return compressor
+}}
+
+func (p *packWriter) compress(f *packedFile, file NewFile, content []byte) {
+	defer close(f.done)
+	f.oid = p.nameOf(content, file.Name)
+	if len(f.base) > 0 {
+		if delta := deltaOf(f.base, content); len(delta) <= len(content)*9/10 {
+			content, f.baseOID = delta, p.nameOf(f.base, file.BaseName)
+		}
 	}
-	if len(base) > 0 {
-		delta = deltaOf(base, content)
+	f.size = len(content)
+	f.compressed.Grow(len(content) / 3)
+	compressor := compressors.Get().(*zlib.Writer)
+	defer compressors.Put(compressor)
+	compressor.Reset(&f.compressed)
+	// Writing to memory cannot fail.
+	_, _ = compressor.Write(content)
+	_ = compressor.Close()
+}
+
+func (p *packWriter) addPacked(f *packedFile) (oid string) {
+	<-f.done
+	entryType := byte(wholeBlob)
+	if f.baseOID != "" {
+		entryType = deltaByName
+		// The receiver has the base already, so it is only framed.
+		p.add(f.baseOID, wholeBlob, "", len(f.base), func() {
+			plain, _ := zlib.NewWriterLevel(p, zlib.NoCompression)
+			_, _ = plain.Write(f.base)
+			_ = plain.Close()
+		})
 	}
-	if len(base) == 0 || len(delta) > len(content)*9/10 {
-		return oid, p.add(oid, wholeBlob, nil, content, p.fast)
-	}
-	baseOID := p.nameOf(base, file.BaseName)
-	baseName, _ := hex.DecodeString(baseOID)
-	return oid, errors.Join(p.add(baseOID, wholeBlob, nil, base, p.plain), p.add(oid, deltaByName, baseName, delta, p.fast))
+	p.add(f.oid, entryType, f.baseOID, f.size, func() { _, _ = f.compressed.WriteTo(p) })
+	return f.oid
 }
 
 func (p *packWriter) nameOf(content []byte, known string) string {
@@ -108,24 +157,22 @@ func (p *packWriter) nameOf(content []byte, known string) string {
 }
 
 // add writes one entry, unless the pack has that object: its type and size, a delta's base, and a zlib stream.
-func (p *packWriter) add(oid string, entryType byte, baseName, data []byte, compressor *zlib.Writer) error {
+func (p *packWriter) add(oid string, entryType byte, baseOID string, size int, writeStream func()) {
 	if _, has := p.entries[oid]; has {
-		return nil
+		return
 	}
 	const more = 0x80
-	header := []byte{entryType<<4 | byte(len(data)&0xf)}
-	if rest := uint64(len(data) >> 4); rest > 0 {
+	header := []byte{entryType<<4 | byte(size&0xf)}
+	if rest := uint64(size >> 4); rest > 0 {
 		header[0] |= more
 		header = binary.AppendUvarint(header, rest)
 	}
+	header, _ = hex.AppendDecode(header, []byte(baseOID))
 	offset := p.size
 	p.checksum = 0
-	_, _ = p.Write(append(header, baseName...))
-	compressor.Reset(p)
-	_, err := compressor.Write(data)
-	err = cmp.Or(err, compressor.Close())
+	_, _ = p.Write(header)
+	writeStream()
 	p.entries[oid] = packEntry{offset, p.checksum}
-	return err
 }
 
 // finish puts the count of entries in the header, and ends the pack with its hash, which it returns.
