@@ -76,14 +76,34 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		c.CreatedAt++
 	}
 	for limit := resultBytes / 2; ; limit /= 2 {
-		content, err := layout.Encode(c)
-		if err != nil || len(content) <= largestCheckpoint {
-			return c, content, err
+		// One that cannot fit is not encoded only to find that out.
+		if size := textBytes(c); size <= largestCheckpoint {
+			content, err := layout.Append(make([]byte, 0, roomFor(c, size)), c)
+			if err != nil || len(content) <= largestCheckpoint {
+				return c, content, err
+			}
 		}
 		if err := shrink(c, limit); err != nil {
 			return nil, nil, err
 		}
 	}
+}
+
+// textBytes adds up a checkpoint's long texts. Its file is no smaller.
+func textBytes(c *checkpoint.Checkpoint) (size int) {
+	for _, message := range c.Transcript.Messages {
+		size += len(message.Content)
+	}
+	for i := range c.ToolCalls {
+		size += len(c.ToolCalls[i].Parameters) + len(c.ToolCalls[i].Result)
+	}
+	return size
+}
+
+// roomFor estimates the size of a checkpoint's file, given its textBytes.
+func roomFor(c *checkpoint.Checkpoint, textBytes int) int {
+	const perEntry = 400
+	return textBytes + textBytes/5 + perEntry*(len(c.Transcript.Messages)+len(c.ToolCalls)+len(c.Files)+len(c.Responses()))
 }
 
 // header dates a checkpoint by the session's last activity, so that running totals sort in order whenever they are captured.
@@ -113,6 +133,10 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 	for i := range s.messages {
 		s.messages[i].Timestamp = cmp.Or(s.messages[i].Timestamp, s.first)
 	}
+	for i := range s.unhashed {
+		s.hashChanges(i)
+	}
+	c.ToolCalls = slices.Grow(c.ToolCalls, len(s.toolCalls))
 	for i, call := range s.toolCalls {
 		call.Timestamp = cmp.Or(call.Timestamp, s.first)
 		c.ToolCalls = append(c.ToolCalls, call)

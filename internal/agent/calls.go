@@ -48,7 +48,10 @@ func (s *Session) Call(call Call) {
 	}
 	stored := checkpoint.ToolCall{
 		Name: cmp.Or(s.Label(call.Tool), "unknown"), ToolUseID: checkpoint.Label(s.Label(call.ID)),
-		Parameters: parameters, Timestamp: call.At, Subagent: call.Subagent, Changes: s.hashChanges(call),
+		Parameters: parameters, Timestamp: call.At, Subagent: call.Subagent,
+	}
+	if changes := s.changesOf(call); changes != nil {
+		s.unhashed[len(s.toolCalls)] = changes
 	}
 	if call.Command != "" && (!stored.IsCommand() || stored.Subject() == "") {
 		stored.Command, _, _ = redactAndCut(s.redactor, "", s.hideParameter(call, exposed, "command", call.Command), parameterBytes)

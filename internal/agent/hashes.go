@@ -6,18 +6,33 @@ import (
 	"egg-checkpoint/internal/shell"
 )
 
-// hashChanges returns the hashes by which `blame` finds what a call wrote. They are of redacted text, and of no private file.
-func (s *Session) hashChanges(call Call) (changes []checkpoint.LineHashes) {
+// change is an edit of a file that is yet to be hashed. That waits for the call's result, which may tell the edit better.
+type change struct {
+	path string
+	Edit
+}
+
+// hashChanges gives a call the hashes by which `blame` finds what it wrote. They are of redacted text.
+func (s *Session) hashChanges(i int) {
 	hash := func(text string) string {
 		redacted, _ := s.redactor.Text(text)
 		return blame.HashText(redacted).String()
 	}
+	for _, c := range s.unhashed[i] {
+		hashes := checkpoint.LineHashes{Path: s.Label(c.path), Before: hash(c.Old), After: hash(c.New)}
+		s.toolCalls[i].Changes = append(s.toolCalls[i].Changes, hashes)
+	}
+	delete(s.unhashed, i)
+}
+
+// changesOf returns what a call wrote to files that are not private.
+func (s *Session) changesOf(call Call) (changes []change) {
 	add := func(path string, edits ...Edit) {
 		if s.isPrivate(path) || call.Command != "" && s.exposures[call.ID].writesPersonal {
 			return
 		}
 		for _, edit := range edits {
-			changes = append(changes, checkpoint.LineHashes{Path: s.Label(path), Before: hash(edit.Old), After: hash(edit.New)})
+			changes = append(changes, change{path, edit})
 		}
 	}
 	remove := func(path string) {
@@ -52,14 +67,17 @@ func (s *Session) hashChanges(call Call) (changes []checkpoint.LineHashes) {
 	return changes
 }
 
-// rehash hashes a call's change again if its result says what the file held, of which the session may have seen only part.
-func (s *Session) rehash(result Result) {
+// settleChanges hashes a call's changes. Its result may say what the file held, of which the session may have seen only part.
+func (s *Session) settleChanges(result Result) {
 	i, known := s.calls[result.CallID]
-	uses := s.views.pending[result.CallID]
-	if !known || result.Held == "" || result.Failed || len(uses) != 1 || len(uses[0].Edits) == 0 {
+	if !known {
 		return
 	}
-	s.views.remove(uses[0].Path)
-	s.views.add(uses[0].Path, result.Held)
-	s.toolCalls[i].Changes = s.hashChanges(Call{ID: result.CallID, Files: []FileUse{uses[0].FileUse}})
+	uses := s.views.pending[result.CallID]
+	if result.Held != "" && !result.Failed && len(uses) == 1 && len(uses[0].Edits) > 0 {
+		s.views.remove(uses[0].Path)
+		s.views.add(uses[0].Path, result.Held)
+		s.toolCalls[i].Changes, s.unhashed[i] = nil, s.changesOf(Call{ID: result.CallID, Files: []FileUse{uses[0].FileUse}})
+	}
+	s.hashChanges(i)
 }

@@ -32,6 +32,9 @@ func (s *Session) isPersonal(file string) bool {
 	if rest, found := strings.CutPrefix(file+"/", "~/"); found {
 		file = path.Join(cmp.Or(HomeAround(session.CleanPath(s.Folder)), session.CleanPath(config.Home())), rest)
 	}
+	if s.isInOwnFolder(file) {
+		return false
+	}
 	home := HomeAround(file)
 	if home == "" && !personalDisk().MatchString(file) || notPersonal().MatchString(file[len(home):]+"/") {
 		return false
@@ -40,7 +43,12 @@ func (s *Session) isPersonal(file string) bool {
 }
 
 func isWithin(file, folder string) bool {
-	return folder != "" && strings.HasPrefix(file+"/", folder+"/")
+	rest, found := strings.CutPrefix(file, folder)
+	return folder != "" && found && (rest == "" || rest[0] == '/')
+}
+
+func (s *Session) isInOwnFolder(file string) bool {
+	return slices.ContainsFunc(s.ownFolders, func(folder string) bool { return isWithin(file, folder) })
 }
 
 // isInRepository reports whether a file is in any worktree or clone of the session's repository, on this machine or another.
@@ -48,7 +56,7 @@ func (s *Session) isInRepository(file string) bool {
 	if s.ownFolders == nil {
 		s.ownFolders = s.findOwnFolders()
 	}
-	if slices.ContainsFunc(s.ownFolders, func(folder string) bool { return isWithin(file, folder) }) {
+	if s.isInOwnFolder(file) {
 		return true
 	}
 	top := s.checkoutAround(file)

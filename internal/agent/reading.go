@@ -23,6 +23,8 @@ type Reading struct {
 	envValues *redact.Learned
 	// checkout is the one that the capture is for. It is nil outside a capture.
 	checkout *Checkout
+	byID     map[string]*Session
+	labels   [64]struct{ text, cleaned string }
 }
 
 // Read returns the sessions of a transcript, for a checkout. The known secrets are redacted wherever they stand.
@@ -78,15 +80,16 @@ func NewReading(known ...string) (*Reading, error) {
 
 // Session returns the session with an id, new if need be.
 func (r *Reading) Session(id string) *Session {
-	for _, session := range r.Sessions {
-		if session.id == id {
-			return session
-		}
+	if session := r.byID[id]; session != nil {
+		return session
+	}
+	if r.byID == nil {
+		r.byID = map[string]*Session{}
 	}
 	session := &Session{
 		id: id, reading: r, redactor: r.redactor.With(r.envValues),
-		calls: map[string]int{}, seen: map[[2]string]bool{}, exposures: map[string]exposure{},
+		calls: map[string]int{}, seen: map[[2]string]bool{}, exposures: map[string]exposure{}, unhashed: map[int][]change{},
 	}
-	r.Sessions = append(r.Sessions, session)
+	r.Sessions, r.byID[id] = append(r.Sessions, session), session
 	return session
 }

@@ -31,7 +31,7 @@ func (s *Session) Result(result Result) {
 	if result.CallID != "" && !s.isNew("result of", result.CallID) {
 		return
 	}
-	s.rehash(result)
+	s.settleChanges(result)
 	s.views.noteResult(result)
 	result.Text = text.WithoutRecords(result.Text)
 	shown := s.hideOutput(s.exposures[result.CallID], result.Text)

@@ -49,6 +49,8 @@ type Session struct {
 	calls map[string]int
 	seen  map[[2]string]bool
 	views fileViews
+	// unhashed has the changes of those of toolCalls that have no result yet.
+	unhashed map[int][]change
 	// exposures has what each call with no result yet may show, and typed what the person's own last command may.
 	exposures map[string]exposure
 	typed     exposure
@@ -154,8 +156,13 @@ func fingerprint(text string) string { return strconv.FormatUint(xxhash.Sum64Str
 // Label cleans a short value. It counts no secret, since the same one is counted where it came from.
 // A model, a branch or a path stays as it is although an env file names it too.
 func (s *Session) Label(text string) string {
-	cleaned, _, _ := redactAndCut(s.reading.redactor, "", text, labelBytes)
-	return cleaned
+	// Most are a model, a branch or a path that has just been seen.
+	recent := &s.reading.labels[xxhash.Sum64String(text)%uint64(len(s.reading.labels))]
+	if recent.text != text {
+		recent.text = text
+		recent.cleaned, _, _ = redactAndCut(s.reading.redactor, "", text, labelBytes)
+	}
+	return recent.cleaned
 }
 
 func (s *Session) clean(name, text string, limit int) string {

@@ -70,11 +70,18 @@ func withoutLineNumbers(text string) string {
 	var plain strings.Builder
 	plain.Grow(len(text))
 	for line := range strings.Lines(text) {
-		numbered := strings.TrimLeft(line, " ")
-		rest := strings.TrimLeft(numbered, "0123456789")
-		for _, separator := range []string{"→", "\t", "| ", ": "} {
-			if len(rest) < len(numbered) && strings.HasPrefix(rest, separator) {
-				line = rest[len(separator):]
+		start := 0
+		for start < len(line) && line[start] == ' ' {
+			start++
+		}
+		end := start
+		for end < len(line) && line[end]-'0' < 10 {
+			end++
+		}
+		for _, separator := range [...]string{"→", "\t", "| ", ": "} {
+			if end > start && strings.HasPrefix(line[end:], separator) {
+				line = line[end+len(separator):]
+				break
 			}
 		}
 		plain.WriteString(line)
@@ -106,13 +113,14 @@ func (v *fileViews) overwrite(path, text string) Edit {
 func (v *fileViews) replace(path string, edit Edit) (edits []Edit) {
 	parts := v.parts[path]
 	for i, part := range parts {
-		if edit.Old == "" || !strings.Contains(part, edit.Old) {
+		places := placesOf(part, edit.Old)
+		if len(places) == 0 {
 			continue
 		}
 		if edits == nil {
-			edits = inWholeLines(part, edit)
+			edits = inWholeLines(part, edit, places[0])
 		}
-		parts[i] = strings.ReplaceAll(part, edit.Old, edit.New)
+		parts[i] = replaceAt(part, edit, places)
 	}
 	if edits == nil {
 		v.add(path, edit.New)
@@ -121,17 +129,54 @@ func (v *fileViews) replace(path string, edit Edit) (edits []Edit) {
 	return edits
 }
 
-func inWholeLines(text string, edit Edit) (edits []Edit) {
-	const mostPlaces = 200
-	for len(edits) < mostPlaces {
-		at := strings.Index(text, edit.Old)
+// placesOf returns where a part stands in a text, without overlaps. An empty part stands nowhere.
+func placesOf(text, part string) (places []int) {
+	for from := 0; part != ""; {
+		at := indexOf(text[from:], part)
 		if at < 0 {
 			break
 		}
+		places, from = append(places, from+at), from+at+len(part)
+	}
+	return places
+}
+
+// indexOf is strings.Index, which is slow for a long part that starts as many lines do. It looks for a rare byte of the part instead.
+func indexOf(text, part string) int {
+	anchor := max(strings.IndexFunc(part, func(r rune) bool { return r >= 'A' && r <= 'Z' }), 0)
+	// The bound on what is compared in vain keeps the work in step with the text.
+	for at, misses := 0, 0; misses*len(part) < 64*len(text); at, misses = at+1, misses+1 {
+		if len(text)-at < len(part) {
+			return -1
+		}
+		skipped := strings.IndexByte(text[at+anchor:len(text)-len(part)+anchor+1], part[anchor])
+		if skipped < 0 {
+			return -1
+		}
+		at += skipped
+		if strings.HasPrefix(text[at:], part) {
+			return at
+		}
+	}
+	return strings.Index(text, part)
+}
+
+func replaceAt(text string, edit Edit, places []int) string {
+	pieces, from := make([]string, 0, len(places)+1), 0
+	for _, at := range places {
+		pieces, from = append(pieces, text[from:at]), at+len(edit.Old)
+	}
+	return strings.Join(append(pieces, text[from:]), edit.New)
+}
+
+// inWholeLines starts at the first place that has the old text.
+func inWholeLines(text string, edit Edit, first int) (edits []Edit) {
+	const mostPlaces = 200
+	for at := first; at >= 0 && len(edits) < mostPlaces; at = indexOf(text, edit.Old) {
 		start, end := strings.LastIndexByte(text[:at], '\n')+1, at+len(edit.Old)
 		restOfLine, _, _ := strings.Cut(text[end:], "\n")
 		lines := text[start : end+len(restOfLine)]
-		edits, text = append(edits, Edit{lines, strings.ReplaceAll(lines, edit.Old, edit.New)}), text[end+len(restOfLine):]
+		edits, text = append(edits, Edit{lines, replaceAt(lines, edit, placesOf(lines, edit.Old))}), text[end+len(restOfLine):]
 	}
 	return edits
 }

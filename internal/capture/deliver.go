@@ -72,7 +72,8 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 		report.Warnings = append(report.Warnings, warning)
 	}
 	// What still waits is neither added nor already stored.
-	report.built = slices.DeleteFunc(report.built, func(c Captured) bool { return box.has(c.ID) })
+	waiting := box.ids()
+	report.built = slices.DeleteFunc(report.built, func(c Captured) bool { return waiting[c.ID] })
 	report.settle(sent.stored, func(id string) bool { return sent.added[id] })
 	if err != nil {
 		const next = "Nothing is lost: `egg-checkpoint capture flush` tries again."
@@ -102,7 +103,7 @@ func (r *Recorder) append(ctx context.Context, d config.Destination, additions [
 type parcel struct{ Captured }
 
 func (p parcel) addition() store.Addition {
-	return store.Addition{Summary: p.Summary, Content: func() ([]byte, error) { return os.ReadFile(p.file) }}
+	return store.Addition{Summary: p.Summary, Basics: p.basics, Content: func() ([]byte, error) { return os.ReadFile(p.file) }}
 }
 
 // readOutbox leaves a damaged file where it is, and lets the others go ahead.

@@ -20,6 +20,7 @@ import (
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/redact"
 )
 
@@ -104,11 +105,11 @@ func spoolError(err error) error {
 		"Free some space in the data folder and run this again; the transcripts are untouched.")
 }
 
-// job is what all the checkpoints of one capture share. Without a box, they are not kept.
+// job is what all the checkpoints of one capture share. Without an outbox, they are not kept.
 type job struct {
 	labels agent.Labels
 	repo   string
-	box    outbox
+	filing *filing
 	// checkout is the one that the capture is for. It may be a plain folder, or gone.
 	checkout *agent.Checkout
 	// named are the paths that the user gave. isLocal says instead that the transcripts are of this machine's agents in the checkout.
@@ -126,16 +127,16 @@ type job struct {
 func (r *Recorder) newJob(ctx context.Context, labels agent.Labels, d config.Destination, box outbox) job {
 	top := cmp.Or(d.Checkout, r.folder())
 	return job{
-		labels: labels, repo: d.SourceRepo, box: box, checkout: r.checkoutAt(ctx, top), isLocal: true, isTeams: d.Store == "",
-		person: sync.OnceValue(func() string { return r.personAt(ctx, top) }),
+		labels: labels, repo: d.SourceRepo, filing: &filing{box: box}, checkout: r.checkoutAt(ctx, top),
+		isLocal: true, isTeams: d.Store == "", person: sync.OnceValue(func() string { return r.personAt(ctx, top) }),
 	}
 }
 
 func (r *Recorder) buildAll(ctx context.Context, transcripts []agent.Transcript, j job, report *Report) error {
 	results := make([]Report, len(transcripts))
 	building, ctx := errgroup.WithContext(ctx)
-	// Each holds a session in memory, and the disk is the limit well before many cores are.
-	building.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	// Each holds a session in memory, and the disk is the limit well before many cores are. One more works while others wait for it.
+	building.SetLimit(min(runtime.GOMAXPROCS(0)+1, 4))
 	var done atomic.Int64
 	for i, transcript := range transcripts {
 		building.Go(func() error {
@@ -218,9 +219,10 @@ func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.E
 		if j.preview != nil {
 			j.preview(c)
 		}
-		var file string
-		if j.box != "" {
-			file, err = j.box.put(c.ID, content)
+		captured := Captured{Summary: c.Summarize(), Transcript: path, Redactions: c.Redactions}
+		if j.filing.box != "" {
+			captured.basics = index.DeriveBasics(c)
+			captured.file, err = j.filing.put(c.ID, content)
 			if errors.Is(err, errDropped) {
 				skipped := Skipped{Transcript: path, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: err.Error()}
 				report.Skipped = append(report.Skipped, skipped)
@@ -229,7 +231,7 @@ func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.E
 				return spoolError(err)
 			}
 		}
-		report.built, report.Cuts = append(report.built, Captured{c.Summarize(), path, c.Redactions, file}), report.Cuts+session.Cuts
+		report.built, report.Cuts = append(report.built, captured), report.Cuts+session.Cuts
 	}
 	return nil
 }

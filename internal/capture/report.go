@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent"
+	"egg-checkpoint/internal/index"
 )
 
 // Captured is a checkpoint that was made.
@@ -17,6 +18,8 @@ type Captured struct {
 
 	// file is where this process put it in the spool, if it did.
 	file string
+	// basics are those of that file.
+	basics *index.Derived
 }
 
 // Skipped is a transcript or session that gave no new checkpoint.
@@ -61,14 +64,22 @@ type Report struct {
 
 // noteLeftOut names the files that belong with those that were read, and whose tokens were not counted.
 func (report *Report) noteLeftOut(transcripts []agent.Transcript, parts []string) {
+	isRead := map[string]bool{}
+	for _, part := range report.parts {
+		isRead[part] = true
+	}
+	isNamed := map[string]bool{}
+	for _, transcript := range transcripts {
+		isNamed[filepath.Clean(transcript.Path)] = true
+	}
 	for _, part := range parts {
-		if !slices.Contains(report.parts, part) {
+		if !isRead[part] {
 			const why = "it is a subagent's, and its session's transcript was not among those read"
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(part), Reason: why, Failed: true})
 		}
 	}
 	for _, origin := range slices.Compact(slices.Sorted(slices.Values(report.origins))) {
-		if !slices.ContainsFunc(transcripts, func(t agent.Transcript) bool { return filepath.Clean(t.Path) == origin }) {
+		if !isNamed[origin] {
 			reason := origin + " was not named; the lines that were copied from it count only when it is captured"
 			report.Skipped = append(report.Skipped, Skipped{Transcript: checkpoint.Label(origin), Reason: reason})
 		}

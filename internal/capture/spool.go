@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"egg-checkpoint/internal/base/disk"
@@ -114,24 +115,47 @@ func (o outbox) destination() (d config.Destination, err error) {
 	return d, err
 }
 
+// filing puts the checkpoints of one capture into an outbox. It lists that only once. It is safe for concurrent use.
+type filing struct {
+	box     outbox
+	mutex   sync.Mutex
+	waiting map[string]bool
+}
+
 // put returns "" if the checkpoint is waiting already: trying again while the store is out of reach must not pile up copies.
-func (o outbox) put(id string, content []byte) (path string, err error) {
-	if _, err := os.Stat(o.path(id + droppedSuffix)); err == nil {
+func (f *filing) put(id string, content []byte) (path string, err error) {
+	if _, err := os.Stat(f.box.path(id + droppedSuffix)); err == nil {
 		return "", errDropped
 	}
-	if o.has(id) {
+	if !f.claim(id) {
 		return "", nil
 	}
-	path = o.path(inOrder() + "-" + id + ".json")
+	path = f.box.path(inOrder() + "-" + id + ".json")
 	return path, disk.Keep(path, content)
+}
+
+func (f *filing) claim(id string) (isNew bool) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.waiting == nil {
+		f.waiting = f.box.ids()
+	}
+	isNew, f.waiting[id] = !f.waiting[id], true
+	return isNew
 }
 
 func (o outbox) checkpoints() []string { return jsonFiles(string(o)) }
 
 var errDropped = errors.New("it was dropped from the spool")
 
-func (o outbox) has(id string) bool {
-	return slices.ContainsFunc(o.checkpoints(), func(waiting string) bool { return strings.HasSuffix(waiting, id+".json") })
+// ids returns those of the checkpoints that wait.
+func (o outbox) ids() map[string]bool {
+	ids := map[string]bool{}
+	for _, path := range o.checkpoints() {
+		_, id, _ := strings.Cut(strings.TrimSuffix(filepath.Base(path), ".json"), "-")
+		ids[id] = true
+	}
+	return ids
 }
 
 // lockPatience is how long a delivery waits for another, which may have stalled. Two at once only repeat work.

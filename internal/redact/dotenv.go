@@ -42,6 +42,16 @@ func IsEnvFile(file string) bool {
 	return envFileName().MatchString(name) && !notAnEnvFile().MatchString(name)
 }
 
+var headingStarts = setOf("+-=F*aud/")
+
+// headingIn spares most lines the pattern.
+func headingIn(line string) []string {
+	if !headingStarts.has(line, 0) {
+		return nil
+	}
+	return heading().FindStringSubmatch(line)
+}
+
 // EnvExtent says how much of a text comes from an env file.
 type EnvExtent int
 
@@ -65,7 +75,7 @@ func Env(text string, extent EnvExtent, learn func(value string, isSuspect bool)
 	inEnvFile, at := false, 0
 	for whole := range strings.Lines(text) {
 		line := strings.TrimRight(whole, "\r\n")
-		if named := heading().FindStringSubmatch(line); named != nil {
+		if named := headingIn(line); named != nil {
 			inEnvFile, reader.openQuote = IsEnvFile(named[1]+named[2]), 0
 		} else if extent > NamedLines || inEnvFile || reader.openQuote != 0 || isFromGrepOfEnvFile(line) {
 			reader.readLine(line, at, extent == AllLines)

@@ -56,7 +56,7 @@ func (r *Redactor) Text(text string) (redacted string, count int) {
 
 // Field is Text for a value whose name may be what gives it away, as in {"password": "..."}.
 func (r *Redactor) Field(name, value string) (redacted string, count int) {
-	if suspicionOf(name) == unsuspected && !strings.HasSuffix(strings.ToLower(name), "cookie") {
+	if name == "" || suspicionOf(name) == unsuspected && !strings.HasSuffix(strings.ToLower(name), "cookie") {
 		return r.Text(value)
 	}
 	before := name + `: "`

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store/layout"
 )
 
@@ -15,6 +16,8 @@ type Addition struct {
 	// StoredSummary, if set, is Summary as another store has it, with any keys that are not ours.
 	StoredSummary []byte
 	Content       func() ([]byte, error)
+	// Basics, if set, is what index.DeriveBasics gives for Content. It spares a store from reading back what it wrote.
+	Basics *index.Derived
 	// Scope is what its sender may see. An id that is taken outside it does not count as stored.
 	Scope Scope
 	// Copied marks a checkpoint from another store, whose tokens have been counted there already.
@@ -44,7 +47,7 @@ func (a *Addition) parse() (c *checkpoint.Checkpoint, content []byte, err error)
 
 // become makes the addition that of another file, from the same sender.
 func (a *Addition) become(other *Addition) {
-	a.Summary, a.StoredSummary, a.Content = other.Summary, nil, other.Content
+	a.Summary, a.StoredSummary, a.Content, a.Basics = other.Summary, nil, other.Content, nil
 }
 
 // Add stores the checkpoints that a store lacks, all or none, and returns the ids that they were sent with.

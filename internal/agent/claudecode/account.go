@@ -39,6 +39,7 @@ type accounts map[*agent.Session]*account
 func (a accounts) of(session *agent.Session) *account {
 	if a[session] == nil {
 		a[session] = &account{requests: map[string]bool{}, outputs: map[string]output{}, compactors: map[string]bool{}}
+		a[session].byAgent = map[string][]int{}
 	}
 	return a[session]
 }
@@ -68,6 +69,7 @@ func (a *account) noteResponse(l *line, key string, r agent.Response) {
 		a.model = m.Model
 		return
 	}
+	a.byAgent[l.AgentID] = append(a.byAgent[l.AgentID], len(a.replies))
 	a.replies = append(a.replies, reply{key, l.AgentID, m.Usage.counts, r})
 	if strings.HasPrefix(filepath.Base(r.File), "agent-acompact") {
 		a.compactors[r.File] = true
@@ -96,7 +98,7 @@ func (r *fileReader) noteAccounting(l *line, text []byte) {
 		if checkpoint.Decode(text, &a.state) != nil {
 			a.state = costState{}
 		}
-	case l.Subtype == "compact_boundary" && !r.isForked(l) && l.ForkedFrom == nil:
+	case l.Subtype == "compact_boundary" && !r.isForked(l) && !l.IsFork:
 		a.compactions++
 	}
 	if a.state.next == 0 && l.Type != "cost-state" {

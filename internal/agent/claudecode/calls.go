@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/checkpoint/jsonscan"
 	"egg-checkpoint/internal/agent"
 )
 
@@ -13,27 +14,42 @@ var fileOperations = map[string]string{
 
 // toolInput has the parameters of Claude Code's own tools.
 type toolInput struct {
-	Command  string `json:"command"`
-	File     string `json:"file_path"`
-	Notebook string `json:"notebook_path"`
-	Path     string `json:"path"`
-	Pattern  string `json:"pattern"`
-	Content  string `json:"content"`
-	Cell     string `json:"new_source"`
-	replacement
-	Edits []replacement `json:"edits"`
+	Command, File, Notebook, Path, Pattern, Content, Cell string
+	Old, New                                              string
+	Edits                                                 []agent.Edit
 }
 
-type replacement struct {
-	Old string `json:"old_string"`
-	New string `json:"new_string"`
+func (in *toolInput) scan(from *jsonscan.Scanner) {
+	fields := map[string]*string{
+		"command": &in.Command, "file_path": &in.File, "notebook_path": &in.Notebook, "path": &in.Path, "pattern": &in.Pattern,
+		"content": &in.Content, "new_source": &in.Cell, "old_string": &in.Old, "new_string": &in.New,
+	}
+	for name := range from.Members() {
+		switch field := fields[string(name)]; {
+		case field != nil:
+			*field = from.Text()
+		case string(name) == "edits":
+			for range from.Elements() {
+				var edit toolInput
+				edit.scan(from)
+				in.Edits = append(in.Edits, agent.Edit{Old: edit.Old, New: edit.New})
+			}
+		default:
+			from.Skip()
+		}
+	}
 }
 
 func callOf(b block, subagent bool, at checkpoint.Time) agent.Call {
 	call := agent.Call{ID: b.ID, Tool: b.Name, Parameters: b.Input, Subagent: subagent, At: at}
 	operation := fileOperations[b.Name]
+	if operation == "" && b.Name != "Bash" {
+		return call
+	}
 	var input toolInput
-	if operation == "" && b.Name != "Bash" || checkpoint.Decode(b.Input, &input) != nil {
+	from := jsonscan.New(b.Input)
+	input.scan(from)
+	if from.End() != nil {
 		return call
 	}
 	if b.Name == "Bash" {
@@ -44,9 +60,9 @@ func callOf(b block, subagent bool, at checkpoint.Time) agent.Call {
 		input.Path = cmp.Or(input.Path, input.Pattern)
 	}
 	file := agent.FileUse{Path: cmp.Or(input.File, input.Notebook, input.Path), Operation: operation}
-	for _, edit := range append(input.Edits, replacement{input.Old, cmp.Or(input.New, input.Content, input.Cell)}) {
-		if edit != (replacement{}) {
-			file.Edits = append(file.Edits, agent.Edit(edit))
+	for _, edit := range append(input.Edits, agent.Edit{Old: input.Old, New: cmp.Or(input.New, input.Content, input.Cell)}) {
+		if edit != (agent.Edit{}) {
+			file.Edits = append(file.Edits, edit)
 		}
 	}
 	call.Files = []agent.FileUse{file}

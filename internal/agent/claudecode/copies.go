@@ -83,16 +83,27 @@ type opening struct {
 	isSummary bool
 }
 
-func openingsIn(dir string) (openings []opening) {
+// openings are those of a folder, oldest first. byPath and byFirst have their places.
+type openings struct {
+	all     []opening
+	byPath  map[string]int
+	byFirst map[string][]int
+}
+
+func openingsIn(dir string) *openings {
+	found := &openings{byPath: map[string]int{}, byFirst: map[string][]int{}}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		o := opening{path: filepath.Join(dir, entry.Name())}
 		if isLines(o.path) && !isPart(entry.Name()) && o.read() {
-			openings = append(openings, o)
+			found.all = append(found.all, o)
 		}
 	}
-	slices.SortStableFunc(openings, byAge)
-	return openings
+	slices.SortStableFunc(found.all, byAge)
+	for i, o := range found.all {
+		found.byPath[o.path], found.byFirst[o.first] = i, append(found.byFirst[o.first], i)
+	}
+	return found
 }
 
 func byAge(a, b opening) int { return cmp.Or(cmp.Compare(a.at, b.at), a.born.Compare(b.born)) }
@@ -131,13 +142,13 @@ func (o *opening) read() (ok bool) {
 // It looks in the folders of other projects only if none is beside it, and the line looks copied.
 func (f *Agent) forkedFrom(path string) (origins []string) {
 	dir := filepath.Dir(path)
-	openings := f.openings.get(dir, openingsIn)
-	at := slices.IndexFunc(openings, func(o opening) bool { return o.path == filepath.Clean(path) })
-	if at < 0 {
+	beside := f.openings.get(dir, openingsIn)
+	at, found := beside.byPath[filepath.Clean(path)]
+	if !found {
 		return nil
 	}
-	fork, projects := &openings[at], filepath.Dir(dir)
-	origins = fork.originsAmong(openings[:at])
+	fork, projects := &beside.all[at], filepath.Dir(dir)
+	origins = fork.originsAmong(beside, at)
 	if len(origins) > 0 || filepath.Base(projects) != "projects" || !fork.mayBeFromElsewhere() {
 		return origins
 	}
@@ -145,18 +156,28 @@ func (f *Agent) forkedFrom(path string) (origins []string) {
 	for _, project := range entries {
 		if other := filepath.Join(projects, project.Name()); other != dir {
 			others := f.openings.get(other, openingsIn)
-			earlier, _ := slices.BinarySearchFunc(others, *fork, byAge)
-			origins = append(origins, fork.originsAmong(others[:earlier])...)
+			earlier, _ := slices.BinarySearchFunc(others.all, *fork, byAge)
+			origins = append(origins, fork.originsAmong(others, earlier)...)
 		}
 	}
 	return origins
 }
 
-func (o *opening) originsAmong(earlier []opening) (origins []string) {
-	for i := range earlier {
-		if earlier[i].session != o.session && earlier[i].holdsStartOf(o) {
-			origins = append(origins, earlier[i].path)
+// originsAmong looks among a number of the oldest. Only a summary can be from a file that begins otherwise.
+func (o *opening) originsAmong(others *openings, earlier int) (origins []string) {
+	consider := func(i int) {
+		if other := &others.all[i]; i < earlier && other.session != o.session && other.holdsStartOf(o) {
+			origins = append(origins, other.path)
 		}
+	}
+	if o.isSummary {
+		for i := range earlier {
+			consider(i)
+		}
+		return origins
+	}
+	for _, i := range others.byFirst[o.first] {
+		consider(i)
 	}
 	return origins
 }

@@ -3,10 +3,8 @@ package claudecode
 import (
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/checkpoint/jsonscan"
 	"egg-checkpoint/internal/agent"
 )
 
@@ -22,33 +20,35 @@ type toolUsage struct {
 	Held string
 }
 
-// UnmarshalJSONFrom passes over a result of another shape, since every tool has its own.
-func (t *toolUsage) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
-	if decoder.PeekKind() != '{' {
-		return decoder.SkipValue()
+// scan passes over values of another shape, since every tool has its own.
+func (t *toolUsage) scan(from *jsonscan.Scanner) {
+	if !isObject(from) {
+		return
 	}
-	var raw struct {
-		AgentID  jsontext.Value `json:"agentId"`
-		Model    jsontext.Value `json:"resolvedModel"`
-		Usage    jsontext.Value `json:"usage"`
-		Searches jsontext.Value `json:"searchCount"`
-		Seconds  jsontext.Value `json:"durationSeconds"`
-		Status   jsontext.Value `json:"codeText"`
-		Held     jsontext.Value `json:"originalFile"`
+	for name := range from.Members() {
+		switch string(name) {
+		case "agentId":
+			t.AgentID = from.TextIfAny()
+		case "resolvedModel":
+			t.Model = from.TextIfAny()
+		case "originalFile":
+			t.Held = from.TextIfAny()
+		case "usage":
+			decodeIfFits(from.Raw(), &t.Usage)
+		case "searchCount":
+			decodeIfFits(from.Raw(), &t.Searches)
+		case "durationSeconds", "codeText":
+			t.CalledWeb = true
+			from.Skip()
+		default:
+			from.Skip()
+		}
 	}
-	err := json.UnmarshalDecode(decoder, &raw)
-	decodeIfFits(raw.AgentID, &t.AgentID)
-	decodeIfFits(raw.Model, &t.Model)
-	decodeIfFits(raw.Usage, &t.Usage)
-	decodeIfFits(raw.Searches, &t.Searches)
-	decodeIfFits(raw.Held, &t.Held)
-	t.CalledWeb = raw.Seconds != nil || raw.Status != nil
-	return err
 }
 
-func decodeIfFits[T any](raw jsontext.Value, into *T) {
+func decodeIfFits[T any](raw []byte, into *T) {
 	var value T
-	if raw != nil && checkpoint.Decode(raw, &value) == nil {
+	if checkpoint.Decode(raw, &value) == nil {
 		*into = value
 	}
 }
@@ -56,6 +56,8 @@ func decodeIfFits[T any](raw jsontext.Value, into *T) {
 // delegated has the usage of subagents and of the tools that call a model.
 type delegated struct {
 	replies []reply
+	// byAgent has the places of each subagent's replies. Those that name none are under "".
+	byAgent map[string][]int
 	results []result
 }
 
@@ -102,8 +104,11 @@ func (a *account) countLastResponse(session *agent.Session, r result) {
 	var sum checkpoint.Tokens
 	counted := map[string]bool{}
 	r.response.Model = r.Model
-	for _, line := range slices.Backward(a.replies) {
-		if line.agent != r.AgentID && line.agent != "" || counted[line.key] {
+	places := slices.Concat(a.byAgent[r.AgentID], a.byAgent[""])
+	slices.Sort(places)
+	for _, place := range slices.Backward(places) {
+		line := &a.replies[place]
+		if counted[line.key] {
 			continue
 		}
 		if line.promptSize() == r.Usage.promptSize() {

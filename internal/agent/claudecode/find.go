@@ -24,7 +24,7 @@ import (
 type Agent struct {
 	// looseParts has the subagents' files that older versions put right in a folder, by session.
 	looseParts perFolder[map[string][]string]
-	openings   perFolder[[]opening]
+	openings   perFolder[*openings]
 }
 
 // perFolder works something out once for each folder.

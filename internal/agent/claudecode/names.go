@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"egg-checkpoint/checkpoint"
 )
 
 // names gathers the titles in a file.
@@ -25,14 +23,13 @@ func newNames() *names {
 
 func (n *names) note(l *line, current string) {
 	session := cmp.Or(l.SessionID, current)
-	var text string
 	switch {
 	case l.Type == "custom-title":
 		n.custom[session] = l.CustomTitle
 	case l.Type == "ai-title":
 		n.generated[session] = l.AITitle
-	case l.Type == "summary" && checkpoint.Decode(l.Summary, &text) == nil && !strings.HasPrefix(text, "API Error"):
-		n.summaries = append(n.summaries, summary{text, l.Leaf})
+	case l.Type == "summary" && l.Summary != "" && !strings.HasPrefix(l.Summary, "API Error"):
+		n.summaries = append(n.summaries, summary{l.Summary, l.Leaf})
 	case l.UUID != "":
 		n.sessions[l.UUID] = session
 	}

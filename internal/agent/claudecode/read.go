@@ -120,15 +120,13 @@ func (r *fileReader) visit(text []byte) error {
 	case "pr-link":
 		session.PR = cmp.Or(pullRequest(l), session.PR)
 	case "progress":
-		var data struct {
-			Type    string `json:"type"`
-			AgentID string `json:"agentId"`
-			Message line   `json:"message"`
+		if l.Progress.Type != "agent_progress" {
+			break
 		}
 		// Without a type of its own, a subagent's line is known by its usage and blocks.
-		if checkpoint.Decode(l.Data, &data) == nil && data.Type == "agent_progress" {
-			data.Message.AgentID = data.AgentID
-			r.converse(session, &data.Message, true, r.isForked(l))
+		if wrapped := parseLine(l.Progress.Line); wrapped != nil {
+			wrapped.AgentID = l.Progress.AgentID
+			r.converse(session, wrapped, true, r.isForked(l))
 		}
 	default:
 		r.converse(session, l, r.isPart || l.IsSubagent, r.isForked(l))

@@ -21,6 +21,9 @@ const largestSpill = 32 << 20
 // Only that file's name is used, inside the session's own folder: a transcript may have been moved, and must not lead us elsewhere.
 func (r *fileReader) outputOf(b block) string {
 	preview := b.Content.text()
+	if !strings.HasPrefix(preview, "<persisted-output>") {
+		return preview
+	}
 	notice := spillNotice().FindStringSubmatch(preview[:min(len(preview), 2000)])
 	if notice == nil {
 		return preview

@@ -5,35 +5,105 @@ import (
 	"strconv"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/checkpoint/jsonscan"
 	"egg-checkpoint/internal/agent"
 )
 
 type counts struct {
-	Input      int64 `json:"input_tokens"`
-	Output     int64 `json:"output_tokens"`
-	CacheRead  int64 `json:"cache_read_input_tokens"`
-	CacheWrite int64 `json:"cache_creation_input_tokens"`
-	Lifetimes  struct {
-		Minutes int64 `json:"ephemeral_5m_input_tokens"`
-		Hour    int64 `json:"ephemeral_1h_input_tokens"`
-	} `json:"cache_creation"`
+	Input, Output, CacheRead, CacheWrite int64
+	// Lifetimes splits CacheWrite.
+	Lifetimes struct{ Minutes, Hour int64 }
+}
+
+// scanMember reads the value of a name, which it passes over unless that is a count.
+func (c *counts) scanMember(name []byte, from *jsonscan.Scanner) {
+	switch string(name) {
+	case "input_tokens":
+		c.Input = from.Int()
+	case "output_tokens":
+		c.Output = from.Int()
+	case "cache_read_input_tokens":
+		c.CacheRead = from.Int()
+	case "cache_creation_input_tokens":
+		c.CacheWrite = from.Int()
+	case "cache_creation":
+		for lifetime := range from.Members() {
+			switch string(lifetime) {
+			case "ephemeral_5m_input_tokens":
+				c.Lifetimes.Minutes = from.Int()
+			case "ephemeral_1h_input_tokens":
+				c.Lifetimes.Hour = from.Int()
+			default:
+				from.Skip()
+			}
+		}
+	default:
+		from.Skip()
+	}
 }
 
 type usage struct {
 	counts
-	Speed       string `json:"speed"`
-	Region      string `json:"inference_geo"`
-	ServerTools struct {
-		WebSearches int64 `json:"web_search_requests"`
-	} `json:"server_tool_use"`
-	Iterations []iteration `json:"iterations"`
+	Speed, Region string
+	WebSearches   int64
+	Iterations    []iteration
+}
+
+func scanUsage(from *jsonscan.Scanner) *usage {
+	if from.Null() {
+		return nil
+	}
+	u := &usage{}
+	for name := range from.Members() {
+		switch string(name) {
+		case "speed":
+			u.Speed = from.Text()
+		case "inference_geo":
+			u.Region = from.Text()
+		case "server_tool_use":
+			for tool := range from.Members() {
+				if string(tool) == "web_search_requests" {
+					u.WebSearches = from.Int()
+				} else {
+					from.Skip()
+				}
+			}
+		case "iterations":
+			for range from.Elements() {
+				u.Iterations = append(u.Iterations, scanIteration(from))
+			}
+		default:
+			u.scanMember(name, from)
+		}
+	}
+	return u
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (u *usage) UnmarshalJSON(data []byte) error {
+	from := jsonscan.New(data)
+	*u = *cmp.Or(scanUsage(from), &usage{})
+	return from.End()
 }
 
 // iteration is one call of a model within a response.
 type iteration struct {
 	counts
-	Type  string `json:"type"`
-	Model string `json:"model"`
+	Type, Model string
+}
+
+func scanIteration(from *jsonscan.Scanner) (i iteration) {
+	for name := range from.Members() {
+		switch string(name) {
+		case "type":
+			i.Type = from.Text()
+		case "model":
+			i.Model = from.Text()
+		default:
+			i.scanMember(name, from)
+		}
+	}
+	return i
 }
 
 // isExtra reports whether the iteration is billed on top of its response's counts.
@@ -54,7 +124,7 @@ func (c *counts) isPossible() bool {
 }
 
 func (u *usage) isPossible() bool {
-	possible := u.counts.isPossible() && u.ServerTools.WebSearches >= 0 && u.ServerTools.WebSearches <= beyondAnyContext
+	possible := u.counts.isPossible() && u.WebSearches >= 0 && u.WebSearches <= beyondAnyContext
 	for i := range u.Iterations {
 		possible = possible && u.Iterations[i].isPossible()
 	}
@@ -95,7 +165,7 @@ func (u *usage) calls() (own []checkpoint.Tokens, extra []iteration) {
 // record counts the usage of the response that key names. r has all else that is known of it.
 func (u *usage) record(session *agent.Session, key string, r agent.Response) {
 	model := r.Model
-	r.Billing, r.WebSearches = u.billing(), u.ServerTools.WebSearches
+	r.Billing, r.WebSearches = u.billing(), u.WebSearches
 	own, extra := u.calls()
 	for i, tokens := range own {
 		r.Tokens = tokens
@@ -120,9 +190,9 @@ func (u *usage) record(session *agent.Session, key string, r agent.Response) {
 func (r *fileReader) use(session *agent.Session, l *line, key string, subagent, forked bool) {
 	m, account := l.Message, r.accounts.of(session)
 	// A session that opens with a summary goes on from another, even if that one's file is gone.
-	account.inherits = account.inherits || l.ForkedFrom != nil || l.IsSummary && account.began == 0
+	account.inherits = account.inherits || l.IsFork || l.IsSummary && account.began == 0
 	account.began = cmp.Or(account.began, r.clock)
-	if l.ForkedFrom != nil {
+	if l.IsFork {
 		return
 	}
 	response := agent.Response{Response: checkpoint.Response{At: r.clock, Copied: forked}, File: r.path, Subagent: subagent}

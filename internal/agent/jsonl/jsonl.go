@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -23,7 +24,8 @@ const (
 	// StartBytes is how much of a file is looked at to tell how it begins, so that its size does not matter.
 	StartBytes = 2 << 20
 
-	readBuffer = 64 << 10
+	firstRead  = 4 << 10
+	readBuffer = 256 << 10
 	// largestUnpacked keeps a small compressed file from taking hours.
 	largestUnpacked = 2000 << 20
 )
@@ -50,12 +52,14 @@ func Each(path string, length int64, visit func(text []byte) error) error {
 	if length > 0 {
 		content = io.LimitReader(content, length)
 	}
-	lines := bufio.NewReaderSize(content, readBuffer)
-	lines = asUTF8(lines)
+	room := rooms.Get().(*lineRoom)
+	defer rooms.Put(room)
+	room.reader.Reset(&growingReads{content, firstRead})
+	lines := asUTF8(room.reader)
 	// A crash can leave zero bytes in some lines, so a file is refused only if every line has them.
 	var hasContent, hasCleanLine bool
 	for text := []byte(nil); err == nil; {
-		text, err = readLine(lines, text[:0])
+		text, err = room.readLine(lines)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
@@ -118,17 +122,42 @@ func (r refusal) Read(into []byte) (int, error) {
 	return 0, err
 }
 
+// lineRoom is the memory for reading one file.
+type lineRoom struct {
+	reader *bufio.Reader
+	// long holds a line that does not fit the reader's buffer.
+	long []byte
+}
+
+// rooms is a pool, since a capture looks at the start of every file.
+var rooms = sync.Pool{New: func() any { return &lineRoom{reader: bufio.NewReaderSize(nil, readBuffer)} }}
+
 // readLine keeps no more of a line than it takes to see that it is too long.
-func readLine(lines *bufio.Reader, text []byte) ([]byte, error) {
-	for {
-		part, err := lines.ReadSlice('\n')
-		if len(text) <= LongestLine {
-			text = append(text, part...)
-		}
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return text, err
+func (r *lineRoom) readLine(lines *bufio.Reader) ([]byte, error) {
+	part, err := lines.ReadSlice('\n')
+	if !errors.Is(err, bufio.ErrBufferFull) {
+		return part, err
+	}
+	r.long = append(r.long[:0], part...)
+	for errors.Is(err, bufio.ErrBufferFull) {
+		part, err = lines.ReadSlice('\n')
+		if len(r.long) <= LongestLine {
+			r.long = append(r.long, part...)
 		}
 	}
+	return r.long, err
+}
+
+// growingReads reads little at first, which is often all that is wanted.
+type growingReads struct {
+	from io.Reader
+	most int
+}
+
+func (g *growingReads) Read(into []byte) (int, error) {
+	into = into[:min(len(into), g.most)]
+	g.most = min(2*g.most, readBuffer)
+	return g.from.Read(into)
 }
 
 // Opening returns the first few thousand bytes of a file's text, which tell cheaply whose it may be.
@@ -139,7 +168,15 @@ func Opening(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer done()
-	return io.ReadAll(io.LimitReader(disk.AsUTF8(content), enough))
+	opening := make([]byte, enough)
+	count, err := io.ReadFull(content, opening)
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, err
+	}
+	if opening[0] == '{' {
+		return opening[:count], nil
+	}
+	return io.ReadAll(io.LimitReader(disk.AsUTF8(io.MultiReader(bytes.NewReader(opening[:count]), content)), enough))
 }
 
 // HasAfter reports whether a line that is wanted stands past a length of a file. So much text that it cannot tell counts as one.

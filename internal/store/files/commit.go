@@ -39,6 +39,9 @@ func (b *branch) write(ctx context.Context, on source.Raw, planned change) error
 	index.Name, index.BaseName = d.index, on.IndexVersion()
 	d.commit.Files = append(d.commit.Files, index)
 	pushed, err := b.remote.Push(ctx, d.commit)
+	if err == nil && planned.pushed != nil {
+		planned.pushed(pushed)
+	}
 	b.discard = b.discard || planned.erases
 	if err == nil && !b.discard {
 		if d.index == "" {

@@ -64,6 +64,8 @@ type change struct {
 	// erases says that nothing of the earlier states may stay. removed are then the ids whose files go.
 	erases  bool
 	removed []string
+	// pushed, if set, is told the commit that made the change.
+	pushed func(commit string)
 }
 
 type checkpointFile struct {

@@ -10,6 +10,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/gitobjects"
 	"egg-checkpoint/internal/store/layout"
@@ -26,18 +27,23 @@ type tx struct {
 	// replaced has the summaries that take the place of others.
 	replaced map[string]checkpoint.Summary
 	planned  change
+	// basics has those that came with the new files, by id.
+	basics map[string]*index.Derived
 }
 
 // Update implements store.Store. A change that replaces a checkpoint also replaces the history of a branch,
 // since every earlier index has the titles.
 func (s *Store) Update(ctx context.Context, _ []string, work func(store.Tx) error) error {
-	erases := false
+	erases, head := false, ""
+	var basics map[string]*index.Derived
 	err := s.update(ctx, func(from source.Source, raw source.Raw) (change, error) {
-		index, err := openForAdding(raw)
+		outline, err := openForAdding(raw)
 		if err != nil {
 			return change{}, err
 		}
-		t := &tx{from: from, raw: raw, index: index, replaced: map[string]checkpoint.Summary{}}
+		basics = map[string]*index.Derived{}
+		t := &tx{from: from, raw: raw, index: outline, replaced: map[string]checkpoint.Summary{}, basics: basics}
+		t.planned.pushed = func(commit string) { head = commit }
 		if err := work(t); err != nil {
 			return change{}, err
 		}
@@ -46,6 +52,12 @@ func (s *Store) Update(ctx context.Context, _ []string, work func(store.Tx) erro
 	})
 	if _, refused := errors.AsType[*gitobjects.Refusal](err); refused && erases {
 		return fault.WithNext(err, "Allow a forced push to the branch %s, and run this again.", checkpoint.Branch)
+	}
+	// A few are as quickly read by the next question, and a hook's delivery must not wait for another look at the store.
+	const fewestSeeded = 16
+	if err == nil && head != "" && !erases && len(basics) >= fewestSeeded {
+		// A failure costs only time.
+		_ = s.Seed(ctx, head, basics)
 	}
 	return err
 }
@@ -177,6 +189,9 @@ func (t *tx) Add(_ context.Context, additions []store.Addition) (added []string,
 		}
 		if !hasFile[ids[i]] {
 			t.planned.files = append(t.planned.files, checkpointFile{ids[i], addition.Summary.SessionID, addition.Content})
+			if addition.Basics != nil {
+				t.basics[ids[i]] = addition.Basics
+			}
 		}
 		if !isListed {
 			summary, err := addition.SummaryJSON()
@@ -212,8 +227,8 @@ func openForAdding(raw source.Raw) (*layout.Outline, error) {
 	if err != nil {
 		return nil, unusableIndex(err)
 	}
-	index, err := layout.OutlineOf(text)
-	return index, unusableIndex(err)
+	outline, err := layout.OutlineOf(text)
+	return outline, unusableIndex(err)
 }
 
 func unusableIndex(err error) error {

@@ -43,7 +43,9 @@ type packEntry struct {
 
 // writePack writes files to path.pack and path.idx, and returns their object names.
 func writePack(path, anyOID string, files []NewFile) (oids []string, err error) {
-	file, err := os.OpenFile(path+".pack", os.O_RDWR|os.O_CREATE|os.O_TRUNC, disk.FileMode)
+	// What a killed writer left may be linked into a store, so it must not be written over.
+	_, _ = os.Remove(path+".idx"), os.Remove(path+".pack")
+	file, err := os.OpenFile(path+".pack", os.O_RDWR|os.O_CREATE|os.O_EXCL, disk.FileMode)
 	if err != nil {
 		return nil, err
 	}

@@ -182,7 +182,13 @@ func (m *mirror) push(ctx context.Context, commit Commit, made string) error {
 		return asRefusal(err)
 	}
 	if host, isHere := m.remote.hostHere(); isHere {
-		return host.receive(ctx, send)
+		return host.receive(ctx, func() error {
+			// Whatever keeps the packs from being linked, such as another disk, a push either overcomes or explains.
+			if commit.Parent == "" && m.canHandOver(ctx, host, made) && m.handOver(ctx, host, made) == nil {
+				return nil
+			}
+			return send()
+		})
 	}
 	return send()
 }
