@@ -34,7 +34,7 @@ func TestAChangeIsHashedInWholeLinesAgainstWhatTheFileHeld(t *testing.T) {
 		session.Call(c.refused)
 		session.Result(Result{CallID: c.refused.ID, Failed: true})
 		want := checkpoint.LineHashes{Path: file, Before: blame.HashText(c.before).String(), After: blame.HashText(c.after).String()}
-		if got := session.hashChanges(c.call); !slices.Equal(got, []checkpoint.LineHashes{want}) {
+		if got := hashesOf(session, c.call); !slices.Equal(got, []checkpoint.LineHashes{want}) {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 	}
@@ -47,4 +47,11 @@ func TestAResultSuppliesTheRestOfALineThatWasNeverRead(t *testing.T) {
 	if got := session.toolCalls[0].Changes; len(got) != 1 || got[0].After != blame.HashText("const rate = 21").String() {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func hashesOf(session *Session, call Call) []checkpoint.LineHashes {
+	session.Call(call)
+	last := len(session.toolCalls) - 1
+	session.hashChanges(last)
+	return session.toolCalls[last].Changes
 }

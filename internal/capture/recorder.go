@@ -105,10 +105,11 @@ func spoolError(err error) error {
 		"Free some space in the data folder and run this again; the transcripts are untouched.")
 }
 
-// job is what all the checkpoints of one capture share. Without an outbox, they are not kept.
+// job is what all the checkpoints of one capture share. Without a box, they are not kept.
 type job struct {
 	labels agent.Labels
 	repo   string
+	box    outbox
 	filing *filing
 	// checkout is the one that the capture is for. It may be a plain folder, or gone.
 	checkout *agent.Checkout
@@ -127,7 +128,7 @@ type job struct {
 func (r *Recorder) newJob(ctx context.Context, labels agent.Labels, d config.Destination, box outbox) job {
 	top := cmp.Or(d.Checkout, r.folder())
 	return job{
-		labels: labels, repo: d.SourceRepo, filing: &filing{box: box}, checkout: r.checkoutAt(ctx, top),
+		labels: labels, repo: d.SourceRepo, box: box, filing: &filing{box: box}, checkout: r.checkoutAt(ctx, top),
 		isLocal: true, isTeams: d.Store == "", person: sync.OnceValue(func() string { return r.personAt(ctx, top) }),
 	}
 }
@@ -220,7 +221,7 @@ func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.E
 			j.preview(c)
 		}
 		captured := Captured{Summary: c.Summarize(), Transcript: path, Redactions: c.Redactions}
-		if j.filing.box != "" {
+		if j.box != "" {
 			captured.basics = index.DeriveBasics(c)
 			captured.file, err = j.filing.put(c.ID, content)
 			if errors.Is(err, errDropped) {

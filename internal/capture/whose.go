@@ -121,7 +121,7 @@ func (r *Recorder) admit(ctx context.Context, s *agent.Session, extent agent.Ext
 	switch {
 	case isOwn && j.isTeams && j.repo == "" && !j.checkout.Exists() && exists(j.checkout.Top):
 		return "", "it is a session of no repository" + how, nil
-	case isOwn && j.filing.box != "" && record.Started != s.Started():
+	case isOwn && j.box != "" && record.Started != s.Started():
 		return j.repo, "", r.keepOwner(extent.Path, s, j.checkout)
 	case isOwn:
 		return j.repo, "", nil

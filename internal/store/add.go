@@ -90,6 +90,7 @@ func place(ctx context.Context, tx Tx, additions []Addition) (added []string, er
 		}
 		sentIDs[id] = sent.Summary.ID
 		if id != sent.Summary.ID {
+			sent.Basics = nil
 			additions[i] = sent.aliased(id)
 		}
 	}

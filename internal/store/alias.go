@@ -35,7 +35,7 @@ type idKeys struct {
 
 func (a Addition) aliased(id string) Addition {
 	content, keys := a.Content, idKeys{id, a.Summary.ID}
-	a.Summary.ID, a.StoredSummary, a.Basics = id, nil, nil
+	a.Summary.ID, a.StoredSummary = id, nil
 	a.Content = func() ([]byte, error) {
 		sent, err := content()
 		if err != nil {
