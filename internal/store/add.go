@@ -45,6 +45,13 @@ func (a *Addition) parse() (c *checkpoint.Checkpoint, content []byte, err error)
 	return c, content, err
 }
 
+// record returns the addition as a record that is in no store.
+func (a *Addition) record() *Record {
+	r := &Record{From: &Loose{Content: func(int) ([]byte, error) { return a.Content() }}}
+	r.Summary = a.Summary
+	return r
+}
+
 // become makes the addition that of another file, from the same sender.
 func (a *Addition) become(other *Addition) {
 	a.Summary, a.StoredSummary, a.Content, a.Basics = other.Summary, nil, other.Content, nil
@@ -197,24 +204,38 @@ func markCopies(ctx context.Context, tx Tx, additions []Addition) error {
 		if err := fork.markCopiesOf(ctx, origins); err != nil {
 			return err
 		}
+		// It may be the origin of a later addition, and then takes the place of its session's earlier checkpoints.
+		record, opening := fork.record(), fork.Summary.Opening
+		isEarlier := func(r *Record) bool {
+			return conversationOf(r) == conversationOf(record) && r.CreatedAt <= record.CreatedAt
+		}
+		byOpening[opening] = append(slices.DeleteFunc(byOpening[opening], isEarlier), record)
 	}
 	return nil
 }
 
-// newestByOpening keeps each session's newest record. One that was stored without its opening goes by its title.
+// conversation is equal for the checkpoints of which a later one holds all the responses of an earlier one.
+type conversation struct {
+	session, opening string
+	repo             checkpoint.Label
+}
+
+func conversationOf(r *Record) conversation { return conversation{r.SessionID, r.Opening, r.Repo} }
+
+// newestByOpening keeps each conversation's newest record. One that was stored without its opening goes by its title.
 func newestByOpening(records []*Record) (byOpening map[string][]*Record, byTitle map[checkpoint.Label][]*Record) {
 	byOpening, byTitle = map[string][]*Record{}, map[checkpoint.Label][]*Record{}
 	slices.SortFunc(records, NewestFirst)
-	seen := map[string]bool{}
+	seen := map[conversation]bool{}
 	for _, r := range records {
 		switch {
-		case seen[r.SessionID]:
+		case seen[conversationOf(r)]:
 		case r.Opening != "":
 			byOpening[r.Opening] = append(byOpening[r.Opening], r)
 		default:
 			byTitle[r.Title] = append(byTitle[r.Title], r)
 		}
-		seen[r.SessionID] = true
+		seen[conversationOf(r)] = true
 	}
 	return byOpening, byTitle
 }

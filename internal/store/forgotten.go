@@ -104,7 +104,8 @@ func (f *Forgotten) runOf(e *evidence) *evidence {
 	}
 	// `capture` finds another start if the agent has trimmed its transcript. The rest still holds the same words.
 	for _, forgotten := range f.bySession[e.SessionID] {
-		overlaps := e.startedAt <= forgotten.CreatedAt && forgotten.startedAt <= e.CreatedAt
+		// Of one that cannot be read, only the end is known.
+		overlaps := e.startedAt <= forgotten.CreatedAt && cmp.Or(forgotten.startedAt, forgotten.CreatedAt) <= e.CreatedAt
 		if forgotten.Program == e.Program && overlaps && forgotten.sharesSender(e) {
 			return forgotten
 		}

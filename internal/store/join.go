@@ -121,19 +121,17 @@ func hasProblem(r *Record) bool { return r.Problem != nil }
 type merged struct {
 	Cursor
 	extra []*Record
-	// extraCount is how many there were, or -1 if some of them may not fit.
+	// extraCount is how many there were, and allFit says that they were chosen by all of the query.
 	extraCount int
+	allFit     bool
 }
 
-// merge takes extra records newest first. allFit says that they were chosen by all of the query.
+// merge takes extra records newest first.
 func merge(cursor Cursor, extra []*Record, allFit bool) Cursor {
 	if len(extra) == 0 {
 		return cursor
 	}
-	if !allFit {
-		return &merged{cursor, extra, -1}
-	}
-	return &merged{cursor, extra, len(extra)}
+	return &merged{cursor, extra, len(extra), allFit}
 }
 
 func (m *merged) Next(ctx context.Context, wanted int) ([]*Record, error) {
@@ -153,7 +151,7 @@ func (m *merged) Next(ctx context.Context, wanted int) ([]*Record, error) {
 
 func (m *merged) Count(ctx context.Context) (int, bool, error) {
 	count, known, err := m.Cursor.Count(ctx)
-	return count + m.extraCount, known && m.extraCount >= 0, err
+	return count + m.extraCount, known && m.allFit, err
 }
 
 // Private marks a view as that of this machine's own store. All its checkpoints are of the asker's repository.

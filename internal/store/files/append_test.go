@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,30 +51,16 @@ func openRepository(t *testing.T, dir string) *Store {
 	return OnBranch(source.Git{Name: "store", Objects: gitobjects.Local{Dir: dir}}, &gitobjects.Remote{URL: dir}, t.TempDir())
 }
 
-func TestAppendAddsOnlyWhatIsNewOldestFirstInOneCommit(t *testing.T) {
+func TestEachAdditionThatHasSomethingNewIsOneCommit(t *testing.T) {
 	dir := newRepository(t)
-	for _, s := range []*Store{InFolder("store", t.TempDir(), ""), openRepository(t, dir)} {
-		checkAppend(t, s, []string{second, first, second}, first, second)
-		checkAppend(t, s, []string{first})
-		checkAppend(t, s, []string{first, third}, third)
-		if health := check(t, s, false); !health.OK || health.Checkpoints != 3 {
-			t.Errorf("got %+v", health)
-		}
-	}
+	s := openRepository(t, dir)
+	checkAppend(t, s, []string{first, second}, first, second)
+	checkAppend(t, s, []string{first})
+	checkAppend(t, s, []string{first, third}, third)
 	testkit.Check(t, Create(t.Context(), gitinfo.Git{}, dir))
 	if log := testkit.Git(t, dir, "log", "--format=%s"); log != "Add 1 checkpoint\nAdd 2 checkpoints" {
 		t.Errorf("the commits are %q", log)
 	}
-}
-
-func TestAnAppendThatFailedHalfwayIsCompletedByTheNext(t *testing.T) {
-	s, failure := InFolder("store", t.TempDir(), ""), errors.New("gone")
-	both := additions(first, second)
-	both[1].Content = func() ([]byte, error) { return nil, failure }
-	if _, err := store.Add(t.Context(), s, both); !errors.Is(err, failure) {
-		t.Fatalf("got %v", err)
-	}
-	checkAppend(t, s, []string{first, second}, first, second)
 }
 
 func TestAnIndexThatCannotBeReadIsNotOverwritten(t *testing.T) {

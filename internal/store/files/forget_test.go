@@ -108,6 +108,6 @@ func TestDamagedAndUnlistedFilesOfARunAreForgottenToo(t *testing.T) {
 		all.Write(testkit.Must(os.ReadFile(path)))
 	}
 	if strings.Contains(all.String(), "secret") || !strings.Contains(all.String(), "news") {
-		t.Errorf("the s has %s", all.String())
+		t.Errorf("the store has %s", all.String())
 	}
 }

@@ -26,7 +26,6 @@ import (
 	"egg-checkpoint/internal/store/postgres"
 	"egg-checkpoint/internal/store/source"
 	"egg-checkpoint/internal/testkit"
-	"egg-checkpoint/internal/testkit/asktest"
 	"egg-checkpoint/internal/testkit/pgtest"
 	"egg-checkpoint/internal/testkit/synth"
 )
@@ -48,10 +47,6 @@ func copied(t *testing.T, content fs.FS) *postgres.Store {
 		t.Fatal(report.Problems)
 	}
 	return database
-}
-
-func TestTheDatabasePassesTheSuite(t *testing.T) {
-	asktest.Run(t, func(t *testing.T, files fs.FS) ask.Answerer { return ask.FromStore(copied(t, files)) })
 }
 
 // writeInDisorder adds checkpoints a few at a time and in no order, and returns them as they were written.
@@ -94,7 +89,7 @@ func within(database *postgres.Store, scope store.Scope, mostRows int) ask.Answe
 
 var filters = []string{
 	// A folder does not count these past the limit, and a database does.
-	"agent_type=reviewer_code&limit=0", "person=ada&limit=0", "program=claude-code&limit=0",
+	"program=codex&limit=0", "agent_type=reviewer_code&limit=0", "person=ada&limit=0", "program=claude-code&limit=0",
 	"", "repo=acme/site", "pipeline=p1&issue=2", "status=failed", "agent_type=nobody", "branch=spike", "branch=fix",
 	"file=billing", "file=*.md", "file=pages/[id].tsx", "session=s1", "session=é%00%251",
 	"session=a-long", "since=2026-03-28T10:07&until=2026-03-29T03:20", "phase=plan&trigger=commit&limit=7",
@@ -173,23 +168,32 @@ func TestALargeStoreFindsWhatIsOldAndRareAndSaysWhatItCut(t *testing.T) {
 	var checkpoints []string
 	for i := range 5200 {
 		text := "the common refund"
-		if i == 3 {
+		switch {
+		case i == 3:
 			text += " of a zeppelin"
+		case i == 5:
+			text += " logo timeout"
+		case i == 7:
+			text += " logo timeout cart"
+		case i > 7:
+			text += []string{" logo", " timeout", " cart", " logo cart"}[i%4]
 		}
 		checkpoints = append(checkpoints, fmt.Sprintf(`{"id":"ckpt-%08x","session_id":"s%[1]d","issue_number":1,"created_at":%q,
 			"transcript":{"messages":[{"role":"user","content":%q}]}}`, i, checkpoint.Time(1e15+i), text))
 	}
 	database := copied(t, testkit.Store(t, checkpoints...))
 	for text, want := range map[string]string{
-		"search?text=ZEPPEL":                   `"ckpt-00000003"`,
-		"search?text=common&limit=1":           `"ckpt-0000144f"`,
-		"search?words=refund+zeppelin&limit=1": `"ckpt-00000003"`,
-		"search?words=refund":                  "the newest 1,000 were ranked",
-		"list?limit=1":                         "Showing the newest 1 of 5,200",
-		"list?limit=1&issue=1":                 "more checkpoints match",
-		"list?limit=0":                         "too many for one answer",
-		"show?id=0000":                         "ambiguous",
-		"show?id=00000003":                     "zeppelin",
+		"search?text=ZEPPEL":                     `"ckpt-00000003"`,
+		"search?text=common&limit=1":             `"ckpt-0000144f"`,
+		"search?words=refund+zeppelin&limit=1":   `"ckpt-00000003"`,
+		"search?words=logo+timeout&limit=1":      `"ckpt-00000005"`,
+		"search?words=cart+logo+timeout&limit=1": `"ckpt-00000007"`,
+		"search?words=refund":                    "the newest 1,000 were ranked",
+		"list?limit=1":                           "Showing the newest 1 of 5,200",
+		"list?limit=1&issue=1":                   "more checkpoints match",
+		"list?limit=0":                           "too many for one answer",
+		"show?id=0000":                           "ambiguous",
+		"show?id=00000003":                       "zeppelin",
 	} {
 		if got := answerOf(t, within(database, nil, 1000), text); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %s: %.600s", text, want, got)

@@ -51,12 +51,7 @@ func Open(config Config) (*Store, error) {
 	}
 	connection := parsed.ConnConfig
 	connection.ConnectTimeout = cmp.Or(config.Timeout, connection.ConnectTimeout, connectTimeout)
-	err = applyClientOptions(&connection.Config)
-	if err != nil {
-		return nil, fault.WithNext(fmt.Errorf("cannot use the options of %s: %w", config.Name, err), "Correct the URL.")
-	}
-	sharing := &pooler{}
-	parsed.BeforeConnect, parsed.AfterConnect = sharing.beforeConnect, sharing.afterConnect
+	connection.RuntimeParams["application_name"] = cmp.Or(connection.RuntimeParams["application_name"], "egg-checkpoint")
 	connection.Tracer = watch{cmp.Or(config.Timeout, statementTimeout), config.Trace}
 	parsed.PingTimeout = connection.ConnectTimeout
 	if !strings.Contains(config.URL, "pool_max_conns=") {
@@ -104,9 +99,6 @@ func (s *Store) transact(ctx context.Context, begin string, work func(pgx.Tx) er
 		switch {
 		case err == nil || attempt == attempts || ctx.Err() != nil:
 			return explain(ctx, err)
-		case errors.Is(err, errPooled):
-			// Connections that were taken for direct ones go too.
-			s.pool.Reset()
 		case errors.Is(err, errOlderSchema):
 			err = s.migrate(ctx)
 			if err != nil {

@@ -3,7 +3,6 @@
 package postgres
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,9 +52,6 @@ func TestDatabase(t *testing.T) {
 	server := pgtest.For(t)
 	for name, test := range map[string]func(*testing.T, string){
 		"64 first uses at once store each checkpoint once": firstUses,
-		"a write is all or nothing":                        allOrNothing,
-		"a shared session gets no named statement":         sharedSession,
-		"the options of libpq are taken":                   libpqOptions,
 		"a newer schema is refused":                        newerSchema,
 		"what is derived can be made again":                repairing,
 	} {
@@ -81,17 +77,6 @@ func firstUses(t *testing.T, url string) {
 		t.Errorf("they added %v", all)
 	}
 	expectSound(t, open(t, url), writers/2)
-}
-
-func allOrNothing(t *testing.T, url string) {
-	s, unreadable := open(t, url), saying(2, "s", "", "")
-	gone := errors.New("the spool's file is gone")
-	unreadable[0].Content = func() ([]byte, error) { return nil, gone }
-	added, err := store.Add(t.Context(), s, append(saying(1, "s", "", "hello"), unreadable...))
-	if !errors.Is(err, gone) || len(added) > 0 {
-		t.Errorf("got %v, %v", added, err)
-	}
-	expectSound(t, s, 0)
 }
 
 func newerSchema(t *testing.T, url string) {

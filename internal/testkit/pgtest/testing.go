@@ -30,6 +30,19 @@ func For(t *testing.T) *Server {
 	return server
 }
 
+// Shared is For, for a test of which only some parts need a server. Without PostgreSQL, it skips only the parts that ask for it.
+func Shared(t *testing.T) func(part *testing.T) *Server {
+	t.Helper()
+	if _, err := findPrograms(); err != nil && os.Getenv("CI") == "" {
+		return func(part *testing.T) *Server {
+			part.Skip(err)
+			return nil
+		}
+	}
+	server := For(t)
+	return func(*testing.T) *Server { return server }
+}
+
 // Database makes an empty database, and returns its URL.
 func (s *Server) Database(t *testing.T) string {
 	t.Helper()
