@@ -76,7 +76,11 @@ func overLimits(c *checkpoint.Checkpoint) (problems []string) {
 		kinds[kind] = true
 		longestOfSpend = max(longestOfSpend, len(kind.model)+len(kind.branch)+len(kind.billing.Mode)+len(kind.billing.Region))
 	}
+	unrecorded := 0
 	if c.Usage != nil {
+		for _, what := range c.Usage.Unrecorded {
+			unrecorded += len(what) + 1
+		}
 		for _, part := range slices.Concat(c.Usage.ByModel, c.Usage.WithCopies) {
 			note(spendKind{model: part.Model})
 		}
@@ -88,6 +92,7 @@ func overLimits(c *checkpoint.Checkpoint) (problems []string) {
 		"session_id, branch and pipeline_id together": len(c.SessionID) + len(c.Branch) + len(c.Pipeline),
 		"title": len(c.Title), "person": len(c.Person), "program": len(c.Program), "opening": len(c.Opening), "repo": len(c.Repo),
 		"agent_role": len(c.Session.Role), "model": len(c.Session.Model), "a response's model and branch": longestOfSpend,
+		"all of unrecorded": unrecorded,
 	} {
 		if size > maxLabelBytes {
 			problems = append(problems, fmt.Sprintf("%s: over %s bytes", name, text.Count(maxLabelBytes)))

@@ -320,3 +320,17 @@ func TestEveryRouteToAStoreIsHeldToTheProperty(t *testing.T) {
 		}
 	}
 }
+
+func TestATenantsMarkerBlanksOnlyItsOwnRun(t *testing.T) {
+	h := shared(t)
+	titled := func(id string, minute int) string {
+		return `{"title":"Mend the logo",` + spent(id, "acme/shop", minute, 1)[1:]
+	}
+	h.expect(h.deliver("shop", titled("ckpt-aaaa0001", 1)), http.StatusCreated, "")
+	marker := `{"forgotten_at":"2026-03-03T00:00:00Z",` + spent("ckpt-aaaa0002", "acme/site", 2, 1)[1:]
+	h.expect(h.deliver("site", marker), http.StatusCreated, "")
+	h.expect(h.deliver("shop", titled("ckpt-aaaa0003", 3)), http.StatusCreated, "")
+	for _, id := range []string{"ckpt-aaaa0001", "ckpt-aaaa0003"} {
+		h.expect(h.get("/"+id+"?checkpoint_repo=acme/bare"), http.StatusOK, "Mend the logo")
+	}
+}
