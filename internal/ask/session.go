@@ -20,7 +20,7 @@ func find(ctx context.Context, env *Env, name string) (*Found, error) {
 		return shown, err
 	}
 	last, sessionErr := lastOfSession(ctx, env, strings.TrimSpace(name))
-	if errors.Is(sessionErr, ErrAmbiguous) {
+	if sessionErr != nil && !fault.IsUsage(sessionErr) {
 		return nil, sessionErr
 	}
 	if last == "" {
