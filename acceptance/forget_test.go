@@ -161,3 +161,35 @@ func TestMarkersHintsAndRefusalsOfVersion1StillOpen(t *testing.T) {
 		t.Errorf("three replies cost %s tokens", got)
 	}
 }
+
+// The hub holds the push of the capture until forget is started.
+func TestForgetAndARunningCaptureBothFinish(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	hub := w.path("hub/acme/checkpoints.git")
+	testkit.InitHub(t, hub)
+	w.setenv("EGG_CHECKPOINT_REPO=acme/checkpoints", "EGG_CHECKPOINT_BACKGROUND=false")
+	w.ok("capture", w.writePrivateSession(1))
+	hook := "#!/bin/sh\ntouch pushing\nwhile [ ! -e go ]; do sleep 0.02; done\n"
+	testkit.Check(t, os.WriteFile(filepath.Join(hub, "hooks/pre-receive"), []byte(hook), 0o700))
+
+	public, _ := writeSession(t, w.root, "public", 1)
+	captured, forgot := make(chan result), make(chan result)
+	capture := w.command("capture", public, w.writePrivateSession(2))
+	go func() { captured <- finish(capture) }()
+	eventually(func() bool { return len(testkit.Must(filepath.Glob(hub+"/pushing"))) > 0 })
+	if planned := w.ok("forget", "--session", "private", "--dry-run", "--jq", ".checkpoint_count"); planned != "2\n" {
+		t.Errorf("of one stored checkpoint and one on its way, it would forget %s", planned)
+	}
+	go func() { forgot <- finish(w.command("forget", "--session", "private", "--yes")) }()
+	testkit.WriteFile(t, filepath.Join(hub, "go"), "")
+	for _, done := range []result{<-captured, <-forgot} {
+		if done.code != 0 {
+			t.Errorf("got %+v", done)
+		}
+	}
+	w.checkHolders(w.path("home"))
+	if kept := w.ok("list", "--jq", "map([.session_id, .forgotten_at != null]) | sort"); kept != `[["private",true],["private",true],["public",false]]`+"\n" {
+		t.Errorf("the store has %s", kept)
+	}
+}

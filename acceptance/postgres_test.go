@@ -5,6 +5,7 @@ package acceptance
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"reflect"
@@ -149,4 +150,17 @@ func TestTheFirstSchemaStillOpens(t *testing.T) {
 	w.ok("fsck", "--repair", "--store", url)
 	expectSameAnswers("list", "cost")
 	w.expect(0, "Copied and checked 0 checkpoints", "store", "copy", folder, url)
+}
+
+func TestForgettingInADatabaseTakesEverySessionThatFitsAndNoOther(t *testing.T) {
+	url, w := pgtest.For(t).Database(t), newWorld(t)
+	var checkpoints []string
+	for i := range 50 {
+		program := []string{"codex", "claude-code"}[i%2]
+		checkpoints = append(checkpoints, fmt.Sprintf(`{"id":"ckpt-%08x","session_id":"s%[1]d","program":%q}`, i, program))
+	}
+	testkit.WriteFolder(t, w.path("folder"), testkit.Store(t, checkpoints...))
+	w.ok("store", "copy", w.path("folder"), url)
+	w.expect(0, "Forgot 25 runs", "forget", "--before", "2026-04-01", "--program", "codex", "--yes", "--store", url)
+	w.expect(0, `[25,["claude-code"]]`, "list", "--store", url, "--jq", "map(select(.forgotten_at | not).program) | [length, unique]")
 }

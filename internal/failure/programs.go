@@ -113,14 +113,9 @@ func namesCheck(task string) bool {
 func printsText(words []string) bool {
 	name := path.Base(words[0])
 	if name == "git" {
-		onlyLists := slices.ContainsFunc(words, listsNames) || isGitVerb(" log ", words[1:]) && slices.Contains(words, "--oneline")
-		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && (!onlyLists || slices.Contains(words, "-p"))
+		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && !slices.Contains(words, "--stat")
 	}
-	return !among(listers, name) && !among(" test [ which command type pgrep lsof cmp ", name)
-}
-
-func listsNames(flag string) bool {
-	return among(" --stat --shortstat --numstat --name-only --name-status --check --quiet ", flag)
+	return !among(listers, name)
 }
 
 // exitsOneForNo reports whether a step's exit code 1 is an answer: nothing found, or not the same.
