@@ -96,7 +96,8 @@ func (r *reader) endCall(t *agent.Thread, e *event, d *data) {
 }
 
 // shellNote matches the line with which Copilot CLI ends a command's output.
-var shellNote = text.LazyRegexp(`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(?:still running|in (?:the )?(?:detached )?background).*)>$`)
+var shellNote = text.LazyRegexp(
+	`^<(?:shellId: |exited |command )(?:.*with exit code (-?\d+)|.*(?:still running|in (?:the )?(?:detached )?background).*)>$`)
 
 // splitNote parts a command's output from that line, which is "" if there is none.
 func splitNote(text string) (output, note string) {

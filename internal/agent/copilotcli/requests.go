@@ -29,7 +29,10 @@ func requestsOf(events, session string) (requests []use) {
 		milliseconds float64
 	)
 	n := &request.tokens
-	columns := []any{&row, &request.model, &n.Input, &n.Output, &n.CacheRead, &n.CacheWrite, &request.cost, &request.isSubagents, &milliseconds}
+	columns := []any{
+		&row, &request.model, &n.Input, &n.Output, &n.CacheRead, &n.CacheWrite,
+		&request.cost, &request.isSubagents, &milliseconds,
+	}
 	err := sqlite.View(filepath.Join(home, "session-store.db"), func(tx *sql.Tx) error {
 		return sqlite.Each(tx, selectRequests, []any{session}, columns, func() {
 			request.id, request.at = fmt.Sprint("request ", row), checkpoint.At(time.UnixMilli(int64(math.Round(milliseconds))))

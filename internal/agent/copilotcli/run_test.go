@@ -16,10 +16,7 @@ func replyOf(second, output int) string {
 	return at(second, "assistant.message", fmt.Sprintf(`{"content":"ok","model":"m","outputTokens":%d}`, output))
 }
 
-func compaction(second, output int) string {
-	const data = `{"success":true,"compactionTokensUsed":{"model":"m","outputTokens":%d}}`
-	return at(second, "session.compaction_complete", fmt.Sprintf(data, output))
-}
+var compaction = at(12, "session.compaction_complete", `{"success":true,"compactionTokensUsed":{"model":"m","outputTokens":100}}`)
 
 func TestARunCountsOnceFromItsBestSource(t *testing.T) {
 	resume := at(20, "session.resume", `{}`)
@@ -29,22 +26,22 @@ func TestARunCountsOnceFromItsBestSource(t *testing.T) {
 		requests           map[int]int
 		output, unrecorded int
 	}{
-		"replies":                    {[]string{replyOf(11, 10), compaction(12, 100)}, nil, 110, 1},
-		"records":                    {[]string{record(11, 10), replyOf(11, 10), compaction(12, 100)}, map[int]int{11: 10}, 110, 0},
-		"a compaction with a record": {[]string{record(11, 100), compaction(12, 100)}, nil, 100, 0},
-		"requests":                   {[]string{replyOf(11, 10), compaction(12, 100)}, map[int]int{11: 10, 12: 100, 13: 1}, 111, 0},
+		"replies":                    {[]string{replyOf(11, 10), compaction}, nil, 110, 1},
+		"records":                    {[]string{record(11, 10), replyOf(11, 10), compaction}, map[int]int{11: 10}, 110, 0},
+		"a compaction with a record": {[]string{record(11, 100), compaction}, nil, 100, 0},
+		"requests":                   {[]string{replyOf(11, 10), compaction}, map[int]int{11: 10, 12: 100, 13: 1}, 111, 0},
 		"too few requests":           {[]string{replyOf(11, 10), replyOf(12, 5), shutdown(13, 2, 15)}, map[int]int{12: 5}, 15, 0},
 		"requests of two runs":       {[]string{replyOf(11, 10), shutdown(12, 1, 10), resume, replyOf(21, 5)}, map[int]int{11: 10, 21: 5}, 15, 0},
-		"totals with a compaction":   {[]string{replyOf(11, 10), compaction(12, 100), shutdown(13, 2, 110)}, nil, 110, 0},
-		"totals without it":          {[]string{replyOf(11, 10), compaction(12, 100), shutdown(13, 1, 10)}, nil, 110, 0},
-		"totals from after it":       {[]string{replyOf(11, 10), compaction(12, 100), replyOf(13, 5), shutdown(14, 1, 5)}, nil, 115, 1},
+		"totals with a compaction":   {[]string{replyOf(11, 10), compaction, shutdown(13, 2, 110)}, nil, 110, 0},
+		"totals without it":          {[]string{replyOf(11, 10), compaction, shutdown(13, 1, 10)}, nil, 110, 0},
+		"totals from after it":       {[]string{replyOf(11, 10), compaction, replyOf(13, 5), shutdown(14, 1, 5)}, nil, 115, 1},
 	} {
 		home := t.TempDir()
 		events := filepath.Join(home, stateFolder, "s", eventsFile)
 		testkit.WriteFile(t, events, start+"\n"+strings.Join(c.lines, "\n"))
 		db := testkit.Must(sql.Open("sqlite", filepath.Join(home, "session-store.db")))
-		testkit.Must(db.Exec(`pragma synchronous = off; create table assistant_usage_events (id integer primary key, session_id, model, output_tokens,
-			created_at, input_tokens, cache_read_tokens, cache_write_tokens, total_nano_aiu, agent_id, parent_tool_call_id)`))
+		testkit.Must(db.Exec(`pragma synchronous = off; create table assistant_usage_events (id integer primary key, session_id, model,
+			output_tokens, created_at, input_tokens, cache_read_tokens, cache_write_tokens, total_nano_aiu, agent_id, parent_tool_call_id)`))
 		for second, output := range c.requests {
 			const insert = `insert into assistant_usage_events (session_id, model, output_tokens, created_at) values ('s', 'm', ?, ?)`
 			testkit.Must(db.Exec(insert, output, fmt.Sprintf("2026-03-02T09:00:%02d.000Z", second)))

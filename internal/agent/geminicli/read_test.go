@@ -89,7 +89,10 @@ func TestACompressionRepeatsNothingAndItsCallsAreNamed(t *testing.T) {
 	text := func(id, kind, text string) string {
 		return entry(id, kind, 3, fmt.Sprintf(`"content":[{"text":%q}]`, text))
 	}
-	copies := []string{text("c1", "user", "So far."), text("c2", "gemini", afterSummary), text("c3", "user", "Fix it"), text("c4", "gemini", "ok")}
+	copies := []string{
+		text("c1", "user", "So far."), text("c2", "gemini", afterSummary),
+		text("c3", "user", "Fix it"), text("c4", "gemini", "ok"),
+	}
 	for _, compression := range []string{
 		strings.Join(copies, "\n") + "\n" + `{"$patch":{"removeIds":["1","2"]}}`,
 		`{"$set":{"messages":[` + strings.Join(copies, ",") + `]}}`,

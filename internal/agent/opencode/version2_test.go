@@ -51,7 +51,8 @@ func TestEachFormOfACallInVersion2HasItsOutcome(t *testing.T) {
 	testkit.Must(db.Exec(`insert into session_part values ('3', 's', 0, 4000, ?)`, command("make f", `"status":"running"`)))
 	got := db.read(t)
 	readertest.Want(t, got.Calls(), "make a: failed", "make b: failed", "make c: failed", "make d: unclear", "make e: declined", "make f:")
-	readertest.Want(t, []string{string(got.ToolCalls[0].Result), string(got.ToolCalls[2].Result)}, "Exit code 2\nboom", "Exit code 3\nlate boom")
+	results := []string{string(got.ToolCalls[0].Result), string(got.ToolCalls[2].Result)}
+	readertest.Want(t, results, "Exit code 2\nboom", "Exit code 3\nlate boom")
 }
 
 func TestWhatOnlyTheTotalsOfVersion2HaveCountsAndAForksCopiesDoNot(t *testing.T) {
