@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // An excerpt has at most so many lines that give causes, and so many of a tool's summary.
@@ -135,7 +136,13 @@ func assertionsOfFailedTests(lines []line) (found []int) {
 	return found
 }
 
+// helpHeading matches the start of the help that a program prints after its complaint.
+var helpHeading = text.LazyRegexp(`(?i)^(?:usage:|(?:available|valid|possible|supported) [\w ]+:$)`)
+
 func lastLines(lines []line) []int {
+	if at := slices.IndexFunc(lines, func(l line) bool { return helpHeading().MatchString(l.text) }); at > 0 {
+		lines = lines[:at]
+	}
 	indexes := distinct(lines, indexesOf(lines, plain))
 	return indexes[max(len(indexes)-lastLineCount, 0):]
 }

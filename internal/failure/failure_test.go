@@ -87,6 +87,12 @@ func TestOnlyWhatFailedIsAFailure(t *testing.T) {
 		{"go test -v | tail", "error: the card was declined\n--- PASS: TestDecline\n" + goPasses, false, checkpoint.Passed},
 		{"go build ./... | head", "", false, checkpoint.Passed},
 		{"go build ./... >log 2>&1; echo", "", false, checkpoint.Unclear},
+		{"git log --oneline -1; git diff --check; go test ./... | tail", goFails, false, checkpoint.Failed},
+		{"git log --oneline -p; go test ./... | tail", goFails, false, checkpoint.Unclear},
+		{`out=$(go test ./... 2>&1); echo "$out"`, goFails, false, checkpoint.Failed},
+		{`out="$(cat ci.log)"; echo "$out"`, goFails, false, checkpoint.Passed},
+		{"gh pr checks 12", "Exit code 8\nunit\tpending\t0", true, checkpoint.Unclear},
+		{"wget example.com", "Exit code 8", true, checkpoint.Failed},
 		{"make | tail", "cart.c:3:9: warning: unused", false, checkpoint.Unclear},
 		{"pytest | tail", "==== 9 passed, 1 xfailed in 0.1s ====", false, checkpoint.Passed},
 	} {

@@ -14,6 +14,8 @@ import (
 // judge returns the outcome of a command, given its whole output and whether its exit code was reported as an error.
 func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
 	switch {
+	case reportedError && s.isPending(output):
+		return checkpoint.Unclear
 	case reportedError && !s.failedOnlyToFind(output):
 		return checkpoint.Failed
 	case s.has(Check):
@@ -25,6 +27,42 @@ func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
 		return checkpoint.Failed
 	}
 	return checkpoint.Passed
+}
+
+// judgeOutput is judge for a command whose exit code is not known, which is as if each step stood before a pipe.
+func (s *script) judgeOutput(output string) checkpoint.Outcome {
+	hidden := *s
+	hidden.steps = slices.Clone(s.steps)
+	for i := range hidden.steps {
+		hidden.steps[i].ExitHidden = true
+	}
+	outcome := hidden.judge(output, false)
+	if outcome != checkpoint.Passed || s.has(Check) {
+		return outcome
+	}
+	// A long output with an error in it is more often a log or a page that was asked for.
+	const shortBytes = 1000
+	if len(output) > shortBytes && !s.has(Command) {
+		return checkpoint.Passed
+	}
+	lines := linesOf(output)
+	switch {
+	case s.kind() == Lookup && !slices.ContainsFunc(lines, isShellComplaint):
+		return checkpoint.Passed
+	case len(output) <= shortBytes && hasLine(lines, errorLine) && !s.printsOtherFiles():
+		return checkpoint.Failed
+	case hasLine(lines, likelyError, errorLine, diagnostic, failedTest, failSummary):
+		return checkpoint.Unclear
+	}
+	return checkpoint.Passed
+}
+
+// isPending reports whether an exit code is the one by which `gh pr checks` says that checks have yet to end.
+func (s *script) isPending(output string) bool {
+	first, _, _ := strings.Cut(output, "\n")
+	return first == "Exit code 8" && slices.ContainsFunc(s.steps, func(step scriptStep) bool {
+		return !step.ExitHidden && strings.Contains(strings.Join(step.Words, " "), "gh pr checks")
+	})
 }
 
 // failedOnlyToFind reports whether an error's exit code is only the "no" of a program such as grep.
@@ -46,7 +84,7 @@ func (s *script) failedOnlyToFind(output string) bool {
 	if others && hasLine(lines, likelyError, errorLine, diagnostic, failedTest, failSummary) {
 		return false
 	}
-	return !slices.ContainsFunc(lines, func(l line) bool { return l.class >= errorLine && isShellError(l.text) })
+	return !slices.ContainsFunc(lines, isShellComplaint)
 }
 
 func hasExitCodeOtherThanOne(output string) bool {
@@ -54,9 +92,12 @@ func hasExitCodeOtherThanOne(output string) bool {
 	return isExitNotice(first) && first != "Exit code 1"
 }
 
-// isShellError tells "grep: x: No such file" from a line of a file that mentions an error.
-func isShellError(text string) bool {
-	program, _, _ := strings.Cut(text, ":")
+// isShellComplaint tells "grep: x: No such file" from a line of a file that mentions an error.
+func isShellComplaint(l line) bool {
+	if l.class < errorLine {
+		return false
+	}
+	program, _, _ := strings.Cut(l.text, ":")
 	return among(" bash sh zsh (eval) /bin/bash /bin/sh cd fatal error ", program) ||
 		among(searchers, program) && program != "which" || among(printers, program) || among(listers, program)
 }

@@ -67,6 +67,7 @@ var testName = sync.OnceValue(func() *regexp.Regexp {
 		`\d+ - (\S+) \(Failed\)`,                   // CTest
 		`\d+\) (\S+::test\w+|test .+ \(\S+\)$)`,    // PHPUnit, ExUnit
 		`Test Case '(.+)' failed`,                  // XCTest
+		`([^\t]+)\tfail\t`,                         // gh pr checks
 	)
 })
 
@@ -103,7 +104,7 @@ var rules = sync.OnceValue(func() []rule {
 		)},
 		{errorLine, startsWith(
 			`(?i:fatal|error)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
-			`\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
+			`Unknown (?:\w+ ){0,2}\w+: \S`, `\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
 		)},
 	}
 })
@@ -117,7 +118,7 @@ var errorWords = []string{
 // ruleKeywords are in every line that some rule matches. Looking for them first spares most lines the rules.
 var ruleKeywords = []string{
 	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
-	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky",
+	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky", "unknown",
 	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "×", "\xe2",
 }
 

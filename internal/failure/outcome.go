@@ -50,14 +50,24 @@ func DeriveOutcome(call checkpoint.ToolCall, output string) checkpoint.ToolCall 
 	return SetOutcome(call, output, func(text string) string { return text })
 }
 
+// WithoutExitCode returns the outcome of a command that has ended, and of which only the output is known.
+func WithoutExitCode(command, output string) checkpoint.Outcome {
+	return parse(command).judgeOutput(output)
+}
+
 // SetOutcome gives a call its outcome, unless it has one, and the excerpt and echoed commands of its whole output.
+// A check that was left running has failed if it has said so.
 // clean redacts. Lines are picked only from what it returns, since a secret may span several.
 func SetOutcome(call checkpoint.ToolCall, output string, clean func(string) string) checkpoint.ToolCall {
 	switch {
-	case call.Outcome != "":
+	case call.Outcome.ByPerson() || call.Outcome == checkpoint.NotRun:
 	case call.IsCommand():
 		s := parse(call.Subject())
-		call.Outcome = s.judge(output, call.Failed())
+		if call.Outcome == "" {
+			call.Outcome = s.judge(output, call.Failed())
+		} else if call.Outcome == checkpoint.Unclear && s.has(Check) && s.judgeOutput(output) == checkpoint.Failed {
+			call.Outcome = checkpoint.Failed
+		}
 		if len(s.echoedIn(output)) > 0 || call.Outcome == checkpoint.Failed {
 			output = clean(output)
 			call.Echoed = s.echoedIn(output)
@@ -66,7 +76,7 @@ func SetOutcome(call checkpoint.ToolCall, output string, clean func(string) stri
 			call.Excerpt = checkpoint.Label(Excerpt(output))
 		}
 		call.Excerpt = checkpoint.Label(WithLimit(string(call.Excerpt), s.overLimit))
-	case call.Failed():
+	case call.Outcome == "" && call.Failed():
 		call.Outcome = checkpoint.Failed
 		call.Excerpt = checkpoint.Label(firstLines(clean(output)))
 	}

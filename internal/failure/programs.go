@@ -113,9 +113,14 @@ func namesCheck(task string) bool {
 func printsText(words []string) bool {
 	name := path.Base(words[0])
 	if name == "git" {
-		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && !slices.Contains(words, "--stat")
+		onlyLists := slices.ContainsFunc(words, listsNames) || isGitVerb(" log ", words[1:]) && slices.Contains(words, "--oneline")
+		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && (!onlyLists || slices.Contains(words, "-p"))
 	}
-	return !among(listers, name)
+	return !among(listers, name) && !among(" test [ which command type pgrep lsof cmp ", name)
+}
+
+func listsNames(flag string) bool {
+	return among(" --stat --shortstat --numstat --name-only --name-status --check --quiet ", flag)
 }
 
 // exitsOneForNo reports whether a step's exit code 1 is an answer: nothing found, or not the same.

@@ -52,12 +52,21 @@ func Rewords(command, failed, excerpt string) bool {
 	})
 }
 
-// programLength is 2 for a program with a verb, such as `git push`, and otherwise 1.
+// nounPrograms name a kind of thing before the verb.
+const nounPrograms = " gh glab aws az gcloud "
+
+// programLength counts the words that say what is done: 1 for `ls`, 2 for `git push`, and 3 for `gh pr edit`.
 func programLength(words []string) int {
-	if len(words) > 1 && strings.Trim(words[1], "abcdefghijklmnopqrstuvwxyz") == "" {
-		return 2
+	isName := func(at int) bool {
+		return at < len(words) && strings.Trim(words[at], "abcdefghijklmnopqrstuvwxyz") == ""
 	}
-	return 1
+	switch {
+	case !isName(1):
+		return 1
+	case isName(2) && among(nounPrograms, path.Base(words[0])):
+		return 3
+	}
+	return 2
 }
 
 func (s set) hasHalfOf(items []string) bool {

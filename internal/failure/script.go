@@ -27,7 +27,7 @@ type scriptStep struct {
 func parse(command string) *script {
 	parsed, err := shell.Parse(command)
 	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
-	for _, parsedStep := range parsed.Steps {
+	for _, parsedStep := range append(assignedChecks(command), parsed.Steps...) {
 		step := scriptStep{Step: parsedStep}
 		step.kind, step.program = programOf(step.Words)
 		if step.kind == Check {
@@ -39,6 +39,14 @@ func parse(command string) *script {
 		}
 	}
 	return s
+}
+
+// assignedChecks returns the checks whose output a command keeps in a variable, to print it later.
+func assignedChecks(command string) []shell.Step {
+	return where(shell.AssignedSteps(command), func(step shell.Step) bool {
+		kind, _ := programOf(step.Words)
+		return kind == Check
+	})
 }
 
 // having returns the steps of some kinds.

@@ -77,9 +77,26 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 	}
 	for i, failure := range tracked {
 		failed[i].FixedBy = failure.FixedBy
+		if failure.Fixed {
+			failed[i].Excerpt = withoutLinesOf(string(calls[failure.FixedBy].Result), failed[i].Excerpt)
+		}
 		failed[i].Excerpt = WithLimit(failed[i].Excerpt, failure.OverLimit())
 	}
 	return failed, passed
+}
+
+// withoutLinesOf takes out of an excerpt the complaints that the run which passed has too, if another cause is left.
+func withoutLinesOf(passed, excerpt string) string {
+	lines := linesOf(excerpt)
+	kept := where(lines, func(l line) bool { return l.class < errorLine || !strings.Contains(passed, l.text) })
+	if len(kept) == len(lines) || len(causesIn(kept)) == 0 {
+		return excerpt
+	}
+	var texts []string
+	for _, l := range kept {
+		texts = append(texts, l.text)
+	}
+	return strings.Join(texts, "\n")
 }
 
 func isCheckStep(step Invocation) bool {

@@ -11,7 +11,7 @@ import (
 // notices start the messages that a harness writes in the person's name.
 var notices = []string{
 	"[Request interrupted by user", "Caveat: The messages below were generated", "This session is being continued from",
-	"Base directory for this skill:", `{"task_id":`,
+	"Base directory for this skill:", `{"task_id":`, "<heartbeat>",
 }
 
 // settingsCommands steer the agent's program, and ask nothing of the agent.
@@ -107,8 +107,8 @@ func isSettingsCommand(typed string) bool {
 	return isCommand && slices.Contains(settingsCommands, name)
 }
 
-// planLine is what Claude Code puts before a plan that the person has accepted.
-const planLine = "Implement the following plan:"
+// planLine matches what Claude Code and Codex put before a plan that the person has accepted.
+var planLine = text.LazyRegexp(`^(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):`)
 
 // Prompt is one thing that the person typed.
 type Prompt struct {
@@ -123,7 +123,8 @@ func Prompts(messages []checkpoint.Message, most int) (requests []Prompt) {
 		if message.Role != "user" || isAnsweredLocally(message, messages[i+1:]) {
 			continue
 		}
-		typed := strings.TrimSpace(strings.TrimPrefix(TypedPart(message.Text()), planLine))
+		typed := TypedPart(message.Text())
+		typed = strings.TrimSpace(typed[len(planLine().FindString(typed)):])
 		if typed == "" {
 			continue
 		}

@@ -29,14 +29,18 @@ func TestSplit(t *testing.T) {
 
 func TestTitle(t *testing.T) {
 	for want, said := range map[string][]string{
-		"Round refunds":              {"Implement the following plan:\n\n# Plan: Round refunds\n\n## Context\nLong ago…"},
-		"Refunds are off by a cent.": {"# Plan\n## Context\nRefunds are off by a cent.\n## Steps\n1. Look"},
-		"Fix the cart":               {"yes please", "/unusual on", "<local-command-stdout>on</local-command-stdout>", "Fix the cart"},
-		"See this: panic: nil map":   {"See this:\n```\npanic: nil map\n```"},
-		"I will start on the cart.":  {"go on"},
-		"a b":                        {"a\x1b\u202eb"},
-		"注文" + strings.Repeat("の", 97) + "…":  {"注文" + strings.Repeat("の", 200)},
-		strings.Repeat("word ", 18) + "word…": {strings.Repeat("word ", 40)},
+		"Round refunds":                         {"Implement the following plan:\n\n# Plan: Round refunds\n\n## Context\nLong ago…"},
+		"Refunds are off by a cent.":            {"# Plan\n## Context\nRefunds are off by a cent.\n## Steps\n1. Look"},
+		"Fix the cart":                          {"yes please", "/unusual on", "<local-command-stdout>on</local-command-stdout>", "Fix the cart"},
+		"See this: panic: nil map":              {"See this:\n```\npanic: nil map\n```"},
+		"I will start on the cart.":             {"go on"},
+		"Round the tax in [id].go and total.go": {"Round the tax in [[id].go](app/(shop)/[id].go) and [total.go](</my shop/total.go>)"},
+		"acme/shop#412, is it true?":            {"[https://example.com/acme/shop/issues/412#c-7](https://example.com/acme/shop/issues/412), is it true?"},
+		"Why does on[name](event) throw?":       {"Why does on[name](event) throw?"},
+		"Expire coupons":                        {"<heartbeat>\n<instructions>Look</instructions></heartbeat>", "PLEASE IMPLEMENT THIS PLAN:\n# Expire coupons\nSoon"},
+		"a b":                                   {"a\x1b\u202eb"},
+		"注文" + strings.Repeat("の", 97) + "…":    {"注文" + strings.Repeat("の", 200)},
+		strings.Repeat("word ", 18) + "word…":   {strings.Repeat("word ", 40)},
 	} {
 		var messages []checkpoint.Message
 		for _, text := range said {

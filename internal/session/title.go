@@ -72,6 +72,7 @@ func TitleLine(text string) string {
 	for line := range strings.Lines(text[:min(len(text), 4000)]) {
 		line = strings.TrimSpace(line)
 		isHeading := strings.HasPrefix(line, "#")
+		line = withoutLinks(line)
 		line = planLabel().ReplaceAllString(strings.TrimSpace(markup().ReplaceAllString(line, "")), "")
 		if isHeading && slices.Contains(plainHeadings, strings.ToLower(line)) {
 			continue
@@ -85,6 +86,24 @@ func TitleLine(text string) string {
 		}
 	}
 	return cutAtWord(strings.Join(words, " "))
+}
+
+var (
+	// link does not start inside a word, where it is code such as handlers[name](event).
+	link = text.LazyRegexp(`\B!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?:<[^<>]*>|(?:[^()]|\([^()]*\))*)\)`)
+	// numberedPage matches the address of an issue, a pull request or a discussion, on any host.
+	numberedPage = text.LazyRegexp(`https?://[^/\s]+/([\w./-]+?)(?:/-)?/(?:issues|pulls?|discussions|merge_requests)/(\d+)(?:[/?#]\S*[\w/])?`)
+)
+
+// withoutLinks keeps only the words of each Markdown link, and writes the address of an issue as owner/name#12.
+func withoutLinks(line string) string {
+	if strings.Contains(line, "](") {
+		line = link().ReplaceAllString(line, "$1")
+	}
+	if strings.Contains(line, "://") {
+		line = numberedPage().ReplaceAllString(line, "$1#$2")
+	}
+	return line
 }
 
 func cutAtWord(title string) string {

@@ -2,7 +2,6 @@ package codex
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -15,8 +14,11 @@ import (
 	"egg-checkpoint/internal/text"
 )
 
-// scriptTool runs JavaScript that calls the other tools. What it did is in events, which stand in for it.
-const scriptTool = "exec"
+// pollTool asks after a process, and waitTool after a script.
+const (
+	pollTool = "write_stdin"
+	waitTool = "wait"
+)
 
 var (
 	tools      = agent.Tools{agent.PatchTool: agent.Patch, "view_image": "read", "read_file": "read", "grep_files": "grep"}
@@ -25,20 +27,15 @@ var (
 
 // calls has the calls that are under way.
 type calls struct {
-	scripts map[string]*script
-	// running has the commands that outlast their calls, by process. polls has the process that a call waits for.
-	running map[string]*agent.Result
-	polls   map[string]string
-}
-
-type script struct {
-	call agent.Call
-	// reported says that an event has told of something that it did.
-	reported bool
+	// scripts has those that await an answer, by the call that started or waits for each. cells has the others that are running.
+	scripts, cells map[string]*script
+	// running has the commands that outlast their calls, by process. polls has the calls that wait for one.
+	running map[string]*process
+	polls   map[string]poll
 }
 
 func newCalls() calls {
-	return calls{scripts: map[string]*script{}, running: map[string]*agent.Result{}, polls: map[string]string{}}
+	return calls{scripts: map[string]*script{}, cells: map[string]*script{}, running: map[string]*process{}, polls: map[string]poll{}}
 }
 
 // hasEvents reports whether every command has an event of its own.
@@ -51,15 +48,20 @@ func (r *reader) call(item *responseItem) {
 		Cmd     agent.Text     `json:"cmd"`
 		Folder  string         `json:"workdir"`
 		Process jsontext.Value `json:"session_id"`
+		Typed   string         `json:"chars"`
+		Cell    jsontext.Value `json:"cell_id"`
 	}
 	decodeIfObject(arguments, &given)
 	call := tools.Call(id, tool, arguments, r.clock)
+	cell := strings.Trim(string(given.Cell), `"`)
 	switch {
 	case tool == scriptTool:
-		call.Scripted = commandsIn(item.Input)
-		r.calls.scripts[id] = &script{call: call}
-	case tool == "write_stdin" && r.calls.running[string(given.Process)] != nil:
-		r.calls.polls[id] = string(given.Process)
+		r.calls.scripts[id] = newScript(call, item.Input)
+	case tool == waitTool && r.calls.cells[cell] != nil:
+		r.calls.scripts[id] = r.calls.cells[cell]
+		delete(r.calls.cells, cell)
+	case tool == pollTool && r.calls.running[string(given.Process)] != nil:
+		r.calls.polls[id] = poll{string(given.Process), given.Typed}
 	case slices.Contains(shellTools, tool):
 		r.Call(asShell(call, commandLine(append(given.Command, given.Cmd...)), given.Folder))
 	default:
@@ -120,74 +122,23 @@ func asShell(call agent.Call, command, folder string) agent.Call {
 	return call
 }
 
-func (r *reader) result(id string, output agent.Text) {
+func (r *reader) result(id string, answer agent.Text) {
 	if s := r.calls.scripts[id]; s != nil {
 		delete(r.calls.scripts, id)
-		r.endScript(s, output)
+		r.answerScript(s, answer, id != s.call.ID)
 		return
 	}
-	out := parseOutput(output.String())
-	if process, isPoll := r.calls.polls[id]; isPoll && r.calls.running[process] != nil {
-		earlier := r.calls.running[process]
-		delete(r.calls.running, process)
-		id, out.text = earlier.CallID, earlier.Text+out.text
-	}
-	result := out.result()
-	result.CallID, result.At = id, r.clock
-	if out.process != "" {
-		r.calls.running[out.process] = &result
+	out := parseOutput(answer.String())
+	if p, isPoll := r.calls.polls[id]; isPoll && r.calls.running[p.process] != nil {
+		r.polled(p, out)
 		return
 	}
-	r.Result(result)
-}
-
-// commandInScript matches a command that a script gives as a plain string.
-var commandInScript = text.LazyRegexp(`\bcmd"?\s*:\s*("(?:[^"\\]|\\.)*")`)
-
-func commandsIn(code string) (commands []string) {
-	for _, match := range commandInScript().FindAllStringSubmatch(code, -1) {
-		if command := jsonl.Parse[string]([]byte(match[1])); command != nil {
-			commands = append(commands, *command)
-		}
-	}
-	return commands
-}
-
-// endScript keeps a script as a call of its own if it failed, or if no event says what it did.
-func (r *reader) endScript(s *script, output agent.Text) {
-	result := agent.Result{Text: output.String()}
-	result.Failed = strings.HasPrefix(result.Text, "Script failed")
-	commands := s.call.Scripted
-	switch {
-	case len(commands) == 1 && len(output) > 0 && !r.hasEvents() && !result.Failed:
-		out := parseOutput(output[len(output)-1])
-		if out.code != nil {
-			s.call.Command, result = commands[0], out.result()
-		}
-	case s.reported && !result.Failed:
-		return
-	case result.Failed:
-		// What went wrong follows the header.
-		_, text, found := strings.Cut(result.Text, "\nOutput:\n")
-		if found {
-			result.Text = strings.TrimSpace(text)
-		}
-	case strings.HasPrefix(result.Text, "aborted by user"):
-		result = parseOutput(result.Text).result()
-	}
-	result.CallID, result.At = s.call.ID, r.clock
-	r.Call(s.call)
-	r.Result(result)
+	r.advance(&process{callID: id}, out)
 }
 
 // endCalls adds what was still under way where the rollout ends.
 func (r *reader) endCalls() {
-	for _, id := range slices.Sorted(maps.Keys(r.calls.scripts)) {
-		if s := r.calls.scripts[id]; !s.reported {
-			r.Call(s.call)
-		}
-	}
-	for _, process := range slices.Sorted(maps.Keys(r.calls.running)) {
-		r.Result(*r.calls.running[process])
-	}
+	r.endScripts(r.calls.cells)
+	r.endScripts(r.calls.scripts)
+	r.endProcesses()
 }

@@ -1,6 +1,10 @@
 package codex
 
-import "egg-checkpoint/checkpoint"
+import (
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+)
 
 // copies tells the history that a fork or a subagent begins with, which its parent paid for, from its own.
 //
@@ -8,12 +12,16 @@ import "egg-checkpoint/checkpoint"
 // is younger than the session's. Before turns had such ids, it ends with the first pause, since a copy is written at once.
 type copies struct {
 	going bool
+	// imported says that the turn is one that Codex took over from another agent's session, whose own transcript has it.
+	imported bool
 
 	session string
 	ownFrom int64
 	byTurns bool
 	last    checkpoint.Time
 }
+
+func (c *copies) isCopy() bool { return c.going || c.imported }
 
 func (c *copies) open(m *meta) {
 	switch {
@@ -37,6 +45,7 @@ func (c *copies) pass(l *line) {
 }
 
 func (c *copies) startTurn(id string) {
+	c.imported = strings.HasPrefix(id, "external-import-turn-")
 	if c.ownFrom == 0 && isOrdered(id) && isOrdered(c.session) {
 		c.byTurns, c.going = true, c.going && id < c.session
 	}

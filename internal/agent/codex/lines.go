@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"egg-checkpoint/checkpoint"
@@ -81,7 +82,23 @@ type responseItem struct {
 	Arguments jsontext.Value `json:"arguments"`
 	Input     string         `json:"input"`
 	Action    jsontext.Value `json:"action"`
-	Output    agent.Text     `json:"output"`
+	Output    answerParts    `json:"output"`
+}
+
+// answerParts is what a call gave back. It keeps an empty part, since only its place tells which of a script's commands printed it.
+type answerParts []string
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom.
+func (a *answerParts) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '[' {
+		return (*agent.Text)(a).UnmarshalJSONFrom(decoder)
+	}
+	var parts []agent.Text
+	err := json.UnmarshalDecode(decoder, &parts)
+	for _, part := range parts {
+		*a = append(*a, part.String())
+	}
+	return err
 }
 
 // decodeIfObject is for a value that other versions write in another shape.

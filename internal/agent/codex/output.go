@@ -16,6 +16,10 @@ type output struct {
 	code *int
 	// process is set while the command is still running.
 	process string
+	// mayRun says that the command is not known to have ended, and isError that a script threw the text.
+	mayRun, isError bool
+	// Of what a script prints, isWhole marks a result as the tool gave it, and isStatus one without its output.
+	isWhole, isStatus bool
 }
 
 // parseOutput reads each form that Codex has had: JSON, lines of a header, or bare text.
@@ -68,7 +72,7 @@ func (o output) result() agent.Result {
 	switch {
 	case o.code != nil:
 		return agent.Exited(*o.code, o.text)
-	case o.process != "":
+	case o.mayRun:
 		result.Outcome = checkpoint.Unclear
 	case says("rejected by user approval settings"), startsWith(o.text, "approval policy is "):
 		result.Failed, result.Outcome = true, checkpoint.NotRun
@@ -77,7 +81,7 @@ func (o output) result() agent.Result {
 	case says("aborted by user"), o.text == "aborted":
 		result.Failed, result.Outcome = true, checkpoint.Interrupted
 	default:
-		result.Failed = startsWith(o.text, errorOpenings...)
+		result.Failed = o.isError || startsWith(o.text, errorOpenings...)
 	}
 	return result
 }

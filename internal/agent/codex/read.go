@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -20,6 +19,7 @@ type reader struct {
 	copies copies
 	usage  usage
 	calls  calls
+	held   *reply
 	clock  checkpoint.Time
 	lines  int
 }
@@ -30,6 +30,7 @@ func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 		t.FollowGit()
 		r := &reader{Thread: t, calls: newCalls()}
 		err := jsonl.Each(t.File, 0, r.visit)
+		r.releaseReply()
 		r.endCalls()
 		r.endUsage()
 		if !t.Subagent {
@@ -74,10 +75,12 @@ func (r *reader) read(l *line) bool {
 		return with(l.Payload, r.settle)
 	case "token_usage_record":
 		return with(l.Payload, r.useRecord)
+	case "compacted":
+		return with(l.Payload, r.compact)
 	case "event_msg":
 		return r.readEvent(l.Payload)
 	case "response_item":
-		if r.copies.going {
+		if r.copies.isCopy() {
 			return true
 		}
 		item := jsonl.Parse[responseItem](l.Payload)
@@ -88,7 +91,7 @@ func (r *reader) read(l *line) bool {
 
 // bookkeeping has the types of line that add nothing to the conversation.
 var bookkeeping = []string{
-	"compacted", "world_state", "dynamic_tools_updated", "security_risk_score", "realtime_item",
+	"world_state", "dynamic_tools_updated", "security_risk_score", "realtime_item",
 	"inter_agent_communication", "inter_agent_communication_metadata",
 }
 
@@ -108,7 +111,7 @@ func (r *reader) begin(m *meta) {
 func (r *reader) settle(turn *turnSettings) {
 	r.usage.model = cmp.Or(turn.Model, r.usage.model)
 	r.usage.tier = cmp.Or(turn.Tier, r.usage.tier)
-	if !r.copies.going {
+	if !r.copies.isCopy() {
 		r.WorksIn(turn.Folder)
 	}
 }
@@ -139,7 +142,7 @@ func (r *reader) readEvent(payload jsontext.Value) bool {
 			r.usage.tier = ""
 			r.settle(&e.Settings)
 		})
-	case r.copies.going:
+	case r.copies.isCopy():
 		return true
 	}
 	switch kind.Type {
@@ -149,6 +152,10 @@ func (r *reader) readEvent(payload jsontext.Value) bool {
 		return with(payload, r.ranCommand)
 	case "patch_apply_end":
 		return with(payload, r.changedFiles)
+	case "mcp_tool_call_end":
+		return with(payload, r.scriptCalledServer)
+	case "web_search_end":
+		return with(payload, r.scriptSearched)
 	case "turn_aborted", "task_complete", "turn_complete", "error":
 		return with(payload, r.endTurn)
 	}
@@ -156,6 +163,8 @@ func (r *reader) readEvent(payload jsontext.Value) bool {
 }
 
 func (r *reader) endTurn(e *event) {
+	r.endScripts(r.calls.cells)
+	r.releaseReply()
 	switch {
 	case e.Reason == "interrupted":
 		r.Interrupted(r.key(), r.clock)
@@ -167,6 +176,7 @@ func (r *reader) endTurn(e *event) {
 }
 
 func (r *reader) readItem(item *responseItem) bool {
+	r.releaseReply()
 	switch item.Type {
 	case "message":
 		r.say(item)
@@ -174,9 +184,10 @@ func (r *reader) readItem(item *responseItem) bool {
 		r.usage.answered = true
 		r.call(item)
 	case "function_call_output", "custom_tool_call_output":
-		r.result(item.CallID, item.Output)
+		r.result(item.CallID, agent.Text(item.Output))
 	case "web_search_call":
-		r.Call(agent.Call{ID: cmp.Or(item.ID, r.key()), Tool: "web_search", Parameters: item.Action, At: r.clock})
+		r.usage.answered = true
+		r.searched(item.ID, item.Action)
 	case "reasoning":
 		r.usage.answered = true
 	default:
@@ -189,42 +200,4 @@ func (r *reader) readItem(item *responseItem) bool {
 var otherItems = []string{
 	"agent_message", "additional_tools", "tool_search_call", "tool_search_output", "image_generation_call", "ghost_snapshot",
 	"compaction", "compaction_summary", "compaction_trigger", "context_compaction", "configuration_update", "other",
-}
-
-func (r *reader) say(item *responseItem) {
-	key := cmp.Or(item.ID, r.key())
-	switch item.Role {
-	case "assistant":
-		r.usage.answered = true
-		r.Reply(item.Content.String(), key, r.clock)
-	case "user":
-		if text := typedIn(item); text != "" {
-			r.Prompt(text, key, r.clock)
-		}
-	}
-}
-
-// harnessOpenings start what Codex adds in the person's name, where it does not say so.
-var harnessOpenings = []string{
-	"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<skill>", "<image", "</image>", "<turn_aborted>",
-	"Warning: apply_patch was requested via", "Warning: The maximum number of unified exec",
-}
-
-// typedIn returns the person's part of a message. Codex's own instructions are the same in every session, and are left out.
-func typedIn(item *responseItem) string {
-	var own agent.Text
-	for i, text := range item.Content {
-		isHarness := slices.ContainsFunc(harnessOpenings, func(opening string) bool { return strings.HasPrefix(text, opening) })
-		if kinds := item.Origin.Kinds; len(kinds) == len(item.Content) && kinds[i] != "unknown" {
-			isHarness = isHarness || !strings.HasPrefix(kinds[i], "user.")
-		}
-		// An editor puts its open files before the request.
-		if _, request, found := strings.Cut(text, "## My request for Codex:\n"); found {
-			text = request
-		}
-		if !isHarness {
-			own = append(own, text)
-		}
-	}
-	return own.String()
 }

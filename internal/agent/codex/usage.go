@@ -19,6 +19,8 @@ type usageRecord struct {
 	ID    string `json:"response_id"`
 	Model string `json:"model"`
 	Usage tokens `json:"usage"`
+
+	searches int64
 }
 
 // tokenCount follows a response, and is also repeated when nothing has been used.
@@ -43,11 +45,15 @@ type usage struct {
 	answered, counted bool
 	// record is the one that the next count repeats.
 	record *usageRecord
+	// hasRecords says that this version writes one for every response, also for a compaction that OpenAI makes.
+	hasRecords, compactedRemotely bool
+	// searches counts those of the web since the last response was counted.
+	searches int64
 }
 
 func (r *reader) useRecord(record *usageRecord) {
 	record.ID = cmp.Or(record.ID, r.key())
-	r.usage.record = record
+	r.usage.record, r.usage.hasRecords = record, true
 	r.use(record)
 }
 
@@ -72,26 +78,27 @@ func (r *reader) useCount(count *tokenCount) {
 }
 
 func (r *reader) use(record *usageRecord) {
-	if r.copies.going {
+	if r.copies.isCopy() {
 		r.usage.record = nil
 		return
 	}
 	n := record.Usage
-	response := checkpoint.Response{At: r.clock}
+	record.searches, r.usage.searches = record.searches+r.usage.searches, 0
+	response := checkpoint.Response{At: r.clock, WebSearches: record.searches}
 	response.Model = cmp.Or(record.Model, r.usage.model)
 	response.Tokens = checkpoint.Tokens{
 		Input: n.Input - n.CacheRead - n.CacheWrite, Output: n.Output, CacheRead: n.CacheRead, CacheWrite: n.CacheWrite,
 	}
-	response.Billing = checkpoint.Billing{Mode: modes[r.usage.tier], Subscription: r.usage.onPlan}
+	response.Billing = checkpoint.Billing{Mode: checkpoint.ModeOf(r.usage.tier), Subscription: r.usage.onPlan}
 	r.usage.counted = true
 	r.Use(record.ID, response)
 }
 
-// modes has the tiers of service that have a price of their own.
-var modes = map[string]string{"fast": checkpoint.FastMode, "priority": checkpoint.FastMode, "flex": "flex"}
-
-// endUsage says so if the rollout is from before Codex wrote tokens down.
+// endUsage names what older versions of Codex did not write down.
 func (r *reader) endUsage() {
+	if r.usage.compactedRemotely && !r.usage.hasRecords {
+		r.Session.Unrecorded("compactions for which Codex wrote no tokens")
+	}
 	if r.usage.answered && !r.usage.counted && !r.hasEvents() {
 		r.Session.Unrecorded("replies for which Codex wrote no tokens")
 	}

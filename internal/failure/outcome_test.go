@@ -1,0 +1,66 @@
+package failure
+
+import (
+	"strings"
+	"testing"
+
+	"egg-checkpoint/checkpoint"
+)
+
+func TestWithoutAnExitCodeTheOutputDecides(t *testing.T) {
+	for _, c := range []struct {
+		command, output string
+		want            checkpoint.Outcome
+	}{
+		{"go test ./...", goFails, checkpoint.Failed},
+		{"go test ./...", goPasses, checkpoint.Passed},
+		{"cargo test", "   Compiling shop v0.1.0", checkpoint.Unclear},
+		{"cat ci.log", goFails, checkpoint.Passed},
+		{"cat gone.log", "cat: gone.log: No such file or directory", checkpoint.Unclear},
+		{"git push", "error: failed to push some refs", checkpoint.Failed},
+		{"git push", "Everything up-to-date", checkpoint.Passed},
+		{"gh run view 7 --log", strings.Repeat("error: the log of another run\n", 100), checkpoint.Unclear},
+	} {
+		if got := WithoutExitCode(c.command, c.output); got != c.want {
+			t.Errorf("%s with %.40q is %s, want %s", c.command, c.output, got, c.want)
+		}
+	}
+}
+
+func TestACheckThatWasLeftRunningCanFailButNotPass(t *testing.T) {
+	for output, want := range map[string]checkpoint.Outcome{goFails: checkpoint.Failed, goPasses: checkpoint.Unclear} {
+		running := checkpoint.ToolCall{Command: "go test ./...", Outcome: checkpoint.Unclear}
+		got := SetOutcome(running, output, strings.Clone)
+		if got.Outcome != want || (got.Excerpt != "") != (want == checkpoint.Failed) {
+			t.Errorf("%q gives %+v", output, got)
+		}
+	}
+}
+
+func TestAnExcerptHasTheComplaintAndNotWhatFollowsIt(t *testing.T) {
+	for want, rest := range map[string]string{
+		`Unknown JSON field: "merged"`: "Available fields:\n  author\n  body",
+		"two names are needed":         "Usage: rename OLD NEW\n  -f  force",
+		"unit\tfail\t41s":              "docs\tpass\t3s\nlint\tpass\t9s",
+	} {
+		if got := Excerpt(want + "\n" + rest); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestAComplaintThatThePassHasTooIsNoCause(t *testing.T) {
+	const noise, cause = "ERROR: could not read the plugins\n", "TypeError: total is not a function"
+	calls := []checkpoint.ToolCall{ran("npm test", noise+cause, false), ran("npm test", noise+"9 passing", true)}
+	calls[1].Result = noise + "9 passing"
+	if failed, _ := Trace(calls, strings.Clone); failed[0].Excerpt != cause {
+		t.Errorf("got %q", failed[0].Excerpt)
+	}
+}
+
+func TestAnotherSubcommandIsNoSecondTry(t *testing.T) {
+	const failed = "gh pr edit 12 --repo acme/shop --body-file a.md"
+	if Rewords("gh pr view 12 --repo acme/shop", failed, "denied") || !Rewords("gh pr edit 12 --repo acme/shop --body b", failed, "denied") {
+		t.Error("only the same subcommand tries again")
+	}
+}
