@@ -35,6 +35,8 @@ func TestAFailureBehindAPipeIsFoundWithItsTellingLine(t *testing.T) {
 		{"npx tsc --noEmit", "src/cart.ts(3,9): error TS2304: Cannot find name 'rate'.", ""},
 		{"npm run lint", "3:9  error  'rate' is not defined  no-undef", "✖ 1 problem (1 error, 0 warnings)"},
 		{"cargo test", "test cart::adds_tax ... FAILED", "test result: FAILED. 8 passed; 1 failed"},
+		{"cargo fmt --check; cargo test", "Diff in /shop/src/cart.rs:12:", "-    let error = 1;"},
+		{"black --check .", "would reformat cart.py", ""},
 		{"cargo build", "error[E0425]: cannot find value `rate` in this scope", "error: could not compile `shop`"},
 		{"./gradlew test", "CartTest > addsTax() FAILED", "BUILD FAILED in 2s"},
 		{"mvn -q verify", "[ERROR] /src/Cart.java:[3,9] cannot find symbol", "[INFO] BUILD FAILURE"},

@@ -100,7 +100,8 @@ var rules = sync.OnceValue(func() []rule {
 			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+: (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
 			`\S+\.\w+\(\d+,\d+\): error`, `\[ERROR\] \S+:\[\d+,\d+\] `, `error\[\w+\]: `, `error TS\d+`, `\d+:\d+ +error +\S`,
 			`(?:at )?\S+\.\w+(?::\d+:\d+)? (?:lint/|assist/|format\b|parse\b)`, `× \S`, `panic: `, `fatal error: `, `thread '.*panicked at`,
-			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`,
+			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`, `Diff in \S+(?::| at line )\d+:`,
+			`[Ww]ould reformat:? \S`,
 		)},
 		{errorLine, startsWith(
 			`(?i:fatal|error)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
@@ -118,7 +119,7 @@ var errorWords = []string{
 // ruleKeywords are in every line that some rule matches. Looking for them first spares most lines the rules.
 var ruleKeywords = []string{
 	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
-	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky", "unknown",
+	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky", "unknown", "diff in",
 	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "×", "\xe2",
 }
 

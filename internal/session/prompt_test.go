@@ -35,12 +35,16 @@ func TestTitle(t *testing.T) {
 		"See this: panic: nil map":              {"See this:\n```\npanic: nil map\n```"},
 		"I will start on the cart.":             {"go on"},
 		"Round the tax in [id].go and total.go": {"Round the tax in [[id].go](app/(shop)/[id].go) and [total.go](</my shop/total.go>)"},
-		"acme/shop#412, is it true?":            {"[https://example.com/acme/shop/issues/412#c-7](https://example.com/acme/shop/issues/412), is it true?"},
-		"Why does on[name](event) throw?":       {"Why does on[name](event) throw?"},
-		"Expire coupons":                        {"<heartbeat>\n<instructions>Look</instructions></heartbeat>", "PLEASE IMPLEMENT THIS PLAN:\n# Expire coupons\nSoon"},
-		"a b":                                   {"a\x1b\u202eb"},
-		"注文" + strings.Repeat("の", 97) + "…":    {"注文" + strings.Repeat("の", 200)},
-		strings.Repeat("word ", 18) + "word…":   {strings.Repeat("word ", 40)},
+		"acme/shop#412, is it true?": {
+			"[https://example.com/acme/shop/issues/412#c-7](https://example.com/acme/shop/issues/412), is it true?",
+		},
+		"Why does on[name](event) throw?": {"Why does on[name](event) throw?"},
+		"Expire coupons": {
+			"<heartbeat>\n<instructions>Look</instructions></heartbeat>", "PLEASE IMPLEMENT THIS PLAN:\n# Expire coupons\nSoon",
+		},
+		"a b": {"a\x1b\u202eb"},
+		"注文" + strings.Repeat("の", 97) + "…":  {"注文" + strings.Repeat("の", 200)},
+		strings.Repeat("word ", 18) + "word…": {strings.Repeat("word ", 40)},
 	} {
 		var messages []checkpoint.Message
 		for _, text := range said {

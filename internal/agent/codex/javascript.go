@@ -17,12 +17,6 @@ const (
 	workFactor = 8
 )
 
-// toolUse is one call of a tool in a script.
-type toolUse struct {
-	tool     string
-	argument value
-}
-
 // scriptReader follows a script's constants, its loops over them and its own functions. It takes every branch, and any other loop once.
 type scriptReader struct {
 	uses      []toolUse

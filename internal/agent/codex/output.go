@@ -78,6 +78,12 @@ func (o output) result() agent.Result {
 		result.Failed, result.Outcome = true, checkpoint.NotRun
 	case says("rejected by user"):
 		result.Failed, result.Outcome = true, checkpoint.Declined
+	case startsWith(o.text, "exec_command failed") && strings.Contains(o.text, "Rejected("):
+		// It repeats the command, so it may be long.
+		result.Failed, result.Outcome = true, checkpoint.NotRun
+		if strings.Contains(o.text, `rejected by user\"`) {
+			result.Outcome = checkpoint.Declined
+		}
 	case says("aborted by user"), o.text == "aborted":
 		result.Failed, result.Outcome = true, checkpoint.Interrupted
 	default:

@@ -57,38 +57,6 @@ func newScript(call agent.Call, code string) *script {
 	return s
 }
 
-func (u toolUse) isCommand() bool { return slices.Contains(shellTools, u.tool) }
-
-func (u toolUse) command() string {
-	if !u.isCommand() {
-		return ""
-	}
-	return cmp.Or(u.argument.field("cmd"), u.argument.field("command"))
-}
-
-// poll has no process if the script passes on one that it was given, which is then part of the command before.
-func (u toolUse) poll() poll {
-	if u.tool != pollTool {
-		return poll{}
-	}
-	return poll{u.argument.field("session_id"), u.argument.field("chars")}
-}
-
-// mayOutlast reports whether a call took all the time that Codex gives it before it answers that the process is still running.
-func (u toolUse) mayOutlast(took time.Duration) bool {
-	const usualMS, leastPollMS, mostMS, roundingMS = 10_000, 5_000, 30_000, 100
-	limit, err := strconv.ParseInt(u.argument.field("yield_time_ms"), 10, 64)
-	switch {
-	case u.tool == pollTool && u.poll().typed == "":
-		limit = max(limit, leastPollMS)
-	case u.tool != pollTool && u.tool != "exec_command":
-		return false
-	case u.tool != pollTool && err != nil:
-		limit = usualMS
-	}
-	return took.Milliseconds()+roundingMS >= min(limit, mostMS)
-}
-
 var scriptHeader = text.LazyRegexp(
 	`^Script (completed|failed|terminated|running with cell ID (\S+))(?:\nWall time ([\d.]+) seconds\nOutput:\n?)?`)
 
@@ -173,23 +141,13 @@ func (r *reader) endScript(s *script, isUnfinished bool) {
 	if addedSteps || (addedPatches || s.reported != 0) && !mayHideCommand {
 		return
 	}
+	if len(s.uses) == 1 && !s.uses[0].isCommand() {
+		s.call.Tool = s.uses[0].tool
+	}
 	r.Call(s.call)
 	if !isUnfinished || len(s.printed) > 0 {
 		r.Result(agent.Result{CallID: s.call.ID, Text: strings.Join(s.printed, "\n"), At: r.clock})
 	}
-}
-
-// addPatches adds the patches of a script for which Codex wrote no event.
-func (r *reader) addPatches(s *script) (added bool) {
-	for i, use := range s.uses {
-		if use.tool == agent.PatchTool && use.argument.isText && !s.patched && !r.hasEvents() {
-			call := agent.PatchCall(s.call.ID+"-patch-"+strconv.Itoa(i), use.argument.text, s.call.At)
-			r.Call(call)
-			r.Result(agent.Result{CallID: call.ID, At: r.clock})
-			added = true
-		}
-	}
-	return added
 }
 
 // addSteps gives each of a script's commands and polls its output, and reports whether it could.
@@ -270,36 +228,4 @@ func (r *reader) activeScripts() map[string]*script {
 		return r.calls.scripts
 	}
 	return r.calls.cells
-}
-
-// repeatedEdits returns all the changes to a file that a running script's patch names more than once. Its event has only the last.
-func (r *reader) repeatedEdits(file string) []agent.Edit {
-	for _, s := range r.activeScripts() {
-		for name, edits := range s.repeated {
-			if file == name || strings.HasSuffix(file, "/"+name) {
-				delete(s.repeated, name)
-				return edits
-			}
-		}
-	}
-	return nil
-}
-
-// repeatedIn returns the changes to each file that one patch names more than once.
-func repeatedIn(uses []toolUse) map[string][]agent.Edit {
-	repeated := map[string][]agent.Edit{}
-	for _, use := range uses {
-		if use.tool != agent.PatchTool {
-			continue
-		}
-		edits := map[string][]agent.Edit{}
-		for _, file := range agent.PatchCall("", use.argument.text, 0).Files {
-			earlier, isRepeated := edits[file.Path]
-			edits[file.Path] = append(earlier, file.Edits...)
-			if isRepeated && file.Operation == "edit" {
-				repeated[file.Path] = edits[file.Path]
-			}
-		}
-	}
-	return repeated
 }

@@ -59,10 +59,13 @@ func TestAScriptsCommandsAreFoundHoweverItWritesThem(t *testing.T) {
 func TestEachCommandOfAScriptGetsItsOwnOutcome(t *testing.T) {
 	const (
 		both  = `const all = await Promise.all([tools.exec_command({cmd: "go test"}), tools.exec_command({cmd: "make"})]);`
+		patch = `tools.apply_patch("*** Delete File: a");`
 		polls = `text(await tools.write_stdin({session_id: 7, chars: %q}))`
 		waits = `{"type":"function_call","call_id":"w","name":"wait","arguments":"{\"cell_id\":\"4\"}"}`
 		event = `{"type":"item_completed","item":{"type":"CommandExecution","id":"e","process_id":"7","command":["go test"],"exit_code":1}}`
 	)
+	exits := func(code int) string { return whole(`"exit_code":`+strconv.Itoa(code), "") }
+	slow := strings.Replace(completed, "0.2", "10.0", 1)
 	left := runs("1", runsTest, whole(`"session_id":7`, ""))
 	yields := starts("1", runsTest) + "\n" + answers("1", "Script running with cell ID 4\nWall time 10.0 seconds\nOutput:\n")
 	throws := func(code, text string) string {
@@ -74,18 +77,19 @@ func TestEachCommandOfAScriptGetsItsOwnOutcome(t *testing.T) {
 	}{
 		"output alone":    {[]string{runs("1", runsTest, testFails), runs("2", runsTest, testPasses)}, "go test: failed|go test: passed"},
 		"a printed code":  {[]string{runs("1", runsTest+"text(`EXIT=${r.exit_code}`)", "hm", "EXIT=2")}, "go test: failed"},
-		"whole results":   {[]string{runs("1", both, "["+whole(`"exit_code":0`, "")+","+whole(`"exit_code":2`, "")+"]")}, "go test: passed|make: failed"},
+		"whole results":   {[]string{runs("1", both, "["+exits(0)+","+exits(2)+"]")}, "go test: passed|make: failed"},
 		"labelled output": {[]string{runs("1", both, "--1--", testFails, "--2--", "")}, "go test: failed|make: unclear"},
 		"one output":      {[]string{runs("1", both, testFails)}, "go test\nmake: failed"},
-		"a wait":          {[]string{yields, at(2, "response_item", waits), answers("w", completed, whole(`"exit_code":1`, ""))}, "go test: failed"},
+		"a wait":          {[]string{yields, at(2, "response_item", waits), answers("w", completed, exits(1))}, "go test: failed"},
 		"no wait":         {[]string{yields}, "go test: unclear"},
 		"a poll":          {[]string{left, runs("2", fmt.Sprintf(polls, ""), testPasses)}, "go test: passed"},
 		"Ctrl-C":          {[]string{left, runs("2", fmt.Sprintf(polls, "\x03"), whole(`"exit_code":1`, "^C"))}, "go test: unclear"},
-		"out of time":     {[]string{starts("1", runsTest), answers("1", strings.Replace(completed, "0.2", "10.0", 1), testPasses)}, "go test: unclear"},
+		"out of time":     {[]string{starts("1", runsTest), answers("1", slow, testPasses)}, "go test: unclear"},
 		"an event":        {[]string{starts("1", runsTest), at(1, "event_msg", event), answers("1", completed, "")}, "go test: failed"},
 		"a late event":    {[]string{left, at(2, "event_msg", event), runs("2", fmt.Sprintf(polls, ""), "")}, "go test: failed"},
 		"a refusal":       {[]string{throws(runsTest, "exec_command failed: rejected by user")}, "go test: declined"},
-		"a bad patch":     {[]string{throws(`tools.apply_patch("*** Delete File: a");`+runsTest, "apply_patch verification failed")}, "a: failed"},
+		"a policy":        {[]string{throws(runsTest, `exec_command failed: Rejected(\"blocked by policy\")`)}, "go test: not_run"},
+		"a bad patch":     {[]string{throws(patch+runsTest, "apply_patch verification failed")}, "a: failed"},
 	} {
 		got := read(t, append([]string{opens(ownID, "")}, c.lines...)...)
 		if calls := strings.Join(got.Calls(), "|"); calls != c.want {
