@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -40,6 +41,7 @@ var plainOutput = []gitinfo.Setting{
 	{Key: "diff.noprefix", Value: "false"}, {Key: "diff.srcPrefix", Value: "a/"}, {Key: "diff.dstPrefix", Value: "b/"},
 	{Key: "diff.renames", Value: "true"}, {Key: "diff.context", Value: "3"}, {Key: "diff.suppressBlankEmpty", Value: "false"},
 	{Key: "diff.submodule", Value: "short"}, {Key: "i18n.logOutputEncoding", Value: "UTF-8"}, {Key: "blame.showRoot", Value: "false"},
+	{Key: "diff.orderFile", Value: os.DevNull},
 }
 
 // largestText is the most that is read of a file or of diffs. It is far more than anyone writes, by hand or by agent.

@@ -49,6 +49,10 @@ func (c Checkout) File(ctx context.Context, name, revision string) (*File, error
 	}
 	args := slices.DeleteFunc([]string{"blame", "--porcelain", "-w", revision, "--", file.Name}, func(arg string) bool { return arg == "" })
 	printed, err := c.run(ctx, args...)
+	if gitinfo.Said(err, "could not open object name list", "invalid object name: ") {
+		// People set blame.ignoreRevsFile for all their repositories, also for those that lack the file. No setting undoes it.
+		printed, err = c.run(ctx, slices.Insert(args, 1, "--no-ignore-revs-file")...)
+	}
 	if _, refused := errors.AsType[*gitinfo.Error](err); refused {
 		file.withoutHistory(content, err)
 		if file.Untracked && revision != "" {

@@ -14,12 +14,13 @@ import (
 func newCheckout(t *testing.T) (checkout Checkout, commit func(name, content string)) {
 	t.Helper()
 	top := testkit.Must(filepath.EvalSymlinks(testkit.Isolate(t)))
-	testkit.WriteFile(t, top+"/.gitconfig", "[color]\nui = always\n[diff]\nnoprefix = true\nrenames = false\n[log]\nshowRoot = false\n")
+	testkit.WriteFile(t, top+"/.gitconfig", "[color]\nui = always\n[diff]\nnoprefix = true\nrenames = false\n[log]\nshowRoot = false\n"+
+		"[blame]\nignoreRevsFile = .missing\n[diff]\norderFile = .missing\n")
 	testkit.Git(t, top, "init", "--quiet")
 	return Checkout{Top: top, Folder: top}, func(name, content string) {
 		testkit.WriteFile(t, filepath.Join(top, name), content)
 		testkit.Git(t, top, "add", name)
-		testkit.Git(t, top, "commit", "--quiet", "--allow-empty", "--message", "Write: "+name)
+		testkit.Git(t, top, "-c", "diff.orderFile=/dev/null", "commit", "--quiet", "--allow-empty", "--message", "Write: "+name)
 	}
 }
 

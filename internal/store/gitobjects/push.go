@@ -157,6 +157,11 @@ func packing() []gitinfo.Setting {
 	return []gitinfo.Setting{{Key: "pack.window", Value: "2"}, {Key: "pack.depth", Value: "50"}, {Key: "core.bigFileThreshold", Value: "1m"}}
 }
 
+// plainPush undoes what people set for pushing their own branches. A push option may open a merge request, or be refused.
+func plainPush() []gitinfo.Setting {
+	return []gitinfo.Setting{{Key: "push.pushOption"}, {Key: "push.negotiate", Value: "false"}, {Key: "push.followTags", Value: "false"}}
+}
+
 func (m *mirror) push(ctx context.Context, commit Commit, made string) error {
 	transport, err := m.remote.transport(ctx, m.call())
 	if err != nil {
@@ -171,7 +176,7 @@ func (m *mirror) push(ctx context.Context, commit Commit, made string) error {
 		call.Args = append(call.Args, "--force-with-lease="+BranchRef+":"+commit.Parent)
 	}
 	call.Args = append(call.Args, remoteName, made+":"+BranchRef)
-	call.Config = slices.Concat(transport, onlyTransfer(), packing())
+	call.Config = slices.Concat(transport, onlyTransfer(), packing(), plainPush())
 	send := func() error {
 		_, err := m.remote.Git.Output(ctx, call)
 		return asRefusal(err)
