@@ -51,11 +51,15 @@ func parseDatabase(address string) (parsed databaseURL, err error) {
 		if !hasValue {
 			return databaseURL{}, errDatabaseURL
 		}
-		if !strings.Contains(strings.ToLower(name), "password") {
+		if !isSecretOption(strings.ToLower(name)) {
 			parsed.options = append(parsed.options, option)
 		}
 	}
 	return parsed, nil
+}
+
+func isSecretOption(name string) bool {
+	return strings.Contains(name, "password") || strings.Contains(name, "secret") || strings.HasPrefix(name, "scram_")
 }
 
 // hasNumberedPorts is false for USER:PASSWORD without a host.

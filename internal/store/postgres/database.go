@@ -51,7 +51,12 @@ func Open(config Config) (*Store, error) {
 	}
 	connection := parsed.ConnConfig
 	connection.ConnectTimeout = cmp.Or(config.Timeout, connection.ConnectTimeout, connectTimeout)
-	connection.RuntimeParams["application_name"] = cmp.Or(connection.RuntimeParams["application_name"], "egg-checkpoint")
+	err = applyClientOptions(&connection.Config)
+	if err != nil {
+		return nil, fault.WithNext(fmt.Errorf("cannot use the options of %s: %w", config.Name, err), "Correct the URL.")
+	}
+	sharing := &pooler{}
+	parsed.BeforeConnect, parsed.AfterConnect = sharing.beforeConnect, sharing.afterConnect
 	connection.Tracer = watch{cmp.Or(config.Timeout, statementTimeout), config.Trace}
 	parsed.PingTimeout = connection.ConnectTimeout
 	if !strings.Contains(config.URL, "pool_max_conns=") {
@@ -99,6 +104,9 @@ func (s *Store) transact(ctx context.Context, begin string, work func(pgx.Tx) er
 		switch {
 		case err == nil || attempt == attempts || ctx.Err() != nil:
 			return explain(ctx, err)
+		case errors.Is(err, errPooled):
+			// Connections that were taken for direct ones go too.
+			s.pool.Reset()
 		case errors.Is(err, errOlderSchema):
 			err = s.migrate(ctx)
 			if err != nil {

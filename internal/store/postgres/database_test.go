@@ -52,6 +52,8 @@ func TestDatabase(t *testing.T) {
 	server := pgtest.For(t)
 	for name, test := range map[string]func(*testing.T, string){
 		"64 first uses at once store each checkpoint once": firstUses,
+		"a shared session gets no named statement":         sharedSession,
+		"the options of libpq are taken":                   libpqOptions,
 		"a newer schema is refused":                        newerSchema,
 		"what is derived can be made again":                repairing,
 	} {
