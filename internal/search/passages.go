@@ -114,7 +114,7 @@ func (c *collector) addCall(entry *session.Entry, call *checkpoint.ToolCall) {
 	c.add(Parameter, entry.Number, call.Name)
 	if entry.Failed {
 		c.add(Error, entry.Number, entry.Text)
-	} else {
+	} else if !isOwnOutput(entry, call) {
 		c.add(Output, entry.Number, entry.Text)
 	}
 }

@@ -42,6 +42,8 @@ func TestWhatAQueryFinds(t *testing.T) {
 		{"数据库", "数学和仓库", ""},
 		{`"lock timeout"`, "a Lock Timeout again", "a «Lock Timeout» again"},
 		{`"lock timeout"`, "timeout of the lock", ""},
+		{"\"résumé uploads\"", "the re\u0301sume\u0301 uploads", "the «re\u0301sume\u0301 uploads»"},
+		{"\"re\u0301sume\u0301 uploads\"", "the résumé uploads", "the «résumé uploads»"},
 		{"NOT", "it is not here", "it is «not» here"},
 		{"lock", "a «lock»", "a ‹«lock»›"},
 	} {

@@ -6,14 +6,27 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // contextRunes is how much of a message a snippet shows on each side of a match.
 const contextRunes = 80
 
-// appendFolded maps each character to one character, so positions carry over to the original.
-// Going through upper case joins forms such as σ and ς.
+// appendFolded appends the form in which texts are compared: in one letter case, and with each accent joined to its letter.
 func appendFolded(folded []byte, text string) []byte {
+	// Nothing below the combining accents has a second form, so most text needs no second look.
+	const firstAccent = 0x300
+	lowered, highest := appendLowered(folded, text)
+	if highest >= firstAccent && !norm.NFC.IsNormalString(text) {
+		lowered, _ = appendLowered(folded, norm.NFC.String(text))
+	}
+	return lowered
+}
+
+// appendLowered maps each character to one character, and also returns the highest that is not ASCII.
+// Going through upper case joins forms such as σ and ς.
+func appendLowered(folded []byte, text string) (_ []byte, highest rune) {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	for len(text) > 0 {
 		if len(text) >= 8 {
@@ -27,9 +40,9 @@ func appendFolded(folded []byte, text string) []byte {
 		}
 		r, width := utf8.DecodeRuneInString(text)
 		folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r)))
-		text = text[width:]
+		text, highest = text[width:], max(highest, r)
 	}
-	return folded
+	return folded, highest
 }
 
 // Needle is text to look for. It is not safe for concurrent use.
@@ -56,8 +69,8 @@ func (n *Needle) Snippet(role, text string) (snippet string, found bool) {
 		return "", false
 	}
 	before := utf8.RuneCount(n.scratch[:at])
-	start := SkipRunes(text, 0, max(before-contextRunes, 0))
-	end := SkipRunes(text, start, min(before, contextRunes)+utf8.RuneCount(n.folded)+contextRunes)
+	start := skipComposed(text, 0, max(before-contextRunes, 0))
+	end := skipComposed(text, start, min(before, contextRunes)+utf8.RuneCount(n.folded)+contextRunes)
 	snippet = strings.TrimSpace(strings.ReplaceAll(text[start:end], "\n", " "))
 	if start > 0 {
 		snippet = "..." + snippet
@@ -75,7 +88,21 @@ func (n *Needle) Around(text string, lead int) (rest string, cut bool) {
 	if skip <= 0 {
 		return text, false
 	}
-	return text[SkipRunes(text, 0, skip):], true
+	return text[skipComposed(text, 0, skip):], true
+}
+
+// skipComposed is SkipRunes for characters that were counted in the folded text, where a letter and its accent are one.
+func skipComposed(text string, offset, count int) int {
+	// Most text is composed already, as far as it is skipped and a character beyond.
+	if end := SkipRunes(text, offset, count); norm.NFC.IsNormalString(text[offset:SkipRunes(text, end, 1)]) {
+		return end
+	}
+	var characters norm.Iter
+	characters.InitString(norm.NFC, text[offset:])
+	for count > 0 && !characters.Done() {
+		count -= utf8.RuneCount(characters.Next())
+	}
+	return offset + characters.Pos()
 }
 
 // SkipRunes returns the offset that is count characters past offset, or the end of text.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 func TestSnippet(t *testing.T) {
@@ -15,6 +17,9 @@ func TestSnippet(t *testing.T) {
 		// Folding changes the length in bytes of these letters.
 		{"k", strings.Repeat("İ", 81) + "\u212a", "[user] ..." + strings.Repeat("İ", 80) + "\u212a"},
 		{"οδος", "ΟΔΟΣ", "[user] ΟΔΟΣ"},
+		// An accent is one character with its letter, or one of its own.
+		{"éx", strings.Repeat("e\u0301", 100) + "X", "[user] ..." + strings.Repeat("e\u0301", 81) + "X"},
+		{"cafe\u0301", "CAFÉ", "[user] CAFÉ"},
 		{"a.c", "abc", ""},
 	} {
 		if got, found := NewNeedle(c.needle).Snippet("user", c.text); got != c.want || found != (c.want != "") {
@@ -26,7 +31,7 @@ func TestSnippet(t *testing.T) {
 func FuzzFoldAndSignature(f *testing.F) {
 	f.Add("@AZ[`az{ Straße İSTANBUL \xff 決済", uint8(3), uint8(9))
 	f.Fuzz(func(t *testing.T, text string, start, length uint8) {
-		runes := []rune(text)
+		runes := []rune(norm.NFC.String(text))
 		plain := slices.Clone(runes)
 		for i, r := range plain {
 			plain[i] = unicode.ToLower(unicode.ToUpper(r))
