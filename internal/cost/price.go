@@ -2,6 +2,7 @@
 package cost
 
 import (
+	"cmp"
 	"math"
 	"sync"
 	"time"
@@ -24,6 +25,8 @@ type model struct {
 	name string
 	rows []row
 	own  *ownRates
+	// mode is set where the id names one.
+	mode string
 	// inRegion says that the id itself bears the premium of a region, and takesRegion that a response's Region does.
 	inRegion, takesRegion bool
 }
@@ -55,7 +58,11 @@ func (t *Prices) model(id string) *model {
 	}
 	m := &model{name: CanonicalModel(id)}
 	m.rows = rowsOf(m.name)
-	m.inRegion, m.takesRegion = isRegionalID(id) && isClaudeFrom(m.name, 4, 5), isClaudeFrom(m.name, 4, 6)
+	if _, isOwn := t.own[m.name]; len(m.rows) == 0 && !isOwn {
+		m.name, m.mode = splitMode(m.name)
+		m.rows = rowsOf(m.name)
+	}
+	m.inRegion, m.takesRegion = isRegionalID(id) && (isClaudeFrom(m.name, 4, 5) || isOpenAI(m.name)), isClaudeFrom(m.name, 4, 6)
 	if own, given := t.own[m.name]; given {
 		m.own, m.inRegion = &own, m.inRegion && !own.regional
 	}
@@ -65,7 +72,7 @@ func (t *Prices) model(id string) *model {
 
 // ratesOn returns the model's rates on some terms, and the premium on those for tokens.
 func (m *model) ratesOn(terms Terms) (_ rates, premium float64) {
-	premium = 1
+	premium, terms.Mode = 1, cmp.Or(m.mode, checkpoint.ModeOf(terms.Mode))
 	if m.inRegion || m.takesRegion && terms.Region == "us" {
 		premium = regionPremium
 	}
@@ -75,13 +82,16 @@ func (m *model) ratesOn(terms Terms) (_ rates, premium float64) {
 	if terms.Date == 0 {
 		terms.Date = checkpoint.At(time.Now())
 	}
-	shipped, isShipped := rowFor(m.rows, terms)
+	shipped, isShipped := shippedRates(m.rows, terms)
+	if isOpenAI(m.name) && math.IsNaN(shipped[webSearchRate]) {
+		shipped[webSearchRate] = openAIWebSearches
+	}
 	switch {
 	case isShipped && m.own != nil:
 		standard, _ := rowFor(m.rows, Terms{Date: terms.Date})
-		return m.own.over(shipped.rates, standard.rates), premium
+		return m.own.over(shipped, standard.rates), premium
 	case isShipped:
-		return shipped.rates, premium
+		return shipped, premium
 	case m.own != nil && (terms.Mode == "" || len(m.rows) == 0):
 		return m.own.rates, premium
 	}

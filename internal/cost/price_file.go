@@ -18,21 +18,6 @@ type ownRates struct {
 	regional bool
 }
 
-// over puts the user's rates in the place of shipped ones. Where those are a multiple of the standard ones,
-// as for a long prompt, the user's are multiplied alike.
-func (o *ownRates) over(shipped, standard rates) rates {
-	for i, rate := range o.rates {
-		switch {
-		case math.IsNaN(rate):
-		case standard[i] > 0:
-			shipped[i] = rate * (shipped[i] / standard[i])
-		default:
-			shipped[i] = rate
-		}
-	}
-	return shipped
-}
-
 func readFile(path string) (map[string]ownRates, error) {
 	content, err := disk.ReadText(path)
 	if err != nil {

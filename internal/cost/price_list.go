@@ -51,7 +51,7 @@ func parseDate(text string) checkpoint.Time {
 
 // parseRow reads the cells that follow a model's name.
 func parseRow(cells []string) row {
-	r := row{from: parseDate(cells[0]), mode: strings.TrimPrefix(cells[1], blank)}
+	r := row{from: parseDate(cells[0]), mode: checkpoint.ModeOf(strings.TrimPrefix(cells[1], blank))}
 	r.promptOver, _ = strconv.ParseInt(cells[2], 10, 64)
 	for i, cell := range cells[3:] {
 		rate, err := strconv.ParseFloat(cell, 64)
@@ -91,6 +91,38 @@ func rowFor(rows []row, terms Terms) (best row, found bool) {
 		}
 	}
 	return best, found
+}
+
+// shippedRates returns the rates that hold on some terms. A list names a mode only some time after it began,
+// so before its first row a mode costs the same multiple of the standard rates as in that row.
+func shippedRates(rows []row, terms Terms) (_ rates, found bool) {
+	if holding, found := rowFor(rows, terms); found {
+		return holding.rates, true
+	}
+	first := slices.IndexFunc(rows, func(r row) bool { return r.mode == terms.Mode })
+	standard, found := rowFor(rows, Terms{Date: terms.Date})
+	if first < 0 || !found {
+		return rates{}, false
+	}
+	terms.Date = rows[first].from
+	later, _ := rowFor(rows, terms)
+	laterStandard, _ := rowFor(rows, Terms{Date: terms.Date})
+	return standard.over(later.rates, laterStandard.rates), true
+}
+
+// over puts these standard rates in the place of others. Where some rates are a multiple of those others,
+// as for a long prompt, these are multiplied alike.
+func (r rates) over(multiples, others rates) rates {
+	for i, rate := range r {
+		switch {
+		case math.IsNaN(rate):
+		case others[i] > 0:
+			multiples[i] = rate * (multiples[i] / others[i])
+		default:
+			multiples[i] = rate
+		}
+	}
+	return multiples
 }
 
 // listDates are when the list was made, and the first instant and each date on which a price changed, in order.

@@ -16,11 +16,16 @@ var fastPremiums = map[string]float64{
 
 const regionPremium = 1.1
 
+// openAIWebSearches is the price of a thousand, for every model. It is from models.dev, which cites OpenAI's pricing page.
+const openAIWebSearches = 10
+
+func isOpenAI(name string) bool { return strings.Contains(name, "gpt-") }
+
 // isRegionalID reports whether a Bedrock id keeps the work in one part of the world, as us.anthropic.… does.
 func isRegionalID(id string) bool {
 	id = strings.ToLower(id)
-	region, _, found := strings.Cut(id[strings.LastIndexByte(id, '/')+1:], ".anthropic.claude-")
-	return found && region != "global"
+	id = id[strings.LastIndexByte(id, '/')+1:]
+	return !strings.HasPrefix(id, "global.") && (strings.Contains(id, ".anthropic.claude-") || strings.Contains(id, "openai.gpt-"))
 }
 
 // isClaudeFrom reports whether a canonical name is that of a Claude model of some version or a later one.

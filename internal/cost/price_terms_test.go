@@ -2,6 +2,7 @@ package cost
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,16 @@ func TestAPriceDependsOnTheTermsOfItsResponse(t *testing.T) {
 		"a regional id":                 {reply("eu.anthropic.claude-opus-4-6-v1", now, 1, billing{}), 27.5},
 		"a global id":                   {reply("global.anthropic.claude-opus-4-6-v1", now, 1, billing{}), 25},
 		"a regional id of an old model": {reply("us.anthropic.claude-sonnet-4-20250514-v1:0", now, 1, billing{}), 15},
+		"Codex's default":               {reply("gpt-6.3-astra", now, 1, billing{}), 40},
+		"ultrafast":                     {reply("gpt-6.2-sol", now, 1, billing{Mode: "ultrafast"}), 30},
+		"ultrafast after its offer":     {reply("gpt-6.2-sol", "2027-03-01", 1, billing{Mode: "ultrafast"}), 60},
+		"a mode before it was listed":   {reply("gpt-5.5", "2026-06-01", 1, billing{Mode: "fast"}), 75},
+		"a mode in the name":            {reply("gpt-5.5-fast", now, 1, billing{}), 75},
+		"a mode in Copilot's name":      {reply("claude-opus-4.6-fast", now, 1, billing{}), 150},
+		"a name that ends like a mode":  {reply("grok-4-fast", now, 1, billing{}), 0.5},
+		"Copilot's long context":        {reply("claude-opus-4.6-1m", now, 1, billing{}), 25},
+		"OpenAI on Bedrock":             {reply("us.openai.gpt-6.3-astra", now, 1, billing{}), 44},
+		"a free model":                  {reply("acme/heron-3:free", now, 1, billing{}), 0},
 		"another provider's class":      {reply("openai/gpt-6.2-sol", now, 300_000, billing{Mode: "priority"}), 30},
 	} {
 		if got := outputRate(table, c.response); !(math.Abs(got-c.want) < 1e-9) {
@@ -52,10 +63,35 @@ func TestAPriceDependsOnTheTermsOfItsResponse(t *testing.T) {
 		}
 	}
 	for _, unknown := range []*checkpoint.Response{
+		reply("gpt-5.5", now, 1, billing{Mode: "warp"}), reply("heron-fast", now, 1, billing{}),
 		reply("claude-haiku-4-5", now, 1, billing{Mode: "fast"}), reply("ollama/gpt-6.2-sol", now, 1, billing{}),
 	} {
 		if got := outputRate(table, unknown); !math.IsNaN(got) {
 			t.Errorf("%+v is guessed at %v", unknown, got)
+		}
+	}
+}
+
+func TestWhatTheListLacks(t *testing.T) {
+	table := testkit.Must(LoadPrices(""))
+	for name, c := range map[string]struct {
+		model   string
+		more    checkpoint.Response
+		want    Dollars
+		caveats Caveats
+	}{
+		"the list comes first": {"gpt-5.5", checkpoint.Response{AgentCost: 2}, 30, Caveats{}},
+		"the agent's figure":   {"heron", checkpoint.Response{AgentCost: 2}, 2, Caveats{ByAgent: 2}},
+		"tokens are missing":   {"gpt-5.5", checkpoint.Response{AgentCost: 50, Partial: true}, 50, Caveats{ByAgent: 50}},
+		"no figure":            {"heron", checkpoint.Response{}, 0, Caveats{Unpriced: []string{"heron"}}},
+		"a damaged figure":     {"heron", checkpoint.Response{AgentCost: 1e30}, 0, Caveats{Unpriced: []string{"heron"}}},
+		"OpenAI's searches":    {"gpt-5.3-codex", checkpoint.Response{WebSearches: 100}, 15, Caveats{}},
+		"other searches":       {"mai-code-2", checkpoint.Response{WebSearches: 1}, 5, Caveats{Unpriced: []string{"mai-code-2(web search)"}}},
+		"Codex's reviews":      {reviewModel, checkpoint.Response{}, 0, Caveats{LowerBound: true}},
+	} {
+		c.more.At, c.more.Model, c.more.Output = parseDate("2026-11-01"), c.model, 1e6
+		if got := LineOf([]Use{UseOf(&c.more)}, table); got.Cost != c.want || !reflect.DeepEqual(got.Caveats, c.caveats) {
+			t.Errorf("%s: got %v with %+v", name, got.Cost, got.Caveats)
 		}
 	}
 }

@@ -100,13 +100,24 @@ type Line struct {
 	checkpoint.Tokens
 	WebSearches int64   `json:"web_searches,omitzero"`
 	Cost        Dollars `json:"cost_usd"`
-	// ByAgent is the part of Cost that is the agent's own figure.
-	ByAgent     Dollars  `json:"priced_by_agent_usd,omitzero"`
-	Checkpoints int      `json:"checkpoint_count"`
-	Unpriced    []string `json:"unpriced_models,omitzero"`
+	Checkpoints int     `json:"checkpoint_count"`
+	Caveats
 	// Keys are the same dimensions, in the order of Report.By.
 	Keys []string `json:"-"`
 }
+
+// Caveats say where a cost is not all that was used, at its list price.
+type Caveats struct {
+	// Unpriced models have no part in the cost.
+	Unpriced []string `json:"unpriced_models,omitzero"`
+	// ByAgent is the part of the cost that is the agent's own figure.
+	ByAgent Dollars `json:"priced_by_agent_usd,omitzero"`
+	// LowerBound says that more was used than the agent wrote down, or than has a published price.
+	LowerBound bool `json:"lower_bound,omitzero"`
+}
+
+// LeavesOut reports whether the cost lacks something, so that 0 does not mean that it was free.
+func (c Caveats) LeavesOut() bool { return c.LowerBound || len(c.Unpriced) > 0 }
 
 // ReportOf puts dollars on each group and on the total.
 func ReportOf(spending Spend, filter *checkpoint.Filter, prices *Prices) *Report {
@@ -138,12 +149,23 @@ func ReportOf(spending Spend, filter *checkpoint.Filter, prices *Prices) *Report
 	for i, group := range spending.Groups {
 		line := LineOf(group.Models, prices)
 		line.Checkpoints, line.Keys = group.Checkpoints, group.Keys
+		// Gaps are not kept by group, but one without any tokens has some.
+		line.LowerBound = line.LowerBound || report.LowerBound && line.Cost == 0 && line.Tokens == checkpoint.Tokens{}
 		for d, dimension := range spending.By {
 			line.label(dimension, group.Keys[d])
 		}
 		report.Breakdown[i] = line
 	}
 	return report
+}
+
+// TotalLine returns the total as a line. It is marked as a lower bound only where it would otherwise pass for nothing.
+func (r *Report) TotalLine() Line {
+	return Line{
+		Tokens: checkpoint.Tokens{Input: r.Input, Output: r.Output, CacheRead: r.CacheRead, CacheWrite: r.CacheWrite},
+		Cost:   r.Total, Checkpoints: r.Checkpoints,
+		Caveats: Caveats{Unpriced: r.Unpriced, ByAgent: r.ByAgent, LowerBound: r.Total == 0 && (r.LowerBound || r.NoUsage)},
+	}
 }
 
 func (r *Report) noteWhatIsMissing(spending *Spend, prices *Prices) {
@@ -189,21 +211,36 @@ func LineOf(uses []Use, prices *Prices) (line Line) {
 	for i := range uses {
 		use := &uses[i]
 		line.Tokens, line.WebSearches = line.Plus(use.Tokens), line.WebSearches+use.WebSearches
-		dollars, ok := prices.Cost(use)
-		if use.AgentCost == AgentCostAlways || use.AgentCost == AgentCostIfUnlisted && !ok {
-			dollars, ok = float64(use.AgentMicrodollars)/1e6, true
-			line.ByAgent += Dollars(dollars)
-		}
-		line.Cost += Dollars(dollars)
-		if !ok && use.Mode != "" {
-			line.Unpriced = append(line.Unpriced, cmp.Or(use.Model, None)+"("+use.Mode+")")
-		} else if !ok {
-			line.Unpriced = append(line.Unpriced, cmp.Or(use.Model, None))
-		}
+		line.price(use, prices)
 	}
 	slices.Sort(line.Unpriced)
 	line.Unpriced = slices.Compact(line.Unpriced)
 	return line
+}
+
+// price adds what a use cost, or notes why that is not known.
+func (l *Line) price(use *Use, prices *Prices) {
+	dollars, isListed := prices.Cost(use)
+	switch name := cmp.Or(use.Model, None); {
+	case use.AgentCost == AgentCostAlways || use.AgentCost == AgentCostIfUnlisted && !isListed:
+		figure := Dollars(use.AgentMicrodollars) / 1e6
+		l.Cost += figure
+		l.ByAgent += figure
+	case isListed:
+		l.Cost += Dollars(dollars)
+	case use.Model == reviewModel:
+		l.LowerBound = true
+	case use.WebSearches != 0:
+		// The tokens may still have a price.
+		tokens := *use
+		tokens.WebSearches = 0
+		l.price(&tokens, prices)
+		l.Unpriced = append(l.Unpriced, name+"(web search)")
+	case use.Mode != "":
+		l.Unpriced = append(l.Unpriced, name+"("+use.Mode+")")
+	default:
+		l.Unpriced = append(l.Unpriced, name)
+	}
 }
 
 func (l *Line) label(dimension, key string) {

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"math"
+	"slices"
 
 	"egg-checkpoint/checkpoint"
 )
@@ -38,11 +39,17 @@ func TotalsOf(c *checkpoint.Checkpoint) Totals {
 	}
 	totals.WithCopies, totals.Detailed = c.Usage.WithCopies, len(c.Responses()) > 0
 	totals.Undercounted, totals.Unrecorded = c.Usage.UnreadLines > 0, c.Usage.Unrecorded
+	if slices.ContainsFunc(totals.Usage, func(part checkpoint.ModelTokens) bool { return part.Model == reviewModel }) {
+		totals.Unrecorded = append(slices.Clip(totals.Unrecorded), reviewGap)
+	}
 	if c.Usage.Reported != nil {
 		totals.Reported = *c.Usage.Reported
 	}
 	return totals
 }
+
+// IsLowerBound reports whether the run is known to have used more than was counted.
+func (t *Totals) IsLowerBound() bool { return t.Undercounted || len(t.Unrecorded) > 0 }
 
 // Step is one checkpoint of a run.
 type Step struct {

@@ -159,16 +159,16 @@ func (c rowCells) counts() []rowColumn {
 
 // addedCost spells what a row adds to the earlier rows of its run, or "" if that is not known.
 func addedCost(r *summary.Row) string {
-	if r.Cost == nil {
-		return ""
+	if r.Cost == nil || *r.Cost == 0 {
+		return RunCost(r.Cost, r.Unpriced)
 	}
-	return PricedAs(cost.Line{Cost: *r.Cost - r.EarlierCost, Unpriced: r.Unpriced})
+	return PricedAs(cost.Line{Cost: *r.Cost - r.EarlierCost, Caveats: cost.Caveats{Unpriced: r.Unpriced}})
 }
 
 // RunCost spells a run's cost, or "" if it is not known.
 func RunCost(amount *cost.Dollars, unpriced []string) string {
-	if amount == nil {
+	if amount == nil || *amount == 0 && len(unpriced) == 0 {
 		return ""
 	}
-	return PricedAs(cost.Line{Cost: *amount, Unpriced: unpriced})
+	return PricedAs(cost.Line{Cost: *amount, Caveats: cost.Caveats{Unpriced: unpriced}})
 }

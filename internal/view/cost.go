@@ -76,10 +76,8 @@ func costTable(page *output.Page, report *cost.Report) {
 	for _, line := range InReadingOrder(report) {
 		rows = append(rows, row(line, output.Plain, Share(line.Cost, report.Total), bar(line.Cost, largest)))
 	}
-	total := cost.Line{
-		Keys: make([]string, len(report.By)), Cost: report.Total, Checkpoints: report.Checkpoints, Unpriced: report.Unpriced,
-		Tokens: checkpoint.Tokens{Input: report.Input, Output: report.Output, CacheRead: report.CacheRead, CacheWrite: report.CacheWrite},
-	}
+	total := report.TotalLine()
+	total.Keys = make([]string, len(report.By))
 	total.Keys[0] = "total"
 	page.Table(columns, append(rows, row(total, output.Bold, Share(report.Total, report.Total), "")))
 }
@@ -140,6 +138,7 @@ func spendNotes(report *cost.Report, note func(format string, args ...any)) {
 	if report.PlacesMatter {
 		part(report.ByCheckpoint, "has no record of single responses, and goes by its checkpoints' times and branches")
 	}
+	part(report.ByAgent, "is the agent's own figure, marked ~, where the list has no price or tokens are missing")
 	part(report.Undelivered, "still waits in this machine's spool")
 	part(report.Subscription, "was covered by a plan, and is shown at its list price")
 	switch check := report.Check; {

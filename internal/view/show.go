@@ -75,20 +75,36 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		field("Cost", output.S("no usage was recorded"))
 		return
 	}
-	field("Cost", output.S(PricedAs(spent)+" for the run up to here"))
+	totals := cost.TotalsOf(c)
+	spent.LowerBound = spent.LowerBound || totals.IsLowerBound()
+	remarks := []string{PricedAs(spent) + " for the run up to here"}
+	if spent.ByAgent > 0 {
+		remarks = append(remarks, Money(spent.ByAgent)+" of it by the agent's own figure")
+	}
+	if spent.LowerBound && spent.Cost > 0 {
+		remarks = append(remarks, "a lower bound")
+	}
+	field("Cost", output.S(join(remarks...)))
 	field("Tokens", output.S(fmt.Sprintf("%s in, %s out, %s cache read, %s cache write",
 		rough(spent.Input), rough(spent.Output), rough(spent.CacheRead), rough(spent.CacheWrite))))
 }
 
-// PricedAs spells a cost, with a "+" if it leaves out a model that has no price.
+// PricedAs spells a cost, with a "~" if some of it is the agent's own figure, and a "+" if it leaves something out.
 func PricedAs(line cost.Line) string {
 	switch {
-	case len(line.Unpriced) == 0:
-		return Money(line.Cost)
-	case line.Cost == 0:
+	case line.Cost == 0 && len(line.Unpriced) > 0:
 		return "unpriced"
+	case line.Cost == 0 && line.LowerBound:
+		return "unknown"
 	}
-	return Money(line.Cost) + "+"
+	amount := Money(line.Cost)
+	if line.ByAgent > 0 {
+		amount = "~" + amount
+	}
+	if line.LeavesOut() {
+		amount += "+"
+	}
+	return amount
 }
 
 func showDigest(page *output.Page, gist session.Digest, lastRequest string) {
