@@ -86,7 +86,7 @@ func TestWhatTheListLacks(t *testing.T) {
 		"no figure":            {"heron", checkpoint.Response{}, 0, Caveats{Unpriced: []string{"heron"}}},
 		"a damaged figure":     {"heron", checkpoint.Response{AgentCost: 1e30}, 0, Caveats{Unpriced: []string{"heron"}}},
 		"OpenAI's searches":    {"gpt-5.3-codex", checkpoint.Response{WebSearches: 100}, 15, Caveats{}},
-		"other searches":       {"mai-code-2", checkpoint.Response{WebSearches: 1}, 5, Caveats{Unpriced: []string{"mai-code-2(web search)"}}},
+		"other searches":       {"glm-5.4", checkpoint.Response{WebSearches: 1}, 4.4, Caveats{Unpriced: []string{"glm-5.4(web search)"}}},
 		"Codex's reviews":      {reviewModel, checkpoint.Response{}, 0, Caveats{LowerBound: true}},
 	} {
 		c.more.At, c.more.Model, c.more.Output = parseDate("2026-11-01"), c.model, 1e6

@@ -180,7 +180,8 @@ func (s Sums) countStep(counter *Counter, step *Step, isEntangled bool, sign int
 		reported := counter.spend.Reported
 		counts[reportedRuns], counts[reportedNanodollars] = int64(reported.Runs), int64(math.Round(max(min(reported.Dollars, 1e6), 0)*1e9))
 		for _, use := range reported.Models {
-			cell := Cell{Kind: Checked, Repo: repo, Model: use.Model, PromptOver: use.PromptOver, Billing: use.Billing, AgentCost: use.AgentCost}
+			cell := Cell{Kind: Checked, Repo: repo, Model: use.Model, PromptOver: use.PromptOver, Billing: use.Billing}
+			cell.AgentCost = use.AgentCost
 			cell.Day, _ = dayAndQuarter(use.Date)
 			s.add(cell, 0, sumOf(&use), sign)
 		}

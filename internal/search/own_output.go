@@ -16,16 +16,16 @@ const ownProgram = "egg-checkpoint"
 var (
 	// ownTool matches a tool of our MCP server under its usual names, as each agent joins those.
 	ownTool = text.LazyRegexp(`^(?:mcp_+)?(?:egg[-_]checkpoint|checkpoints)[-_./]`)
-	// ownJSON matches our answers where the server or the program has another name.
+	// ownJSON matches our answers where the server has another name.
 	ownJSON = text.LazyRegexp(`^\s*[\[{](?s:.{0,400}?)"(?:id|checkpoint_id|last_checkpoint_id)":\s*"ckpt-[0-9a-f]{8}`)
 )
 
 // isOwnOutput reports whether a call's result is all from this program. That quotes other sessions, which are the ones to be found.
 func isOwnOutput(entry *session.Entry, call *checkpoint.ToolCall) bool {
-	if call.IsCommand() && strings.Contains(entry.Subject, ownProgram) {
-		return runsOnlyOwnProgram(entry.Subject)
+	if call.IsCommand() {
+		return strings.Contains(entry.Subject, ownProgram) && runsOnlyOwnProgram(entry.Subject)
 	}
-	return !call.IsCommand() && (ownTool().MatchString(call.Name) || strings.Contains(entry.Text, `"ckpt-`) && ownJSON().MatchString(entry.Text))
+	return ownTool().MatchString(call.Name) || strings.Contains(entry.Text, `"ckpt-`) && ownJSON().MatchString(entry.Text)
 }
 
 // runsOnlyOwnProgram allows for filters and headings. Beside another program's output, ours cannot be told apart, and all is kept.

@@ -155,7 +155,8 @@ func TestDecisionsOpenFailuresAndFixedOnesAreKeptApart(t *testing.T) {
 func TestAPartOfACostIsNeverShownAsTheWhole(t *testing.T) {
 	unpriced, lacking := cost.Caveats{Unpriced: []string{"new-model"}}, cost.Caveats{LowerBound: true}
 	for want, line := range map[string]cost.Line{
-		"$1,234.50": {Cost: 1234.5}, "$0.00": {}, "<$0.01": {Cost: 0.001}, "$2.00+": {Cost: 2, Caveats: unpriced}, "unpriced": {Caveats: unpriced},
+		"$1,234.50": {Cost: 1234.5}, "$0.00": {}, "<$0.01": {Cost: 0.001},
+		"$2.00+": {Cost: 2, Caveats: unpriced}, "unpriced": {Caveats: unpriced},
 		"$3.00+": {Cost: 3, Caveats: lacking}, "unknown": {Caveats: lacking}, "~$4.00": {Cost: 4, Caveats: cost.Caveats{ByAgent: 1}},
 	} {
 		if got := PricedAs(line); got != want {
