@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"strings"
 	"syscall"
 	"time"
@@ -52,18 +53,19 @@ func Main() int {
 	return run(ctx, &app{streams: output.System(), now: time.Now}, os.Args[1:])
 }
 
-// ballast is never touched, so it takes no memory. It only makes the heap look large enough that collections are rare.
-var ballast []byte
-
-// postponeCollections lets most commands end before any garbage is collected, which otherwise
-// takes a third of their time. Work that outlasts 24 MB gets the usual pace, with the ballast.
+// postponeCollections lets most commands end before any garbage is collected, which otherwise takes a third of their time.
+// After each collection, the heap may grow by some spare room on top of the usual share.
 func postponeCollections() {
-	usual := debug.SetGCPercent(600)
-	runtime.AddCleanup(new([32]byte), func(percent int) {
-		ballast = make([]byte, 24<<20)
-		runtime.KeepAlive(ballast)
-		debug.SetGCPercent(percent)
-	}, usual)
+	const spare, smallestHeap = 24 << 20, 4 << 20
+	usual := debug.SetGCPercent(100 * spare / smallestHeap)
+	var afterCollection func(int)
+	afterCollection = func(usual int) {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		debug.SetGCPercent(usual + int(100*spare/max(live[0].Value.Uint64(), smallestHeap)))
+		runtime.AddCleanup(new([32]byte), afterCollection, usual)
+	}
+	runtime.AddCleanup(new([32]byte), afterCollection, usual)
 }
 
 func run(ctx context.Context, a *app, args []string) int {

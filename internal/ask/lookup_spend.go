@@ -153,7 +153,14 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 	counter := cost.NewCounter(l.Dimensions(), l.Zone, &query.Filter, ledger)
 	counter.SumSnapshots, counter.Limit = l.SumSnapshots, l.Limit
 	err = r.each(ctx, cursor, func() int { return l.wanted(counter.Matched()) }, func(page []*store.Record) (goOn bool, err error) {
+		if len(page) == 0 {
+			return true, nil
+		}
 		runs, err = settle(ctx, r, page)
+		if err != nil {
+			return false, err
+		}
+		counter.Combine(runs.Steps[:len(page)])
 		goOn = true
 		for i := 0; i < len(page) && goOn && err == nil; i++ {
 			goOn, err = counter.Add(runs.Steps[i])
@@ -169,9 +176,6 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 // settle reads the rest of some records' runs: earlier checkpoints hold the totals to subtract,
 // and later ones have the final responses and say how the run ended. The first steps are those of the records.
 func settle(ctx context.Context, r *reading, records []*store.Record) (store.Runs, error) {
-	if len(records) == 0 {
-		return store.Runs{}, nil
-	}
 	others, err := store.All(ctx, r.view, store.Query{RunsOf: records, Want: store.Want{Parts: store.SpendParts}})
 	if err != nil || len(others) == 0 {
 		return store.Settle(records), err

@@ -75,6 +75,25 @@ func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
 	})
 }
 
+// Combine makes steps quicker to add. It takes them newest first, and all must then be added.
+// Where a run's neighbouring steps fall in one group, it gives the newest the others' responses, which are then read once.
+func (c *Counter) Combine(steps []*Step) {
+	if c.period != Always || c.filter.Branch+c.filter.Person != "" || c.Limit > 0 || c.SumSnapshots || c.groups.splitsSteps() {
+		return
+	}
+	for _, s := range steps {
+		if s.Source == nil {
+			continue
+		}
+		newer := s.Source.takesParts
+		if newer != nil && newer.Part.First == s.Part.Last+1 && s.Part.First <= s.Part.Last && c.groups.areTogether(s, newer) {
+			newer.Part.First, s.Part.First = s.Part.First, s.Part.Last+1
+		} else {
+			s.Source.takesParts = s
+		}
+	}
+}
+
 // Add counts what the filter allows of a step's spend. It reports false once the limit has left a matching step out.
 func (c *Counter) Add(s *Step) (goOn bool, err error) {
 	if c.filter.Status != "" && s.RunStatus != c.filter.Status || !c.filter.MatchesPerson(checkpoint.Label(s.Person)) {

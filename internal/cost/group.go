@@ -107,6 +107,11 @@ func (g *grouper) splitsSteps() bool {
 	return slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofCharge != nil })
 }
 
+// areTogether reports whether two steps fall in one group. The grouper must not split steps.
+func (g *grouper) areTogether(a, b *Step) bool {
+	return !slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofStep(a) != d.ofStep(b) })
+}
+
 func (g *grouper) add(s *Step, charge *Charge) {
 	group := g.groupOf(s, charge)
 	if group.last != s {

@@ -75,6 +75,9 @@ type Step struct {
 	RunStatus string
 	// Overlaps says that the run began before the previous one of its session ended, so it may repeat that one's tokens.
 	Overlaps bool
+
+	// takesParts is the step that Combine last gave parts of this one's responses.
+	takesParts *Step
 }
 
 // Period is a span of time with both its ends.

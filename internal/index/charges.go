@@ -2,6 +2,7 @@ package index
 
 import (
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
@@ -62,11 +63,12 @@ func encodeCharges(charges []cost.Charge) (e Encoder) {
 		e.Count(b.kind)
 		e.Int(int64(b.first))
 		e.Int(int64(b.last - b.first))
-		encodeCounts(&e, &b.sum)
-		if b.first == b.last {
-			b.members = nil
+		var counts Encoder
+		encodeCounts(&counts, &b.sum)
+		if b.first != b.last {
+			counts = append(counts, b.members...)
 		}
-		e.Bytes(b.members)
+		e.Bytes(counts)
 	}
 	return e
 }
@@ -88,20 +90,70 @@ func decodeCounts(d *Decoder, into *cost.Use) {
 	}
 }
 
+// ChargeReader reads the charges of many records when they are needed, since all at once they would fill memory.
+// It is not safe for concurrent use.
+type ChargeReader struct {
+	// Read returns one record's part, which lasts only until the next call.
+	Read func(number int) ([]byte, error)
+	// kinds is room that is used again, and texts has lasting copies of their texts.
+	kinds []cost.Charge
+	texts map[string]string
+}
+
+// SetChargeReader gives the record its charges, as the part that a reader has under a number.
+func (r *Record) SetChargeReader(reader *ChargeReader, number int) {
+	r.loaded, r.charges, r.chargesNumber = r.loaded|WithCharges, reader, int32(number)
+}
+
+// text reads a text that outlasts the decoder's data.
+func (c *ChargeReader) text(d *Decoder) string {
+	borrowed := d.String()
+	if c.Read == nil || borrowed == "" {
+		return borrowed
+	}
+	lasting, known := c.texts[borrowed]
+	if !known {
+		if c.texts == nil {
+			c.texts = map[string]string{}
+		}
+		lasting = strings.Clone(borrowed)
+		c.texts[lasting] = lasting
+	}
+	return lasting
+}
+
+func (c *ChargeReader) decodeKinds(d *Decoder) []cost.Charge {
+	c.kinds = c.kinds[:0]
+	for range d.Items() {
+		kind := cost.Charge{Branch: c.text(d)}
+		kind.Model, kind.Mode, kind.Region = c.text(d), c.text(d), c.text(d)
+		kind.PromptOver, kind.Subscription = d.Int(), d.Bool()
+		kind.AgentCost = cost.AgentCost(d.Count())
+		c.kinds = append(c.kinds, kind)
+	}
+	return c.kinds
+}
+
+// openCharges returns the record's kinds, and a decoder of its blocks.
+func (r *Record) openCharges() (kinds []cost.Charge, blocks Decoder, err error) {
+	reader := r.charges
+	if reader == nil {
+		reader = &ChargeReader{}
+		blocks.rest, err = r.part(WithCharges)
+	} else {
+		blocks.rest, err = reader.Read(int(r.chargesNumber))
+	}
+	if err == nil && blocks.More() {
+		kinds = reader.decodeKinds(&blocks)
+	}
+	return kinds, blocks, err
+}
+
 // Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
 func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
-	data, err := r.part(WithCharges)
-	if err != nil || len(data) == 0 {
+	kinds, blocks, err := r.openCharges()
+	if err != nil {
 		return err
-	}
-	blocks := NewDecoder(data)
-	kinds := make([]cost.Charge, blocks.Items())
-	for i := range kinds {
-		kind := &kinds[i]
-		kind.Branch, kind.Model = blocks.String(), blocks.String()
-		kind.Mode, kind.Region = blocks.String(), blocks.String()
-		kind.PromptOver, kind.Subscription = blocks.Int(), blocks.Bool()
-		kind.AgentCost = cost.AgentCost(blocks.Count())
 	}
 	for blocks.More() {
 		kind := blocks.Count()
@@ -111,8 +163,7 @@ func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
 		charge := &kinds[kind]
 		charge.At = checkpoint.Time(blocks.Int())
 		last := charge.At + checkpoint.Time(blocks.Int())
-		decodeCounts(blocks, &charge.Use)
-		members := blocks.Bytes()
+		counts := Decoder{rest: blocks.Bytes()}
 		if charge.At > within.Last {
 			break
 		}
@@ -120,25 +171,27 @@ func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
 			continue
 		}
 		charge.Date = cost.DateOf(charge.At)
+		decodeCounts(&counts, &charge.Use)
 		if within.Holds(charge.At) && within.Holds(last) {
 			visit(charge)
-		} else if err := visitMembers(members, charge, within, visit); err != nil {
-			return err
+		} else {
+			visitMembers(&counts, charge, within, visit)
+		}
+		if counts.failed {
+			return counts.Err()
 		}
 	}
 	return blocks.Err()
 }
 
-func visitMembers(data []byte, charge *cost.Charge, within cost.Period, visit func(*cost.Charge)) error {
-	members := NewDecoder(data)
-	for members.More() {
+func visitMembers(members *Decoder, charge *cost.Charge, within cost.Period, visit func(*cost.Charge)) {
+	for members.More() && charge.At <= within.Last {
 		charge.At += checkpoint.Time(members.Int())
 		decodeCounts(members, &charge.Use)
 		if within.Holds(charge.At) {
 			visit(charge)
 		}
 	}
-	return members.Err()
 }
 
 // Uses returns all that the run has used so far, by what its price depends on. It needs the Charges, and is nil without responses.

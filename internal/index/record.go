@@ -81,6 +81,9 @@ type Record struct {
 	loaded  Parts
 	encoded *[PartCount][]byte
 	content []byte
+	// charges, if set, has the part WithCharges.
+	charges       *ChargeReader
+	chargesNumber int32
 }
 
 // Facts are what filters and costs need of a checkpoint, beyond its summary.

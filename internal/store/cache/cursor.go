@@ -1,7 +1,10 @@
 package cache
 
 import (
+	"cmp"
 	"context"
+
+	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/internal/index"
 	"egg-checkpoint/internal/store"
@@ -49,14 +52,22 @@ func (c *cursor) Next(ctx context.Context, wanted int) ([]*store.Record, error) 
 	numbers, keys := c.waveNumbers[:size], c.waveKeys[:size]
 	c.waveNumbers, c.waveKeys = c.waveNumbers[size:], c.waveKeys[size:]
 	records := newRecords(size)
-	err := c.view.catalog.eachRow(numbers, func(i int, r *row) {
-		records[i].Summary, records[i].Written = r.Summary, r.Written
-		records[i].From, records[i].Number = c.view, int64(numbers[i])
-	})
-	if err != nil {
+	// The summaries and the parts are different fields of a record, and come from different files.
+	var reading errgroup.Group
+	readSummaries := func() error {
+		return c.view.catalog.eachRow(numbers, func(i int, r *row) {
+			records[i].Summary, records[i].Written = r.Summary, r.Written
+			records[i].From, records[i].Number = c.view, int64(numbers[i])
+		})
+	}
+	const worthAThread = 1000
+	if size >= worthAThread {
+		reading.Go(readSummaries)
+	} else if err := readSummaries(); err != nil {
 		return nil, err
 	}
-	return records, c.filled.setParts(records, keys, c.query.Want)
+	err := c.filled.setParts(records, keys, c.query.Want)
+	return records, cmp.Or(reading.Wait(), err)
 }
 
 // pageLength keeps few records with large parts in memory at once. It also lets a search for a common text stop early.

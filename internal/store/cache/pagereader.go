@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sort"
 	"sync"
 
@@ -61,7 +62,7 @@ func newPageReader(content io.ReaderAt, size int64) (*pageReader, error) {
 	}
 	length := int(binary.LittleEndian.Uint32(trailer[:]))
 	directoryPage := page{offset: size - trailerSize - int64(length), size: length, checksum: binary.LittleEndian.Uint32(trailer[4:])}
-	data, err := reader.read(directoryPage)
+	data, err := reader.read(directoryPage, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -76,11 +77,12 @@ func newPageReader(content io.ReaderAt, size int64) (*pageReader, error) {
 // Size is the page file's size in bytes.
 func (r *pageReader) Size() int64 { return r.size }
 
-func (r *pageReader) read(p page) ([]byte, error) {
+// read uses the room of a buffer, which may be nil.
+func (r *pageReader) read(p page, buffer []byte) ([]byte, error) {
 	if p.offset < 0 || p.size < 0 || p.offset > r.size-int64(p.size) {
 		return nil, fmt.Errorf("%w: a page lies outside its file", index.ErrDamaged)
 	}
-	data := make([]byte, p.size)
+	data := slices.Grow(buffer[:0], p.size)[:p.size]
 	if _, err := r.content.ReadAt(data, p.offset); err != nil {
 		return nil, fmt.Errorf("%w: %w", index.ErrDamaged, err)
 	}
@@ -97,7 +99,7 @@ func (r *pageReader) records(p page) ([][]byte, error) {
 			return records, nil
 		}
 	}
-	data, err := r.read(p)
+	data, err := r.read(p, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -142,12 +144,17 @@ func (c *listReader) Record(number int) ([]byte, error) {
 	return c.records[number-c.first], nil
 }
 
+// pageOf returns the number of the page that would hold a record, or -1.
+func (l listPages) pageOf(record int) int {
+	return sort.Search(len(l.pages)/pageEntrySize, func(i int) bool { return decodePage(l.pages, i).firstRecord > record }) - 1
+}
+
+var errNoRecord = fmt.Errorf("%w: a record is missing", index.ErrDamaged)
+
 func (c *listReader) turnTo(number int) error {
-	pages := c.list.pages
-	after := sort.Search(len(pages)/pageEntrySize, func(i int) bool { return decodePage(pages, i).firstRecord > number })
 	c.records = nil
-	if after > 0 {
-		wanted := decodePage(pages, after-1)
+	if at := c.list.pageOf(number); at >= 0 {
+		wanted := decodePage(c.list.pages, at)
 		records, err := c.reader.records(wanted)
 		if err != nil {
 			return err
@@ -155,7 +162,35 @@ func (c *listReader) turnTo(number int) error {
 		c.first, c.records = wanted.firstRecord, records
 	}
 	if number >= c.first+len(c.records) || number < c.first {
-		return fmt.Errorf("%w: a record is missing", index.ErrDamaged)
+		return errNoRecord
 	}
 	return nil
+}
+
+// Borrow returns a function that reads a list's records into a few buffers, which it uses again. So a record lasts only until the next call.
+func (r *pageReader) Borrow(name string) func(number int) ([]byte, error) {
+	list := r.lists[name]
+	var buffers [8]struct {
+		holds page
+		data  []byte
+	}
+	return func(number int) (record []byte, err error) {
+		at := list.pageOf(number)
+		if at < 0 {
+			return nil, errNoRecord
+		}
+		wanted, buffer := decodePage(list.pages, at), &buffers[at%len(buffers)]
+		if buffer.holds != wanted || buffer.data == nil {
+			buffer.holds = wanted
+			buffer.data, err = r.read(wanted, buffer.data)
+			if err != nil {
+				return nil, err
+			}
+		}
+		records := index.NewDecoder(buffer.data)
+		for range number - wanted.firstRecord + 1 {
+			record = records.Bytes()
+		}
+		return record, records.Err()
+	}
 }

@@ -120,14 +120,20 @@ func (f *filled) setParts(records []*store.Record, keys []contentKey, want store
 }
 
 func setPart(records []*store.Record, part index.Parts, segments []*segment, places []place) error {
-	lists := make([]*listReader, len(segments))
+	lists, charges := make([]*listReader, len(segments)), make([]*index.ChargeReader, len(segments))
 	for i, r := range records {
 		at := places[i]
 		switch {
 		case r.Problem != nil || r.Loaded().Has(part):
 			continue
 		case at.segment < 0:
-			return fmt.Errorf("%w: it has lost %s", index.ErrDamaged, r.ID)
+			return fmt.Errorf("%w: it has lost a checkpoint", index.ErrDamaged)
+		case part == index.WithCharges:
+			if charges[at.segment] == nil {
+				charges[at.segment] = &index.ChargeReader{Read: segments[at.segment].file.Borrow(partList(part))}
+			}
+			r.SetChargeReader(charges[at.segment], at.number)
+			continue
 		case lists[at.segment] == nil:
 			lists[at.segment] = segments[at.segment].file.List(partList(part))
 		}
