@@ -26,9 +26,9 @@ func Triggers() []string { return []string{TriggerCommit, TriggerSessionEnd} }
 // Statuses lists the values of session_status.
 func Statuses() []string { return []string{StatusCompleted, StatusExpired, StatusFailed} }
 
-// Programs lists the agents whose transcripts `capture` reads.
+// Programs lists the values of program. A test keeps it the same as the list of agents.
 func Programs() []string {
-	return []string{ClaudeCode, "codex", "gemini-cli", "opencode", "copilot-cli"}
+	return []string{ClaudeCode, "codex", "gemini-cli", "opencode", "copilot-cli", "pi"}
 }
 
 // Phases lists a pipeline's phases in the order that they run.

@@ -33,7 +33,7 @@ func newInstall(a *app) *cobra.Command {
 		Use:   "install [PROGRAM...]",
 		Short: "Record this checkout's commits and sessions as they happen",
 		Long: `It adds a hook to git and to each agent's program that is present, or to those
-named: claude-code, codex, gemini-cli, opencode or copilot-cli. The hooks act
+named: ` + strings.Join(all.Agents().Names(), ", ") + `. The hooks act
 only in this repository, with any --store, --checkpoint-repo or label given,
 now or when they were last installed. To drop one, uninstall them first.
 With --recall, the agent is also told of earlier work: at its start, and after

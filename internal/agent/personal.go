@@ -20,7 +20,7 @@ var (
 		`^/(?:\.(?:nvm|fnm|volta|bun|deno|pyenv|rbenv|rvm|asdf|sdkman|pub-cache|conda|ghcup|opam|nix-profile|linuxbrew)|(?:mini|ana)conda3?|sdk|` +
 		`\.gradle/(?:caches|wrapper)|\.nuget/packages|\.gem/ruby|\.npm/_\w+|go/bin|\.local/(?:bin|lib|share/(?:mise|uv|pnpm|pipx))|` +
 		`\.cache|Library/(?:Caches|Developer|Android|pnpm)|AppData/Local/(?:Temp|Programs))/|` +
-		`^/\.(?:claude|codex|gemini|copilot|agents|config/opencode|local/share/opencode)/` +
+		`^/\.(?:claude|codex|gemini|copilot|pi|agents|config/opencode|local/share/opencode)/` +
 		`(?:(?:projects|tmp|session-state)/[^/]+/)?(?:[^/]+/)?` +
 		`(?:plans|plan\.md|skills|plugins|agents|commands|todos|tasks|tool-results|tool-outputs?)/`)
 	// worktreeInside matches the folder in which tools put a checkout's other worktrees.

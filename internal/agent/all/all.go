@@ -8,6 +8,7 @@ import (
 	"egg-checkpoint/internal/agent/copilotcli"
 	"egg-checkpoint/internal/agent/geminicli"
 	"egg-checkpoint/internal/agent/opencode"
+	"egg-checkpoint/internal/agent/pi"
 )
 
 // Agents returns every agent. They remember what they find on the disk, so they are for one capture.
@@ -18,5 +19,6 @@ func Agents() agent.List {
 		geminicli.New(),
 		opencode.New(),
 		copilotcli.New(),
+		pi.New(),
 	}
 }

@@ -79,7 +79,7 @@ func TestEditsHaveTheirPathsAndLines(t *testing.T) {
 			}
 		}
 		writes := slices.IndexFunc(got.ToolCalls, func(call checkpoint.ToolCall) bool { return strings.HasSuffix(call.Subject(), "zones.md") })
-		if writes < 0 || !got.ToolCalls[writes].Subagent {
+		if writes < 0 || got.ToolCalls[writes].Subagent == w.want.Alone {
 			t.Errorf("the subagent's call is not among %q", got.Calls())
 		}
 	})
@@ -104,7 +104,7 @@ func TestOnlyTheCheckoutsOwnSessionsAreFound(t *testing.T) {
 func TestTheProgramsVariableMovesItsSessions(t *testing.T) {
 	variables := map[string][2]string{
 		"claude-code": {"CLAUDE_CONFIG_DIR", ".claude"}, "codex": {"CODEX_HOME", ".codex"}, "gemini-cli": {"GEMINI_CLI_HOME", ""},
-		"copilot-cli": {"COPILOT_HOME", ".copilot"}, "opencode": {"XDG_DATA_HOME", ".local/share"},
+		"copilot-cli": {"COPILOT_HOME", ".copilot"}, "opencode": {"XDG_DATA_HOME", ".local/share"}, "pi": {"PI_CODING_AGENT_DIR", ".pi/agent"},
 	}
 	forEachAgent(t, func(t *testing.T, w *world) {
 		t.Setenv("HOME", t.TempDir())

@@ -23,7 +23,9 @@ import (
 type world struct {
 	program, home, top string
 	want               struct {
-		Session  string            `json:"session"`
+		Session string `json:"session"`
+		// Alone says that the program has no subagents.
+		Alone    bool              `json:"alone"`
 		Sessions int               `json:"sessions"`
 		Tokens   checkpoint.Tokens `json:"tokens"`
 	}
@@ -44,7 +46,10 @@ func newWorld(t *testing.T, program string) *world {
 func changedWorld(t *testing.T, program string, change func(file string) string) *world {
 	root := testkit.Must(filepath.EvalSymlinks(t.TempDir()))
 	w := &world{program: program, home: filepath.Join(root, "home"), top: filepath.Join(root, "clock")}
-	for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_DATA_HOME", "OPENCODE_DB"} {
+	for _, name := range []string{
+		"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_DATA_HOME", "OPENCODE_DB",
+		"PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", w.home)
