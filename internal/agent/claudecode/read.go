@@ -95,8 +95,8 @@ func (r *fileReader) visit(text []byte) error {
 		}
 		return nil
 	}
-	if l.Message != nil && !l.isConversation() && !slices.Contains(knownTypes, l.Type) && bytes.Contains(text, []byte(`"role"`)) {
-		// Other unknown kinds are bookkeeping, of which more are added every month.
+	if l.Message != nil && l.Message.Model != "" && !l.isConversation() && !slices.Contains(knownTypes, l.Type) {
+		// It is a reply of an unknown kind. Other unknown kinds are bookkeeping, of which more are added every month.
 		agent.NewThread(r.into, r.session, r.path, 0).Skip(text)
 	}
 	r.recognised = r.recognised || slices.Contains(knownTypes, l.Type)
