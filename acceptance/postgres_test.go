@@ -164,3 +164,13 @@ func TestForgettingInADatabaseTakesEverySessionThatFitsAndNoOther(t *testing.T) 
 	w.expect(0, "Forgot 25 runs", "forget", "--before", "2026-04-01", "--program", "codex", "--yes", "--store", url)
 	w.expect(0, `[25,["claude-code"]]`, "list", "--store", url, "--jq", "map(select(.forgotten_at | not).program) | [length, unique]")
 }
+
+// testdata/formats/1-postgres-forgotten has a marker, which the first schema did not count.
+func TestAMarkerOfTheFirstSchemaStillKeepsWordsOut(t *testing.T) {
+	url, w := pgtest.For(t).Database(t), newWorld(t)
+	testkit.Check(t, pgtest.Exec(url, string(testkit.Must(os.ReadFile("testdata/formats/1-postgres-forgotten/dump.sql")))))
+	w.setenv("EGG_CHECKPOINT_STORE=" + url)
+	w.ok("capture", w.openSample("1-forgotten")+"/forgotten.jsonl")
+	w.expect(0, `["(forgotten)"]`, "list", "--session", "forgotten", "--jq", "map(.title) | unique")
+	w.ok("fsck", "--repair")
+}
