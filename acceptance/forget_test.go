@@ -189,7 +189,8 @@ func TestForgetAndARunningCaptureBothFinish(t *testing.T) {
 		}
 	}
 	w.checkHolders(w.path("home"))
-	if kept := w.ok("list", "--jq", "map([.session_id, .forgotten_at != null]) | sort"); kept != `[["private",true],["private",true],["public",false]]`+"\n" {
+	kept := w.ok("list", "--jq", "map([.session_id, .forgotten_at != null]) | sort")
+	if kept != `[["private",true],["private",true],["public",false]]`+"\n" {
 		t.Errorf("the store has %s", kept)
 	}
 }

@@ -44,7 +44,8 @@ func TestALabelOverItsLimitIsRefusedByName(t *testing.T) {
 func TestAValueIsRedactedByTheNameOfItsField(t *testing.T) {
 	h := shared(t)
 	const value = "Zk3q9ZxV7mPw" + "2LtR8yHc"
-	call := `"tool_calls":[{"name":"Connect","timestamp":"2026-03-02T09:00:00Z","parameters":{"password":"` + value + `","build":"` + value + `x"}}],`
+	call := `"tool_calls":[{"name":"Connect","timestamp":"2026-03-02T09:00:00Z",
+		"parameters":{"password":"` + value + `","build":"` + value + `x"}}],`
 	h.expect(h.deliver("shop", "{"+call+spent("ckpt-aaaa0001", "acme/shop", 1, 1)[1:]), http.StatusCreated, "")
 	shown := h.get("/ckpt-aaaa0001?checkpoint_repo=acme/bare")
 	h.expect(shown, http.StatusOK, `"password":"[REDACTED`)

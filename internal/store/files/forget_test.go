@@ -42,7 +42,8 @@ func privateRun(t *testing.T) *store.Forgotten {
 	t.Helper()
 	addition := said(first, "private", "")
 	view := &store.Loose{Summaries: []checkpoint.Summary{addition.Summary}, Content: func(int) ([]byte, error) { return addition.Content() }}
-	return testkit.Must(store.NewForgotten(testkit.Must(store.All(t.Context(), view, store.Query{Want: store.Want{Parts: store.ForgottenParts}}))))
+	records := testkit.Must(store.All(t.Context(), view, store.Query{Want: store.Want{Parts: store.ForgottenParts}}))
+	return testkit.Must(store.NewForgotten(records))
 }
 
 func forgetPrivateRun(t *testing.T, s *Store) (replaced int) {

@@ -61,7 +61,8 @@ func sparesOtherRuns(s subject) {
 	expect(s, "replaced", s.forget(ask.ForgetRequest{Filter: checkpoint.Filter{Session: "s", Since: minute(100)}}), 1)
 	s.add(nil, earlier.says("damson"), later, later.says("cinnamon", "cinnamon"))
 	s.expectShown(nil, "apricot cinnamon damson", 600)
-	expect(s, "replaced of a run that went on", s.forget(ask.ForgetRequest{Filter: checkpoint.Filter{Since: minute(200)}, Before: minute(202)}), 0)
+	duringLater := ask.ForgetRequest{Filter: checkpoint.Filter{Since: minute(200)}, Before: minute(202)}
+	expect(s, "replaced of a run that went on", s.forget(duringLater), 0)
 }
 
 func conceals(s subject) {
@@ -94,7 +95,8 @@ func (s subject) copyTo(to subject) string {
 	s.Helper()
 	report, err := store.Copy(s.Context(), s.store, to.store, 0, func(int, int) {})
 	testkit.Check(s, err)
-	return fmt.Sprintf("%d copied, %d present, %d forgotten, %d problems", report.Copied, report.Present, report.Forgotten, len(report.Problems))
+	const counts = "%d copied, %d present, %d forgotten, %d problems"
+	return fmt.Sprintf(counts, report.Copied, report.Present, report.Forgotten, len(report.Problems))
 }
 
 func copies(from, to subject) {
