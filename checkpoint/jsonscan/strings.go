@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
@@ -97,29 +96,39 @@ func Unquote(quoted []byte) string {
 	if !utf8.Valid(rest) {
 		return unquoteOdd(quoted)
 	}
-	var plain strings.Builder
-	for {
-		at := bytes.IndexByte(rest, '\\')
-		if at < 0 && plain.Cap() == 0 {
-			return string(rest)
-		} else if at < 0 {
-			plain.Write(rest)
-			return plain.String()
-		}
-		plain.Grow(len(rest))
-		plain.Write(rest[:at])
-		for rest = rest[at:]; len(rest) > 1 && rest[0] == '\\' && rest[1] != 'u'; rest = rest[2:] {
-			plain.WriteByte(meanings[rest[1]])
-		}
-		if len(rest) > 1 && rest[0] == '\\' {
-			code := codeAt(rest)
-			if utf16.IsSurrogate(code) {
-				return unquoteOdd(quoted)
+	if bytes.IndexByte(rest, '\\') < 0 {
+		return string(rest)
+	}
+	// Eight bytes are copied at a time, and those from the first backslash on are then written over. No escape grows.
+	plain, size := make([]byte, len(rest)), 0
+	for at := 0; at < len(rest); {
+		if at+8 <= len(rest) {
+			word := binary.LittleEndian.Uint64(rest[at:])
+			binary.LittleEndian.PutUint64(plain[size:], word)
+			backslashes := ((word ^ ('\\' * lowBits)) - lowBits) &^ word & highBits
+			if backslashes == 0 {
+				at, size = at+8, size+8
+				continue
 			}
-			plain.WriteRune(code)
-			rest = rest[len(`\u0000`):]
+			copied := bits.TrailingZeros64(backslashes) / 8
+			at, size = at+copied, size+copied
+		}
+		switch {
+		case rest[at] != '\\':
+			plain[size] = rest[at]
+			at, size = at+1, size+1
+		case rest[at+1] != 'u':
+			plain[size] = meanings[rest[at+1]]
+			at, size = at+2, size+1
+		case utf16.IsSurrogate(codeAt(rest[at:])):
+			return unquoteOdd(quoted)
+		default:
+			size += utf8.EncodeRune(plain[size:], codeAt(rest[at:]))
+			at += len(`\u0000`)
 		}
 	}
+	// Nothing else has the bytes.
+	return unsafe.String(&plain[0], size)
 }
 
 // unquoteOdd leaves surrogates and bytes that are not UTF-8 to the library. Its only error says that it has replaced some.

@@ -58,8 +58,10 @@ func filesOfCommand(command, folder string) shellUse {
 		nested, _ := shell.Parse(inner[1])
 		use.addSteps(nested.Steps, use.folder)
 	}
-	for _, items := range loopItems().FindAllStringSubmatch(command, -1) {
-		use.addNamedIn(items[1])
+	if strings.Contains(command, "for ") && strings.Contains(command, " in ") {
+		for _, items := range loopItems().FindAllStringSubmatch(command, -1) {
+			use.addNamedIn(items[1])
+		}
 	}
 	if writes := shell.Writes(command); len(writes) > 0 {
 		use.folder = folder

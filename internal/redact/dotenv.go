@@ -42,6 +42,18 @@ func IsEnvFile(file string) bool {
 	return envFileName().MatchString(name) && !notAnEnvFile().MatchString(name)
 }
 
+// mayNameEnvFile goes from one v to the next, since code has far fewer of those than dots.
+func mayNameEnvFile(text string) bool {
+	for at := indexFrom(text, "v", 0); at >= 0; at = indexFrom(text, "v", at+1) {
+		before := text[:at]
+		isVars := strings.HasSuffix(before, ".") && strings.HasPrefix(text[at:], "vars")
+		if isVars || strings.HasSuffix(before, ".en") || strings.HasSuffix(before, ".flasken") {
+			return true
+		}
+	}
+	return false
+}
+
 var headingStarts = setOf("+-=F*aud/")
 
 // headingIn spares most lines the pattern.
@@ -66,7 +78,7 @@ const (
 
 // Env takes the values of env files out of a text, and counts them. It passes on each that is worth looking for elsewhere.
 func Env(text string, extent EnvExtent, learn func(value string, isSuspect bool)) (redacted string, count int) {
-	if extent == NamedLines && !strings.Contains(text, ".env") && !strings.Contains(text, ".vars") && !strings.Contains(text, ".flaskenv") {
+	if extent == NamedLines && !mayNameEnvFile(text) {
 		return text, 0
 	}
 	// A few bare lines are the values that were asked for. Among many, some are likely another command's.

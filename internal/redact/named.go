@@ -11,6 +11,11 @@ func (s *search) namedValue(wordStart, wordEnd int) {
 	start := from + nameBytes.start(s.text[from:], wordStart-from)
 	end := nameBytes.end(upTo(s.text, wordEnd, maxName), wordEnd)
 	name := s.text[start:end]
+	// Most names have no value, which is cheaper to see than what they mean.
+	at, how := readLink(upTo(s.text, end, 200), end)
+	if how == unlinked {
+		return
+	}
 	level := suspicionOf(name)
 	if level == maybeKey && start >= 4 && strings.EqualFold(s.text[start-4:end], "api key") {
 		level = likelyToken
@@ -18,10 +23,7 @@ func (s *search) namedValue(wordStart, wordEnd int) {
 	if level == unsuspected {
 		return
 	}
-	at, how := readLink(upTo(s.text, end, 200), end)
 	switch {
-	case how == unlinked:
-		return
 	case how == beside && strings.HasPrefix(name, "-"):
 		// It is a flag with its value.
 	case how == beside && at == end:

@@ -92,7 +92,8 @@ var loadVendors = sync.OnceValue(func() *vendorIndex {
 
 // rulesFor returns the rules that have a keyword in the text.
 func (index *vendorIndex) rulesFor(text string) (rules []*vendorRule) {
-	lower := []byte(text)
+	var room [256]byte
+	lower := append(room[:0], text...)
 	for i, b := range lower {
 		if isUpper(b) {
 			lower[i] = b | 0x20
