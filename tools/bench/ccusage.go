@@ -21,7 +21,10 @@ import (
 	"egg-checkpoint/internal/text"
 )
 
-var ownSessions = flag.String("sessions", "", "run beside ccusage on a copy of this folder of Claude Code transcripts, not on made-up ones")
+var (
+	ownSessions  = flag.String("sessions", "", "run beside ccusage on a copy of this folder of Claude Code transcripts, not on made-up ones")
+	earlierBuild = flag.String("earlier", "", "also compare a first capture, search and errors with this earlier build")
+)
 
 // besideCcusage times the way from transcripts to the cost of each day, and compares the days.
 func (b *bench) besideCcusage() {
@@ -44,13 +47,27 @@ func (b *bench) besideCcusage() {
 		times  float64
 	}{
 		{"`capture` and `cost --by day` of " + text.Size(sizeOf(folder)), ours.after(forget), coldRounds, 5},
-		{"with nothing new", ours, warmRounds, 0.2},
-		{"after one session grew", ours.after(growerOf(folder)), warmRounds, 0.5},
+		{"with nothing new", ours, warmRounds, 0.15},
+		{"after one session grew", ours.after(growerOf(folder)), warmRounds, 0.3},
 	} {
 		times := b.medians(c.rounds, c.ours, theirs)
 		b.report(c.work, c.ours, times[0], times[1], goal{c.times, 300})
 	}
 	b.compareDays(ours, theirs, strings.TrimSpace(string(version)))
+	if *earlierBuild != "" {
+		b.besideEarlierBuild(folder, forget)
+	}
+}
+
+// besideEarlierBuild times the way from transcripts to the first answers that need every index.
+func (b *bench) besideEarlierBuild(folder string, forget func()) {
+	const script = `"$0" capture "$1" --store days.git >&2 && "$0" search test --json --store days.git && "$0" errors --store days.git >&2`
+	with := func(program string) job {
+		return job{args: []string{"sh", "-c", script, program, folder}, dir: b.dir, want: "session_id"}.after(forget)
+	}
+	ours := with(b.program)
+	times := b.medians(coldRounds, ours, with(testkit.Must(filepath.Abs(*earlierBuild))))
+	b.report("`capture`, `search` and `errors`, against "+filepath.Base(*earlierBuild), ours, times[0], times[1], goal{0.6, 300})
 }
 
 func (b *bench) layOutSessions() (folder string) {
