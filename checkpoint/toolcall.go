@@ -96,4 +96,6 @@ func (t ToolCall) Subject() string {
 var subjectNames = [...]string{"command", "file_path", "filePath", "pattern", "path", "url", "query", "description"}
 
 // IsCommand reports whether the call ran a shell command, which is then its Subject.
-func (t ToolCall) IsCommand() bool { return t.Command != "" || strings.EqualFold(t.Name, "bash") }
+func (t ToolCall) IsCommand() bool {
+	return t.Command != "" || strings.EqualFold(t.Name, "bash") || t.Name == "PowerShell"
+}

@@ -103,7 +103,8 @@ var ErrNoTranscript = errors.New("the hook got no JSON with a transcript_path or
 type Event struct {
 	// Session is the id that `capture` gives the session. Subagent tells its subagents apart, since each has a context of its own.
 	Session, Subagent string
-	Starts            bool
+	// Compacted says that it starts again from a summary, and so has lost what it was told.
+	Starts, Compacted bool
 	// Output is all that Command printed. Failed says that the agent's program reported an error, or an exit code other than 0.
 	// Where the program does not tell, a failed test or build is still known by its output.
 	Command, Output string
@@ -113,6 +114,7 @@ type Event struct {
 // CommonInput is the HookInput that most programs follow, as do our own plugins. An agent embeds it, and replaces what differs.
 type CommonInput struct {
 	Hook           string `json:"hook_event_name"`
+	Source         string `json:"source"`
 	Session        string `json:"session_id"`
 	Subagent       string `json:"agent_id"`
 	WorkingFolder  string `json:"cwd"`
@@ -150,6 +152,7 @@ func (in *CommonInput) Event() Event {
 	// Another tool's response has another shape, and no command either.
 	_ = json.Unmarshal(in.Response, &response)
 	event := Event{Session: in.Session, Subagent: in.Subagent, Starts: in.Hook == "SessionStart"}
+	event.Compacted = event.Starts && in.Source == "compact"
 	switch {
 	case in.Interrupted || response.Interrupted:
 	case in.Hook == "PostToolUseFailure":

@@ -88,7 +88,8 @@ func (r *Reading) Session(id string) *Session {
 	}
 	session := &Session{
 		id: id, reading: r, redactor: r.redactor.With(r.envValues),
-		calls: map[string]int{}, seen: map[[2]string]bool{}, exposures: map[string]exposure{}, unhashed: map[int][]change{},
+		calls: map[string]int{}, seen: map[[2]string]bool{}, exposures: map[string]exposure{},
+		unhashed: map[int][]change{}, running: map[string]*running{},
 	}
 	r.Sessions, r.byID[id] = append(r.Sessions, session), session
 	return session

@@ -23,7 +23,9 @@ type Result struct {
 	Said    string
 	// Held is all that the file held before the call changed it, where the agent's program records that.
 	Held string
-	At   checkpoint.Time
+	// OutputOf is the ID of a command in the background, if Text has its output.
+	OutputOf string
+	At       checkpoint.Time
 }
 
 // Result gives a call its outcome. The text is also a message, which is where search looks.
@@ -34,7 +36,11 @@ func (s *Session) Result(result Result) {
 	s.settleChanges(result)
 	s.views.noteResult(result)
 	result.Text = text.WithoutRecords(result.Text)
-	shown := s.hideOutput(s.exposures[result.CallID], result.Text)
+	exposed := s.exposures[result.CallID]
+	if command := s.running[result.OutputOf]; command != nil {
+		exposed = command.exposure
+	}
+	shown := s.hideOutput(exposed, result.Text)
 	delete(s.exposures, result.CallID)
 	text := s.clean("", shown, resultBytes)
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
@@ -50,6 +56,9 @@ func (s *Session) Result(result Result) {
 	}
 	call.Result, call.Success = checkpoint.Label(shorten(text, summaryBytes)), new(!result.Failed)
 	call.Outcome = result.Outcome
+	if call.Outcome == checkpoint.Unclear && call.IsCommand() && result.CallID != "" {
+		s.running[result.CallID] = &running{exposure: exposed}
+	}
 	if result.Said != "" {
 		said, _, _ := redactAndCut(s.redactor, "", result.Said, parameterBytes)
 		call.Said = checkpoint.Label(said)

@@ -49,6 +49,8 @@ type Session struct {
 	calls map[string]int
 	seen  map[[2]string]bool
 	views fileViews
+	// running has the commands that went on in the background, by their calls.
+	running map[string]*running
 	// unhashed has the changes of those of toolCalls that have no result yet.
 	unhashed map[int][]change
 	// exposures has what each call with no result yet may show, and typed what the person's own last command may.

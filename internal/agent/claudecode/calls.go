@@ -43,7 +43,8 @@ func (in *toolInput) scan(from *jsonscan.Scanner) {
 func callOf(b block, subagent bool, at checkpoint.Time) agent.Call {
 	call := agent.Call{ID: b.ID, Tool: b.Name, Parameters: b.Input, Subagent: subagent, At: at}
 	operation := fileOperations[b.Name]
-	if operation == "" && b.Name != "Bash" {
+	isShell := b.Name == "Bash" || b.Name == "PowerShell"
+	if operation == "" && !isShell {
 		return call
 	}
 	var input toolInput
@@ -52,15 +53,15 @@ func callOf(b block, subagent bool, at checkpoint.Time) agent.Call {
 	if from.End() != nil {
 		return call
 	}
-	if b.Name == "Bash" {
+	if isShell {
 		call.Command = input.Command
 		return call
 	}
 	if operation == "glob" {
 		input.Path = cmp.Or(input.Path, input.Pattern)
 	}
-	file := agent.FileUse{Path: cmp.Or(input.File, input.Notebook, input.Path), Operation: operation}
-	for _, edit := range append(input.Edits, agent.Edit{Old: input.Old, New: cmp.Or(input.New, input.Content, input.Cell)}) {
+	file := agent.FileUse{Path: cmp.Or(input.File, input.Notebook, input.Path), Operation: operation, Edits: cellEdits(input.Cell)}
+	for _, edit := range append(input.Edits, agent.Edit{Old: input.Old, New: cmp.Or(input.New, input.Content)}) {
 		if edit != (agent.Edit{}) {
 			file.Edits = append(file.Edits, edit)
 		}

@@ -25,7 +25,7 @@ func (*Agent) Hooks() agent.Hooks {
 		Slots: []agent.Slot{
 			agent.EndSlot, agent.StartSlot, agent.BriefSlot,
 			// A command that fails behind a pipe exits with 0, so both outcomes have a hook.
-			agent.HintSlot("PostToolUse", "Bash"), agent.HintSlot("PostToolUseFailure", "Bash"),
+			agent.HintSlot("PostToolUse", "Bash|PowerShell"), agent.HintSlot("PostToolUseFailure", "Bash|PowerShell"),
 		},
 		NewInput: func() agent.HookInput { return &hookInput{} },
 	}

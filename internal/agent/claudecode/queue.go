@@ -16,15 +16,30 @@ type queue struct {
 	unpaired map[string]int
 }
 
+// queuedCommand is what waited in the queue: a prompt, or a notice.
+type queuedCommand struct {
+	Type   string  `json:"type"`
+	Mode   string  `json:"commandMode"`
+	Prompt content `json:"prompt"`
+}
+
+// attachedTo is empty for a line with any other attachment, or none.
+func attachedTo(l *line) queuedCommand {
+	if l.Attachment == nil {
+		return queuedCommand{}
+	}
+	var attached queuedCommand
+	if checkpoint.Decode(l.Attachment, &attached) != nil || attached.Type != "queued_command" {
+		return queuedCommand{}
+	}
+	return attached
+}
+
 // taken returns the prompt that a line shows the agent taking in, or "" if it shows none that is new.
 func (q *queue) taken(l *line) string {
 	if l.Type == "attachment" {
-		var attached struct {
-			Type   string  `json:"type"`
-			Mode   string  `json:"commandMode"`
-			Prompt content `json:"prompt"`
-		}
-		if checkpoint.Decode(l.Attachment, &attached) != nil || attached.Type != "queued_command" || cmp.Or(attached.Mode, "prompt") != "prompt" {
+		attached := attachedTo(l)
+		if attached.Type == "" || cmp.Or(attached.Mode, "prompt") != "prompt" {
 			return ""
 		}
 		return q.once(attached.Prompt.text(), -1)

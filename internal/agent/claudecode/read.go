@@ -36,6 +36,7 @@ type fileReader struct {
 	forked     map[string]original
 	accounts   accounts
 	queue      queue
+	tasks      background
 	names      *names
 	recognised bool
 	clock      checkpoint.Time
@@ -46,7 +47,7 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 
 // Read implements agent.Agent.
 func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
-	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(), accounts: accounts{},
+	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(), accounts: accounts{}, tasks: background{},
 		resumed: map[string]map[string]original{}, forked: map[string]original{}}
 	for _, origin := range f.forkedFrom(extent.Path) {
 		if err := addOriginals(origin, main.forked); err != nil {
@@ -69,6 +70,7 @@ func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 		for _, part := range f.partsOf(extent.Path, session.ID(), len(into.Sessions) == 1) {
 			reader := &fileReader{
 				into: into, path: part, transcript: extent.Path, session: session.ID(), until: extent.Until, isPart: true, accounts: main.accounts,
+				tasks: main.tasks,
 			}
 			if err := jsonl.Each(part, 0, reader.visit); err != nil {
 				return fmt.Errorf("its subagent's tokens cannot be counted: %w", err)
@@ -104,6 +106,9 @@ func (r *fileReader) visit(text []byte) error {
 	if !r.isPart {
 		r.noteAside(l)
 		r.noteAccounting(l, text)
+	}
+	if len(r.tasks) > 0 && (r.until == 0 || r.clock <= r.until) {
+		r.tasks.noteNotices(r.into.Session(r.session), cmp.Or(l.Queued.text(), attachedTo(l).Prompt.text()))
 	}
 	if !l.isConversation() && l.Type != "progress" && l.Type != "pr-link" || r.until != 0 && l.Timestamp > r.until {
 		return nil
@@ -174,10 +179,14 @@ func (r *fileReader) converse(session *agent.Session, l *line, subagent, forked 
 	}
 	for _, b := range m.Content {
 		switch b.Type {
+		case "text":
+			if l.Type == "user" {
+				r.tasks.noteNotices(session, b.Text)
+			}
 		case "tool_use":
 			session.Call(callOf(b, subagent, r.clock))
 		case "tool_result":
-			session.Result(r.resultOf(b, l))
+			r.tasks.noteResult(session, r.resultOf(b, l))
 		}
 	}
 	r.use(session, l, key, subagent, forked)

@@ -116,3 +116,16 @@ func TestClaudeCodesEvents(t *testing.T) {
 		}
 	}
 }
+
+func TestAllIsNewAgainAfterEachCompaction(t *testing.T) {
+	told := Told(t.TempDir())
+	for i, c := range []struct {
+		source string
+		isNew  bool
+	}{{"startup", true}, {"resume", false}, {"compact", true}, {"resume", false}, {"compact", true}} {
+		input := agent.CommonInput{Hook: "SessionStart", Session: "s", Source: c.source}
+		if got := told.IsNew(input.Event())("brief"); got != c.isNew {
+			t.Errorf("event %d, %s: got %v", i, c.source, got)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
 	"time"
@@ -13,13 +14,19 @@ import (
 // so of two hooks that run at once only one speaks, and none does where the folder cannot be written.
 type Told string
 
-// IsNew returns a Recaller's IsNew for the session of an event.
+// IsNew returns a Recaller's IsNew for the session of an event. After a compaction, all is new again.
 func (t Told) IsNew(event agent.Event) func(key string) bool {
+	// This file has a name for the session's present context, unless that is its first.
+	context := filepath.Join(string(t), disk.NameFor(event.Session, event.Subagent)+".context")
+	if event.Compacted {
+		_ = disk.Replace(context, []byte(rand.Text()))
+	}
 	return func(key string) bool {
 		if os.MkdirAll(string(t), disk.DirMode) != nil {
 			return false
 		}
-		path := filepath.Join(string(t), disk.NameFor(event.Session, event.Subagent, key))
+		present, _ := os.ReadFile(context)
+		path := filepath.Join(string(t), disk.NameFor(event.Session, event.Subagent, key+string(present)))
 		file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, disk.FileMode)
 		return err == nil && file.Close() == nil
 	}
