@@ -35,14 +35,15 @@ func (s Spool) unendedFile(transcript string) string {
 
 // NoteStart notes that a session has started in a folder. Its transcript need not exist yet.
 // It reports whether other sessions have not ended, which a flush should look at.
-func (r *Recorder) NoteStart(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (othersWait bool, err error) {
+func (r *Recorder) NoteStart(ctx context.Context, transcript agent.Transcript, folder string, labels agent.Labels) (bool, error) {
 	top, _ := gitinfo.TopFolder(cmp.Or(folder, "."))
 	r.noteHookRun(transcript.Agent.Name(), top)
 	path, err := filepath.Abs(transcript.Path)
 	if err != nil {
 		return false, err
 	}
-	note, err := r.address(ctx, Note{Version: spoolVersion, Format: transcript.Agent.Name(), Extent: agent.Extent{Path: path}, Labels: labels}, top)
+	note := Note{Version: spoolVersion, Format: transcript.Agent.Name(), Extent: agent.Extent{Path: path}, Labels: labels}
+	note, err = r.address(ctx, note, top)
 	if err != nil {
 		return false, err
 	}
