@@ -162,6 +162,7 @@ func shapeOf(output string, lines []line) outputShape {
 func (o outputShape) showsPass(step scriptStep) bool {
 	whole := !step.Redirected
 	for _, filter := range step.PipedTo {
+		filter = inPOSIXWords(filter)
 		switch name := path.Base(filter[0]); {
 		case name == "head" && o.lineCount >= headLines(filter):
 			return false

@@ -39,6 +39,9 @@ const wrapperWords = 8
 
 // programOf returns a step's kind, and its words from the program on. Wrappers are too many to list, so the first known word decides.
 func programOf(words []string) (Kind, []string) {
+	if len(words) > 0 {
+		words = inPOSIXWords(words)
+	}
 	for i, word := range words[:min(len(words), wrapperWords)] {
 		name := strings.TrimSuffix(path.Base(word), ".exe")
 		rest := words[i+1:]
