@@ -35,6 +35,8 @@ type Usage struct {
 	Responses []Response `json:"responses,omitzero"`
 	// Unrecorded names what the agent used and did not write down. The totals are then a lower bound.
 	Unrecorded []string `json:"unrecorded,omitzero"`
+	// Deletable says that the agent deletes the responses of a turn that is undone, so a later checkpoint may lack some.
+	Deletable bool `json:"responses_deletable,omitzero"`
 	// Reported is the agent's own figure, if it keeps one.
 	Reported *ReportedCost `json:"reported_cost,omitzero"`
 }

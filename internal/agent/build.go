@@ -151,8 +151,12 @@ func (s *Session) addWork(c *checkpoint.Checkpoint) {
 	slices.SortStableFunc(c.Files, func(a, b checkpoint.FileOperation) int { return cmp.Compare(a.Timestamp, b.Timestamp) })
 }
 
-// Revision is part of every id. It grows with a release that records new facts, so that the next capture adds them, once.
-const Revision = 2
+// revision is part of every id. It grows with a release that records new facts, so that the next capture adds them, once.
+const revision = 2
+
+// ReadersVersion grows with a release that reads more from the same files, so that the next capture reads them again.
+// Only a session whose calls or tokens then differ gets a new checkpoint.
+const ReadersVersion = 3
 
 // identify names a checkpoint by how far its session had come. Labels, redaction and
 // cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.
@@ -162,7 +166,7 @@ func (s *Session) identify(c *checkpoint.Checkpoint) string {
 		tokens = tokens.Plus(response.Tokens)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%d %s\x00%s %d %d %d %d %d %d %d",
-		Revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
+		revision, c.SessionID, c.CommitSHA, c.SessionStartedAt, c.CreatedAt,
 		len(c.ToolCalls), tokens.Input, tokens.Output, tokens.CacheRead, tokens.CacheWrite))
 	return fmt.Sprintf("ckpt-%x", hash[:8])
 }

@@ -26,6 +26,8 @@ type Session struct {
 	// Failed says that it ended in an error. UnreadLines counts the lines whose tokens, if any, could not be read.
 	Failed      bool
 	UnreadLines int
+	// DeletesResponses says that the agent deletes the responses of a turn that is undone.
+	DeletesResponses bool
 	// Written is when its transcript last changed on this machine. Cuts counts the texts that were shortened.
 	Written checkpoint.Time
 	Cuts    int

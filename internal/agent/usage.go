@@ -69,7 +69,7 @@ func (s *Session) usage() (usage *checkpoint.Usage, mainModel string) {
 	if len(s.responses)+s.UnreadLines+len(s.unrecorded) == 0 {
 		return nil, ""
 	}
-	usage = &checkpoint.Usage{UnreadLines: s.UnreadLines, Responses: s.inOrder(), Unrecorded: s.unrecorded}
+	usage = &checkpoint.Usage{UnreadLines: s.UnreadLines, Responses: s.inOrder(), Unrecorded: s.unrecorded, Deletable: s.DeletesResponses}
 	if s.reported != nil {
 		usage.Reported = &checkpoint.ReportedCost{Dollars: s.reported.Dollars, At: cmp.Or(s.reported.At, s.last)}
 	}

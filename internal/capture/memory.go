@@ -49,7 +49,7 @@ type outcome struct {
 func (r *Recorder) remember(ctx context.Context, d config.Destination) *memory {
 	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
-		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(agent.Revision))
+		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(agent.ReadersVersion))
 		content, _ := os.ReadFile(m.path)
 		if checkpoint.Decode(content, &m.read) != nil || m.read == nil {
 			m.read = map[string]outcome{}
@@ -150,7 +150,7 @@ func (m *memory) keepLabels(s *agent.Session, labels *agent.Labels, repo *string
 		return
 	}
 	for _, old := range m.stored.of(s.ID()) {
-		if old.Program != "" || old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.Ended() {
+		if old.Trigger != checkpoint.TriggerSessionEnd || old.CreatedAt != s.Ended() {
 			continue
 		}
 		labels.Pipeline, labels.Phase, labels.Status = string(old.Pipeline), string(old.Phase), string(old.Status)

@@ -28,7 +28,7 @@ func (r *Recorder) visitors(own *agent.Checkout, found map[string]bool) (transcr
 		return nil
 	}
 	root, lasts := r.CacheRoot()
-	file := cache.TranscriptsFile(root, "visits", own.Top, strconv.Itoa(agent.Revision))
+	file := cache.TranscriptsFile(root, "visits", own.Top, strconv.Itoa(agent.ReadersVersion))
 	var before map[string]visit
 	if content, err := os.ReadFile(file); err == nil && lasts {
 		// What cannot be decoded is looked at again.

@@ -67,7 +67,7 @@ func settleRun(run []*Step, previousEnd checkpoint.Time) (end checkpoint.Time) {
 				if Sum(s.Growth) == (checkpoint.Tokens{}) {
 					continue
 				}
-			case !grew || s.copies() < previous.copies():
+			case !grew || s.copies() < previous.copies() || s.hasLost(previous.Totals):
 				// Its list has lost responses, or no longer knows which were copied. It can be trusted only for what is new.
 				waiting, from = i, previous.CreatedAt+1
 			}
@@ -83,7 +83,15 @@ func settleRun(run []*Step, previousEnd checkpoint.Time) (end checkpoint.Time) {
 // continues reports whether s has the responses of an earlier step too, which makes it the better source for both.
 func (s *Step) continues(earlier *Step) bool {
 	_, grew := Sum(s.running()).Since(Sum(earlier.running()))
-	return s.Detailed && grew && s.copies() >= earlier.copies()
+	return s.Detailed && grew && s.copies() >= earlier.copies() && !s.hasLost(earlier.Totals)
+}
+
+// hasLost reports whether a response of an earlier checkpoint has been deleted, which the totals hide once they have grown again.
+func (t *Totals) hasLost(earlier *Totals) bool {
+	return len(t.Times) > 0 && slices.ContainsFunc(earlier.Times, func(at checkpoint.Time) bool {
+		_, isKept := slices.BinarySearch(t.Times, at)
+		return !isKept
+	})
 }
 
 // share gives each step the responses since the one before it. They come from the last step, which has their final counts.

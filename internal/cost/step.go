@@ -21,6 +21,8 @@ type Totals struct {
 	WithCopies []checkpoint.ModelTokens
 	// Detailed says that the checkpoint has its responses.
 	Detailed bool
+	// Times are those of the responses, oldest first. They are kept only where the agent may delete some.
+	Times []checkpoint.Time
 	// Undercounted says that some of the run's tokens could not be read when it was captured.
 	Undercounted bool
 	// Unrecorded names what the agent did not write down.
@@ -41,6 +43,11 @@ func TotalsOf(c *checkpoint.Checkpoint) Totals {
 	totals.Undercounted, totals.Unrecorded = c.Usage.UnreadLines > 0, c.Usage.Unrecorded
 	if slices.ContainsFunc(totals.Usage, func(part checkpoint.ModelTokens) bool { return part.Model == reviewModel }) {
 		totals.Unrecorded = append(slices.Clip(totals.Unrecorded), reviewGap)
+	}
+	if c.Usage.Deletable {
+		for _, response := range c.Responses() {
+			totals.Times = append(totals.Times, response.At)
+		}
 	}
 	if c.Usage.Reported != nil {
 		totals.Reported = *c.Usage.Reported

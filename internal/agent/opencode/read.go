@@ -69,7 +69,7 @@ func (r *reader) enter(t *agent.Thread, s session) {
 }
 
 func (r *reader) finish(own session) {
-	r.Session.Version = own.version
+	r.Session.Version, r.Session.DeletesResponses = own.version, true
 	if r.dollars > 0 {
 		r.Session.ReportCost(r.dollars, r.last)
 	}
