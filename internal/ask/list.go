@@ -124,7 +124,8 @@ func priceRows(env *Env, found *CheckpointList) {
 	for i, row := range found.Rows {
 		if hasUsage(row) {
 			spent := cost.LineOf(row.Uses(), prices)
-			found.Rows[i].Cost, found.Rows[i].Unpriced = &spent.Cost, spent.Unpriced
+			spent.LowerBound = spent.LowerBound || row.Run.LowerBound
+			found.Rows[i].Cost, found.Rows[i].Caveats = &spent.Cost, spent.Caveats
 		}
 	}
 }

@@ -270,7 +270,7 @@ func addParts(row *summary.Row, record *store.Record, parts index.Parts) (err er
 		row.Title, row.Person, row.Program = facts.Title, facts.Person, facts.Program
 		row.Run = &summary.RunTotals{
 			Role: facts.Role, Model: facts.Model, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt,
-			Usage: facts.Usage, Undercounted: facts.Undercounted, DeliveredBy: facts.DeliveredBy,
+			Usage: facts.Usage, Undercounted: facts.Undercounted, LowerBound: facts.IsLowerBound(), DeliveredBy: facts.DeliveredBy,
 		}
 		row.Run.Uses, err = record.Uses()
 	}

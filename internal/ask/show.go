@@ -34,10 +34,12 @@ type Shown struct {
 // Gist is what an agent is shown of a checkpoint.
 type Gist struct {
 	checkpoint.Summary
-	Role        string               `json:"role"`
-	Task        string               `json:"task"`
-	LastWord    string               `json:"last_word"`
-	Cost        cost.Dollars         `json:"run_cost_usd"`
+	Role     string `json:"role"`
+	Task     string `json:"task"`
+	LastWord string `json:"last_word"`
+	// Cost is null where no usage is known.
+	Cost *cost.Dollars `json:"run_cost_usd"`
+	cost.Caveats
 	Errors      []string             `json:"open_errors"`
 	Failures    []session.Failure    `json:"failures"`
 	Corrections []session.Correction `json:"corrections"`
@@ -53,6 +55,8 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 		return cost.Line{}, err
 	}
 	spent := cost.LineOf(cost.UsesOf(s.Checkpoint), prices)
+	totals := cost.TotalsOf(s.Checkpoint)
+	spent.LowerBound = spent.LowerBound || totals.IsLowerBound()
 	s.WarnUnpriced(spent.Unpriced)
 	return spent, nil
 }
@@ -62,8 +66,12 @@ func (s *Shown) Condense(env *Env) (Answer, error) {
 	spent, err := s.Price(env)
 	c := s.Checkpoint
 	gist := session.DigestOf(c, c.DistinctMessages())
+	var dollars *cost.Dollars
+	if c.Usage != nil {
+		dollars = &spent.Cost
+	}
 	return &Gist{
-		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: spent.Cost,
+		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: dollars, Caveats: spent.Caveats,
 		Errors: gist.Errors, Failures: session.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
 		Links: s.Links, Meta: s.Meta,
 	}, err

@@ -16,9 +16,9 @@ import (
 type Row struct {
 	checkpoint.Summary
 	// Cost is that of the whole run up to this checkpoint, so the rows of one run must not be added up.
-	// It is null where no usage is known, and leaves out the models in Unpriced.
-	Cost     *cost.Dollars `json:"run_cost_usd"`
-	Unpriced []string      `json:"unpriced_models,omitzero"`
+	// It is null where no usage is known, and Caveats say what it leaves out.
+	Cost *cost.Dollars `json:"run_cost_usd"`
+	cost.Caveats
 	// EarlierCost is the part of Cost that the run's earlier rows in the same list have. A table shows the rest.
 	EarlierCost cost.Dollars `json:"-"`
 	// Superseded says that a later row of the same list records the same moment of the run again. A table leaves it out.
@@ -44,6 +44,8 @@ type RunTotals struct {
 	Uses []cost.Use `json:"uses,omitzero"`
 	// Undercounted says that Usage may lack some tokens.
 	Undercounted bool `json:"undercounted,omitzero"`
+	// LowerBound says that the run is known to have used more than Usage.
+	LowerBound bool `json:"lower_bound,omitzero"`
 	// DeliveredBy is set if a limited token delivered the checkpoint. A server does not pass it on.
 	DeliveredBy string `json:"-"`
 }

@@ -26,9 +26,9 @@ type Run struct {
 	// Status is null if none of the selected checkpoints ends the run.
 	Status  checkpoint.Label `json:"session_status"`
 	Commits []Commit         `json:"commits"`
-	// Cost is null where no usage is known, and leaves out the models in Unpriced.
-	Cost     *cost.Dollars `json:"run_cost_usd"`
-	Unpriced []string      `json:"unpriced_models,omitzero"`
+	// Cost is null where no usage is known, and Caveats say what it leaves out.
+	Cost *cost.Dollars `json:"run_cost_usd"`
+	cost.Caveats
 	// LastID is the run's newest checkpoint, which holds the most.
 	LastID string `json:"last_checkpoint_id"`
 	// Rows are its checkpoints, oldest first.
@@ -72,7 +72,7 @@ func (r *Run) add(row Row) {
 		r.Role = row.Run.Role
 	}
 	if row.Cost != nil {
-		r.Cost, r.Unpriced = row.Cost, row.Unpriced
+		r.Cost, r.Caveats = row.Cost, row.Caveats
 	}
 	isRepeat := len(r.Commits) > 0 && r.Commits[len(r.Commits)-1].SHA == row.CommitSHA
 	if row.CommitSHA != "" && !isRepeat {

@@ -159,16 +159,17 @@ func (c rowCells) counts() []rowColumn {
 
 // addedCost spells what a row adds to the earlier rows of its run, or "" if that is not known.
 func addedCost(r *summary.Row) string {
-	if r.Cost == nil || *r.Cost == 0 {
-		return RunCost(r.Cost, r.Unpriced)
-	}
-	return PricedAs(cost.Line{Cost: *r.Cost - r.EarlierCost, Caveats: cost.Caveats{Unpriced: r.Unpriced}})
-}
-
-// RunCost spells a run's cost, or "" if it is not known.
-func RunCost(amount *cost.Dollars, unpriced []string) string {
-	if amount == nil || *amount == 0 && len(unpriced) == 0 {
+	// A row that adds nothing to a lower bound may have cost nothing, or something that was not written down.
+	if r.Cost == nil || r.LowerBound && *r.Cost > 0 && *r.Cost == r.EarlierCost {
 		return ""
 	}
-	return PricedAs(cost.Line{Cost: *amount, Caveats: cost.Caveats{Unpriced: unpriced}})
+	return RunCost(new(*r.Cost-r.EarlierCost), r.Caveats)
+}
+
+// RunCost spells a run's cost, or "" if it has no usage.
+func RunCost(amount *cost.Dollars, caveats cost.Caveats) string {
+	if amount == nil {
+		return ""
+	}
+	return PricedAs(cost.Line{Cost: *amount, Caveats: caveats})
 }

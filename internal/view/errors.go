@@ -45,8 +45,11 @@ func callOf(failed *incident.Incident) string {
 	if failed.Subject == "" {
 		return failed.Tool
 	}
-	return failed.Subject
+	return inOneLine(failed.Subject)
 }
+
+// inOneLine marks where a command's lines end. Joined by a space, they would read as a command that nobody ran.
+func inOneLine(command string) string { return strings.ReplaceAll(strings.TrimSpace(command), "\n", " ↵ ") }
 
 func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 	const briefly = 4
@@ -58,6 +61,9 @@ func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 		page.Line(dim("  What preceded the pass:"))
 	}
 	for _, step := range steps {
+		if step.Kind == incident.Ran {
+			step.Text = inOneLine(step.Text)
+		}
 		page.Line(dim(fmt.Sprintf("    %-7s", step.Kind)), output.S(strings.Join(strings.Fields(step.Text), " ")))
 		if inFull && step.Removed != "" {
 			page.Line(output.In(output.Red, "           - "+step.Removed))
@@ -76,7 +82,7 @@ func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 	case len(steps) == 0 && pass.MoreSteps == 0:
 		remark = "(nothing was changed in between) "
 	}
-	page.Line(output.In(output.Green, "  passed   "), dim("#"+strconv.Itoa(pass.Entry)+"  "+remark), output.S(pass.Subject))
+	page.Line(output.In(output.Green, "  passed   "), dim("#"+strconv.Itoa(pass.Entry)+"  "+remark), output.S(inOneLine(pass.Subject)))
 }
 
 func somePeople(people []string) string {

@@ -44,7 +44,7 @@ func listFailures(page *output.Page, title string, listed []session.Failure) {
 		if len(notes) > 0 {
 			f.Subject += " (" + strings.Join(notes, ", ") + ")"
 		}
-		page.Field(output.In(style, "  "+text.Clip(f.Tool, 30)+"  "), output.S(strings.TrimSpace(f.Subject)))
+		page.Field(output.In(style, "  "+text.Clip(f.Tool, 30)+"  "), output.S(inOneLine(f.Subject)))
 		if excerpt != "" {
 			page.Quote("    ", excerpt)
 		}

@@ -63,13 +63,13 @@ func summaryRecords(rows []summary.Row, extraColumn string) [][]string {
 			}
 			record = append(record, strings.Join(lines, "\n"))
 		}
-		records = append(records, append(record, string(r.Title), string(r.Person), string(r.Program), dollarsRecord(r.Cost)))
+		records = append(records, append(record, string(r.Title), string(r.Person), string(r.Program), dollarsRecord(r.Cost, r.Caveats)))
 	}
 	return records
 }
 
-func dollarsRecord(amount *cost.Dollars) string {
-	if amount == nil {
+func dollarsRecord(amount *cost.Dollars, caveats cost.Caveats) string {
+	if amount == nil || *amount == 0 && caveats.LeavesOut() {
 		return ""
 	}
 	return strconv.FormatFloat(float64(*amount), 'f', 4, 64)

@@ -75,8 +75,6 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 		field("Cost", output.S("no usage was recorded"))
 		return
 	}
-	totals := cost.TotalsOf(c)
-	spent.LowerBound = spent.LowerBound || totals.IsLowerBound()
 	remarks := []string{PricedAs(spent) + " for the run up to here"}
 	if spent.ByAgent > 0 {
 		remarks = append(remarks, Money(spent.ByAgent)+" of it by the agent's own figure")

@@ -152,6 +152,20 @@ func TestDecisionsOpenFailuresAndFixedOnesAreKeptApart(t *testing.T) {
 		"Failed along the way", "go vet ./... (passed later)", "undefined: Coupon")
 }
 
+func TestARowTellsUnknownSpendFromNone(t *testing.T) {
+	lacking := cost.Caveats{LowerBound: true}
+	for want, row := range map[string]summary.Row{
+		"$0.00":   {Cost: new(cost.Dollars)},
+		"unknown": {Cost: new(cost.Dollars), Caveats: lacking},
+		"":        {Cost: new(cost.Dollars(2)), EarlierCost: 2, Caveats: lacking},
+		"~$1.00":  {Cost: new(cost.Dollars(3)), EarlierCost: 2, Caveats: cost.Caveats{ByAgent: 3}},
+	} {
+		if got := addedCost(&row); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAPartOfACostIsNeverShownAsTheWhole(t *testing.T) {
 	unpriced, lacking := cost.Caveats{Unpriced: []string{"new-model"}}, cost.Caveats{LowerBound: true}
 	for want, line := range map[string]cost.Line{

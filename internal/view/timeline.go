@@ -26,7 +26,7 @@ func Timeline(runs []summary.Run, zone *time.Location) output.Document[[]summary
 				records = append(records, []string{
 					r.Session, r.Role, string(r.Phase), string(r.Pipeline), r.Start.String(), r.End.String(),
 					strconv.FormatFloat(r.Seconds, 'f', -1, 64), string(r.Status), strconv.Itoa(len(r.Commits)), r.LastID,
-					string(r.Title), string(r.Person), string(r.Program), string(r.Branch), dollarsRecord(r.Cost),
+					string(r.Title), string(r.Person), string(r.Program), string(r.Branch), dollarsRecord(r.Cost, r.Caveats),
 				})
 			}
 			return records
@@ -109,7 +109,7 @@ func drawDays(page *output.Page, days []summary.Lane, zone *time.Location) {
 			cells = append(cells, []output.Span{
 				output.S(run.Start.In(zone).Format("15:04")), output.In(status(string(run.Status)).Style, drawBar(day, &run, barWidth, "·")),
 				output.S(Took(&run)), output.S(who(&run)), output.S(string(run.Title)),
-				output.S(string(run.Branch)), output.S(RunCost(run.Cost, run.Unpriced)), id(page, run.LastID),
+				output.S(string(run.Branch)), output.S(RunCost(run.Cost, run.Caveats)), id(page, run.LastID),
 			})
 		}
 	}
