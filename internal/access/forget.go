@@ -122,3 +122,40 @@ func (p *ForgetPlan) findOtherStores(ctx context.Context) {
 		})
 	}
 }
+
+// ForgottenPrivately returns the runs that the private stores of a destination's checkout have forgotten, or nil if there are none.
+// The agent still has their transcripts, and a store that is named afterwards has no marker to keep them out.
+func (o *Opener) ForgottenPrivately(ctx context.Context, d config.Destination) (forgotten *store.Forgotten, err error) {
+	isOther := func(dir string) bool { return dir != d.Store }
+	if d.Checkout == "" || !slices.ContainsFunc(config.LocalStores(o.Settings.DataDir), isOther) {
+		return nil, nil
+	}
+	var stores []store.Store
+	settings := &config.Settings{RepoPath: d.Checkout, DataDir: o.Settings.DataDir}
+	// A checkout that is gone has no places.
+	places, _ := config.FindLocation(ctx, o.Git, settings, true).Places(settings)
+	for _, place := range places {
+		if place.IsCaptured && isOther(place.Address) {
+			opened, err := o.Open(place)
+			if err != nil {
+				return nil, err
+			}
+			stores = append(stores, opened.Store)
+		}
+	}
+	err = readAll(ctx, stores, nil, func(views []store.View) (err error) {
+		var markers []*store.Record
+		for _, view := range views {
+			some, err := store.All(ctx, view, store.Query{Markers: true, Want: store.Want{Parts: store.ForgottenParts}})
+			if err != nil {
+				return err
+			}
+			markers = append(markers, some...)
+		}
+		if len(markers) > 0 {
+			forgotten, err = store.NewForgotten(markers)
+		}
+		return err
+	})
+	return forgotten, err
+}

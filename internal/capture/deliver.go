@@ -53,7 +53,15 @@ func (r *Recorder) deliver(ctx context.Context, box outbox, report *Report, retr
 	if err != nil {
 		return err
 	}
-	fresh, refused, damage := readOutbox(box, report.built)
+	known := report.built
+	forgotten, err := r.ForgottenPrivately(ctx, d)
+	if err == nil && forgotten != nil {
+		known, err = nil, box.forgetWhileLocked(forgotten, 0)
+	}
+	if err != nil {
+		return err
+	}
+	fresh, refused, damage := readOutbox(box, known)
 	sent := &delivery{recorder: r, to: d, added: map[string]bool{}}
 	again := slices.DeleteFunc(refused, func(p parcel) bool { return !retry(p.ID) })
 	warning := ""

@@ -42,6 +42,10 @@ func (o outbox) forget(ctx context.Context, runs *store.Forgotten, at checkpoint
 		return err
 	}
 	defer unlock()
+	return o.forgetWhileLocked(runs, at)
+}
+
+func (o outbox) forgetWhileLocked(runs *store.Forgotten, at checkpoint.Time) error {
 	entries, _ := os.ReadDir(string(o))
 	for _, entry := range entries {
 		path := o.path(entry.Name())
