@@ -423,7 +423,7 @@ components:
     session: {name: session, in: query, description: 'Session id, or the start of a long one', schema: {type: string}}
     branch: {name: branch, in: query, description: Branch that the agent worked on, schema: {type: string}}
     person: {name: person, in: query, description: 'Person, by name or e-mail address', schema: {type: string}}
-    program: {name: program, in: query, description: 'Agent program: claude-code, codex, gemini-cli, opencode, copilot-cli', schema: {type: string}}
+    program: {name: program, in: query, description: 'Agent program: claude-code, codex, gemini-cli, opencode, copilot-cli, pi', schema: {type: string}}
     repo: {name: repo, in: query, description: Repository that the agent worked in, schema: {type: string}}
     file: {name: file, in: query, description: File or folder that the agent touched, schema: {type: string}}
     since: {name: since, in: query, description: 'From this date, time or age (2026-03-08, 2d)', schema: {type: string}}
@@ -625,6 +625,7 @@ components:
         placed_by_checkpoint_usd: {type: number}
         undelivered_cost_usd: {type: number}
         subscription_cost_usd: {type: number}
+        priced_by_agent_usd: {type: number}
         agent_check: {$ref: '#/components/schemas/cost.Check'}
         cut: {type: boolean}
         budget_usd: {type: number}
@@ -826,6 +827,8 @@ components:
         cost_usd: {type: number}
         checkpoint_count: {type: integer}
         unpriced_models: {type: array, items: {type: string}}
+        priced_by_agent_usd: {type: number}
+        lower_bound: {type: boolean}
     cost.Reported:
       type: object
       additionalProperties: false
@@ -850,7 +853,9 @@ components:
         mode: {type: string}
         region: {type: string}
         subscription: {type: boolean}
+        agent_cost: {type: integer}
         web_searches: {type: integer}
+        agent_microdollars: {type: integer}
     failure.Invocation:
       type: object
       additionalProperties: false
@@ -1041,6 +1046,8 @@ components:
         files_touched_count: {type: integer}
         run_cost_usd: {type: number, nullable: true}
         unpriced_models: {type: array, items: {type: string}}
+        priced_by_agent_usd: {type: number}
+        lower_bound: {type: boolean}
         files: {type: array, items: {$ref: '#/components/schemas/summary.File'}}
         matching_snippets: {type: array, items: {type: string}}
         match: {$ref: '#/components/schemas/search.Match'}
@@ -1068,6 +1075,8 @@ components:
         commits: {type: array, items: {$ref: '#/components/schemas/summary.Commit'}}
         run_cost_usd: {type: number, nullable: true}
         unpriced_models: {type: array, items: {type: string}}
+        priced_by_agent_usd: {type: number}
+        lower_bound: {type: boolean}
         last_checkpoint_id: {type: string}
     summary.RunTotals:
       type: object
@@ -1081,3 +1090,4 @@ components:
         usage: {type: array, items: {$ref: '#/components/schemas/checkpoint.ModelTokens'}}
         uses: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
         undercounted: {type: boolean}
+        lower_bound: {type: boolean}

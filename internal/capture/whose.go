@@ -41,12 +41,18 @@ func (r *Recorder) whose(ctx context.Context, s *agent.Session, recorded agent.R
 		return whoseInOtherCheckout(s, r.checkoutAt(ctx, top), recorded, j)
 	case own.Holds(folder):
 		return whoseAtOwnPath(s, own)
-	case own.Is(s.Repository) || own.HasAnyOf(s.Commits()) || s.EditedIn(own):
+	case own.Is(s.Repository):
 		return here
-	case s.Repository.Path != "" || isOnDisk && !isAboveSandboxCheckouts(folder):
-		return elsewhere(s.Repository)
 	}
-	return whoseByLooks(s, folder, own, j.repo)
+	likely := elsewhere(s.Repository)
+	if s.Repository.Path == "" && (!isOnDisk || isAboveSandboxCheckouts(folder)) {
+		likely = whoseByLooks(s, folder, own, j.repo)
+	}
+	// Commits come last, since looking for them takes a run of git.
+	if likely.isHere || s.EditedIn(own) || own.HasAnyOf(s.Commits()) {
+		return here
+	}
+	return likely
 }
 
 // whoseInOtherCheckout judges a session that started in another checkout on this machine.

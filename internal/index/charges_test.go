@@ -35,7 +35,9 @@ func TestTheAgentsCostOutlastsRecordsMarkersAndSums(t *testing.T) {
 
 	steps, sums := []*cost.Step{{Header: &c.Header, Totals: &record.Facts.Totals}}, cost.Sums{}
 	cost.Settle(steps)
-	ledger := func(_ *cost.Step, within cost.Period, visit func(*cost.Charge)) error { return record.Charges(within, visit) }
+	ledger := func(_ *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
+		return record.Charges(within, visit)
+	}
 	testkit.Check(t, sums.Count(steps, func(*cost.Step) bool { return true }, ledger, 1))
 	regrouper := cost.NewRegrouper([]string{"model"}, nil)
 	regrouper.AddSums(sums)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -46,13 +47,17 @@ func newParser(command string) *parser {
 	return &parser{repeatsLeft: freeRepeats + repeatFactor*len(command)}
 }
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 // parse returns nil for text that is not valid shell, and for text over a limit, which also sets err.
 func (p *parser) parse(source string) *syntax.File {
 	if len(source) > MaxBytes {
 		p.err = errBytes
 		return nil
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	reused := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(reused)
+	file, err := reused.Parse(strings.NewReader(source), "")
 	if err != nil {
 		return nil
 	}

@@ -49,7 +49,9 @@ func callOf(failed *incident.Incident) string {
 }
 
 // inOneLine marks where a command's lines end. Joined by a space, they would read as a command that nobody ran.
-func inOneLine(command string) string { return strings.ReplaceAll(strings.TrimSpace(command), "\n", " ↵ ") }
+func inOneLine(command string) string {
+	return strings.ReplaceAll(strings.TrimSpace(command), "\n", " ↵ ")
+}
 
 func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 	const briefly = 4
