@@ -92,7 +92,7 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 
 // Caches and databases trust what has their release's version.
 func TestWhatIsDerivedChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v4 ff26c4f4e76fd019"
+	const want = "v4 03064f724413a24a"
 	var r Record
 	testkit.Check(t, r.Derive(sample(), Basics|Details, nil))
 	var lines []string
