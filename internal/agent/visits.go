@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/agent/jsonl"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/blame"
 )
 
 // CameToWorkIn reports whether a session that started outside a checkout went on in it, or edited it from a folder around it.
@@ -31,9 +32,44 @@ func (s *Session) visited() *Checkout {
 	return nil
 }
 
-// EditedIn reports whether the session changed a file of a checkout.
+// EditedIn reports whether the session changed a file of a checkout. Before that clone was made, another repository
+// may have been at its path, so an older session counts only if the checkout has what it wrote.
 func (s *Session) EditedIn(own *Checkout) bool {
-	return slices.ContainsFunc(s.Touched("edit", "write", "create", "delete"), own.Holds)
+	edited := slices.ContainsFunc(s.Touched("edit", "write", "create", "delete"), own.Holds)
+	return edited && (s.Written >= own.Made() || s.wroteWhatIsIn(own))
+}
+
+// wroteWhatIsIn reports whether most of the lines that the session wrote in a checkout are in its files now.
+func (s *Session) wroteWhatIsIn(own *Checkout) bool {
+	written := map[string]map[blame.Hash]bool{}
+	for i := range s.toolCalls {
+		for _, change := range s.toolCalls[i].Changes {
+			file := wholePath(s.Folder, change.Path)
+			if written[file] == nil {
+				written[file] = map[blame.Hash]bool{}
+			}
+			hashes, _ := blame.ParseHashes(change.After)
+			for _, hash := range hashes {
+				written[file][hash] = true
+			}
+		}
+	}
+	lines, kept := 0, 0
+	for file, hashes := range written {
+		if !own.Holds(file) {
+			continue
+		}
+		lines += len(hashes)
+		content, _ := disk.ReadText(file)
+		for _, hash := range blame.HashText(string(content)) {
+			if hashes[hash] {
+				kept++
+				delete(hashes, hash)
+			}
+		}
+	}
+	const fewest = 2
+	return kept >= fewest && 2*kept > lines
 }
 
 // Around lists the transcripts of sessions that may have come to a checkout from elsewhere, and have been active since a time.

@@ -34,10 +34,9 @@ func (r *Recorder) visitors(own *agent.Checkout, found map[string]bool) (transcr
 		// What cannot be decoded is looked at again.
 		_ = checkpoint.Decode(content, &before)
 	}
-	now, made := map[string]visit{}, own.Made()
+	now := map[string]visit{}
 	for _, transcript := range r.Agents.Around(own.Top, time.Time{}) {
-		// Before the clone was made, another repository may have been at its path.
-		if found[transcript.Path] || checkpoint.At(transcript.Active) < made {
+		if found[transcript.Path] {
 			continue
 		}
 		seen := before[transcript.Path]

@@ -60,7 +60,7 @@ func (o clientOptions) take(name string) string {
 func applyClientOptions(config *pgconn.Config) error {
 	options := clientOptions(config.RuntimeParams)
 	// These change no answer. Text is always UTF-8, and each statement has a deadline of its own.
-	for _, name := range strings.Fields(`sslcompression sslkeylogfile gsslib gssdelegation load_balance_hosts tcp_user_timeout
+	for name := range strings.FieldsSeq(`sslcompression sslkeylogfile gsslib gssdelegation load_balance_hosts tcp_user_timeout
 		client_encoding`) {
 		options.take(name)
 	}
@@ -68,7 +68,7 @@ func applyClientOptions(config *pgconn.Config) error {
 	if options.take("gssencmode") == "require" || options.take("requiressl") == "1" {
 		return errors.New("gssencmode=require and requiressl=1 are not supported, so ask for encryption with sslmode")
 	}
-	for _, name := range strings.Fields(`sslcrl sslcrldir requirepeer scram_client_key scram_server_key
+	for name := range strings.FieldsSeq(`sslcrl sslcrldir requirepeer scram_client_key scram_server_key
 		oauth_issuer oauth_client_id oauth_client_secret oauth_scope`) {
 		if options.take(name) != "" {
 			return fmt.Errorf("%s is not supported", name)

@@ -26,7 +26,7 @@ func preparedStatements(t *testing.T, s *Store) (count int) {
 
 func sharedSession(t *testing.T, url string) {
 	direct := open(t, url+"&pool_max_conns=1")
-	testkit.Must(store.Add(t.Context(), direct, saying(1, "s1", "acme/shop", "hello")))
+	testkit.Must(store.Add(t.Context(), direct, saying(1, "s1", "acme/shop")))
 	if preparedStatements(t, direct) == 0 {
 		t.Error("a direct connection prepares nothing")
 	}
@@ -41,7 +41,7 @@ func sharedSession(t *testing.T, url string) {
 	}
 	pooled.pool.Close()
 	pooled.pool = testkit.Must(pgxpool.NewWithConfig(t.Context(), config))
-	testkit.Must(store.Add(t.Context(), pooled, saying(2, "s2", "acme/shop", "hello")))
+	testkit.Must(store.Add(t.Context(), pooled, saying(2, "s2", "acme/shop")))
 	expectSound(t, pooled, 2)
 	if count := preparedStatements(t, pooled); count != 1 {
 		t.Errorf("the shared session has %d named statements", count)

@@ -26,14 +26,14 @@ func open(t *testing.T, url string) *Store {
 func idOf(number int) string { return fmt.Sprintf("ckpt-%08x", number) }
 
 // saying makes one checkpoint of a run that began at time 1. Its number gives its id, its time and its running total.
-func saying(number int, session, repo, words string) []store.Addition {
+func saying(number int, session, repo string) []store.Addition {
 	c := checkpoint.Checkpoint{SessionStartedAt: 1, Session: checkpoint.Session{ID: session, StartedAt: 1, Model: "claude-opus-4-6"}}
 	c.Header = checkpoint.Header{
 		ID: idOf(number), Trigger: checkpoint.TriggerSessionEnd, SessionID: session, AgentType: "coder", Repo: checkpoint.Label(repo),
 		CreatedAt: checkpoint.Time(10 + number),
 	}
 	c.Usage = &checkpoint.Usage{Tokens: checkpoint.Tokens{Output: int64(100 * number)}}
-	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: checkpoint.Label(words), Timestamp: 1}}}
+	c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: "hello", Timestamp: 1}}}
 	return []store.Addition{{Summary: c.Summarize(), Content: func() ([]byte, error) { return layout.Encode(c) }}}
 }
 
@@ -70,7 +70,7 @@ func firstUses(t *testing.T, url string) {
 		// Each checkpoint is sent twice, and several belong to one run.
 		number := 1 + i/2
 		writing.Go(func() (err error) {
-			added[i], err = store.Add(t.Context(), s, saying(number, fmt.Sprint("s", number%5), "acme/shop", "hello"))
+			added[i], err = store.Add(t.Context(), s, saying(number, fmt.Sprint("s", number%5), "acme/shop"))
 			return err
 		})
 	}
@@ -86,7 +86,7 @@ func newerSchema(t *testing.T, url string) {
 	expectSound(t, s, 0)
 	testkit.Check(t, pgtest.Exec(url, "INSERT INTO egg_migrations (version) VALUES (99)"))
 	_, readErr := store.Size(t.Context(), s)
-	_, writeErr := store.Add(t.Context(), s, saying(1, "s", "", "hello"))
+	_, writeErr := store.Add(t.Context(), s, saying(1, "s", ""))
 	for _, err := range []error{readErr, writeErr} {
 		if !strings.Contains(fmt.Sprint(err), "its schema is version 99") {
 			t.Errorf("got %v", err)
@@ -96,7 +96,7 @@ func newerSchema(t *testing.T, url string) {
 
 func repairing(t *testing.T, url string) {
 	s := open(t, url)
-	testkit.Must(store.Add(t.Context(), s, slices.Concat(saying(1, "s", "", "hello"), saying(2, "s", "", "hello"))))
+	testkit.Must(store.Add(t.Context(), s, slices.Concat(saying(1, "s", ""), saying(2, "s", ""))))
 	for _, damage := range []string{
 		"DELETE FROM egg_sums",
 		"UPDATE egg_sums SET cell = 'x'",
