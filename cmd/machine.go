@@ -60,3 +60,11 @@ func (m machine) EachUndelivered(ctx context.Context, visit func(*checkpoint.Che
 	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Agents: all.Agents()}
 	return recorder.Pending(ctx, visit)
 }
+
+func (m machine) UnreadPrograms() []string {
+	spool, exists := spoolOf(m.settings)
+	if !exists {
+		return nil
+	}
+	return (&capture.Recorder{Opener: m.store.Opener, Spool: spool}).UnreadPrograms()
+}

@@ -99,11 +99,12 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	if unread != nil {
 		spending.Warn(Skipped, "the answer is incomplete: part of the spool cannot be read: %v", unread)
 	}
+	lacksTranscripts := warnOfUnreadTranscripts(env, &r.Filter, &spending.Meta)
 	// The tokens are copied before they are priced: a model that has no price here may have one at the client.
 	spent := &Spent{Spending: *spending}
 	spending.Warnings = slices.Clone(spending.Warnings)
 	spent.Report = *spending.Price(&r.Filter, prices)
-	spent.Meta = spending.Meta
+	spent.Meta, spent.LowerBound = spending.Meta, spent.LowerBound || lacksTranscripts
 	spent.Notes = costNotes(spending, r)
 	if r.ForPeople && len(r.By) == 0 && slices.ContainsFunc(spending.Groups, isOutsidePipelines) {
 		spent.Notes = append(spent.Notes, "The agent `unknown` is the sessions outside any pipeline. Use --by person to tell them apart.")
@@ -122,6 +123,20 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 		spent.unjudged = fault.WithNext(refusal, "%s", stepAfter(ctx, env, refusal, r.Filter))
 	}
 	return spent, nil
+}
+
+// warnOfUnreadTranscripts reports whether the spend may lack a session that `capture` could not read on this machine.
+func warnOfUnreadTranscripts(env *Env, filter *checkpoint.Filter, meta *Meta) (lacksAny bool) {
+	if env.Machine == nil || filter.Session != "" {
+		return false
+	}
+	for _, program := range env.Machine.UnreadPrograms() {
+		if filter.Program == "" || filter.Program == program {
+			lacksAny = true
+			meta.Warn(Approximate, "the total is a lower bound: `egg-checkpoint capture` could not read a transcript of %s here", program)
+		}
+	}
+	return lacksAny
 }
 
 // stepAfter says what to do about a budget that could not be judged.

@@ -105,6 +105,8 @@ type Machine interface {
 	HasUndelivered() bool
 	// EachUndelivered passes on those of them that wait for the asker's store. It goes on after an error, and returns the first.
 	EachUndelivered(ctx context.Context, visit func(*checkpoint.Checkpoint) error) error
+	// UnreadPrograms lists the programs of which the last capture here could not read some transcript.
+	UnreadPrograms() []string
 	// AwaitDelivery waits for a delivery that is under way, and reports whether the store is worth asking again.
 	AwaitDelivery(ctx context.Context) bool
 }

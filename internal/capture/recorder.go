@@ -94,6 +94,11 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	if request.DryRun {
 		return report, r.pretend(ctx, destination, report)
 	}
+	if j.isLocal && request.Labels.Commit == "" {
+		if err := r.noteUnread(report); err != nil {
+			return nil, spoolError(err)
+		}
+	}
 	// The user asked for these, so any that was refused before gets another try.
 	return report, r.deliver(ctx, box, report, func(id string) bool {
 		return slices.ContainsFunc(report.built, func(c Captured) bool { return c.ID == id })

@@ -37,6 +37,7 @@ const spoolVersion = 1
 //	outbox/KEY/warning.txt          what the last delivery learned about the store's room
 //	ended/KEY                       a transcript's length when its session ended
 //	unended/KEY                     a session that has started, so that it is stored even if its agent is killed
+//	unread/KEY                      the programs of which a checkout's last capture could not read some transcript
 type Spool struct{ Dir string }
 
 // Note is a checkpoint that is yet to be built.
