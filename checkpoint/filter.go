@@ -162,36 +162,8 @@ func OneOf(text string, values []string) (string, error) {
 	return "", fmt.Errorf("use one of: %s", strings.Join(values, ", "))
 }
 
-// OptionError is a bad value for an option. Front ends add their own spelling of its name.
-type OptionError struct {
-	Flag, Value string
-	Err         error
-}
-
-func (e *OptionError) Error() string {
-	return fmt.Sprintf("invalid %s %.80q: %v", strings.ReplaceAll(e.Flag, "-", "_"), e.Value, e.Err)
-}
-
 // ErrEmptyValue refuses an empty value, which is usually an unset shell variable and must not select everything.
 var ErrEmptyValue = errors.New("give it a value, or leave it out")
-
-// ParseFilter builds a filter from the options that lookup finds. Its errors are of type *OptionError.
-func ParseFilter(lookup func(Option) (value string, given bool), now time.Time) (Filter, error) {
-	var filter Filter
-	for _, option := range Options() {
-		value, given := lookup(option)
-		if !given {
-			continue
-		}
-		if err := option.Set(&filter, value, now); err != nil {
-			return Filter{}, &OptionError{option.Flag, value, err}
-		}
-		if filter.Until != 0 && filter.Until < filter.Since {
-			return Filter{}, &OptionError{option.Flag, value, errors.New("the period ends before it starts")}
-		}
-	}
-	return filter, nil
-}
 
 // String spells the filter as flags.
 func (f *Filter) String() string {

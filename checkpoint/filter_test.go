@@ -6,11 +6,13 @@ import (
 	_ "time/tzdata"
 )
 
-func parse(now time.Time, values map[string]string) (Filter, error) {
-	return ParseFilter(func(option Option) (string, bool) {
-		value, given := values[option.Flag]
-		return value, given
-	}, now)
+func parse(now time.Time, values map[string]string) (filter Filter, err error) {
+	for _, option := range Options() {
+		if value, given := values[option.Flag]; given && err == nil {
+			err = option.Set(&filter, value, now)
+		}
+	}
+	return filter, err
 }
 
 func TestPeriods(t *testing.T) {

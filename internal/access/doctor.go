@@ -26,8 +26,8 @@ const (
 	StepFailed  = "failed"
 )
 
-// Step is one thing that doctor looked at.
-type Step struct {
+// DoctorStep is one thing that doctor looked at.
+type DoctorStep struct {
 	Name   string           `json:"name"`
 	Status string           `json:"status"`
 	Found  string           `json:"found"`
@@ -43,24 +43,24 @@ type Diagnosis struct {
 	Source      checkpoint.Label `json:"source"`
 	Store       checkpoint.Label `json:"store"`
 	Checkpoints int              `json:"checkpoint_count"`
-	Steps       []Step           `json:"steps"`
+	Steps       []DoctorStep     `json:"steps"`
 	// Undelivered counts the checkpoints that wait in the spool.
 	Undelivered int `json:"undelivered_count"`
 }
 
 // Add appends a step that needs nothing done.
 func (d *Diagnosis) Add(name, status, format string, args ...any) {
-	d.Steps = append(d.Steps, Step{Name: name, Status: status, Found: fmt.Sprintf(format, args...)})
+	d.Steps = append(d.Steps, DoctorStep{Name: name, Status: status, Found: fmt.Sprintf(format, args...)})
 }
 
 // AddProblem appends a step that went wrong, with what to do about it.
 func (d *Diagnosis) AddProblem(name, status string, err error) {
 	absent := config.HasNoRemote(err) || errors.Is(err, store.ErrNoStore)
-	d.Steps = append(d.Steps, Step{name, status, err.Error(), checkpoint.Label(fault.Next(err)), absent})
+	d.Steps = append(d.Steps, DoctorStep{name, status, err.Error(), checkpoint.Label(fault.Next(err)), absent})
 }
 
 func (d *Diagnosis) warn(name, found, next string) {
-	d.Steps = append(d.Steps, Step{Name: name, Status: StepWarning, Found: found, Next: checkpoint.Label(next)})
+	d.Steps = append(d.Steps, DoctorStep{Name: name, Status: StepWarning, Found: found, Next: checkpoint.Label(next)})
 }
 
 // Diagnose tries every way to the store, also those after the one that answers.

@@ -11,8 +11,8 @@ import (
 
 // Regrouper makes from the cells of Sums what a Counter would make from their steps.
 type Regrouper struct {
-	// Entangled says that the cells were settled together with another repository's, so they must not be taken without those.
-	Entangled bool
+	// NeedsOtherRepos says that the cells were settled together with another repository's, so they must not be taken without those.
+	NeedsOtherRepos bool
 
 	groups, byStatus *grouper
 	spend            Spend
@@ -192,7 +192,7 @@ func (r *Regrouper) addTotals(cell *Cell, sum Numbers) {
 		r.spend.Reported.Runs += int(sum[reportedRuns])
 		r.nanodollars += sum[reportedNanodollars]
 		r.spend.Overlapping += int(sum[overlapping])
-		r.Entangled = r.Entangled || sum[entangled] > 0
+		r.NeedsOtherRepos = r.NeedsOtherRepos || sum[onOtherRepo] > 0
 	}
 }
 

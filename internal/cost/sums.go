@@ -66,8 +66,8 @@ const (
 	matched = iota
 	withUsage
 	overlapping
-	// entangled counts the checkpoints whose spend depends on another repository's.
-	entangled
+	// onOtherRepo counts the checkpoints whose spend depends on another repository's.
+	onOtherRepo
 	reportedRuns
 	reportedNanodollars
 )
@@ -128,7 +128,7 @@ func (s Sums) Count(steps []*Step, wanted func(*Step) bool, ledger Ledger, sign 
 			if !wanted(step) {
 				continue
 			}
-			err := s.countStep(counter, step, spansRepos && isEntangled(step, session), sign)
+			err := s.countStep(counter, step, spansRepos && dependsOnOtherRepo(step, session), sign)
 			if err != nil {
 				return err
 			}
@@ -139,7 +139,7 @@ func (s Sums) Count(steps []*Step, wanted func(*Step) bool, ledger Ledger, sign 
 
 func repoOf(s *Step) string { return stepKeys["repo"](s) }
 
-func isEntangled(s *Step, session []*Step) bool {
+func dependsOnOtherRepo(s *Step, session []*Step) bool {
 	return len(s.Usage) > 0 && slices.ContainsFunc(session, func(other *Step) bool {
 		overlaps := other.StartedAt < s.StartedAt && other.SpentUntil(other.CreatedAt) > s.StartedAt
 		return (other.StartedAt == s.StartedAt || overlaps) && repoOf(other) != repoOf(s)
@@ -164,9 +164,9 @@ func oneIf(condition bool) int64 {
 	return 0
 }
 
-func (s Sums) countStep(counter *Counter, step *Step, isEntangled bool, sign int64) error {
+func (s Sums) countStep(counter *Counter, step *Step, dependsOnOtherRepo bool, sign int64) error {
 	repo, hasUsage := repoOf(step), len(step.Usage) > 0
-	counts := Numbers{matched: 1, withUsage: oneIf(hasUsage), overlapping: oneIf(hasUsage && step.Overlaps), entangled: oneIf(isEntangled)}
+	counts := Numbers{matched: 1, withUsage: oneIf(hasUsage), overlapping: oneIf(hasUsage && step.Overlaps), onOtherRepo: oneIf(dependsOnOtherRepo)}
 	if hasUsage {
 		counter.spend = Spend{}
 		counter.noteGaps(step.Last.Totals)

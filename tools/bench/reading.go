@@ -48,7 +48,7 @@ func (b *bench) reading() {
 	cold := b.medians(coldRounds, fetch, list, cost, sync)
 	b.report("first `list`", list, cold[1], cold[0], goal{times: 1. / 8})
 	b.report("first `cost --pipeline`", cost, cold[2], cold[0], goal{times: 1. / 5})
-	b.report("first `sync`", sync, cold[3], cold[0], goal{3, 400})
+	b.report("first `sync`", sync, cold[3], cold[0], goal{2, 400})
 	b.reportSize("cache, against the JSON", sizeOf(testkit.Must(filepath.Glob(b.path("cache/stores/*/v*")))[0]), jsonBytes, 0.25)
 
 	viaJQ := func(filter string) job {

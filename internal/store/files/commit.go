@@ -97,7 +97,7 @@ func latestPath(session string) string { return layout.LatestFolder + disk.NameF
 // addHints records the change as a step, and returns the paths in layout.LatestFolder of the sessions that the steps cover.
 func (d *draft) addHints(planned change) (hinted []string, err error) {
 	d.index = gitobjects.BlobName(d.on.Head, planned.index)
-	recent := d.recent.After(layout.Step{From: d.on.IndexVersion(), Summaries: planned.added}, d.index, planned.updated)
+	recent := d.recent.After(layout.RecentWrite{From: d.on.IndexVersion(), Summaries: planned.added}, d.index, planned.updated)
 	text, err := recent.Encode()
 	if err != nil {
 		return nil, err

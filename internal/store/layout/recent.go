@@ -29,15 +29,15 @@ const (
 // Recent says what the last writes added to the index, so that whoever knows an earlier index need not read the new one.
 // Indexes are named by their git objects, so it does not apply once something else has changed the index.
 type Recent struct {
-	Version int    `json:"version"`
-	Steps   []Step `json:"steps"`
+	Version int           `json:"version"`
+	Steps   []RecentWrite `json:"steps"`
 	// Index is what the last step made, and Updated is its time.
 	Index   string          `json:"index"`
 	Updated checkpoint.Time `json:"last_updated"`
 }
 
-// Step is one write: the index that it found, and the summaries that it put at its end.
-type Step struct {
+// RecentWrite is one write: the index that it found, and the summaries that it put at its end.
+type RecentWrite struct {
 	From      string           `json:"from"`
 	Summaries []jsontext.Value `json:"summaries"`
 }
@@ -55,7 +55,7 @@ func ParseRecent(data []byte, index string) Recent {
 
 // Since returns the summaries that were added after an earlier index, if the steps reach back to it.
 func (r Recent) Since(index string) (summaries []jsontext.Value, known bool) {
-	first := slices.IndexFunc(r.Steps, func(step Step) bool { return step.From == index })
+	first := slices.IndexFunc(r.Steps, func(step RecentWrite) bool { return step.From == index })
 	if first < 0 {
 		return nil, false
 	}
@@ -66,7 +66,7 @@ func (r Recent) Since(index string) (summaries []jsontext.Value, known bool) {
 }
 
 // After returns the record with one more step, which made index, and without the oldest ones that no longer fit.
-func (r Recent) After(step Step, index string, updated checkpoint.Time) Recent {
+func (r Recent) After(step RecentWrite, index string, updated checkpoint.Time) Recent {
 	steps := slices.Clip(r.Steps)
 	if step.From != "" {
 		steps = append(steps, step)

@@ -84,7 +84,7 @@ func TestRecentReachesBackOnlyAsFarAsItHolds(t *testing.T) {
 	var recent layout.Recent
 	const last = layout.MostRecent + 5
 	for i := range last {
-		recent = recent.After(layout.Step{From: fmt.Sprint(i), Summaries: []jsontext.Value{jsontext.Value(oneSummary)}}, fmt.Sprint(i+1), 1)
+		recent = recent.After(layout.RecentWrite{From: fmt.Sprint(i), Summaries: []jsontext.Value{jsontext.Value(oneSummary)}}, fmt.Sprint(i+1), 1)
 	}
 	text := testkit.Must(recent.Encode())
 	for from, want := range map[int]int{4: 0, 5: layout.MostRecent, last - 1: 1} {
@@ -102,7 +102,7 @@ func FuzzRecent(f *testing.F) {
 	f.Add(`{"version":1,"index":"b","steps":[{"from":"a","summaries":[` + oneSummary + `]}]}`)
 	f.Add(`{"version":2,"index":"b","steps":[{"from":"a"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		next := layout.ParseRecent([]byte(text), "b").After(layout.Step{From: "b", Summaries: []jsontext.Value{jsontext.Value(oneSummary)}}, "c", 1)
+		next := layout.ParseRecent([]byte(text), "b").After(layout.RecentWrite{From: "b", Summaries: []jsontext.Value{jsontext.Value(oneSummary)}}, "c", 1)
 		if count := len(next.Sessions()); count == 0 || count > layout.MostRecent {
 			t.Errorf("%q leads to %d summaries", text, count)
 		}

@@ -62,7 +62,7 @@ func (v *view) Sums(ctx context.Context, scope store.Scope, into *cost.Regrouper
 		return false, err
 	}
 	err = v.eachCell(ctx, scope, into.Kinds(), into.NeedsSlots(), into.Add)
-	return !into.Entangled || !scope.Limited(), err
+	return !into.NeedsOtherRepos || !scope.Limited(), err
 }
 
 // eachCell passes on the cells of some kinds. Without slots, each has its total as slot 0.

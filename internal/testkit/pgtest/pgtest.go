@@ -159,9 +159,6 @@ func (s *Server) Close() {
 	_ = os.RemoveAll(s.dir)
 }
 
-// Program returns the path of one of PostgreSQL's programs, such as pg_dump.
-func (s *Server) Program(name string) string { return filepath.Join(s.programs, name) }
-
 func (s *Server) url(database string) string {
 	return fmt.Sprintf("postgres://egg:%s@127.0.0.1:%d/%s?sslmode=disable", Password, s.port, database)
 }
