@@ -56,7 +56,7 @@ func Main() int {
 // postponeCollections lets most commands end before any garbage is collected, which otherwise takes a third of their time.
 // After each collection, the heap may grow by some spare room on top of the usual share.
 func postponeCollections() {
-	const spare, smallestHeap = 24 << 20, 4 << 20
+	const spare, smallestHeap = 32 << 20, 4 << 20
 	usual := debug.SetGCPercent(100 * spare / smallestHeap)
 	var afterCollection func(int)
 	afterCollection = func(usual int) {

@@ -22,9 +22,9 @@ type Counter struct {
 	ledger           Ledger
 	groups, byStatus *grouper
 	spend            Spend
-	// uses and whole are room for the sums of the step that is being added.
-	uses  []Use
-	whole Charge
+	// uses, whole and total are room for the sums of the step that is being added.
+	uses         []Use
+	whole, total Charge
 	// checked has the last checkpoint of each run that was set beside its agent's own figure.
 	checked map[string]bool
 }
@@ -56,9 +56,9 @@ func (c *Counter) each(s *Step, visit func(*Charge)) (matches bool, err error) {
 	if c.SumSnapshots {
 		totals = s.Usage
 	}
-	charge := Charge{At: s.CreatedAt, Branch: string(s.Branch), Use: Use{Terms: Terms{Date: DateOf(s.CreatedAt)}}}
-	for _, charge.ModelTokens = range totals {
-		visit(&charge)
+	c.total = Charge{At: s.CreatedAt, Branch: string(s.Branch), Use: Use{Terms: Terms{Date: DateOf(s.CreatedAt)}}}
+	for _, c.total.ModelTokens = range totals {
+		visit(&c.total)
 	}
 	return true, nil
 }
@@ -130,7 +130,8 @@ func (c *Counter) add(s *Step) error {
 	}
 	if len(c.uses) == 0 && !splits {
 		// It added nothing to its run, but is one of its group's checkpoints.
-		c.groups.add(s, &Charge{})
+		c.whole = Charge{}
+		c.groups.add(s, &c.whole)
 	}
 	c.spend.Checkpoints++
 	c.noteGaps(s.Last.Totals)

@@ -3,6 +3,9 @@ package index
 import (
 	"math"
 	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
 )
 
 // Encode appends a value to data. It writes a struct's fields in order and without their names, so a new field needs no code,
@@ -82,9 +85,7 @@ func (d *Decoder) value(v reflect.Value) {
 	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		v.SetUint(d.Uint())
 	case reflect.Struct:
-		for i := range v.NumField() { //nolint:modernize // Fields also builds each field's description, which is slow.
-			d.value(v.Field(i))
-		}
+		d.fields(v)
 	case reflect.Pointer:
 		if d.Bool() {
 			v.Set(reflect.New(v.Type().Elem()))
@@ -97,6 +98,50 @@ func (d *Decoder) value(v reflect.Value) {
 	default:
 		panic("index cannot decode a " + v.Type().String())
 	}
+}
+
+// fields sets the commonest kinds directly, since a question may decode every summary of a store.
+func (d *Decoder) fields(v reflect.Value) {
+	start := v.Addr().UnsafePointer()
+	for _, f := range fieldsOf(v.Type()) {
+		switch at := unsafe.Add(start, f.offset); f.kind {
+		case reflect.String:
+			*(*string)(at) = d.String()
+		case reflect.Int64:
+			*(*int64)(at) = d.Int()
+		case reflect.Int:
+			*(*int)(at) = int(d.Int())
+		default:
+			d.value(v.FieldByIndex(f.index))
+		}
+	}
+}
+
+type field struct {
+	offset uintptr
+	kind   reflect.Kind
+	index  []int
+}
+
+var knownFields sync.Map
+
+// fieldsOf lists a struct's fields, with those of the structs inside it in their place.
+func fieldsOf(t reflect.Type) (fields []field) {
+	if known, found := knownFields.Load(t); found {
+		return known.([]field)
+	}
+	for outer := range t.Fields() {
+		if outer.Type.Kind() != reflect.Struct {
+			fields = append(fields, field{outer.Offset, outer.Type.Kind(), outer.Index})
+			continue
+		}
+		for _, inner := range fieldsOf(outer.Type) {
+			inner.offset, inner.index = outer.Offset+inner.offset, slices.Concat(outer.Index, inner.index)
+			fields = append(fields, inner)
+		}
+	}
+	knownFields.Store(t, fields)
+	return fields
 }
 
 func (d *Decoder) slice(v reflect.Value) {

@@ -78,12 +78,12 @@ type Record struct {
 	// Problem is why the parts are missing, if they are.
 	Problem error
 
-	loaded  Parts
 	encoded *[PartCount][]byte
-	content []byte
 	// charges, if set, has the part WithCharges.
 	charges       *ChargeReader
 	chargesNumber int32
+	loaded        Parts
+	length        search.Counts
 }
 
 // Facts are what filters and costs need of a checkpoint, beyond its summary.
@@ -115,9 +115,13 @@ func (r *Record) Loaded() Parts { return r.loaded }
 // Set gives the record one part, as Derive encoded it.
 func (r *Record) Set(part Parts, data []byte) error {
 	r.loaded |= part
-	if part == WithFacts {
+	// These two are asked of every record of a store, and so are not worth the room of encoded.
+	switch part {
+	case WithFacts:
 		r.Facts = new(Facts)
 		return Decode(data, r.Facts)
+	case WithLength:
+		return Decode(data, &r.length)
 	}
 	if r.encoded == nil {
 		r.encoded = new([PartCount][]byte)
@@ -127,11 +131,23 @@ func (r *Record) Set(part Parts, data []byte) error {
 }
 
 // SetContent gives the record its checkpoint's file, or with nil frees it.
-func (r *Record) SetContent(content []byte) { r.content = content }
+func (r *Record) SetContent(content []byte) {
+	if r.encoded == nil {
+		r.encoded = new([PartCount][]byte)
+	}
+	r.encoded[WithContent.Number()] = content
+}
+
+func (r *Record) lacks(part Parts) error {
+	if r.loaded.Has(part) {
+		return nil
+	}
+	return cmp.Or(r.Problem, fmt.Errorf("part %d of %s was not asked for", part.Number(), r.ID))
+}
 
 func (r *Record) part(part Parts) ([]byte, error) {
-	if !r.loaded.Has(part) {
-		return nil, cmp.Or(r.Problem, fmt.Errorf("part %d of %s was not asked for", part.Number(), r.ID))
+	if err := r.lacks(part); err != nil {
+		return nil, err
 	}
 	if compressedParts.Has(part) {
 		return Decompress(r.encoded[part.Number()])
@@ -173,11 +189,16 @@ func (r *Record) Incidents() ([]incident.Incident, error) {
 
 // Length returns how many words the checkpoint has.
 func (r *Record) Length() (search.Counts, error) {
-	return decodePart[search.Counts](r, WithLength)
+	return r.length, r.lacks(WithLength)
 }
 
 // Content returns the checkpoint's file.
-func (r *Record) Content() ([]byte, error) { return r.content, r.Problem }
+func (r *Record) Content() ([]byte, error) {
+	if r.encoded == nil {
+		return nil, r.Problem
+	}
+	return r.encoded[WithContent.Number()], r.Problem
+}
 
 // Checkpoint returns the whole checkpoint. It needs the Content.
 func (r *Record) Checkpoint() (*checkpoint.Checkpoint, error) {

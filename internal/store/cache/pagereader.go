@@ -92,7 +92,8 @@ func (r *pageReader) read(p page, buffer []byte) ([]byte, error) {
 	return data, nil
 }
 
-func (r *pageReader) records(p page) ([][]byte, error) {
+// records uses the room of an earlier result, which may be nil.
+func (r *pageReader) records(p page, room [][]byte) ([][]byte, error) {
 	if r.retained != nil {
 		known, _ := r.retained.Load(p.offset)
 		if records, ok := known.([][]byte); ok {
@@ -103,11 +104,14 @@ func (r *pageReader) records(p page) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.retained != nil {
+		room = nil
+	}
 	count := 0
 	for d := index.NewDecoder(data); d.More(); count++ {
 		d.Bytes()
 	}
-	records, d := make([][]byte, count), index.NewDecoder(data)
+	records, d := slices.Grow(room[:0], count)[:count], index.NewDecoder(data)
 	for i := range records {
 		records[i] = d.Bytes()
 	}
@@ -152,10 +156,11 @@ func (l listPages) pageOf(record int) int {
 var errNoRecord = fmt.Errorf("%w: a record is missing", index.ErrDamaged)
 
 func (c *listReader) turnTo(number int) error {
+	room := c.records
 	c.records = nil
 	if at := c.list.pageOf(number); at >= 0 {
 		wanted := decodePage(c.list.pages, at)
-		records, err := c.reader.records(wanted)
+		records, err := c.reader.records(wanted, room)
 		if err != nil {
 			return err
 		}

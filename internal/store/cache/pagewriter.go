@@ -61,7 +61,7 @@ func (w *pageWriter) List(name string) *listWriter {
 
 // Add appends a copy of record.
 func (l *listWriter) Add(record []byte) {
-	if len(l.open)+len(record) > pageSize {
+	if len(l.open)+binary.MaxVarintLen32+len(record) > pageSize {
 		l.closePage()
 	}
 	l.open.Bytes(record)
