@@ -74,16 +74,17 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 		testkit.Check(t, r.Derive(sample(), Basics|Details|Words, nil))
 		testkit.Check(t, read(&r))
 		whole := r.encoded[part.Number()]
-		testkit.Check(t, r.Set(part, whole[:len(whole)-1]))
-		if err := read(&r); !errors.Is(err, ErrDamaged) {
+		if part == WithLength {
+			whole = Encode(nil, &r.length)
+		}
+		if err := errors.Join(r.Set(part, whole[:len(whole)-1]), read(&r)); !errors.Is(err, ErrDamaged) {
 			t.Errorf("part %d without its last byte gives %v", part.Number(), err)
 		}
 		// Noticing a changed byte is the job of the store's checksums, but none may crash a reader.
 		for at := range whole {
 			changed := slices.Clone(whole)
 			changed[at] ^= 0xff
-			testkit.Check(t, r.Set(part, changed))
-			if err := read(&r); err != nil && !errors.Is(err, ErrDamaged) {
+			if err := errors.Join(r.Set(part, changed), read(&r)); err != nil && !errors.Is(err, ErrDamaged) {
 				t.Errorf("part %d with byte %d changed gives %v", part.Number(), at, err)
 			}
 		}
