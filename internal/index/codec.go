@@ -36,8 +36,8 @@ func (e *Encoder) value(v reflect.Value) {
 	case reflect.Uint8, reflect.Uint32, reflect.Uint64:
 		e.Uint(v.Uint())
 	case reflect.Struct:
-		for i := range v.NumField() { //nolint:modernize // Fields also builds each field's description, which is slow.
-			e.value(v.Field(i))
+		for _, f := range fieldsOf(v.Type()) {
+			e.value(v.FieldByIndex(f.index))
 		}
 	case reflect.Pointer:
 		e.Bool(!v.IsNil())
