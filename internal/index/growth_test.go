@@ -3,6 +3,8 @@ package index_test
 import (
 	"fmt"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +36,11 @@ func checkGrowth(t *testing.T, size int, prepare func(size int) (work func())) {
 	if large > 16*small {
 		t.Errorf("eight times the input allocated %d times as much", large/small)
 	}
+}
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func analyse(c *checkpoint.Checkpoint) {
@@ -88,6 +95,9 @@ func TestAnalysesGrowInStepWithTheCheckpoint(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "tests that never pass" && hasRaceDetector() {
+				t.Skip("the race detector makes each match of a pattern allocate; package failure counts these comparisons instead")
+			}
 			checkGrowth(t, 60, func(size int) func() {
 				s := story.New("a", 2)
 				shape(s, size)
