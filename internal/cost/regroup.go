@@ -2,8 +2,10 @@ package cost
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -91,7 +93,10 @@ func (r *Regrouper) Add(cell *Cell, slots []Slot) {
 
 // AddSums takes the cells that it needs of some sums, which may be changes to what it has.
 func (r *Regrouper) AddSums(sums Sums) {
-	for cell, numbers := range sums {
+	// A fixed order makes the same answer each time.
+	inOrder := func(a, b Cell) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
+	for _, cell := range slices.SortedFunc(maps.Keys(sums), inOrder) {
+		numbers := sums[cell]
 		if !slices.Contains(r.Kinds(), cell.Kind) {
 			continue
 		}
