@@ -132,6 +132,7 @@ func (c *Counter) add(s *Step) error {
 		// It added nothing to its run, but is one of its group's checkpoints.
 		c.whole = Charge{}
 		c.groups.add(s, &c.whole)
+		c.byStatus.add(s, &c.whole)
 	}
 	c.spend.Checkpoints++
 	c.noteGaps(s.Last.Totals)
@@ -181,5 +182,6 @@ func (c *Counter) Groups() int { return len(c.groups.groups) }
 // Spend returns the sums.
 func (c *Counter) Spend() Spend {
 	c.spend.Groups, c.spend.ByStatus = c.groups.sorted(), c.byStatus.sorted()
+	c.spend.sortUses()
 	return c.spend
 }

@@ -2,10 +2,8 @@ package cost
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -93,10 +91,7 @@ func (r *Regrouper) Add(cell *Cell, slots []Slot) {
 
 // AddSums takes the cells that it needs of some sums, which may be changes to what it has.
 func (r *Regrouper) AddSums(sums Sums) {
-	// A fixed order makes the same answer each time.
-	inOrder := func(a, b Cell) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) }
-	for _, cell := range slices.SortedFunc(maps.Keys(sums), inOrder) {
-		numbers := sums[cell]
+	for cell, numbers := range sums {
 		if !slices.Contains(r.Kinds(), cell.Kind) {
 			continue
 		}
@@ -209,5 +204,6 @@ func (r *Regrouper) Spend() Spend {
 	r.spend.ByStatus = slices.DeleteFunc(r.byStatus.sorted(), isEmpty)
 	r.spend.Gaps = slices.DeleteFunc(r.spend.Gaps, func(gap Gap) bool { return gap.Checkpoints == 0 })
 	r.spend.Reported.Dollars = float64(r.nanodollars) / 1e9
+	r.spend.sortUses()
 	return r.spend
 }

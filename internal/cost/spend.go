@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -107,4 +108,22 @@ func (s Spend) Only(dimension string) Spend {
 		narrower.Groups = append(narrower.Groups, Group{Keys: []string{key}, Models: models[key]})
 	}
 	return narrower
+}
+
+// sortUses makes an answer the same in whatever order it was added up.
+func (s *Spend) sortUses() {
+	for _, group := range slices.Concat(s.Groups, s.ByStatus) {
+		sortUses(group.Models)
+	}
+	sortUses(s.ByCheckpoint)
+	sortUses(s.Reported.Models)
+}
+
+func sortUses(uses []Use) {
+	slices.SortFunc(uses, func(a, b Use) int {
+		if order := cmp.Or(strings.Compare(a.Model, b.Model), cmp.Compare(a.Date, b.Date)); order != 0 {
+			return order
+		}
+		return strings.Compare(fmt.Sprint(a.Terms), fmt.Sprint(b.Terms))
+	})
 }
