@@ -14,6 +14,7 @@ import (
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
@@ -64,10 +65,14 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 	defer opener.Close()
 	progress := a.streams.StartProgress("Reading the store")
 	opener.Progress = progress.Set
-	// Where no capture could tell its destination, none is waiting for it.
-	destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
-	spool, _ := spoolOf(a.settings)
-	plan, err := access.NewReader(opener).PlanForget(ctx, o.ForgetRequest, spool.Waiting(destination), !o.allRepos)
+	var spool access.Spool
+	waiting := store.None("")
+	if own, exists := spoolOf(a.settings); exists {
+		// Where no capture could tell its destination, none is waiting for it.
+		destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
+		spool, waiting = own, own.Waiting(destination)
+	}
+	plan, err := access.NewReader(opener).PlanForget(ctx, o.ForgetRequest, waiting, !o.allRepos)
 	progress.Stop()
 	if err != nil {
 		return err

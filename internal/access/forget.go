@@ -78,10 +78,13 @@ func readAll(ctx context.Context, stores []store.Store, views []store.View, work
 	return fmt.Errorf("cannot read %s: %w", stores[0].Name(), err)
 }
 
-// Do forgets the runs. It starts with the spool, so that nothing in it reaches a store afterwards. Each step can be repeated.
+// Do forgets the runs. It starts with the spool, if there is one, so that nothing in it reaches a store afterwards.
+// Each step can be repeated.
 func (p *ForgetPlan) Do(ctx context.Context, spool Spool, at checkpoint.Time) error {
-	if err := spool.Forget(ctx, p.Forgotten, at); err != nil {
-		return err
+	if spool != nil {
+		if err := spool.Forget(ctx, p.Forgotten, at); err != nil {
+			return err
+		}
 	}
 	for i, s := range p.stores {
 		var remains string
