@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/config"
@@ -178,12 +175,6 @@ func (o *hookOptions) noteEnd(ctx context.Context, a *app, labels agent.Labels) 
 	})
 }
 
-// flushInBackground leaves the note for the next flush if it cannot start.
-// The child has none of our streams, or whoever waits for them would wait for it too.
 func flushInBackground() {
-	if self, err := os.Executable(); err == nil {
-		flush := exec.Command(self, "capture", "flush", "--skip-refused")
-		process.Detach(flush)
-		_ = flush.Start()
-	}
+	startInBackground("capture", "flush", "--skip-refused")
 }

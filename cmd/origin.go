@@ -2,13 +2,10 @@ package cmd
 
 import (
 	"context"
-	"os"
-	"os/exec"
 
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/access"
-	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/config"
 )
 
@@ -25,17 +22,7 @@ func newLookAtOrigin(a *app) *cobra.Command {
 	}
 }
 
-// lookAtOriginInBackground leaves the look to a later command if it cannot start.
 func (a *app) lookAtOriginInBackground() {
-	self, err := os.Executable()
-	if err != nil {
-		return
-	}
 	top, _ := config.CheckoutTop(a.settings)
-	look := exec.Command(self, "cache", lookAtOrigin, "--repo-path", top)
-	process.Detach(look)
-	if look.Start() == nil {
-		// The MCP server outlives it.
-		go func() { _ = look.Wait() }()
-	}
+	startInBackground("cache", lookAtOrigin, "--repo-path", top)
 }

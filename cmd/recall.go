@@ -3,8 +3,6 @@ package cmd
 import (
 	"context"
 	"errors"
-	"os"
-	"os/exec"
 	"slices"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
-	"egg-checkpoint/internal/base/process"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/capture/recall"
@@ -105,8 +102,7 @@ func recallFor(ctx context.Context, a *app, labels agent.Labels, event agent.Eve
 
 // warmInBackground starts runWarm, since recall itself only reads the cache. If that cannot start, the next hook tries again.
 func warmInBackground(a *app) {
-	self, err := os.Executable()
-	if err != nil || !a.settings.Background {
+	if !a.settings.Background {
 		return
 	}
 	// It gets this hook's flags, which may name the store, and another event.
@@ -116,9 +112,7 @@ func warmInBackground(a *app) {
 			words[i] = hooks.Warm
 		}
 	}
-	warm := exec.Command(self, words...)
-	process.Detach(warm)
-	_ = warm.Start()
+	startInBackground(words...)
 }
 
 // runWarm delivers what waits in the spool, and then fills the cache.
