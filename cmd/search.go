@@ -14,6 +14,7 @@ func newSearch(a *app) *cobra.Command {
 	return commandOf(a, ask.Search, cobra.Command{
 		Example: `egg-checkpoint --demo search refund lock
 egg-checkpoint --demo search '"connection refused"' --agent-type tester
+egg-checkpoint --demo search discount tax --role user
 egg-checkpoint --demo search --text 'connection refused'
 egg-checkpoint --demo search --text 'go test' --tool-calls`,
 		Args: func(command *cobra.Command, args []string) error {

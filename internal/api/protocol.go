@@ -4,7 +4,7 @@ package api
 
 // Version is what the server sends in remote.ProtocolHeader. It goes up with each new route or parameter.
 // A server ignores a parameter that it does not know, so a client must not trust an older one with it.
-const Version = 3
+const Version = 4
 
 // oldestAnswering is the first version whose answers the client takes. Any version takes deliveries.
 const oldestAnswering = 2

@@ -18,6 +18,8 @@ import (
 type SearchLookup struct {
 	Selection
 	Query *search.Query
+	// Role is "user" to look only in what the person typed.
+	Role string
 }
 
 const searchRoute = "/api/v1/search"
@@ -39,6 +41,12 @@ func wordsParam(field **search.Query) param.Param {
 	}
 }
 
+func roleParam(field *string) param.Param {
+	role := param.OneOf(field, "role", "ROLE", "Only in what people typed", []string{"user"})
+	role.Protocol = 4
+	return role
+}
+
 // Search puts a SearchLookup.
 func (a Answerer) Search(ctx context.Context, lookup SearchLookup) (*CheckpointList, error) {
 	return lookUp[*CheckpointList](ctx, a, &lookup)
@@ -46,7 +54,8 @@ func (a Answerer) Search(ctx context.Context, lookup SearchLookup) (*CheckpointL
 
 // Fetch implements Lookup.
 func (l *SearchLookup) Fetch(ctx context.Context, server Server) (Answer, error) {
-	return fetch(ctx, server, searchRoute, append(l.Params(), wordsParam(&l.Query)), nil, func(list *CheckpointList) bool {
+	params := append(l.Params(), wordsParam(&l.Query), roleParam(&l.Role))
+	return fetch(ctx, server, searchRoute, params, nil, func(list *CheckpointList) bool {
 		return list.Rows != nil && !slices.ContainsFunc(list.Rows, func(row summary.Row) bool { return row.Match == nil })
 	})
 }
@@ -61,6 +70,9 @@ type corpus struct {
 }
 
 func (l *SearchLookup) from(ctx context.Context, r *reading) (Answer, error) {
+	if l.Role != "" {
+		l = &SearchLookup{Selection: l.Selection, Query: l.Query.OnlyTyped()}
+	}
 	query, err := r.queryFor(ctx, l.Filter)
 	if err != nil {
 		return nil, err

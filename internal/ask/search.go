@@ -18,12 +18,14 @@ import (
 type SearchRequest struct {
 	ListLookup
 	Words *search.Query
+	Role  string
 }
 
 // Params implements Request.
 func (r *SearchRequest) Params() []param.Param {
 	return append([]param.Param{
 		wordsParam(&r.Words),
+		roleParam(&r.Role),
 		param.Text(&r.Text, "text", "TEXT", "Instead of words: exact text to find in messages, in any letter case"),
 		param.Switch(&r.InCalls, "tool_calls", "Look for that exact text in tool calls too"),
 		param.Count(&r.Limit, "limit", "Keep the best N sessions, or the newest N checkpoints with the text; 0 is all"),
@@ -54,9 +56,11 @@ var Search = Declaration[*SearchRequest, *CheckpointList]{
 		case r.Words != nil && r.Text != "":
 			return nil, fault.Usagef("search takes words or an exact text, not both; to require a phrase among words, put it in double quotes")
 		case r.Words != nil:
-			return bestSessions(ctx, env, SearchLookup{Selection: r.Selection, Query: r.Words})
+			return bestSessions(ctx, env, SearchLookup{Selection: r.Selection, Query: r.Words, Role: r.Role})
 		case r.Text == "":
 			return nil, fault.Usagef("words or text is missing: one of them is required")
+		case r.Role != "":
+			return nil, fault.Usagef("a role goes with words, not with an exact text; give the text as words, in double quotes")
 		}
 		return overview(ctx, env, r.ListLookup)
 	},
@@ -96,7 +100,13 @@ func whyNoSession(request *SearchLookup, meta *Meta) string {
 		return meta.WhyEmpty(&request.Filter, "")
 	}
 	asked := strings.TrimSpace(checkpoint.ShellWord(fmt.Sprintf("%.80s", request.Query.Text)) + " " + request.Filter.String())
+	if request.Role != "" {
+		asked += " --role " + request.Role
+	}
 	next := "Try other words, or --text for part of a word."
+	if request.Role != "" {
+		next = "Only what people typed was searched; try other words, or leave out --role."
+	}
 	if len(request.Query.Phrases) > 0 {
 		next = "A phrase in double quotes must be there as it stands; try it without them."
 	}

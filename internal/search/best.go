@@ -47,7 +47,7 @@ func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (r
 	quoter := newQuoter(r)
 	unread := r.Sessions
 	for ; len(unread) > 0 && len(results) < enough; unread = unread[1:] {
-		document, passages, err := firstWith(quoter.phrases, unread[0].Documents, read)
+		document, passages, err := quoter.firstWithPhrases(unread[0].Documents, read)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -73,14 +73,15 @@ func (r *Ranking) Best(limit int, read func(document int) ([]Passage, error)) (r
 	return results, total, nil
 }
 
-// firstWith returns the first of the documents that has all the phrases. There are no passages if none has.
-func firstWith(phrases []*text.Needle, documents []int, read func(int) ([]Passage, error)) (int, []Passage, error) {
+// firstWithPhrases returns the first of the documents that has all the phrases. There are no passages if none has.
+func (q *quoter) firstWithPhrases(documents []int, read func(int) ([]Passage, error)) (int, []Passage, error) {
 	for _, document := range documents {
 		passages, err := read(document)
+		passages = q.Query.among(passages)
 		lacks := func(needle *text.Needle) bool {
 			return !slices.ContainsFunc(passages, func(p Passage) bool { return needle.In(p.Text) })
 		}
-		if err != nil || !slices.ContainsFunc(phrases, lacks) {
+		if err != nil || !slices.ContainsFunc(q.phrases, lacks) {
 			return document, passages, err
 		}
 	}

@@ -24,14 +24,20 @@ func (c *Counter) Count(passages []Passage, each func(term string, counts Counts
 		*c = Counter{ofToken: map[string][]int32{}, numbers: map[string]int32{}}
 	}
 	var met []int32
+	count := func(number int32, tier Tier, repeats uint32) {
+		if c.counts[number] == (Counts{}) {
+			met = append(met, number)
+		}
+		c.counts[number][tier] += repeats
+	}
 	for _, passage := range passages {
 		field := &fields[passage.Field]
 		for _, token := range tokens(passage.Text) {
 			for _, number := range c.numbersOf(token) {
-				if c.counts[number] == (Counts{}) {
-					met = append(met, number)
+				count(number, field.tier, field.repeats)
+				if passage.Field == Prompt {
+					count(c.numberOf(typedTerm(c.terms[number])), field.tier, field.repeats)
 				}
-				c.counts[number][field.tier] += field.repeats
 				length[field.tier]++
 			}
 		}
@@ -51,15 +57,22 @@ func (c *Counter) numbersOf(token string) []int32 {
 	// A copy does not keep the whole checkpoint in memory.
 	token = strings.Clone(token)
 	for _, term := range termsOf(token) {
-		number, known := c.numbers[term]
-		if !known {
-			number = int32(len(c.terms))
-			c.numbers[term] = number
-			c.terms = append(c.terms, term)
-			c.counts = append(c.counts, Counts{})
-		}
-		numbers = append(numbers, number)
+		numbers = append(numbers, c.numberOf(term))
 	}
 	c.ofToken[token] = numbers
 	return numbers
 }
+
+func (c *Counter) numberOf(term string) int32 {
+	number, known := c.numbers[term]
+	if !known {
+		number = int32(len(c.terms))
+		c.numbers[term] = number
+		c.terms = append(c.terms, term)
+		c.counts = append(c.counts, Counts{})
+	}
+	return number
+}
+
+// typedTerm is a second term for one that the person typed. No word gives it, since it has a space.
+func typedTerm(term string) string { return "user " + term }

@@ -8,7 +8,10 @@ const (
 	Title Field = iota
 	// Commit is the subject of a commit that the session made.
 	Commit
+	// Prompt is what the person typed.
 	Prompt
+	// Task is a request that the person did not write: a plan that they accepted, or a program's task.
+	Task
 	Answer
 	// AgentMessage is a message from one agent of a pipeline to another.
 	AgentMessage
@@ -47,6 +50,7 @@ var fields = [FieldCount]struct {
 	Title:        {"title", headline, 1, 0.6},
 	Commit:       {"commit", headline, 1, 1},
 	Prompt:       {"prompt", said, 3, 1},
+	Task:         {"task", said, 3, 1},
 	Answer:       {"answer", said, 1, 0.95},
 	AgentMessage: {"agent_message", said, 1, 0.9},
 	Intent:       {"intent", said, 1, 0.85},

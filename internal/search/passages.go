@@ -88,6 +88,7 @@ func (c *collector) addMessage(entry *session.Entry) {
 			return
 		}
 		c.add(Prompt, entry.Number, typed)
+		c.add(Task, entry.Number, session.TaskPart(entry.Text))
 		c.add(Output, entry.Number, entry.Text)
 	default:
 		c.add(Output, entry.Number, entry.Text)
@@ -112,6 +113,9 @@ func (c *collector) addCall(entry *session.Entry, call *checkpoint.ToolCall) {
 		}
 	}
 	c.add(Parameter, entry.Number, call.Name)
+	if entry.Outcome == checkpoint.Declined || call.Said != "" {
+		c.add(Prompt, entry.Number, entry.Text)
+	}
 	if entry.Failed {
 		c.add(Error, entry.Number, entry.Text)
 	} else if !isOwnOutput(entry, call) {

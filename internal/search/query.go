@@ -31,6 +31,27 @@ type Query struct {
 	// Notes say where the query does not mean what it may seem to.
 	Notes []string
 	words []word
+	// stems are the terms as a text has them. onlyTyped keeps the query to what the person typed.
+	stems     []string
+	onlyTyped bool
+}
+
+// OnlyTyped returns the query for the person's own words alone.
+func (q *Query) OnlyTyped() *Query {
+	typed := *q
+	typed.onlyTyped, typed.Terms = true, nil
+	for _, stem := range q.stems {
+		typed.Terms = append(typed.Terms, typedTerm(stem))
+	}
+	return &typed
+}
+
+// among returns the passages that the query looks in.
+func (q *Query) among(passages []Passage) []Passage {
+	if !q.onlyTyped {
+		return passages
+	}
+	return slices.DeleteFunc(slices.Clone(passages), func(p Passage) bool { return p.Field != Prompt })
 }
 
 // stopWords are left out of a query that has other words. They are in the index, for phrases.
@@ -53,6 +74,7 @@ func ParseQuery(s string) (*Query, error) {
 	if len(q.words) == 0 {
 		return nil, ErrNoWords
 	}
+	q.stems = q.Terms
 	if !whole || q.Text != s {
 		q.Notes = append(q.Notes, fmt.Sprintf("The query is too long, so only its start was used, up to %.40q.", q.words[len(q.words)-1].text))
 	}

@@ -32,7 +32,7 @@ func newQuoter(r *Ranking) *quoter {
 	for _, s := range r.Query.Phrases {
 		q.phrases = append(q.phrases, text.NewNeedle(s))
 	}
-	for _, term := range r.Query.Terms {
+	for _, term := range r.Query.stems {
 		q.beginnings = append(q.beginnings, beginningOf(term))
 	}
 	return q
@@ -100,7 +100,7 @@ func (q *quoter) hitsIn(text string, from, to int) (hits []hit) {
 
 // unspacedHits looks at each character of a run with the next, since a run may be a whole paragraph.
 func (q *quoter) unspacedHits(run string, offset int) (hits []hit) {
-	if !slices.ContainsFunc(q.Query.Terms, isUnspaced) {
+	if !slices.ContainsFunc(q.Query.stems, isUnspaced) {
 		return nil
 	}
 	for start := 0; start < len(run); {
@@ -134,7 +134,7 @@ func (q *quoter) setOf(token string) uint64 {
 	}
 	if q.mayMatch(token) {
 		for _, term := range termsOf(token) {
-			if place := slices.Index(q.Query.Terms, term); place >= 0 {
+			if place := slices.Index(q.Query.stems, term); place >= 0 {
 				set |= 1 << place
 			}
 		}

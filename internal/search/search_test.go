@@ -131,3 +131,29 @@ func FuzzSearch(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyWhatThePersonTyped(t *testing.T) {
+	recorded := func(role, said string, calls ...checkpoint.ToolCall) []Passage {
+		messages := []checkpoint.Message{{Role: role, Content: checkpoint.Label(said), UUID: "u"}}
+		return PassagesOf(&checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}, ToolCalls: calls})
+	}
+	sessions := [][]Passage{
+		recorded("assistant", "I will mock the database."),
+		recorded("user", "Implement the following plan:\n\n# Mock the database"),
+		recorded("user", "Never mock the database."),
+		recorded("user", "Go on.", checkpoint.ToolCall{Name: "Edit", Outcome: checkpoint.Declined, Said: "Do not mock the database."}),
+		append(recorded("user", "A database, no mock."), only(Answer, "Then I cannot mock the database.")...),
+	}
+	for query, want := range map[string][]int{"mocked databases": {2, 3, 4}, `"mock the database"`: {2, 3}} {
+		var got []int
+		for _, result := range search(testkit.Must(ParseQuery(query)).OnlyTyped(), sessions...) {
+			got = append(got, result.Document)
+			if result.Field != "prompt" || !strings.Contains(result.Snippet, OpenMark) {
+				t.Errorf("%s quotes %+v", query, result.Match)
+			}
+		}
+		if slices.Sort(got); !slices.Equal(got, want) {
+			t.Errorf("%s finds %v, want %v", query, got, want)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func Entries(c *checkpoint.Checkpoint) []Entry {
 			calls = calls[1:]
 		}
 		if !isResult[i] {
-			entries = append(entries, Entry{Role: message.Role, At: message.Timestamp, Text: message.Text()})
+			entries = append(entries, Entry{Role: roleOf(messages, i), At: message.Timestamp, Text: message.Text()})
 		}
 	}
 	entries = append(entries, calls...)
@@ -56,6 +56,15 @@ func Entries(c *checkpoint.Checkpoint) []Entry {
 		entries[i].Number = i + 1
 	}
 	return entries
+}
+
+// roleOf gives the system a message in the person's name that asks nothing of the agent.
+func roleOf(messages []checkpoint.Message, i int) string {
+	m := messages[i]
+	if m.Role == "user" && m.UUID != "" && (isForProgram(messages, i) || len(requestsIn(m.Text())) == 0) {
+		return "system"
+	}
+	return m.Role
 }
 
 func entryOf(call checkpoint.ToolCall, output string) Entry {

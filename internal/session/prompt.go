@@ -4,15 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/text"
 )
 
 // notices start the messages that a harness writes in the person's name.
 var notices = []string{
 	"[Request interrupted by user", "Caveat: The messages below were generated", "This session is being continued from",
-	"Base directory for this skill:", `{"task_id":`, "<heartbeat>",
+	"Base directory for this skill:", `{"task_id":`, "<heartbeat>", "Operation stopped by hook:", "Stop hook feedback:",
 }
+
+// toolLoaded is Claude Code's note beside the result of loading a tool. Other text beside a result is the person's remark on the call.
+const toolLoaded = "Tool loaded."
 
 // settingsCommands steer the agent's program, and ask nothing of the agent.
 var settingsCommands = strings.Fields(`add-dir agents clear compact config context cost doctor effort exit export fast help hooks ide
@@ -67,12 +69,6 @@ func SplitPrompt(text string) (typed, added string) {
 	return typed, strings.Join(others, "\n")
 }
 
-// TypedPart returns what the person typed of a message, or "" if all of it is the harness's.
-func TypedPart(text string) string {
-	typed, _ := SplitPrompt(text)
-	return typed
-}
-
 // cutElement takes one of the harness's elements off the start of text.
 func cutElement(text string) (name, inner, after string, ok bool) {
 	if text[0] != '<' {
@@ -98,46 +94,11 @@ func plainLength(text string) int {
 }
 
 func isNotice(text string) bool {
-	return slices.ContainsFunc(notices, func(notice string) bool { return strings.HasPrefix(text, notice) })
+	return text == toolLoaded || slices.ContainsFunc(notices, func(notice string) bool { return strings.HasPrefix(text, notice) })
 }
 
 func isSettingsCommand(typed string) bool {
 	first, _, _ := strings.Cut(typed, " ")
 	name, isCommand := strings.CutPrefix(first, "/")
 	return isCommand && slices.Contains(settingsCommands, name)
-}
-
-// planLine matches what Claude Code and Codex put before a plan that the person has accepted.
-var planLine = text.LazyRegexp(`^(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):`)
-
-// Prompt is one thing that the person typed.
-type Prompt struct {
-	Text string
-	At   checkpoint.Time
-}
-
-// Prompts returns what the person typed, in order, up to a number of requests, or all if that is 0.
-// Of egg's recordings it gives only the first, since their later messages in the user's name are tools' results.
-func Prompts(messages []checkpoint.Message, most int) (requests []Prompt) {
-	for i, message := range messages {
-		if message.Role != "user" || isAnsweredLocally(message, messages[i+1:]) {
-			continue
-		}
-		typed := TypedPart(message.Text())
-		typed = strings.TrimSpace(typed[len(planLine().FindString(typed)):])
-		if typed == "" {
-			continue
-		}
-		requests = append(requests, Prompt{typed, message.Timestamp})
-		if message.UUID == "" || len(requests) == most {
-			break
-		}
-	}
-	return requests
-}
-
-// isAnsweredLocally reports whether a message is a slash command that the agent's program answered by itself.
-func isAnsweredLocally(message checkpoint.Message, later []checkpoint.Message) bool {
-	isCommand := strings.HasPrefix(message.Text(), "/") || strings.HasPrefix(message.Text(), "<command-")
-	return isCommand && len(later) > 0 && strings.HasPrefix(later[0].Text(), "<local-command-std")
 }

@@ -12,19 +12,17 @@ import (
 // TitleLength is the most characters that a title has.
 const TitleLength = 100
 
-// Task returns the request that set a session going: the first that says something by itself, unlike "yes" or "go on".
-func Task(messages []checkpoint.Message) string {
+// Task returns the text of FirstRequest.
+func Task(messages []checkpoint.Message) string { return FirstRequest(messages).Text }
+
+// FirstRequest returns the request that set a session going: the first that says something by itself, unlike "yes" or "go on".
+func FirstRequest(messages []checkpoint.Message) Prompt {
 	const opening = 4
-	requests := Prompts(messages, opening)
-	for _, request := range requests {
-		if SaysSomething(request.Text) {
-			return request.Text
-		}
-	}
+	requests := Requests(messages, opening)
 	if len(requests) == 0 {
-		return ""
+		return Prompt{}
 	}
-	return requests[0].Text
+	return requests[max(slices.IndexFunc(requests, func(p Prompt) bool { return SaysSomething(p.Text) }), 0)]
 }
 
 var assentWords = strings.Fields("yes no y n ok okay sure please thanks go on ahead continue proceed do it and hi hello hey yeah yep")

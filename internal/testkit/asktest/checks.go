@@ -93,6 +93,9 @@ var checks = []check{
 	{"search?words=review+quokka", `[.checkpoints[] | .id[-1:], .match.missing_words]`, `["3",["quokka"]]`},
 	{`search?words=refund+"GO+TEST"`, ids, `"3"`},
 	{`search?words="test+go"`, `[.checkpoints, (.notes[0] | startswith("No sessions match"))]`, `[[],true]`},
+	{"search?words=refund&role=user", `[.checkpoints[].match.field] | unique`, `["prompt"]`},
+	{"search?words=cents&role=user", ids, `""`},
+	{"search?text=refund&role=user", `.`, "error: a role goes with words"},
 	{"search?words=?!", `.`, "error: use some letters or digits"},
 
 	{"errors?", `[.errors[] | .error, .count, .session_ids[]]`,
