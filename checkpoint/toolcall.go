@@ -24,6 +24,8 @@ type ToolCall struct {
 	Subagent bool `json:"subagent,omitzero"`
 	// Outcome is what came of the call, which Success does not tell. `capture` leaves it out where a tool other than a shell succeeded.
 	Outcome Outcome `json:"outcome,omitzero"`
+	// Tests is what came of the tests that a command ran: Passed, Failed, Unclear, or NotRun if it ran none.
+	Tests Outcome `json:"tests,omitzero"`
 	// Excerpt has the lines of a failure's whole output that say what went wrong.
 	Excerpt Label `json:"failure_excerpt,omitzero"`
 	// Said is what the person said as they declined the call.

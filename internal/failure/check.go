@@ -13,6 +13,8 @@ type check struct {
 	runsTests bool
 	// isTask says that the project defines what it runs, as for `make test`.
 	isTask bool
+	// isScript says the same of a file, such as `./ci.sh`.
+	isScript bool
 	// targets are paths or packages, and filter picks tests by name.
 	targets []string
 	filter  testFilter
@@ -23,10 +25,16 @@ type check struct {
 const (
 	filterFlags = " -run -k -t --testNamePattern --test-name-pattern --grep -g --tests -Dtest --example "
 	// valueFlags take the next word.
-	valueFlags = " -tags -timeout --timeout -count -o -p -j --tb --reporter -coverprofile -parallel -m -c --config --project --filter "
+	valueFlags = " -tags -timeout --timeout -count -o -p -j --tb --reporter -coverprofile -parallel -m -c --config --project --filter " +
+		"--bin --features -pl --deselect --ignore -skip --skip --test-threads -n --maxWorkers "
 	// cosmeticFlags change how a run is shown or scheduled, and not what it checks.
 	cosmeticFlags = " -v -vv -vvv --verbose -q --quiet -s --silent -x -xvs -xv --bail -failfast -count -timeout --timeout -o -j -parallel " +
-		"--tb --reporter --no-color --color --pretty -json -cover -coverprofile --coverage --nocapture --no-header --run --runInBand -- "
+		"--tb --reporter --no-color --color --pretty -json -cover -coverprofile --coverage --nocapture --no-header --run --runInBand -- " +
+		"--no-fail-fast --test-threads --maxWorkers --offline --locked -B --batch-mode --no-daemon --console --no-restore --nologo "
+	// narrowerFlags make a run check less.
+	narrowerFlags = " --filter --lib --bin --bins --test --exact -short --lf --last-failed -pl --deselect --ignore -skip --skip "
+	// testNames are the words by which a verb or a task says that it tests.
+	testNames = " test tests spec specs e2e nextest unittest pytest jest vitest rspec "
 	// widerFlags make a run check no less.
 	widerFlags = " -race -tags --all --workspace --all-features --all-targets --fix --write --no-cache "
 )
@@ -37,14 +45,15 @@ func checkOf(words []string) (c check) {
 		return c
 	}
 	for _, word := range words[:len(words)-len(program)] {
-		if strings.Contains(word, "=") && !strings.HasPrefix(word, "-") {
+		if variable, _, isSet := strings.Cut(word, "="); isSet && !strings.HasPrefix(word, "-") && !isCosmeticVariable(variable) {
 			c.options = append(c.options, word)
 		}
 	}
-	name := path.Base(program[0])
+	name := programName(program[0])
 	c.program = name
 	c.isTask = among(taskRunners, name) || among(scriptRunners, name)
-	c.addArguments(program[1:])
+	c.isScript = isCheckScript(program[0]) && !c.isTask
+	c.addArguments(withoutToolchain(program[1:]))
 	// verbs counts the first targets, which are really part of the program.
 	verbs := 0
 	switch {
@@ -61,12 +70,23 @@ func checkOf(words []string) (c check) {
 	}
 	c.program = strings.Join(append([]string{c.program}, c.targets[:verbs]...), " ")
 	c.targets = c.targets[verbs:]
-	c.runsTests = among(testRunners, name) || strings.Contains(c.program, "test") || strings.Contains(c.program, "spec")
+	c.runsTests = among(testRunners, name) || name == "node" || isAnyAmong(testNames, partsOf(c.program))
 	if name == "go" && len(c.targets) == 0 {
 		c.targets = []string{"."}
 	}
 	return c
 }
+
+// isCosmeticVariable reports whether a variable says only where a run keeps its files, or how it is shown.
+func isCosmeticVariable(name string) bool {
+	return containsAny(name, []string{"CACHE", "COLOR", "TMPDIR"}) || among(" RUST_BACKTRACE RUST_LOG CARGO_TARGET_DIR ", name)
+}
+
+// isOpaque reports whether the project decides what the check runs.
+func (c *check) isOpaque() bool { return c.isTask || c.isScript }
+
+// lastWord is the task, the verb, or else the program.
+func (c *check) lastWord() string { return c.program[strings.LastIndexByte(c.program, ' ')+1:] }
 
 func (c *check) addArguments(words []string) {
 	for i := 0; i < len(words); i++ {
@@ -101,7 +121,11 @@ func (c *check) coveredPrograms() []string {
 
 // hasOptionsOf reports whether c runs under the same conditions as other, or under wider ones.
 func (c *check) hasOptionsOf(other *check) bool {
-	lacks := slices.ContainsFunc(other.options, func(option string) bool { return !slices.Contains(c.options, option) })
+	lacks := slices.ContainsFunc(other.options, func(option string) bool {
+		flag, _, _ := strings.Cut(option, "=")
+		isNarrower := among(narrowerFlags, flag) || flag == "-p" && slices.Contains(c.options, "--workspace=")
+		return !isNarrower && !slices.Contains(c.options, option)
+	})
 	narrows := slices.ContainsFunc(c.options, func(option string) bool {
 		flag, _, _ := strings.Cut(option, "=")
 		return strings.HasPrefix(flag, "-") && !among(widerFlags, flag) && !slices.Contains(other.options, option)

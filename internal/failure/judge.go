@@ -152,11 +152,13 @@ type outputShape struct {
 
 func shapeOf(output string, lines []line) outputShape {
 	return outputShape{
-		lineCount:      strings.Count(strings.TrimSpace(output), "\n") + 1,
+		lineCount:      lineCount(output),
 		hasPassSummary: hasLine(lines, passSummary),
 		isSilent:       all(lines, func(l line) bool { return echoIn(l.text) != "" }),
 	}
 }
+
+func lineCount(output string) int { return strings.Count(strings.TrimSpace(output), "\n") + 1 }
 
 // showsPass reports whether the output is enough to say that a step passed, though its exit code is not known.
 func (o outputShape) showsPass(step scriptStep) bool {
@@ -167,7 +169,7 @@ func (o outputShape) showsPass(step scriptStep) bool {
 		case name == "head" && o.lineCount >= headLines(filter):
 			return false
 		case among(" head tail tee cat ", name):
-		case among(searchers, name) && strings.Contains(strings.ToLower(strings.Join(filter, " ")), "fail") && !slices.Contains(filter, "-v"):
+		case among(searchers, name) && keepsFailures(filter):
 			whole = false
 		default:
 			return false
@@ -175,6 +177,15 @@ func (o outputShape) showsPass(step scriptStep) bool {
 	}
 	// Compilers and linters say nothing when all is well.
 	return o.hasPassSummary || whole && o.isSilent && !step.check.runsTests
+}
+
+// keepsFailures reports whether a search lets through the line that would say that a run failed.
+func keepsFailures(search []string) bool {
+	pattern := strings.ToLower(strings.Join(search, " "))
+	if isAnyAmong(" -v -vE -Ev -vi -iv ", search) {
+		return !containsAny(pattern, []string{"fail", "error"})
+	}
+	return containsAny(pattern, []string{"fail", "test result", "tests:", "tests run"})
 }
 
 // headLines returns how many lines `head` lets through.
@@ -195,18 +206,30 @@ const maxEchoes = 12
 
 // echoedIn returns the commands that a task runner printed as it ran them, such as the `go test ./...` behind `mise run test`.
 func (s *script) echoedIn(output string) (echoed []string) {
-	if !strings.Contains(output, "$ ") && !strings.Contains(output, "> ") {
+	if !slices.ContainsFunc(s.steps, isTask) || s.printsOtherFiles() {
 		return nil
 	}
-	if s.printsOtherFiles() || !slices.ContainsFunc(s.steps, isTask) {
-		return nil
-	}
+	echoesBare := slices.ContainsFunc(s.steps, func(step scriptStep) bool { return isTask(step) && isAnyAmong(" make gmake just ", step.Words) })
 	for text := range strings.Lines(output) {
-		if echo := echoIn(text); echo != "" && len(echoed) < maxEchoes && !slices.Contains(echoed, echo) {
+		echo := echoIn(text)
+		if echo == "" && echoesBare && startsCheck(text) {
+			echo = visibleText(text)
+		}
+		if echo != "" && len(echoed) < maxEchoes && !slices.Contains(echoed, echo) {
 			echoed = append(echoed, echo)
 		}
 	}
 	return echoed
+}
+
+// startsCheck reports whether a line is a check as make echoes it, with no mark before it.
+func startsCheck(text string) bool {
+	first, _, _ := strings.Cut(strings.TrimRight(text, "\r\n"), " ")
+	if !among(testRunners, first) && !among(toolchains, first) && !among(interpreters, first) && !among(" poetry bundle npx ", first) {
+		return false
+	}
+	kind, _ := programOf(strings.Fields(text))
+	return kind == Check
 }
 
 func echoIn(text string) string {

@@ -48,26 +48,27 @@ func startsWith(patterns ...string) *regexp.Regexp {
 // testName finds the name in a line that reports a failed test.
 var testName = sync.OnceValue(func() *regexp.Regexp {
 	return startsWith(
-		`--- FAIL: (\S+)`,                          // Go
-		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,       // Bun
-		`(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)`,     // pytest
-		`(\S+\.py::\S+) FAILED`,                    // pytest -v
-		`(?:FAIL|ERROR): (\w+) \(`,                 // unittest
-		`test (\S+) \.\.\. FAILED`,                 // Rust
-		`FAIL +\[ *[\d.]+s\] .*?(\S+)$`,            // nextest
-		`● (.+ › .+)`,                              // Jest
-		`[✕✖✗✘×] (.+?) \(?[\d.]+ ?m?s\)?$`,         // Jest, Vitest, Node
-		`FAIL +\S+ > (.+)`,                         // Vitest
-		`not ok \d+ (?:- )?([^#]+)$`,               // TAP
-		`rspec (\S+) # `,                           // RSpec
-		`(\S+ > .+) FAILED$`,                       // Gradle
-		`\[ERROR\] (\S+).* <<< (?:FAILURE|ERROR)!`, // Maven
-		`Failed (\S+) \[[<\d]`,                     // .NET
-		`\[  FAILED  \] (\w+[./]\S+)`,              // GoogleTest
-		`\d+ - (\S+) \(Failed\)`,                   // CTest
-		`\d+\) (\S+::test\w+|test .+ \(\S+\)$)`,    // PHPUnit, ExUnit
-		`Test Case '(.+)' failed`,                  // XCTest
-		`([^\t]+)\tfail\t`,                         // gh pr checks
+		`--- FAIL: (\S+)`,                      // Go
+		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,   // Bun
+		`(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)`, // pytest
+		`(\S+\.py::\S+) FAILED`,                // pytest -v
+		`(?:FAIL|ERROR): (\w+) \(`,             // unittest
+		`test (\S+) \.\.\. FAILED`,             // Rust
+		`FAIL +\[ *[\d.]+s\] .*?(\S+)$`,        // nextest
+		`● (.+ › .+)`,                          // Jest
+		`[✕✖✗✘×] (.+?) \(?[\d.]+ ?m?s\)?$`,     // Jest, Vitest, Node
+		`FAIL +\S+ > (.+)`,                     // Vitest
+		`not ok \d+ (?:- )?([^#]+)$`,           // TAP
+		`rspec (\S+) # `,                       // RSpec
+		`(\S+ > .+) FAILED$`,                   // Gradle
+		`\[ERROR\] (\S+) (?:-- | )?Time elapsed.* <<< (?:FAILURE|ERROR)!`, // Maven
+		`(\S+#test_.*?) \[\S+:\d+\]:$`,                                    // Minitest
+		`Failed (\S+) \[[<\d]`,                                            // .NET
+		`\[  FAILED  \] (\w+[./]\S+)`,                                     // GoogleTest
+		`\d+ - (\S+) \(Failed\)`,                                          // CTest
+		`\d+\) (\S+::test\w+|test .+ \(\S+\)$)`,                           // PHPUnit, ExUnit
+		`Test Case '(.+)' failed`,                                         // XCTest
+		`([^\t]+)\tfail\t`,                                                // gh pr checks
 	)
 })
 
@@ -76,19 +77,17 @@ var rules = sync.OnceValue(func() []rule {
 	return []rule{
 		{failedTest, testName()},
 		{failSummary, startsWith(
-			`FAIL(?:$|\s)`, `FAILED(?:$| \()`, `FAILURES!`, `Failed! `, `test result: FAILED`, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST) FAIL`,
+			ofAllRunners(failedPattern), `FAIL(?:$|\s)`, `FAILED$`, `FAILURES!`, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST) FAIL`,
 			`Build FAILED`, `Failed to compile`, `ERROR task failed`, `error: script ".*" exited`, `error: could not compile`,
 			`error Command failed`, `npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
 			`g?make(?:\[\d+\])?: \*\*\* `, `error: Recipe .* failed`, `ninja: build stopped`, `ERROR: failed to (?:solve|build)`,
 			`(?:=+ |Tests?:? +|Test (?:Suites:|Files) +)?(?:\d+ \w+, )*[1-9]\d* (?:fail|failed|failing)\b(?:$|[,| ]+(?:\d|in |\(|\|))`,
-			`=+ .*\b[1-9]\d* errors? in `, `[#ℹ] fail [1-9]`, `\d+ (?:examples?|tests?|runs?),.* [1-9]\d* (?:failures?|errors?)\b`,
 			`Found [1-9]\d* errors?\b(?:[^(]*$| in )`, `✖ \d+ problems? \([1-9]`, `[1-9]\d* issues:$`, `[1-9]\d* errors? generated`,
 			`× Some (?:errors|warnings) were emitted`, `husky - .* (?:failed|exited)`,
 		)},
 		{passSummary, startsWith(
-			`ok\s+\S+\s+(?:\(cached\)|[\d.]+s)`, `PASS$`, `OK(?:$| \()`, `test result: ok`, `Passed! `, `(?:\[INFO\] )?BUILD SUCCESS`,
-			`Build succeeded`, `(?:=+ |Tests?:? +)?(?:\d+ skipped, )?[1-9]\d* (?:pass|passed|passing)\b`, `(?:0 fail|[#ℹ] fail 0)$`,
-			`\d+ (?:examples?|tests?|runs?),.* 0 failures`, `0 issues\.`, `All checks passed`, `Success: no issues`, `100% tests passed`,
+			ofAllRunners(passedPattern), allWell, `ok\s+\S+\s+(?:\(cached\)|[\d.]+s)`, `test result: ok`, `[1-9]\d* passed\b`, `[#ℹ] fail 0$`,
+			`Build succeeded`, `0 issues\.`, `All checks passed`, `Success: no issues`,
 			`Finished .*target\(s\)`, `Checked \d+ files? in `, `✓ (?:built in|Compiled)`,
 		)},
 		{assertion, startsWith(
@@ -120,7 +119,7 @@ var errorWords = []string{
 var ruleKeywords = []string{
 	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
 	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky", "unknown", "diff in",
-	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "×", "\xe2",
+	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "#test", "done ", "summary", "cancelled", "×", "\xe2",
 }
 
 func containsAny(text string, parts []string) bool {
@@ -149,7 +148,7 @@ var (
 	colours = text.LazyRegexp(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// taskLabel is what a runner of several tasks puts before each line.
 	taskLabel = sync.OnceValue(func() *regexp.Regexp {
-		return startsWith(`\[[a-z][\w:./-]*\] `, `#\d+ [\d.]+ `, `[\w@/-]+:[a-z][a-z:-]*: `)
+		return startsWith(`\[[a-z][\w:./-]*\] `, `#\d+ [\d.]+ `, `[\w@/-]+:[a-z][a-z:-]*: `, `[\w@.-]+/[\w/.-]+ test: `, `[\w-]+-\d +\| `)
 	})
 )
 
@@ -175,14 +174,21 @@ func visibleText(text string) string {
 }
 
 func withoutLabel(text string) string {
+	first, rest, _ := strings.Cut(text, " ")
+	if !strings.ContainsAny(first, "[#:") && !strings.HasPrefix(rest, "test: ") && !strings.Contains(rest, "| ") {
+		return strings.TrimSpace(text)
+	}
 	return strings.TrimSpace(text[len(taskLabel().FindString(text)):])
 }
 
 var testBoundaries = []string{"=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- PASS", "--- SKIP", "(pass)", "✓ ", "✔ "}
 
+func isTestBoundary(text string) bool {
+	return slices.ContainsFunc(testBoundaries, func(start string) bool { return strings.HasPrefix(text, start) })
+}
+
 func classify(text string) line {
-	isBoundary := slices.ContainsFunc(testBoundaries, func(start string) bool { return strings.HasPrefix(text, start) })
-	if isBoundary && !strings.HasPrefix(text, "✓ built") && !strings.HasPrefix(text, "✓ Compiled") {
+	if isTestBoundary(text) && !strings.HasPrefix(text, "✓ built") && !strings.HasPrefix(text, "✓ Compiled") {
 		return line{nextTest, text}
 	}
 	if isListing(text) {

@@ -10,6 +10,10 @@ func among(list, word string) bool {
 	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
 }
 
+func isAnyAmong(list string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return among(list, word) })
+}
+
 func all[T any](items []T, holds func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
 }

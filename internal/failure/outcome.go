@@ -47,7 +47,7 @@ func DeriveOutcome(call checkpoint.ToolCall, output string) checkpoint.ToolCall 
 	outcome, said := ClaudeCodeNotice(output, call.Failed())
 	call.Outcome = outcome
 	call.Said = checkpoint.Label(said)
-	return SetOutcome(call, output, func(text string) string { return text })
+	return withOutcome(call, scriptOf(call), output, func(text string) string { return text })
 }
 
 // WithoutExitCode returns the outcome of a command that has ended, and of which only the output is known.
@@ -55,14 +55,34 @@ func WithoutExitCode(command, output string) checkpoint.Outcome {
 	return parse(command).judgeOutput(output)
 }
 
-// SetOutcome gives a call its outcome, unless it has one, and the excerpt and echoed commands of its whole output.
-// A check that was left running has failed if it has said so.
+// SetOutcome gives a call its outcome, unless it has one, and what else only its whole output tells:
+// what came of its tests, its excerpt and its echoed commands. A check that was left running has failed if it has said so.
 // clean redacts. Lines are picked only from what it returns, since a secret may span several.
 func SetOutcome(call checkpoint.ToolCall, output string, clean func(string) string) checkpoint.ToolCall {
+	s := scriptOf(call)
+	goesOn := call.Outcome == checkpoint.Unclear
+	call = withOutcome(call, s, output, clean)
+	if call.IsCommand() {
+		call.Tests = s.judgeTests(call, output)
+	}
+	if goesOn && call.Tests == checkpoint.Passed {
+		call.Tests = checkpoint.Unclear
+	}
+	return call
+}
+
+// scriptOf returns nil for a call that runs no shell command.
+func scriptOf(call checkpoint.ToolCall) *script {
+	if !call.IsCommand() {
+		return nil
+	}
+	return parse(call.Subject())
+}
+
+func withOutcome(call checkpoint.ToolCall, s *script, output string, clean func(string) string) checkpoint.ToolCall {
 	switch {
 	case call.Outcome.ByPerson() || call.Outcome == checkpoint.NotRun:
 	case call.IsCommand():
-		s := parse(call.Subject())
 		if call.Outcome == "" {
 			call.Outcome = s.judge(output, call.Failed())
 		} else if call.Outcome == checkpoint.Unclear && s.has(Check) && s.judgeOutput(output) == checkpoint.Failed {

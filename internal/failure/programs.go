@@ -20,8 +20,9 @@ const (
 	// notWrappers take a tool's name as an argument without running it.
 	notWrappers = " git gh glab rm mv cp ln mkdir touch chmod curl wget kill pkill killall brew apt apt-get pip pip3 gem install add "
 
-	testRunners = " pytest py.test unittest tox nox jest vitest mocha ava jasmine karma rspec phpunit pest ctest gotestsum ginkgo bats prove "
-	builders    = " tsc vue-tsc gcc g++ cc c++ clang clang++ javac kotlinc rustc swiftc webpack xcodebuild msbuild " +
+	testRunners = " pytest py.test unittest tox nox jest vitest mocha ava jasmine karma rspec phpunit pest ctest gotestsum ginkgo bats prove " +
+		"Invoke-Pester "
+	builders = " tsc vue-tsc gcc g++ cc c++ clang clang++ javac kotlinc rustc swiftc webpack xcodebuild msbuild " +
 		"eslint biome oxlint prettier stylelint golangci-lint staticcheck ruff mypy pyright flake8 pylint black " +
 		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit "
 	// toolchains check only with one of checkVerbs.
@@ -43,7 +44,7 @@ func programOf(words []string) (Kind, []string) {
 		words = inPOSIXWords(words)
 	}
 	for i, word := range words[:min(len(words), wrapperWords)] {
-		name := strings.TrimSuffix(path.Base(word), ".exe")
+		name := programName(word)
 		rest := words[i+1:]
 		switch {
 		case strings.Contains(word, "="):
@@ -62,6 +63,15 @@ func programOf(words []string) (Kind, []string) {
 	return Command, words
 }
 
+// programName takes the folder and any ending of Windows off a program.
+func programName(word string) string {
+	name := path.Base(word[strings.LastIndexByte(word, '\\')+1:])
+	if end := path.Ext(name); end == ".exe" || end == ".bat" || end == ".cmd" {
+		return strings.TrimSuffix(name, end)
+	}
+	return name
+}
+
 // lookupOrCommand tells a wrapped `grep` from a subcommand with a common name, as in `aws s3 ls`.
 func lookupOrCommand(at int, words []string) (Kind, []string) {
 	if at == 0 || among(" grep rg cat ", words[at]) || strings.Contains(words[at-1], "=") {
@@ -78,8 +88,15 @@ func isGitVerb(verbs string, words []string) bool {
 	return among(verbs, verb)
 }
 
+// gitVerbOf takes words that start with `git`.
+func gitVerbOf(words []string) string {
+	verb, _ := shell.GitVerb(words[1:])
+	return verb
+}
+
 func isCheck(name string, arguments []string) bool {
 	verb := ""
+	arguments = withoutToolchain(arguments)
 	if len(arguments) > 0 {
 		verb = arguments[0]
 	}
@@ -95,7 +112,15 @@ func isCheck(name string, arguments []string) bool {
 	case among(scriptRunners, name):
 		return !among(" ci install add remove exec x dlx ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
 	}
-	return name == "node" && verb == "--test" || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
+	return name == "node" && slices.Contains(arguments, "--test") || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
+}
+
+// withoutToolchain drops the choice of a compiler, as in `cargo +nightly test`.
+func withoutToolchain(arguments []string) []string {
+	if len(arguments) > 0 && strings.HasPrefix(arguments[0], "+") {
+		return arguments[1:]
+	}
+	return arguments
 }
 
 func runsNothing(flag string) bool {
@@ -108,8 +133,12 @@ func isCheckScript(word string) bool {
 
 // namesCheck reports whether a task's name, such as "test:unit" or "compileJava", says that it checks.
 func namesCheck(task string) bool {
-	parts := strings.FieldsFunc(task, func(r rune) bool { return r < 'a' || r > 'z' })
-	return !strings.HasPrefix(task, "-") && slices.ContainsFunc(parts, func(part string) bool { return among(checkNames, part) })
+	return !strings.HasPrefix(task, "-") && isAnyAmong(checkNames, partsOf(task))
+}
+
+// partsOf returns the words of a name.
+func partsOf(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return (r < 'a' || r > 'z') && r != '2' })
 }
 
 // printsText reports whether a lookup prints what is in files, and not only their names.

@@ -78,6 +78,20 @@ func (s *script) printsOtherFiles() bool {
 	})
 }
 
+// checksStashedCode reports whether a step checks while the changes are set aside.
+func (s *script) checksStashedCode() bool {
+	stashed := false
+	for _, step := range s.steps {
+		if step.Words[0] == "git" && gitVerbOf(step.Words) == "stash" && !isAnyAmong(" list show drop ", step.Words) {
+			stashed = !isAnyAmong(" pop apply ", step.Words)
+		}
+		if stashed && step.kind == Check {
+			return true
+		}
+	}
+	return false
+}
+
 // runsGit reports whether a step runs git with one of some verbs.
 func (s *script) runsGit(verbs string) bool {
 	return slices.ContainsFunc(s.steps, func(step scriptStep) bool {

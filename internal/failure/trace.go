@@ -51,7 +51,7 @@ type PassedCall struct {
 // relative names a path from the top of its repository, or returns "" or an absolute path.
 func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []FailedCall, passed []PassedCall) {
 	tracker := NewTracker()
-	reader := callReader{relative: relative, echoes: map[string][]string{}}
+	reader := newCallReader(relative)
 	var tracked []*Tracked
 	for i, call := range calls {
 		hasFailed := call.Outcome == checkpoint.Failed
@@ -124,29 +124,38 @@ type callReader struct {
 	echoes map[string][]string
 }
 
+func newCallReader(relative func(string) string) callReader {
+	return callReader{relative: relative, echoes: map[string][]string{}}
+}
+
+// scriptOf parses a call's command, with its folders named from the top, and remembers what its task echoed.
+func (c callReader) scriptOf(call checkpoint.ToolCall) *script {
+	s := parse(call.Subject())
+	for i, step := range s.steps {
+		s.steps[i].Folder = fromTop(step.Folder, c.relative)
+	}
+	if tasks := tasksAmong(s.steps); len(tasks) == 1 && len(call.Echoed) > 0 {
+		c.echoes[tasks[0]] = call.Echoed
+	}
+	return s
+}
+
 func (c callReader) read(call checkpoint.ToolCall) callResult {
 	excerpt := StoredExcerpt(call)
 	if !call.IsCommand() {
 		parameters := strings.Join(strings.Fields(string(call.Parameters)), " ")
 		return callResult{key: keyOf(call.Name, parameters), kind: Tool, excerpt: excerpt}
 	}
-	command := call.Subject()
-	s := parse(command)
-	for i, step := range s.steps {
-		s.steps[i].Folder = fromTop(step.Folder, c.relative)
-	}
-	result := callResult{key: keyOf(call.Name, command), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
+	s := c.scriptOf(call)
+	result := callResult{key: keyOf(call.Name, call.Subject()), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
 	steps := s.having(Command, Lookup, Check)
-	if tasks := tasksAmong(steps); len(tasks) == 1 && len(call.Echoed) > 0 {
-		c.echoes[tasks[0]] = call.Echoed
-	}
 	switch {
 	case call.Outcome == checkpoint.Failed:
 		lines := linesOf(excerpt)
 		suspects := suspectsAmong(steps, lines)
 		result.required = c.requirementOf(call, suspects, lines)
 		result.passed = passedBefore(suspects, steps)
-	case result.kind == Check && s.runsGit(" stash "):
+	case result.kind == Check && s.checksStashedCode():
 		// What passed was the code without the changes.
 	default:
 		// A check's output made up for its hidden exit code. Another step's did not.
@@ -189,7 +198,7 @@ func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
 	testFailed := hasLine(lines, failedTest)
 	checkFailed := hasLine(lines, failedTest, failSummary, diagnostic)
 	for _, isSuspect := range []func(scriptStep) bool{
-		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.program) },
+		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.lastWord()) },
 		func(step scriptStep) bool { return step.check.runsTests && testFailed },
 		func(step scriptStep) bool { return step.kind == Check && checkFailed },
 	} {
@@ -200,9 +209,8 @@ func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
 	return steps
 }
 
-// namesTask reports whether a runner's summary names the task of a program such as "mise lint", or a part of it such as "lint:go".
-func namesTask(lines []line, program string) bool {
-	task := program[strings.LastIndexByte(program, ' ')+1:]
+// namesTask reports whether a runner's summary names a task such as "lint", or a part of it such as "lint:go".
+func namesTask(lines []line, task string) bool {
 	forms := []string{"[" + task + "]", "[" + task + ":", " " + task + "]", `"` + task + `"`, "`" + task + "`"}
 	return slices.ContainsFunc(lines, func(l line) bool { return l.class == failSummary && containsAny(l.text, forms) })
 }

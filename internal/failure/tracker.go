@@ -85,10 +85,12 @@ func NewTracker() *Tracker {
 	}
 }
 
-// Fail starts to follow a failed call, given its key, what must pass to fix it, and its excerpt.
+// Fail starts to follow a failed call, given any key, what must pass to fix it, and its excerpt.
 func (t *Tracker) Fail(key string, required Requirement, excerpt string) *Tracked {
 	failure := &Tracked{}
-	t.byKey[key] = append(t.byKey[key], failure)
+	if key != "" {
+		t.byKey[key] = append(t.byKey[key], failure)
+	}
 	if len(required.Steps) > 0 {
 		failure.tests = failedTestsIn(excerpt)
 		t.require(failure, required.Steps)

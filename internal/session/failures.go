@@ -92,6 +92,12 @@ func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) 
 	}
 }
 
+// TestRuns returns the calls of a checkpoint that ran tests, or may have. relative names a path from the top of its repository.
+func TestRuns(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative func(string) string) []failure.TestRun {
+	outputs, _ := attachResults(messages, c.ToolCalls)
+	return failure.TestRuns(c.ToolCalls, outputs, relative)
+}
+
 // subjectOf names a file from the top of its repository.
 func subjectOf(call checkpoint.ToolCall, relative func(string) string) string {
 	subject := call.Subject()

@@ -1,0 +1,190 @@
+package failure
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// testRunner has the patterns of the lines in which a runner sums up a run, or a package of it.
+type testRunner struct {
+	// command runs all of a project's tests.
+	command string
+	// passed says that at least one test ran. It counts only where no line says failed.
+	passed, failed string
+	// none says that no test ran.
+	none string
+}
+
+var knownRunners = []testRunner{
+	{
+		command: "go test ./...",
+		passed:  `ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:\s+coverage: [^\[]*)?$|DONE [1-9]\d* tests?(?:, \d+ skipped)? in `,
+		failed:  `FAIL\t\S+\s+(?:[\d.]+s|\[build failed\])|DONE \d+ (?:runs, \d+ )?tests?,.* (?:failures?|errors?) in |\{.*"Action":"fail"`,
+		none: `.*\[no tests to run\]$|\?\s+\S+\s+\[no test files\]|DONE 0 tests|no Go files in |stat \S+: directory not found|` +
+			`go: (?:cannot find main module|go\.mod file not found)|pattern \S+: (?:directory prefix|lstat) |no packages to test`,
+	},
+	{
+		command: "pytest",
+		passed:  `(?:=+ )?[1-9]\d* passed(?:, \d+ \w+)* in [\d.]+ ?s`,
+		failed:  `(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+ ?s`,
+		none:    `(?:=+ )?(?:no tests ran|(?:\d+ (?:skipped|deselected|warnings?)(?:, )?)+) in [\d.]+ ?s`,
+	},
+	{command: "python -m unittest", failed: `FAILED \((?:failures|errors)=`, none: `Ran 0 tests `},
+	{
+		command: "jest",
+		passed:  `Tests: +(?:\d+ (?:skipped|todo), )*[1-9]\d* passed`,
+		failed:  `Test(?:s| Suites): +[1-9]\d* failed`,
+		none:    `Tests: +(?:\d+ (?:skipped|todo), )*\d+ total|No tests found`,
+	},
+	{
+		command: "vitest",
+		passed:  `Tests +[1-9]\d* passed`,
+		failed:  `Test(?:s| Files) +[1-9]\d* failed`,
+		none:    `Tests +(?:no tests|\d+ skipped \()|No test files found`,
+	},
+	{command: "bun test", passed: `[1-9]\d* pass$`, failed: `[1-9]\d* fail$`, none: `0 pass$|.*did not match any test files|.* matched 0 tests`},
+	{command: "node --test", passed: `[#ℹ] pass [1-9]`, failed: `[#ℹ] (?:fail|cancelled) [1-9]`, none: `[#ℹ] pass 0`},
+	{command: "mocha", passed: `[1-9]\d* passing\b`, failed: `[1-9]\d* failing$`, none: `0 passing\b`},
+	{command: "playwright test", passed: `[1-9]\d* passed \([\d.]+m?[sm]\)`, failed: `[1-9]\d* failed$`, none: `Error: No tests found`},
+	{command: "deno test", passed: `ok \| [1-9]\d* passed`, failed: `FAILED \| \d+ passed`, none: `ok \| 0 passed`},
+	{
+		command: "cargo test",
+		passed:  `test result: ok\. [1-9]`,
+		failed:  `test result: FAILED|error: (?:doc)?test failed|error: could not compile .*\btest\b`,
+		none:    `test result: ok\. 0 passed|error: no (?:test|library) targets? `,
+	},
+	{
+		command: "cargo nextest run",
+		passed:  `Summary \[.*\] [1-9]\d* tests? run: [1-9]`,
+		failed:  `Summary \[.*\] \S+ tests? run: .*[1-9]\d* (?:failed|timed out)`,
+		none:    `Summary \[.*\] 0 tests run`,
+	},
+	{
+		command: "mvn test",
+		passed:  `(?:\[\w+\] )?Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: \d+$|OK \([1-9]\d* tests?\b`,
+		failed:  `(?:\[\w+\] )?Tests run: \d+, +Failures: (?:[1-9]|0, Errors: [1-9])`,
+		none:    `(?:\[\w+\] )?(?:Tests run: 0,|No tests to run|Tests are skipped)`,
+	},
+	{
+		command: "gradle test",
+		failed:  `\d+ tests? completed, [1-9]\d* failed|> Task ` + gradleTestTask + ` FAILED`,
+		none:    `> Task ` + gradleTestTask + ` (?:NO-SOURCE|SKIPPED)|(?:> )?No tests found for given includes`,
+	},
+	{
+		command: "rspec",
+		passed:  `[1-9]\d* examples?, 0 failures`,
+		failed:  `\d+ examples?,.* [1-9]\d* (?:failures?|errors?)\b`,
+		none:    `0 examples, 0 failures$`,
+	},
+	{
+		command: "rails test",
+		passed:  `[1-9]\d* (?:runs|tests?),(?: \d+ assertions,)? 0 failures`,
+		failed:  `\d+ (?:runs|tests?),.* [1-9]\d* (?:failures?|errors?)\b`,
+		none:    `0 (?:runs|tests), `,
+	},
+	{
+		command: "dotnet test",
+		passed:  `Passed! +- Failed: +0, Passed: +[1-9]|Test summary: total: \d+, failed: 0, succeeded: [1-9]|Test [Rr]un (?:Successful|summary: Passed)`,
+		failed:  `Failed! +- Failed: |Test summary: total: \d+, failed: [1-9]|Test [Rr]un (?:Failed|summary: Failed)`,
+		none:    `No test (?:matches the given|is available in)|Test summary: total: 0,`,
+	},
+	{command: "ctest", passed: `100% tests passed`, failed: `\d+% tests passed, [1-9]`, none: `No tests were found`},
+	{command: "Invoke-Pester", passed: `Tests Passed: [1-9]\d*, Failed: 0`, failed: `Tests Passed: \d+, Failed: [1-9]`, none: `Tests Passed: 0, `},
+}
+
+const (
+	gradleTestTask = `(?::\S+)?:(?:test|test\w*UnitTest|(?:integration|functional|jvm)Test)`
+	// testsRan says that tests ran, and allWell that nothing failed. Some runners have no line that says both.
+	testsRan = `--- PASS: |Ran [1-9]\d* tests? |> Task ` + gradleTestTask + `(?: UP-TO-DATE| FROM-CACHE)?$|\{.*"Action":"pass".*"Test":|` +
+		`test \S+ \.\.\. ok$|\S+\.py::\S+ PASSED|\(pass\) |(?:\[INFO\] )?Tests run: [1-9]`
+	allWell = `PASS$|OK(?:$| \()|0 fail$|(?:\[INFO\] )?BUILD SUCCESS`
+	// notStarted is what a shell or a task runner says if there is nothing to run.
+	notStarted = `.*(?:command not found|: not found$|No module named '?pytest|[Mm]issing script|No rule to make target|no task \S+ found)`
+)
+
+// ofAllRunners returns one sort of pattern of every runner, as one pattern.
+func ofAllRunners(sort func(testRunner) string) string {
+	var patterns []string
+	for _, runner := range knownRunners {
+		if pattern := sort(runner); pattern != "" {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return strings.Join(patterns, "|")
+}
+
+func passedPattern(runner testRunner) string { return runner.passed }
+func failedPattern(runner testRunner) string { return runner.failed }
+func nonePattern(runner testRunner) string   { return runner.none }
+
+// testReport is what an output says about tests.
+type testReport struct {
+	failed, passed, ran, allWell, none bool
+}
+
+var reportPatterns = sync.OnceValue(func() (p struct{ failed, passed, ran, allWell, none *regexp.Regexp }) {
+	p.failed = startsWith(ofAllRunners(failedPattern))
+	p.passed = startsWith(ofAllRunners(passedPattern))
+	p.ran, p.allWell = startsWith(testsRan), startsWith(allWell)
+	p.none = startsWith(ofAllRunners(nonePattern), notStarted)
+	return p
+})
+
+// reportKeywords are in every line that a report is read from.
+var reportKeywords = []string{
+	"pass", "fail", "ok", "test", "error", "example", "success", "skipped", "deselected", "found", "no ", "missing", "pattern",
+	"cancelled", "\xe2", "×", "●", "rspec",
+}
+
+func reportOf(output string) (r testReport) {
+	for text := range strings.Lines(output) {
+		if strings.HasPrefix(text, "=== ") && isTestBoundary(text) || r.ran && strings.HasPrefix(strings.TrimSpace(text), "--- PASS") {
+			continue
+		}
+		text = visibleText(text)
+		if containsAny(strings.ToLower(text), reportKeywords) {
+			r.add(withoutLabel(text))
+		}
+		if r.failed {
+			break
+		}
+	}
+	r.passed = r.passed || r.ran && r.allWell
+	r.ran = r.ran || r.passed || r.failed
+	return r
+}
+
+func (r *testReport) add(text string) {
+	patterns := reportPatterns()
+	// A row of `gh pr checks` is a job, which may be a linter.
+	r.failed = patterns.failed.MatchString(text) || testName().MatchString(text) && !strings.Contains(text, "\tfail\t")
+	if r.passed {
+		return
+	}
+	r.passed = patterns.passed.MatchString(text)
+	r.ran = r.ran || patterns.ran.MatchString(text)
+	r.allWell = r.allWell || patterns.allWell.MatchString(text)
+	r.none = r.none || patterns.none.MatchString(text)
+}
+
+var patternOfEachRunner = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+	for _, runner := range knownRunners {
+		patterns = append(patterns, startsWith(where([]string{runner.passed, runner.failed}, func(p string) bool { return p != "" })...))
+	}
+	return patterns
+})
+
+// runnersOf returns the commands of the runners whose summaries are among the last lines of an output.
+func runnersOf(output string) (commands []string) {
+	const lastBytes = 2 << 10
+	for text := range strings.Lines(output[max(len(output)-lastBytes, 0):]) {
+		text = withoutLabel(visibleText(text))
+		at := slices.IndexFunc(patternOfEachRunner(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+		if at >= 0 && !slices.Contains(commands, knownRunners[at].command) {
+			commands = append(commands, knownRunners[at].command)
+		}
+	}
+	return commands
+}
