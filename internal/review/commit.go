@@ -1,0 +1,135 @@
+package review
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/cost"
+)
+
+// Change is what is reviewed.
+type Change struct {
+	// Commits are newest first.
+	Commits []Commit
+	// Branch is the one that the asker named, if any. The sessions tell which others the work was on.
+	Branch string
+	// DefaultBranch is the repository's, if that is known.
+	DefaultBranch string
+	// MergedAt, if set, is when the change was merged, after which no run is of it alone.
+	MergedAt checkpoint.Time
+}
+
+// Commit is one commit of a change.
+type Commit struct {
+	SHA, Subject string
+	// At is when its code was fixed: the moment of the commit, or of the last amend that added to it.
+	At    checkpoint.Time
+	Files []string
+
+	// parts starts with that of the session that made the commit, if one did.
+	parts []part
+	// diff is nil for a commit that only the store knows.
+	diff       *blame.Commit
+	authorship blame.Authorship
+	// byAgent says that an agent made the commit, and not only wrote its lines.
+	byAgent bool
+	// uncommitted marks a session's last edits, which stand in for a commit that the store does not know of.
+	uncommitted bool
+}
+
+// part is the time in which a session worked on a commit.
+type part struct {
+	session string
+	cost.Period
+}
+
+// Sessions lists the ids of the sessions behind the commit.
+func (c *Commit) Sessions() []string {
+	ids := []string{}
+	for _, part := range c.parts {
+		ids = append(ids, part.session)
+	}
+	return ids
+}
+
+// endOfSecond is the last instant that a date of git's can stand for.
+func endOfSecond(at time.Time) checkpoint.Time { return checkpoint.At(at.Add(time.Second)) - 1 }
+
+// Trace finds the sessions behind a commit of git's, which changes some files. writers has the work under blame.KeysOfCommit.
+func Trace(diff *blame.Commit, files []string, writers []blame.SessionWork) Commit {
+	c := Commit{SHA: diff.SHA, Subject: diff.Subject, At: endOfSecond(diff.Authored), Files: files, diff: diff}
+	contributors := blame.TraceCommit(diff, writers)
+	c.authorship = blame.AuthorshipOf(diff, contributors, writers)
+	for _, contributor := range contributors {
+		worked := c.authorship.Sessions[contributor.SessionID]
+		c.parts = append(c.parts, part{contributor.SessionID, cost.Period{First: cmp.Or(worked.First, c.At), Last: cmp.Or(worked.Last, c.At)}})
+		c.byAgent = c.byAgent || contributor.Link != blame.ByContent
+		c.At = max(c.At, worked.Last)
+	}
+	return c
+}
+
+// settle moves a commit's moment on to the amend that brought in its last edit, which only the timeline has.
+func (t *Timeline) settle(c Commit) Commit {
+	if c.diff == nil || c.At == endOfSecond(c.diff.Authored) {
+		return c
+	}
+	amended := endOfSecond(c.diff.Committed)
+	for _, part := range c.parts {
+		later := between(t.bySession[part.session], cost.Period{First: c.At, Last: amended})
+		if at := slices.IndexFunc(later, func(e event) bool { return e.Kind == Committed }); at >= 0 {
+			amended = later[at].At
+		}
+	}
+	c.At = max(c.At, amended)
+	return c
+}
+
+// Recorded returns the commits that the sessions themselves tell of, newest first, for an asker who has none of git's.
+// Each has the files that its session edited since the one before. isWanted picks among the sessions' edits and commits.
+func (t *Timeline) Recorded(isWanted func(*Session, *Event) bool) (commits []Commit) {
+	pending := map[*Session]*Commit{}
+	// made has the index of each session's last commit, and known that of each SHA's start, since forks repeat commits.
+	made, known := map[*Session]int{}, map[string]bool{}
+	for _, e := range t.events {
+		isEdit := e.Kind == Edited && (e.FromTop || e.editsCode())
+		if !isEdit && e.Kind != Committed {
+			continue
+		}
+		last, hasMade := made[e.session]
+		if !isEdit && e.Entry == 0 && hasMade && pending[e.session] == nil && strings.HasPrefix(e.SHA, commits[last].SHA) {
+			// The hook recorded the commit that the session's command made.
+			commits[last].SHA = e.SHA
+			continue
+		}
+		c := cmp.Or(pending[e.session], &Commit{parts: []part{{e.session.SessionID, cost.Period{First: e.At}}}, byAgent: true})
+		c.At, c.parts[0].Last = e.At, e.At
+		if isEdit {
+			if e.Path != "" {
+				c.Files = append(c.Files, e.Path)
+			}
+			pending[e.session] = c
+			continue
+		}
+		delete(pending, e.session)
+		delete(made, e.session)
+		if start := e.SHA[:min(len(e.SHA), 7)]; isWanted(e.session, e.Event) && (start == "" || !known[start]) {
+			c.SHA, c.Subject, known[start] = e.SHA, e.Text, true
+			made[e.session], commits = len(commits), append(commits, *c)
+		}
+	}
+	for _, s := range t.sessions {
+		last := lastOf(t.bySession[s.SessionID], func(e event) bool { return e.session == s && e.Kind == Edited })
+		if c := pending[s]; c != nil && isWanted(s, t.bySession[s.SessionID][last].Event) {
+			c.uncommitted = true
+			commits = append(commits, *c)
+		}
+	}
+	slices.Reverse(commits)
+	slices.SortStableFunc(commits, func(a, b Commit) int { return cmp.Compare(b.At, a.At) })
+	return commits
+}

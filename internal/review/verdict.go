@@ -1,0 +1,169 @@
+package review
+
+import (
+	"slices"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// judgement is a verdict with the run that decided it, if one did, and the findings that explain it.
+type judgement struct {
+	verdict  Kind
+	run      *TestRun
+	findings []Finding
+}
+
+func because(finding Finding) judgement {
+	return judgement{verdict: finding.Kind, findings: []Finding{finding}}
+}
+
+// judge gives the verdict on a scope's commits, from its events.
+func (s *scope) judge(events []event) judgement {
+	isKnown := func(c Commit) bool { return c.diff != nil || len(c.Files) > 0 }
+	if len(s.code) == 0 && !slices.ContainsFunc(s.commits, func(c Commit) bool { return !isKnown(c) }) {
+		return judgement{verdict: NotNeeded}
+	}
+	open, doubted := openFailures(events)
+	if len(open) > 0 {
+		return judgement{Failed, events[open[len(open)-1]].testRun(), failuresAmong(events, open)}
+	}
+	if len(doubted) > 0 {
+		finding := failureOf(events[doubted[len(doubted)-1]])
+		finding.Kind, finding.Message = Unknown, "Tests failed, and the record does not show how a later run of them ended."
+		return because(finding)
+	}
+	edit := lastOf(events, func(e event) bool { return e.Kind == Edited && e.At <= s.made && s.hasFile(e.Event) })
+	since := slices.DeleteFunc(slices.Clone(events[edit+1:]), func(e event) bool { return e.isRun() && edit >= 0 && !s.sees(e, events[edit]) })
+	pass := lastOf(since, func(e event) bool { return e.isRun() && e.Run.Outcome == checkpoint.Passed })
+	doubt := s.lastDoubt(events)
+	switch {
+	case pass >= 0 && since[pass].At >= doubt.At:
+		return judgement{verdict: Passed, run: since[pass].testRun()}
+	case doubt.Kind != "" && (pass >= 0 || edit < 0 || doubt.SessionID == "" && doubt.At > events[edit].At):
+		return because(doubt)
+	case edit < 0:
+		return because(Finding{Kind: Unknown, Message: "The record has no edit of this code."})
+	}
+	return untested(events[edit], events[:edit], since)
+}
+
+// sees reports whether a run had an edit. One in another checkout has it only once it is committed.
+func (s *scope) sees(run, edit event) bool {
+	isBeside := run.session.Checkout != "" && run.session.checkout() == edit.session.checkout()
+	return run.session.SessionID == edit.session.SessionID || isBeside || run.At >= s.made
+}
+
+// untested judges an edit that no pass follows, given the events before and after it.
+func untested(edit event, before, after []event) judgement {
+	if at := lastOf(after, event.isRun); at >= 0 {
+		finding := Finding{Kind: Unknown, Message: "Tests may have run after the last edit, but their result was not seen."}
+		finding.Command, finding.Citation = after[at].Run.Command, after[at].cite()
+		return because(finding)
+	}
+	if at := lastOf(after, event.isGap); at >= 0 {
+		return because(Finding{Kind: Unknown, Message: "A subagent worked after the last edit, and its calls were not recorded.", Citation: after[at].cite()})
+	}
+	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Path: edit.Path, Citation: edit.cite()}
+	at := lastOf(before, event.isRun)
+	switch {
+	case edit.session.Partial:
+		finding.Kind, finding.Message = Unknown, "The transcript was cut short, and what is left has no test run after the last edit."
+	case at >= 0:
+		finding.Kind, finding.Message, finding.Command = Stale, "Code was edited after the last test run.", before[at].Run.Command
+		return judgement{Stale, before[at].testRun(), []Finding{finding}}
+	}
+	return because(finding)
+}
+
+// lastDoubt returns the last moment at which the code may have changed without a recorded edit, as a finding. It may be empty.
+// It has no session if nothing at all is known of a commit.
+func (s *scope) lastDoubt(events []event) (last Finding) {
+	for _, commit := range s.commits {
+		if doubt := commit.doubt(events); doubt.Kind != "" && doubt.At >= last.At {
+			last = doubt
+		}
+	}
+	return last
+}
+
+func (c *Commit) doubt(events []event) Finding {
+	doubt := Finding{Kind: Unknown, CommitSHA: c.SHA, Citation: Citation{At: c.At}}
+	if len(c.parts) == 0 {
+		if !slices.ContainsFunc(c.Files, isCode) {
+			return Finding{}
+		}
+		doubt.Message = "No session is known to be behind a commit, and no tests are known to have passed since."
+		return doubt
+	}
+	events = events[:lastOf(events, func(e event) bool { return e.At <= c.At })+1]
+	doubt.Path = c.unexplainedFile(events)
+	if c.diff != nil && doubt.Path == "" {
+		return Finding{}
+	}
+	doubt.Message = "A commit has changes that no recorded edit explains, which may be newer than the last test run."
+	if !c.byAgent {
+		doubt.SessionID = c.parts[0].session
+		return doubt
+	}
+	// While the agent works, only its own calls change the files.
+	at := lastOf(events, func(e event) bool {
+		return e.Kind == Edited && e.Path == "" || e.isGap() || e.Kind == Prompted && (c.diff != nil || len(c.Files) == 0)
+	})
+	if at < 0 {
+		return Finding{}
+	}
+	doubt.Citation = events[at].cite()
+	return doubt
+}
+
+// unexplainedFile returns a file of code that the commit changed in a way that the recorded edits do not account for, or "".
+func (c *Commit) unexplainedFile(events []event) string {
+	files := fileSet{}
+	for _, file := range c.Files {
+		files.add(file)
+	}
+	edited, byCommand := map[string]bool{}, map[string]bool{}
+	for _, e := range events {
+		if e.Kind != Edited {
+			continue
+		}
+		for _, file := range files.editedBy(e.Event) {
+			edited[file], byCommand[file] = true, byCommand[file] || e.ByCommand
+		}
+	}
+	for _, file := range c.Files {
+		if isCode(file) && !isLockFile(file) && (!edited[file] || !byCommand[file] && c.authorship.Unexplained[file]) {
+			return file
+		}
+	}
+	return ""
+}
+
+func (e event) testRun() *TestRun {
+	return &TestRun{Command: e.Run.Command, Outcome: e.Run.Outcome, Citation: e.cite()}
+}
+
+func failureOf(e event) Finding {
+	return Finding{
+		Kind: Failed, Message: "Tests failed, and no later run that covers them passed.",
+		Command: e.Run.Command, Tests: e.Run.FailedTests(), Excerpt: e.Run.Excerpt, Citation: e.cite(),
+	}
+}
+
+// failuresAmong has a finding for each open failure, newest first, but for those that a newer one repeats.
+func failuresAmong(events []event, open []int) (findings []Finding) {
+	commands, tests := map[string]bool{}, map[string]bool{}
+	for _, place := range slices.Backward(open) {
+		finding := failureOf(events[place])
+		hasNewTest := slices.ContainsFunc(finding.Tests, func(test string) bool { return !tests[test] })
+		if !commands[finding.Command] && (hasNewTest || len(finding.Tests) == 0) {
+			finding.MetBefore = []string{}
+			findings = append(findings, finding)
+		}
+		commands[finding.Command] = true
+		for _, test := range finding.Tests {
+			tests[test] = true
+		}
+	}
+	return findings
+}
