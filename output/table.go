@@ -19,6 +19,8 @@ type Column struct {
 	Shrinks bool
 	// Optional columns are dropped, from the right, before any is cut.
 	Optional bool
+	// Least makes this the column that matters most. It is cut to this width first, and further only when no other can go.
+	Least int
 }
 
 const (
@@ -99,10 +101,18 @@ func fit(columns []Column, widths []int, room int) {
 		}
 		return total - room
 	}
-	for c := len(columns) - 1; c >= 0 && excess() > 0; c-- {
+	main := slices.IndexFunc(columns, func(column Column) bool { return column.Least > 0 })
+	spare := 0
+	if main >= 0 {
+		spare = max(widths[main]-columns[main].Least, 0)
+	}
+	for c := len(columns) - 1; c >= 0 && excess() > spare; c-- {
 		if columns[c].Optional {
 			widths[c] = 0
 		}
+	}
+	if spare > 0 {
+		widths[main] -= min(max(excess(), 0), spare)
 	}
 	for excess() > 0 {
 		widest := -1

@@ -85,8 +85,8 @@ func FileLength(path string) (int64, error) {
 
 // Orphan is the transcript of a session whose folder is gone, with the branch and the repository that the agent wrote down, if any.
 type Orphan struct {
-	Path, Branch string
-	Repository   Repository
+	Path, Folder, Branch string
+	Repository           Repository
 }
 
 // StampFiles makes an Agent's Stamp from the files that a session is read from.

@@ -69,7 +69,11 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	s.placeFiles(c)
 	// The messages are redacted already, and the name is redacted before it is cut.
 	name, _ := s.redactor.Text(s.Name)
-	c.Title = checkpoint.Label(cmp.Or(session.TitleLine(s.Label(name)), session.Title(s.messages)))
+	c.Title = checkpoint.Label(session.TitleLine(s.Label(name)))
+	c.Title = session.Title(c)
+	if labels.Status == "" && !s.Failed && session.StopOf(c) != "" {
+		c.Status = checkpoint.StatusExpired
+	}
 	c.ID, c.Opening = s.identify(c), c.FindOpening()
 	if s.StoredBefore {
 		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.

@@ -241,7 +241,7 @@ func (f *Finder) Orphans() (orphans []Orphan) {
 		for _, family := range f.wholeRoot(root).families {
 			_, err := os.Stat(family.Folder)
 			if errors.Is(err, fs.ErrNotExist) && family.Folder != "" && len(family.Own) > 0 {
-				orphans = append(orphans, Orphan{Path: family.path(), Branch: family.Branch, Repository: family.Repository})
+				orphans = append(orphans, Orphan{Path: family.path(), Folder: family.Folder, Branch: family.Branch, Repository: family.Repository})
 			}
 		}
 	}

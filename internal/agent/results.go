@@ -8,6 +8,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/text"
 )
 
@@ -87,17 +88,21 @@ func (s *Session) noteCommits(output string) {
 	}
 }
 
-// CommitsIn lists the commits whose making a transcript shows. It is much quicker than reading the session.
-func CommitsIn(transcript string) []string {
+// CommitsIn lists the commits whose making a transcript shows, each with the start of its subject.
+// It is much quicker than reading the session.
+func CommitsIn(transcript string) (made []session.Commit) {
 	const longestNotice = 400
 	content, _ := os.ReadFile(transcript)
-	var made []string
 	for at := range content {
 		if content[at] != '[' || at+1 == len(content) || bytes.IndexByte([]byte(`{"]`), content[at+1]) >= 0 {
 			continue
 		}
-		if notice := newCommit().FindSubmatch(content[at:min(at+longestNotice, len(content))]); notice != nil {
-			made = append(made, string(notice[1]))
+		line := content[at:min(at+longestNotice, len(content))]
+		if notice := newCommit().FindSubmatch(line); notice != nil {
+			subject := line[len(notice[0]):]
+			// It is read only as far as JSON writes it as it is.
+			end := bytes.IndexFunc(subject, func(r rune) bool { return r == '\\' || r == '"' || r > '~' })
+			made = append(made, session.Commit{SHA: string(notice[1]), Subject: string(subject[:max(end, 0)])})
 		}
 	}
 	return slices.Compact(made)

@@ -271,6 +271,7 @@ func addParts(row *summary.Row, record *store.Record, parts index.Parts) (err er
 		row.Run = &summary.RunTotals{
 			Role: facts.Role, Model: facts.Model, StartedAt: facts.StartedAt, EndedAt: facts.EndedAt,
 			Usage: facts.Usage, Undercounted: facts.Undercounted, LowerBound: facts.IsLowerBound(), DeliveredBy: facts.DeliveredBy,
+			Commits: facts.Commits,
 		}
 		row.Run.Uses, err = record.Uses()
 	}

@@ -34,9 +34,12 @@ type Shown struct {
 // Gist is what an agent is shown of a checkpoint.
 type Gist struct {
 	checkpoint.Summary
-	Role     string `json:"role"`
-	Task     string `json:"task"`
-	LastWord string `json:"last_word"`
+	Role string `json:"role"`
+	Task string `json:"task"`
+	// TaskBy says who wrote Task. Stopped says how the session broke off, if it did.
+	TaskBy   string       `json:"task_by"`
+	Stopped  session.Stop `json:"stopped,omitzero"`
+	LastWord string       `json:"last_word"`
 	// Cost is null where no usage is known.
 	Cost *cost.Dollars `json:"run_cost_usd"`
 	cost.Caveats
@@ -46,6 +49,14 @@ type Gist struct {
 	Changed     []string             `json:"files_changed"`
 	Links
 	Meta
+}
+
+// StopOf says how a session broke off, also where it was stored as completed. A status that a pipeline gave it stands.
+func StopOf(c *checkpoint.Checkpoint) session.Stop {
+	if c.Status == checkpoint.StatusFailed || c.Status == checkpoint.StatusCompleted && !summary.IsPersonal(&c.Header) {
+		return ""
+	}
+	return session.StopOf(c)
 }
 
 // Price returns the cost of the run up to the checkpoint, and adds a warning if some model has no price.
@@ -65,7 +76,8 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 func (s *Shown) Condense(env *Env) (Answer, error) {
 	spent, err := s.Price(env)
 	c := s.Checkpoint
-	gist := session.DigestOf(c, c.DistinctMessages())
+	messages := c.DistinctMessages()
+	gist := session.DigestOf(c, messages)
 	var dollars *cost.Dollars
 	if c.Usage != nil {
 		dollars = &spent.Cost
@@ -73,7 +85,7 @@ func (s *Shown) Condense(env *Env) (Answer, error) {
 	return &Gist{
 		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: dollars, Caveats: spent.Caveats,
 		Errors: gist.Errors, Failures: session.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
-		Links: s.Links, Meta: s.Meta,
+		TaskBy: session.FirstRequest(messages).Author.String(), Stopped: StopOf(c), Links: s.Links, Meta: s.Meta,
 	}, err
 }
 

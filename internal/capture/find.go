@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/fault"
 )
@@ -64,34 +62,12 @@ func (r *Recorder) ofRepository(ctx context.Context) (transcripts []agent.Transc
 			searched = where
 		}
 	}
-	branches := sync.OnceValue(func() []string {
-		names, _ := r.Git.Line(ctx, gitinfo.Call{Dir: r.folder(), Args: []string{"for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"}})
-		return strings.Fields(names)
-	})
 	found := map[string]bool{}
 	for _, transcript := range transcripts {
 		found[transcript.Path] = true
 	}
-	// Many sessions are of one repository, and git is asked about each repository once.
-	judged := map[agent.Repository]bool{}
-	isOwn := func(repository agent.Repository) bool {
-		name := agent.Repository{Host: repository.Host, Path: repository.Path, Made: repository.Made}
-		if _, asked := judged[name]; !asked || name == (agent.Repository{}) {
-			judged[name] = checkout.Is(repository)
-		}
-		return judged[name]
-	}
-	for _, reader := range r.Agents {
-		for _, orphan := range reader.Orphans() {
-			if found[orphan.Path] {
-				continue
-			}
-			mayBeHere := orphan.Branch == "" || slices.Contains(branches(), orphan.Branch)
-			if isOwn(orphan.Repository) || isOwn(r.ownerOf(orphan.Path).Repository) || mayBeHere && checkout.HasAnyOf(agent.CommitsIn(orphan.Path)) {
-				transcripts = append(transcripts, agent.Transcript{Path: orphan.Path, Agent: reader})
-				found[orphan.Path] = true
-			}
-		}
+	for _, orphan := range r.orphans(ctx, checkout, found) {
+		transcripts, found[orphan.Path] = append(transcripts, orphan), true
 	}
 	return distinct(append(transcripts, r.visitors(checkout, found)...)), searched
 }

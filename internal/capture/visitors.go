@@ -1,8 +1,8 @@
 package capture
 
 import (
-	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,31 +27,46 @@ func (r *Recorder) visitors(own *agent.Checkout, found map[string]bool) (transcr
 	if !own.Exists() {
 		return nil
 	}
-	root, lasts := r.CacheRoot()
-	file := cache.TranscriptsFile(root, "visits", own.Top, strconv.Itoa(agent.ReadersVersion))
-	var before map[string]visit
-	if content, err := os.ReadFile(file); err == nil && lasts {
-		// What cannot be decoded is looked at again.
-		_ = checkpoint.Decode(content, &before)
-	}
-	now := map[string]visit{}
+	kept := lastFindings[visit](r, "visits", own)
 	for _, transcript := range r.Agents.Around(own.Top, time.Time{}) {
 		if found[transcript.Path] {
 			continue
 		}
-		seen := before[transcript.Path]
+		seen := kept.before[transcript.Path]
 		if active := checkpoint.At(transcript.Active); seen.Active != active {
 			seen = visit{active, r.cameToWorkIn(own, transcript)}
 		}
-		now[transcript.Path] = seen
+		kept.now[transcript.Path] = seen
 		if seen.Worked {
 			transcripts = append(transcripts, transcript)
 		}
 	}
-	if content, err := output.Marshal(now); err == nil && lasts && !maps.Equal(now, before) {
-		_ = disk.Replace(file, content)
-	}
+	kept.save()
 	return transcripts
+}
+
+// findings are what was found out about each transcript for one checkout: at the last capture, and at this one.
+type findings[T any] struct {
+	before, now map[string]T
+	// file is "" where the cache does not last.
+	file string
+}
+
+func lastFindings[T any](r *Recorder, kind string, own *agent.Checkout) *findings[T] {
+	f := &findings[T]{before: map[string]T{}, now: map[string]T{}}
+	if root, lasts := r.CacheRoot(); lasts {
+		f.file = cache.TranscriptsFile(root, kind, own.Top, strconv.Itoa(agent.ReadersVersion))
+		content, _ := os.ReadFile(f.file)
+		// What cannot be decoded is looked at again.
+		_ = checkpoint.Decode(content, &f.before)
+	}
+	return f
+}
+
+func (f *findings[T]) save() {
+	if content, err := output.Marshal(f.now); err == nil && f.file != "" && !reflect.DeepEqual(f.now, f.before) {
+		_ = disk.Replace(f.file, content)
+	}
 }
 
 func (r *Recorder) cameToWorkIn(own *agent.Checkout, transcript agent.Transcript) bool {

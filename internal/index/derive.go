@@ -47,9 +47,13 @@ func (d *Derived) Into(r *Record, parts Parts) error {
 func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 	d := &Derived{}
 	header := summary.Of(c).Header
+	var commits []session.Commit
+	if c.Program != "" && c.Trigger == checkpoint.TriggerSessionEnd {
+		commits = session.CommitsOf(c)
+	}
 	put(d, WithFacts, Facts{
 		Role: c.Role(), Model: string(c.Session.Model), Title: header.Title, Person: header.Person, Program: header.Program,
-		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Totals: cost.TotalsOf(c),
+		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Commits: commits, Totals: cost.TotalsOf(c),
 	})
 	d.Parts[WithCharges.Number()] = encodeCharges(cost.ChargesOf(c))
 

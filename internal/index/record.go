@@ -95,6 +95,8 @@ type Facts struct {
 	Checkout string
 	// DeliveredAs is the id that the checkpoint was sent with, if it is stored under another.
 	DeliveredAs string
+	// Commits are those that a captured session made. Only a checkpoint at its end has them, since one at a commit names that.
+	Commits []session.Commit
 	cost.Totals
 }
 

@@ -26,7 +26,7 @@ func (p Passage) InCall() bool { return p.Entry > 0 && p.Field >= Intent }
 // PassagesOf returns what can be found of a checkpoint. A text that is repeated in one field is given once.
 func PassagesOf(c *checkpoint.Checkpoint) []Passage {
 	found := collector{seen: map[Passage]bool{}, tops: session.CheckoutsOf(c)}
-	found.add(Title, 0, titleOf(c))
+	found.add(Title, 0, string(session.Title(c)))
 	calls := c.ToolCalls
 	rolesAreTrue := hasOwnRoleForResults(c)
 	followsCall := false
@@ -50,13 +50,6 @@ func PassagesOf(c *checkpoint.Checkpoint) []Passage {
 		found.add(AgentMessage, 0, strings.TrimSpace(string(message.Subject+"\n"+message.Body)))
 	}
 	return found.passages
-}
-
-func titleOf(c *checkpoint.Checkpoint) string {
-	if c.Title == "" && c.Transcript != nil {
-		return session.Title(c.Transcript.Messages)
-	}
-	return string(c.Title)
 }
 
 // hasOwnRoleForResults is false for egg's recordings, which give tools' results in the user's name, and no message a UUID.
@@ -97,8 +90,8 @@ func (c *collector) addMessage(entry *session.Entry) {
 
 func (c *collector) addCall(entry *session.Entry, call *checkpoint.ToolCall) {
 	if call.IsCommand() {
-		for _, subject := range commitSubjects(entry) {
-			c.add(Commit, entry.Number, subject)
+		for _, commit := range session.CommitsBy(call, entry.Text) {
+			c.add(Commit, entry.Number, commit.Subject)
 		}
 		c.add(Command, entry.Number, entry.Subject)
 	}

@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -96,22 +95,6 @@ func TestPassagesHaveTheirFieldAndEntry(t *testing.T) {
 	}
 	if got := PassagesOf(c); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
-	}
-}
-
-func TestCommitSubjects(t *testing.T) {
-	for _, c := range []struct {
-		entry session.Entry
-		want  string
-	}{
-		{session.Entry{Subject: "git commit -F msg", Text: "[main 1a2b3c4] Round refunds\n 1 file changed"}, "Round refunds"},
-		{session.Entry{Subject: `git add . && git commit -qm "Round refunds"`}, "Round refunds"},
-		{session.Entry{Subject: "git commit -m \"$(cat <<'EOF'\nRound refunds\n\nWhy.\nEOF\n)\""}, "Round refunds"},
-		{session.Entry{Subject: `git commit -m "Refused"`, Failed: true}, ""},
-	} {
-		if got := strings.Join(commitSubjects(&c.entry), "|"); got != c.want {
-			t.Errorf("%q: got %q", c.entry.Subject, got)
-		}
 	}
 }
 

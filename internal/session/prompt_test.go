@@ -50,7 +50,8 @@ func TestTitle(t *testing.T) {
 		for _, text := range said {
 			messages = append(messages, checkpoint.Message{Role: "user", Content: checkpoint.Label(text), UUID: "u"})
 		}
-		if got := Title(append(messages, checkpoint.Message{Role: "assistant", Content: "I will start on the cart."})); got != want {
+		messages = append(messages, checkpoint.Message{Role: "assistant", Content: "I will start on the cart."})
+		if got := Title(&checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}}); string(got) != want {
 			t.Errorf("%q is titled %q", said, got)
 		}
 	}
@@ -59,7 +60,8 @@ func TestTitle(t *testing.T) {
 func FuzzTitle(f *testing.F) {
 	f.Add("<a-b>x</a-b>\n# Plan\n<command-name>/x</command-name>\n<system-reminder>\xff")
 	f.Fuzz(func(t *testing.T, text string) {
-		title := Title([]checkpoint.Message{{Role: "user", Content: checkpoint.Label(text)}})
+		messages := []checkpoint.Message{{Role: "user", Content: checkpoint.Label(text)}}
+		title := string(Title(&checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}}))
 		if len([]rune(title)) > TitleLength || strings.ContainsAny(title, "\n\r\x1b") {
 			t.Errorf("%q is titled %q", text, title)
 		}

@@ -21,6 +21,8 @@ const (
 	ByProgram
 )
 
+func (a Author) String() string { return [...]string{"person", "agent", "program"}[a] }
+
 // Prompt is one request to the agent.
 type Prompt struct {
 	Text   string

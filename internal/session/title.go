@@ -1,9 +1,11 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/text"
@@ -42,17 +44,56 @@ func Corrects(text string) bool { return correcting().MatchString(text) }
 // bareCommand matches a slash command with at most a number after it, which every use of it has alike.
 var bareCommand = text.LazyRegexp(`^/[\w:.-]+(?: +#?\d+)?$`)
 
-// Title says in one line what a session was about: the start of its task, or else of the agent's first words.
-func Title(messages []checkpoint.Message) string {
-	task := Task(messages)
+// Title says in one line what a session was about: the name that it has, or else the start of its task.
+// Where that does not tell it from others, the title is what the session did. A stored title is judged as a name is.
+func Title(c *checkpoint.Checkpoint) checkpoint.Label {
+	if c.Transcript == nil {
+		return c.Title
+	}
+	request := FirstRequest(c.Transcript.Messages)
+	asked := TitleLine(request.Text)
+	title := cmp.Or(TitleLine(string(c.Title)), asked)
+	// A program gives many sessions the same briefing, and a name that a model made of it is no better.
+	isBriefing := request.Author == ByProgram && c.Pipeline == ""
+	if isBriefing || isNotice(title) || bareCommand().MatchString(asked) && strings.HasPrefix(title, asked+": ") {
+		title = asked
+	}
+	if !isBriefing && !IsChore(title) && (title != asked || !isPasted(request.Text)) {
+		return checkpoint.Label(title)
+	}
+	if deed := deedOf(c); deed != "" {
+		return checkpoint.Label(withRemark(deed, reference().FindString(asked)))
+	}
+	if place := placeOf(c); place != "" && SaysSomething(title) {
+		return checkpoint.Label(withRemark(title, place))
+	}
+	return checkpoint.Label(withFirstWords(title, c.Transcript.Messages))
+}
+
+// withRemark adds a few words in brackets, unless the title has them.
+func withRemark(title, remark string) string {
+	const longest = 50
+	_, number, _ := strings.Cut(remark, "#")
+	if strings.Contains(title, cmp.Or(number, remark)) {
+		return title
+	}
+	remark = " (" + cutAtWord(strings.Join(printableWords(remark), " "), longest) + ")"
+	if strings.HasSuffix(title, remark) {
+		return title
+	}
+	return cutAtWord(title, TitleLength-utf8.RuneCountInString(remark)) + remark
+}
+
+// withFirstWords lets the agent's first words stand for a request that says nothing.
+func withFirstWords(title string, messages []checkpoint.Message) string {
 	first := slices.IndexFunc(messages, func(m checkpoint.Message) bool { return m.Role == "assistant" && m.Text() != "" })
 	switch {
-	case first >= 0 && bareCommand().MatchString(task):
-		return cutAtWord(task + ": " + TitleLine(messages[first].Text()))
-	case first >= 0 && !SaysSomething(task):
+	case first >= 0 && bareCommand().MatchString(title):
+		return cutAtWord(title+": "+TitleLine(messages[first].Text()), TitleLength)
+	case first >= 0 && !SaysSomething(title):
 		return TitleLine(messages[first].Text())
 	}
-	return TitleLine(task)
+	return title
 }
 
 var (
@@ -78,12 +119,29 @@ func TitleLine(text string) string {
 		if isHeading && len(words) > 0 {
 			break
 		}
-		words = append(words, strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })...)
+		words = append(words, printableWords(line)...)
 		if isHeading || len(strings.Join(words, " ")) >= enough && !strings.HasSuffix(line, ":") {
 			break
 		}
 	}
-	return cutAtWord(strings.Join(words, " "))
+	return cutAtWord(withoutLeadIn(strings.Join(words, " ")), TitleLength)
+}
+
+func printableWords(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+}
+
+var politeness = text.LazyRegexp(`^(?i:(?:can|could|would) you (?:please )?)`)
+
+// withoutLeadIn drops the words that many requests begin with, since a narrow table shows little else.
+func withoutLeadIn(title string) string {
+	const longLeadIn = 20
+	leadIn, rest, _ := strings.Cut(title, ": ")
+	isFiller := len(leadIn) > longLeadIn && IsChore(leadIn) && !reference().MatchString(leadIn)
+	if isFiller && !IsChore(rest) {
+		title = rest
+	}
+	return title[len(politeness().FindString(title)):]
 }
 
 var (
@@ -104,12 +162,12 @@ func withoutLinks(line string) string {
 	return line
 }
 
-func cutAtWord(title string) string {
+func cutAtWord(title string, most int) string {
 	runes := []rune(title)
-	if len(runes) <= TitleLength {
+	if len(runes) <= most {
 		return title
 	}
-	kept := string(runes[:TitleLength-1])
+	kept := string(runes[:most-1])
 	if space := strings.LastIndexByte(kept, ' '); space > len(kept)*2/3 {
 		kept = kept[:space]
 	}

@@ -168,7 +168,8 @@ func (f *Forgotten) Apply(c *checkpoint.Checkpoint, content []byte, at checkpoin
 		return nil, nil
 	}
 	// Even a title that the agent made may be from the copied part.
-	c.Title = checkpoint.Label(cmp.Or(session.Title(c.Transcript.Messages), checkpoint.ForgottenTitle))
+	c.Title = ""
+	c.Title = cmp.Or(session.Title(c), checkpoint.ForgottenTitle)
 	content, err := layout.Overwrite(content, struct {
 		Title      checkpoint.Label           `json:"title"`
 		Transcript *checkpoint.Transcript     `json:"transcript"`

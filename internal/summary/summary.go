@@ -46,6 +46,8 @@ type RunTotals struct {
 	Undercounted bool `json:"undercounted,omitzero"`
 	// LowerBound says that the run is known to have used more than Usage.
 	LowerBound bool `json:"lower_bound,omitzero"`
+	// Commits are those that the run's own commands made, whether or not a hook recorded them.
+	Commits []session.Commit `json:"commits,omitzero"`
 	// DeliveredBy is set if a limited token delivered the checkpoint. A server does not pass it on.
 	DeliveredBy string `json:"-"`
 }
@@ -77,9 +79,7 @@ func (r *Row) Uses() []cost.Use {
 // Of returns a checkpoint's summary, with a title and a program even if it was recorded without them.
 func Of(c *checkpoint.Checkpoint) checkpoint.Summary {
 	summary := c.Summarize()
-	if summary.Title == "" && c.Transcript != nil {
-		summary.Title = checkpoint.Label(session.Title(c.Transcript.Messages))
-	}
+	summary.Title = session.Title(c)
 	summary.Program = cmp.Or(summary.Program, checkpoint.ClaudeCode)
 	return summary
 }

@@ -37,6 +37,7 @@ type Run struct {
 
 // Commit is a commit that a run made.
 type Commit struct {
+	// SHA is as much as git printed, if no hook recorded the commit. It is null if git printed none.
 	SHA checkpoint.Label `json:"commit_sha"`
 	At  checkpoint.Time  `json:"created_at"`
 	ID  string           `json:"checkpoint_id"`
@@ -58,6 +59,9 @@ func Runs(rows []Row) []Run {
 		}
 		runs[place].add(row)
 	}
+	for i := range runs {
+		runs[i].addUnrecordedCommits()
+	}
 	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(a.Start, b.Start) })
 	return runs
 }
@@ -77,6 +81,28 @@ func (r *Run) add(row Row) {
 	isRepeat := len(r.Commits) > 0 && r.Commits[len(r.Commits)-1].SHA == row.CommitSHA
 	if row.CommitSHA != "" && !isRepeat {
 		r.Commits = append(r.Commits, Commit{row.CommitSHA, row.CreatedAt, row.ID})
+	}
+}
+
+// addUnrecordedCommits adds the commits that only the run's transcript tells of.
+// One without a SHA is taken for a recorded one, if there are any.
+func (r *Run) addUnrecordedCommits() {
+	const shortest = 7
+	listed := map[string]bool{"": len(r.Commits) > 0}
+	for _, commit := range r.Commits {
+		listed[fmt.Sprintf("%.*s", shortest, string(commit.SHA))] = true
+	}
+	for _, row := range slices.Backward(r.Rows) {
+		if row.Run == nil || len(row.Run.Commits) == 0 {
+			continue
+		}
+		for _, made := range row.Run.Commits {
+			if !listed[fmt.Sprintf("%.*s", shortest, made.SHA)] {
+				r.Commits = append(r.Commits, Commit{checkpoint.Label(made.SHA), made.At, row.ID})
+			}
+		}
+		slices.SortStableFunc(r.Commits, func(a, b Commit) int { return cmp.Compare(a.At, b.At) })
+		return
 	}
 }
 

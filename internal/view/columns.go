@@ -52,6 +52,15 @@ func cellsOf(page *output.Page, rows []summary.Row, zone *time.Location) rowCell
 	return c
 }
 
+// titleRoom is how much of a title a terminal shows before any other column has room.
+const titleRoom = 32
+
+// isCramped reports whether a terminal has too little room for people's titles and all else.
+func (c rowCells) isCramped() bool {
+	const roomy = 110
+	return c.anyPeople && c.page.Width > 0 && c.page.Width < roomy
+}
+
 // narrow keeps a label to a share of the terminal, which leaves the most room to the title.
 func (c rowCells) narrow(text string, share int) string {
 	if c.page.Width == 0 || !c.anyPeople {
@@ -65,11 +74,16 @@ func (c rowCells) id() rowColumn {
 }
 
 func (c rowCells) created() rowColumn {
-	return plainColumn(output.Column{Title: "CREATED"}, func(r *summary.Row) string { return when(c.page, r.CreatedAt, c.zone) })
+	return plainColumn(output.Column{Title: "CREATED"}, func(r *summary.Row) string {
+		if c.isCramped() {
+			return r.CreatedAt.In(c.zone).Format(time.DateOnly)
+		}
+		return when(c.page, r.CreatedAt, c.zone)
+	})
 }
 
 func (c rowCells) who() rowColumn {
-	column := output.Column{Title: "AGENT", Shrinks: true}
+	column := output.Column{Title: "AGENT", Shrinks: true, Optional: c.anyPeople}
 	if c.anyPeople {
 		column.Title = "WHO"
 	}
@@ -90,7 +104,8 @@ func (c rowCells) program() rowColumn {
 	if len(programs) <= 2 {
 		return rowColumn{}
 	}
-	return plainColumn(output.Column{Title: "PROGRAM", Shrinks: true}, func(r *summary.Row) string { return string(r.Program) })
+	column := output.Column{Title: "PROGRAM", Shrinks: true, Optional: c.anyPeople}
+	return plainColumn(column, func(r *summary.Row) string { return string(r.Program) })
 }
 
 func (c rowCells) phase() rowColumn {
@@ -104,28 +119,37 @@ func (c rowCells) title() rowColumn {
 	if !c.anyPeople && c.page.Width > 0 && c.page.Width < 160 {
 		return rowColumn{}
 	}
-	return plainColumn(column, func(r *summary.Row) string { return string(r.Title) })
+	if c.anyPeople {
+		column.Least = titleRoom
+	}
+	return plainColumn(column, func(r *summary.Row) string {
+		if c.isCramped() && r.Status != checkpoint.StatusCompleted {
+			return "(" + outcome(&r.Header).Text + ") " + string(r.Title)
+		}
+		return string(r.Title)
+	})
 }
 
 func (c rowCells) work() rowColumn {
-	column := output.Column{Title: "BRANCH", Shrinks: true}
+	column := output.Column{Title: "BRANCH", Shrinks: true, Optional: c.anyPeople}
 	if slices.ContainsFunc(c.rows, func(r summary.Row) bool { return work(&r.Header) != string(r.Branch) }) {
 		column.Title = "WORK"
 	}
 	return plainColumn(column, func(r *summary.Row) string { return c.narrow(work(&r.Header), 7) })
 }
 
-// outcome is left out of people's sessions unless one is a commit or went wrong.
+// outcome is left out of people's sessions unless one is a commit or went wrong. A cramped table says that in the title.
 func (c rowCells) outcome() rowColumn {
 	tells := func(r summary.Row) bool { return r.Status != checkpoint.StatusCompleted }
-	if !c.anyPipeline && !slices.ContainsFunc(c.rows, tells) {
+	if c.isCramped() || !c.anyPipeline && !slices.ContainsFunc(c.rows, tells) {
 		return rowColumn{}
 	}
 	return rowColumn{output.Column{Title: "OUTCOME"}, func(r *summary.Row) output.Span { return outcome(&r.Header) }}
 }
 
 func (c rowCells) pr() rowColumn {
-	return plainColumn(output.Column{Title: "PR", Optional: true}, func(r *summary.Row) string { return r.PR.String() })
+	column := output.Column{Title: "PR", Optional: !c.anyPeople}
+	return plainColumn(column, func(r *summary.Row) string { return labelled("#", r.PR.String()) })
 }
 
 // cost falls back on the index's count of tokens, which has no cached ones, where no row could be priced.

@@ -42,7 +42,8 @@ func Search(rows []summary.Row, s string, zone *time.Location) Rows {
 func Sessions(rows []summary.Row, zone *time.Location) Rows {
 	document := rowsDocument(rows, "", func(page *output.Page, rows []summary.Row) {
 		c := cellsOf(page, rows, zone)
-		title := plainColumn(output.Column{Title: "TITLE", Shrinks: true}, func(r *summary.Row) string { return string(r.Title) })
+		column := output.Column{Title: "TITLE", Shrinks: true, Least: titleRoom}
+		title := plainColumn(column, func(r *summary.Row) string { return string(r.Title) })
 		columns, cells := tabulate(rows, c.id(), c.created(), c.who(), title, c.work(), c.cost())
 		lines := page.TableLines(0, columns, cells)
 		page.Rendered(lines[0])

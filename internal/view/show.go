@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -26,7 +27,7 @@ func Show(shown *ask.Found, spent cost.Line, snapshots []snapshot.Snapshot, zone
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
 			messages := c.DistinctMessages()
-			showDigest(page, session.DigestOf(c, messages), session.LastRequest(messages))
+			showDigest(page, session.DigestOf(c, messages), messages)
 			if len(snapshots) > 0 {
 				page.Heading("Snapshots on this machine")
 			}
@@ -55,7 +56,9 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 	field("Person", output.S(string(about.Person)))
 	field("Agent", output.S(join(cmp.Or(knownRole(c.Role()), string(about.Program)), labelled("phase ", string(c.Phase)),
 		string(c.Session.Model))))
-	if c.Status != "" {
+	if stop := ask.StopOf(c); stop != "" {
+		field("Ended", output.In(output.Yellow, "unfinished, stopped "+string(stop)))
+	} else if c.Status != "" {
 		field("Ended", status(string(c.Status)))
 	} else if c.Trigger == checkpoint.TriggerCommit {
 		field("Ended", output.S("not yet, at this commit"))
@@ -105,7 +108,14 @@ func PricedAs(line cost.Line) string {
 	return amount
 }
 
-func showDigest(page *output.Page, gist session.Digest, lastRequest string) {
+const longestRequest = 700
+
+// taskHeadings keep what others wrote from passing for the person's words.
+var taskHeadings = map[session.Author]string{
+	session.ByPerson: "Asked", session.ByAgent: "The plan that was accepted", session.ByProgram: "The task, from a program",
+}
+
+func showDigest(page *output.Page, gist session.Digest, messages []checkpoint.Message) {
 	quotes := func(title string, texts ...string) {
 		if len(texts) > 0 && texts[0] != "" {
 			page.Heading(title)
@@ -114,9 +124,15 @@ func showDigest(page *output.Page, gist session.Digest, lastRequest string) {
 			}
 		}
 	}
-	quotes("Asked", gist.Task)
-	if lastRequest != gist.Task {
-		quotes("Last asked", lastRequest)
+	first := session.FirstRequest(messages)
+	quotes(taskHeadings[first.Author], gist.Task)
+	for _, request := range slices.Backward(session.Prompts(messages, 0)) {
+		if request.Text == first.Text {
+			break
+		} else if session.SaysSomething(request.Text) {
+			quotes("Last asked", text.Clip(request.Text, longestRequest))
+			break
+		}
 	}
 	quotes("Last word", gist.LastWord)
 	quotes("The transcript was cut short", gist.Truncated)

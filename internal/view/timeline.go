@@ -114,8 +114,8 @@ func drawDays(page *output.Page, days []summary.Lane, zone *time.Location) {
 		}
 	}
 	lines := page.TableLines(2, []output.Column{
-		{Title: "START"}, {}, {Title: "TOOK", Right: true}, {Title: "WHO", Shrinks: true}, {Title: "TITLE", Shrinks: true},
-		{Title: "BRANCH", Optional: true}, {Title: "COST", Right: true}, {Title: "ID"},
+		{Title: "START"}, {}, {Title: "TOOK", Right: true, Optional: true}, {Title: "WHO", Optional: true},
+		{Title: "TITLE", Shrinks: true, Least: titleRoom}, {Title: "BRANCH", Optional: true}, {Title: "COST", Right: true}, {Title: "ID"},
 	}, cells)
 	page.Gap()
 	page.Rendered(lines[0])

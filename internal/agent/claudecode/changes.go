@@ -27,6 +27,7 @@ func (*Agent) Orphans() (orphans []agent.Orphan) {
 				break
 			}
 			if folder != "" && orphan.Branch != "" {
+				orphan.Folder = folder
 				orphans = append(orphans, orphan)
 			}
 		}
