@@ -213,6 +213,9 @@ func (t failedTests) size() (bytes int) {
 }
 
 func nameOfTest(text string) string {
-	groups := testName().FindStringSubmatch(text)
-	return strings.Join(groups[min(1, len(groups)):], "")
+	pattern := testName().find(text)
+	if pattern == nil {
+		return ""
+	}
+	return strings.Join(pattern.FindStringSubmatch(text)[1:], "")
 }

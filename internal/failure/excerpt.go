@@ -82,6 +82,23 @@ func Excerpt(output string) string {
 	return strings.Join(texts, "\n")
 }
 
+// WithoutComplaints takes out of an excerpt the errors that runs which pass print too, if something else is left.
+func WithoutComplaints(excerpt string, passesPrint func(line string) bool) string {
+	if !slices.ContainsFunc(strings.Split(excerpt, "\n"), passesPrint) {
+		return excerpt
+	}
+	lines := linesOf(excerpt)
+	kept := where(lines, func(l line) bool { return l.class < errorLine || !passesPrint(l.text) })
+	if len(kept) == len(lines) || len(kept) == 0 {
+		return excerpt
+	}
+	var texts []string
+	for _, l := range kept {
+		texts = append(texts, l.text)
+	}
+	return strings.Join(texts, "\n")
+}
+
 // Headline is the one line of an excerpt that says most: its first cause, ahead of any summary.
 func Headline(excerpt string) string {
 	lines := linesOf(excerpt)
@@ -95,14 +112,30 @@ func Headline(excerpt string) string {
 // causesIn returns the indexes of the lines that say most exactly what went wrong.
 func causesIn(lines []line) []int {
 	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))
+	causes = append(causes, withNextLines(lines, where(causes, func(i int) bool { return strings.Contains(lines[i].text, " panicked at ") }))...)
+	passed := endOfPassingTests(lines)
+	isAfterPass := func(i int) bool { return i > passed }
 	if len(causes) == 0 {
-		causes = withNextLines(lines, indexesOf(lines, assertion, errorLine))
+		causes = withNextLines(lines, where(indexesOf(lines, assertion, errorLine), isAfterPass))
 	}
 	if len(causes) == 0 {
-		causes = withNextLines(lines, indexesOf(lines, likelyError))
+		causes = withNextLines(lines, where(indexesOf(lines, likelyError), isAfterPass))
 	}
 	slices.Sort(causes)
+	causes = slices.Compact(causes)
 	return distinct(lines, causes)
+}
+
+// endOfPassingTests returns the index of the line which says that all tests passed, or -1. Errors before it are what they logged.
+func endOfPassingTests(lines []line) int {
+	last := lastOf(lines, passSummary)
+	failedTests := func(l line) bool {
+		return l.class == failSummary && reportPatterns().failed.matches(withoutLabel(l.text))
+	}
+	if last < 0 || hasLine(lines[:last], failSummary) || slices.ContainsFunc(lines, failedTests) || strings.HasPrefix(lines[last].text, "Finished") {
+		return -1
+	}
+	return last
 }
 
 // withNextLines adds the line after each that ends in a colon, which only announces it.
@@ -143,7 +176,7 @@ func lastLines(lines []line) []int {
 	if at := slices.IndexFunc(lines, func(l line) bool { return helpHeading().MatchString(l.text) }); at > 0 {
 		lines = lines[:at]
 	}
-	indexes := distinct(lines, indexesOf(lines, plain))
+	indexes := where(distinct(lines, indexesOf(lines, plain)), func(i int) bool { return !isProgress(lines[i].text) })
 	return indexes[max(len(indexes)-lastLineCount, 0):]
 }
 

@@ -97,6 +97,8 @@ func TestOnlyWhatFailedIsAFailure(t *testing.T) {
 		{`out=$(go test ./... 2>&1); echo "$out"`, goFails, false, checkpoint.Failed},
 		{`out="$(cat ci.log)"; echo "$out"`, goFails, false, checkpoint.Passed},
 		{"gh pr checks 12", "Exit code 8\nunit\tpending\t0", true, checkpoint.Unclear},
+		{"bun test | grep fail", "error: Item 3 failed\n 0 fail", false, checkpoint.Passed},
+		{"bun test | grep Item", "error: Item 3 failed", false, checkpoint.Unclear},
 		{"wget example.com", "Exit code 8", true, checkpoint.Failed},
 		{"make | tail", "cart.c:3:9: warning: unused", false, checkpoint.Unclear},
 		{"pytest | tail", "==== 9 passed, 1 xfailed in 0.1s ====", false, checkpoint.Passed},
@@ -114,6 +116,7 @@ func ran(command, output string, success bool) checkpoint.ToolCall {
 
 func TestOnlyARunThatCoversAFailureFixesIt(t *testing.T) {
 	const pyFails = "FAILED tests/test_cart.py::test_tax - assert 3 == 4"
+	const conflict = "CONFLICT (content): Merge conflict in total.go"
 	for _, c := range []struct {
 		failed, output, later, laterOutput string
 		fixed                              bool
@@ -143,6 +146,12 @@ func TestOnlyARunThatCoversAFailureFixesIt(t *testing.T) {
 		{"pytest", pyFails, "pytest -k 'not tax'", "", false},
 		{"git add . && git push", "rejected", "git add .; git push", "", false},
 		{"git push origin main", "rejected", "git pull && git push origin main", "", true},
+		{"git fetch && git merge main", conflict, "git commit --no-edit", "", true},
+		{"git merge main", conflict, "git merge --abort", "", false},
+		{"git rebase main", conflict, "git commit -m tax", "", false},
+		{"git rebase main", conflict, "GIT_EDITOR=true git rebase --continue", "", true},
+		{"git add . && git commit -m one", goFails, "git commit -m two", "", true},
+		{"git add . && git commit -m one", goFails, "git commit --no-verify -m one", "", false},
 		{"python - <<E\nboom\nE", "NameError: boom", "python - <<E\npass\nE", "", false},
 	} {
 		calls := []checkpoint.ToolCall{ran(c.failed, c.output, false), ran(c.later, c.laterOutput, true)}

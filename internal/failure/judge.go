@@ -22,7 +22,7 @@ func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
 		return s.judgeChecks(output, reportedError)
 	case reportedError || s.overLimit != nil:
 		return checkpoint.Unclear
-	case s.runsGit(" commit push ") && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
+	case slices.ContainsFunc(s.steps, scriptStep.runsHooks) && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
 		// git's hooks run checks too.
 		return checkpoint.Failed
 	}
@@ -112,15 +112,22 @@ func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outco
 	switch {
 	case !hidden && lastOf(lines, failedTest, failSummary) <= lastOf(lines, passSummary):
 		return passUnlessEmpty(output)
+	case hasLine(lines, failedTest, failSummary) && slices.ContainsFunc(s.steps, scriptStep.isRunner) && !s.mayPrintLogs():
+		return checkpoint.Failed
 	case hasLine(lines, failedTest, failSummary, diagnostic, errorLine) && s.printsOtherFiles():
 		return checkpoint.Unclear
-	case hasLine(lines, failedTest, failSummary), hasLine(lines, diagnostic) && !hasLine(lines, passSummary), refusedToStart(lines):
+	case hasLine(lines, failedTest, failSummary), hasLine(lines, diagnostic) && !hasLine(lines, passSummary):
+		return checkpoint.Failed
+	case refusedToStart(lines) && (isUsageError(lines[0].text) || !slices.ContainsFunc(hiddenChecks, isSearched)):
 		return checkpoint.Failed
 	case !all(hiddenChecks, shapeOf(output, lines).showsPass):
 		return checkpoint.Unclear
 	}
 	return passUnlessEmpty(output)
 }
+
+// isSearched reports whether a search picked lines from a step's output. They may be errors that its tests log as they pass.
+func isSearched(step scriptStep) bool { return slices.ContainsFunc(step.PipedTo, exitsOneForNo) }
 
 // refusedToStart reports whether an output is short, opens with an error, and shows no test.
 func refusedToStart(lines []line) bool {

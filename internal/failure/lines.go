@@ -1,7 +1,6 @@
 package failure
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -37,16 +36,11 @@ type line struct {
 
 type rule struct {
 	class   class
-	pattern *regexp.Regexp
-}
-
-// startsWith matches any of the patterns at the start of a line.
-func startsWith(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)`)
+	pattern *linePatterns
 }
 
 // testName finds the name in a line that reports a failed test.
-var testName = sync.OnceValue(func() *regexp.Regexp {
+var testName = sync.OnceValue(func() *linePatterns {
 	return startsWith(
 		`--- FAIL: (\S+)`,                      // Go
 		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,   // Bun
@@ -84,6 +78,7 @@ var rules = sync.OnceValue(func() []rule {
 			`(?:=+ |Tests?:? +|Test (?:Suites:|Files) +)?(?:\d+ \w+, )*[1-9]\d* (?:fail|failed|failing)\b(?:$|[,| ]+(?:\d|in |\(|\|))`,
 			`Found [1-9]\d* errors?\b(?:[^(]*$| in )`, `✖ \d+ problems? \([1-9]`, `[1-9]\d* issues:$`, `[1-9]\d* errors? generated`,
 			`× Some (?:errors|warnings) were emitted`, `husky - .* (?:failed|exited)`,
+			`(?:\w+: )?(?:\d+ \w+, )*[1-9]\d* errors?(?:, \d+ \w+)*\.?$`,
 		)},
 		{passSummary, startsWith(
 			ofAllRunners(passedPattern), allWell, `ok\s+\S+\s+(?:\(cached\)|[\d.]+s)`, `test result: ok`, `[1-9]\d* passed\b`, `[#ℹ] fail 0$`,
@@ -103,8 +98,9 @@ var rules = sync.OnceValue(func() []rule {
 			`[Ww]ould reformat:? \S`,
 		)},
 		{errorLine, startsWith(
-			`(?i:fatal|error)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
+			`(?:fatal|Fatal|FATAL|error|Error|ERROR)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
 			`Unknown (?:\w+ ){0,2}\w+: \S`, `\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
+			`ssh: \S`, `\S+: Permission denied`, `! \[(?:remote )?rejected\]`, `\S+:(?: line \d+: )?cd:`,
 		)},
 	}
 })
@@ -115,28 +111,9 @@ var errorWords = []string{
 	"refused", "rejected", "unknown flag", "unknown option", "unknown command",
 }
 
-// ruleKeywords are in every line that some rule matches. Looking for them first spares most lines the rules.
-var ruleKeywords = []string{
-	"fail", "err", "pass", "ok", "succe", "issues", "finished", "checked", "expect", "received", "actual", "got", "left", "right",
-	"assert", "panic", "fatal", "race", "undefined", "cycle", "conflict", "exception", "not found", "husky", "unknown", "diff in",
-	"rspec", "***", "stopped", "format", "parse", "e  ", ") test", "::test", "#test", "done ", "summary", "cancelled", "×", "\xe2",
-}
-
 func containsAny(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
-
-// hasPosition reports whether a line has something like "cart.go:12".
-func hasPosition(text string) bool {
-	for i := 2; i < len(text); i++ {
-		if text[i-1] == ':' && isDigit(text[i]) && !isDigit(text[i-2]) {
-			return true
-		}
-	}
-	return false
-}
-
-func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 // isListing reports whether a line is source code that a tool quotes, as in "12 | return err".
 func isListing(text string) bool {
@@ -144,10 +121,25 @@ func isListing(text string) bool {
 	return strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, "│")
 }
 
+var progressStarts = []string{"Compiling ", "Checking ", "Downloaded ", "Downloading ", "Auto-merging ", "PASS ", "? "}
+
+// isProgress reports whether a line names what went well or is under way, though the name may be "error".
+func isProgress(text string) bool {
+	return slices.ContainsFunc(progressStarts, func(start string) bool { return strings.HasPrefix(text, start) }) ||
+		strings.HasSuffix(text, " ... ok") || isPassingRow(text)
+}
+
+// isPassingRow knows the table of `gh pr checks`.
+func isPassingRow(text string) bool {
+	_, rest, _ := strings.Cut(text, "\t")
+	state, _, _ := strings.Cut(rest, "\t")
+	return among(" pass pending skipping ", state)
+}
+
 var (
 	colours = text.LazyRegexp(`\x1b\[[0-9;?]*[A-Za-z]`)
 	// taskLabel is what a runner of several tasks puts before each line.
-	taskLabel = sync.OnceValue(func() *regexp.Regexp {
+	taskLabel = sync.OnceValue(func() *linePatterns {
 		return startsWith(`\[[a-z][\w:./-]*\] `, `#\d+ [\d.]+ `, `[\w@/-]+:[a-z][a-z:-]*: `, `[\w@.-]+/[\w/.-]+ test: `, `[\w-]+-\d +\| `)
 	})
 )
@@ -162,6 +154,9 @@ func visibleText(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colours().ReplaceAllString(text, "")
 	}
+	if strings.Contains(text, "\b") {
+		text = withoutErased(text)
+	}
 	text = strings.TrimSpace(strings.TrimRight(text, "━─ "))
 	if len(text) <= maxLineBytes {
 		return text
@@ -173,12 +168,28 @@ func visibleText(text string) string {
 	return text[:end] + "…"
 }
 
+// withoutErased applies the backspaces with which a spinner turns.
+func withoutErased(text string) string {
+	var shown []rune
+	for _, r := range text {
+		if r == '\b' {
+			shown = shown[:max(len(shown)-1, 0)]
+		} else {
+			shown = append(shown, r)
+		}
+	}
+	return string(shown)
+}
+
 func withoutLabel(text string) string {
 	first, rest, _ := strings.Cut(text, " ")
 	if !strings.ContainsAny(first, "[#:") && !strings.HasPrefix(rest, "test: ") && !strings.Contains(rest, "| ") {
 		return strings.TrimSpace(text)
 	}
-	return strings.TrimSpace(text[len(taskLabel().FindString(text)):])
+	if label := taskLabel().find(text); label != nil {
+		text = text[len(label.FindString(text)):]
+	}
+	return strings.TrimSpace(text)
 }
 
 var testBoundaries = []string{"=== RUN", "=== PAUSE", "=== CONT", "=== NAME", "--- PASS", "--- SKIP", "(pass)", "✓ ", "✔ "}
@@ -191,22 +202,19 @@ func classify(text string) line {
 	if isTestBoundary(text) && !strings.HasPrefix(text, "✓ built") && !strings.HasPrefix(text, "✓ Compiled") {
 		return line{nextTest, text}
 	}
-	if isListing(text) {
+	if isListing(text) || isProgress(text) {
 		return line{plain, text}
 	}
-	lower := strings.ToLower(text)
-	if containsAny(lower, ruleKeywords) || hasPosition(text) {
-		bare := withoutLabel(text)
-		switch found := classByRules(bare); {
-		case found == failSummary:
-			return line{found, text}
-		case found == diagnostic && isAdvice(bare):
-			return line{plain, text}
-		case found != plain:
-			return line{found, bare}
-		}
+	bare := withoutLabel(text)
+	switch found := classByRules(bare); {
+	case found == failSummary:
+		return line{found, text}
+	case found == diagnostic && isAdvice(bare):
+		return line{plain, text}
+	case found != plain:
+		return line{found, bare}
 	}
-	if containsAny(lower, errorWords) {
+	if lower := strings.ToLower(text); containsAny(lower, errorWords) && !strings.HasPrefix(lower, "warn") {
 		return line{likelyError, text}
 	}
 	return line{plain, text}
@@ -214,7 +222,7 @@ func classify(text string) line {
 
 func classByRules(text string) class {
 	for _, r := range rules() {
-		if r.pattern.MatchString(text) {
+		if r.pattern.matches(text) {
 			return r.class
 		}
 	}

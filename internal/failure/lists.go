@@ -7,7 +7,16 @@ import (
 
 // among reports whether a word is one of those in a list that starts and ends with a space.
 func among(list, word string) bool {
-	return word != "" && !strings.Contains(word, " ") && strings.Contains(list, " "+word+" ")
+	if word == "" || strings.Contains(word, " ") {
+		return false
+	}
+	for {
+		before, after, found := strings.Cut(list, word)
+		if !found || strings.HasSuffix(before, " ") && strings.HasPrefix(after, " ") {
+			return found
+		}
+		list = list[len(before)+1:]
+	}
 }
 
 func isAnyAmong(list string, words []string) bool {

@@ -84,7 +84,8 @@ func withOutcome(call checkpoint.ToolCall, s *script, output string, clean func(
 	case call.Outcome.ByPerson() || call.Outcome == checkpoint.NotRun:
 	case call.IsCommand():
 		if call.Outcome == "" {
-			call.Outcome = s.judge(output, call.Failed())
+			echoedFailure := s.readEchoedExits(output)
+			call.Outcome = s.judge(output, call.Failed() || echoedFailure)
 		} else if call.Outcome == checkpoint.Unclear && s.has(Check) && s.judgeOutput(output) == checkpoint.Failed {
 			call.Outcome = checkpoint.Failed
 		}

@@ -49,6 +49,19 @@ func TestAnExcerptHasTheComplaintAndNotWhatFollowsIt(t *testing.T) {
 	}
 }
 
+func TestWhatWentWellIsNoError(t *testing.T) {
+	for output, want := range map[string]string{
+		"   Compiling thiserror v2.0.0\nwarning: could not read the cache\nlinking failed": "linking failed",
+		"error: the card was declined\n 9 pass\n 0 fail\nsh: 1: biome: not found":          "sh: 1: biome: not found",
+		"Error: push failed: -\b\\\b|\btimed out":                                          "Error: push failed: timed out",
+		"thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set\nnote: run again":        "thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set",
+	} {
+		if got := Excerpt(output); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAComplaintThatThePassHasTooIsNoCause(t *testing.T) {
 	const noise, cause = "ERROR: could not read the plugins\n", "TypeError: total is not a function"
 	calls := []checkpoint.ToolCall{ran("npm test", noise+cause, false), ran("npm test", noise+"9 passing", true)}

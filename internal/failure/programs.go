@@ -88,12 +88,6 @@ func isGitVerb(verbs string, words []string) bool {
 	return among(verbs, verb)
 }
 
-// gitVerbOf takes words that start with `git`.
-func gitVerbOf(words []string) string {
-	verb, _ := shell.GitVerb(words[1:])
-	return verb
-}
-
 func isCheck(name string, arguments []string) bool {
 	verb := ""
 	arguments = withoutToolchain(arguments)
@@ -110,7 +104,7 @@ func isCheck(name string, arguments []string) bool {
 	case among(taskRunners, name):
 		return verb == "" || strings.HasPrefix(verb, "-") || slices.ContainsFunc(arguments, namesCheck)
 	case among(scriptRunners, name):
-		return !among(" ci install add remove exec x dlx ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
+		return !among(" ci install add remove exec x dlx tasks task view why ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
 	}
 	return name == "node" && slices.Contains(arguments, "--test") || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
 }

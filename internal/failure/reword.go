@@ -19,6 +19,15 @@ func MayChange(command string) bool {
 	return s.overLimit != nil || s.has(Command) || rewrites || writes && !s.has(Check)
 }
 
+// ChangesBeforeCheck reports whether a command edits something and then checks, as `sed -i … && make test` does.
+func ChangesBeforeCheck(command string) bool {
+	s := parse(command)
+	first := slices.IndexFunc(s.steps, func(step scriptStep) bool { return step.kind == Check })
+	return slices.ContainsFunc(s.steps[:max(first, 0)], func(step scriptStep) bool {
+		return step.kind == Command || step.Redirected && len(s.outputFiles) > 0
+	})
+}
+
 // maxRewordedSteps bounds the commands that Rewords compares, since it compares each step of one with each of the other.
 const maxRewordedSteps = 100
 
@@ -26,10 +35,13 @@ const maxRewordedSteps = 100
 // A test or a finding that failed is never reworded: a run that checks less has not got past it.
 func Rewords(command, failed, excerpt string) bool {
 	before := parse(failed)
-	if before.kind() == Check && hasLine(linesOf(excerpt), failedTest, diagnostic, assertion) {
+	if before.kind() == Check && hasLine(linesOf(excerpt), failedTest, failSummary, diagnostic, assertion) && !isUsageError(excerpt) {
 		return false
 	}
-	tried := before.having(before.kind())
+	tried := suspectsAmong(before.having(Command, Lookup, Check), linesOf(excerpt))
+	if ofKind := where(tried, func(step scriptStep) bool { return step.kind == before.kind() }); len(ofKind) > 0 {
+		tried = ofKind
+	}
 	retried := where(parse(command).steps, func(step scriptStep) bool {
 		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 || step.kind == Check
 		return showsResult && !slices.Contains(step.Words, "--help")
@@ -37,20 +49,72 @@ func Rewords(command, failed, excerpt string) bool {
 	if len(tried) == 0 || len(retried) > maxRewordedSteps {
 		return false
 	}
-	var retriedNames []set
-	for _, step := range retried {
-		retriedNames = append(retriedNames, setOf(baseNames(step.Words)))
+	retriedNames := make([]set, len(retried))
+	for i, step := range retried {
+		retriedNames[i] = namesOf(step.Words)
 	}
-	lacksProgram := strings.Contains(excerpt, "not found") && !strings.Contains(excerpt, "\n")
+	isUsage := isUsageError(excerpt)
 	return all(tried, func(step scriptStep) bool {
-		names := baseNames(step.Words)
-		required := names[:programLength(step.Words)]
-		if lacksProgram {
-			required = nil
+		names, required := baseNames(step.Words), wordsToKeep(step.Words, excerpt)
+		for i, others := range retriedNames {
+			if all(required, others.has) && others.hasHalfOf(names) && checksTheSame(&retried[i].check, &step.check, isUsage) {
+				return true
+			}
 		}
-		return slices.ContainsFunc(retriedNames, func(others set) bool { return all(required, others.has) && others.hasHalfOf(names) })
+		return false
 	})
 }
+
+// checksTheSame reports whether a step checks all that a failed one was to check. After an error of usage, its arguments may be any.
+func checksTheSame(c, failed *check, isUsage bool) bool {
+	if failed.program == "" {
+		return true
+	}
+	hasArguments := isUsage || c.includesAll(failed) && (c.filter.text == "" || c.filter.text == failed.filter.text)
+	return hasArguments && (c.lastWord() == failed.lastWord() || isUsage && c.runsTests == failed.runsTests)
+}
+
+// wordsToKeep returns what a second try must have too: the program, unless that was missing, numbers, and the flags that the error does not blame.
+func wordsToKeep(words []string, excerpt string) (kept []string) {
+	if !strings.Contains(excerpt, "not found") || strings.Contains(excerpt, "\n") {
+		kept = baseNames(words[:programLength(words)])
+	}
+	for _, word := range words {
+		if stem := stemOfFlag(word); stem != "" && !among(cosmeticFlags, stem) && !strings.Contains(excerpt, stem[len("--"):]) {
+			kept = append(kept, stem)
+		}
+		// A number names the thing, such as a run or a pull request.
+		if len(word) > 1 && strings.Trim(word, "0123456789") == "" && words[0] != "timeout" {
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}
+
+// stemOfFlag returns "--body" for "--body-file=x", and "" for a word that is no long flag.
+func stemOfFlag(word string) string {
+	name, isFlag := strings.CutPrefix(word, "--")
+	if end := strings.IndexAny(name, "-="); end >= 0 {
+		name = name[:end]
+	}
+	if !isFlag || name == "" {
+		return ""
+	}
+	return "--" + name
+}
+
+func namesOf(words []string) set {
+	names := setOf(baseNames(words))
+	for _, word := range words {
+		names[stemOfFlag(word)] = true
+	}
+	return names
+}
+
+var usageErrors = []string{"unexpected argument", "unrecognized ", "unknown flag", "unknown option", "unknown command", "not found", "missing script"}
+
+// isUsageError reports whether an error is about how the command was written.
+func isUsageError(excerpt string) bool { return containsAny(strings.ToLower(excerpt), usageErrors) }
 
 // nounPrograms name a kind of thing before the verb.
 const nounPrograms = " gh glab aws az gcloud "

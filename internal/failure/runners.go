@@ -1,7 +1,6 @@
 package failure
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,8 +21,7 @@ var knownRunners = []testRunner{
 		command: "go test ./...",
 		passed:  `ok\s+\S+\s+(?:\(cached\)|[\d.]+s)(?:\s+coverage: [^\[]*)?$|DONE [1-9]\d* tests?(?:, \d+ skipped)? in `,
 		failed:  `FAIL\t\S+\s+(?:[\d.]+s|\[build failed\])|DONE \d+ (?:runs, \d+ )?tests?,.* (?:failures?|errors?) in |\{.*"Action":"fail"`,
-		none: `.*\[no tests to run\]$|\?\s+\S+\s+\[no test files\]|DONE 0 tests|no Go files in |stat \S+: directory not found|` +
-			`go: (?:cannot find main module|go\.mod file not found)|pattern \S+: (?:directory prefix|lstat) |no packages to test`,
+		none:    `.*\[no tests to run\]$|\?\s+\S+\s+\[no test files\]|DONE 0 tests|no packages to test`,
 	},
 	{
 		command: "pytest",
@@ -100,8 +98,9 @@ const (
 	testsRan = `--- PASS: |Ran [1-9]\d* tests? |> Task ` + gradleTestTask + `(?: UP-TO-DATE| FROM-CACHE)?$|\{.*"Action":"pass".*"Test":|` +
 		`test \S+ \.\.\. ok$|\S+\.py::\S+ PASSED|\(pass\) |(?:\[INFO\] )?Tests run: [1-9]`
 	allWell = `PASS$|OK(?:$| \()|0 fail$|(?:\[INFO\] )?BUILD SUCCESS`
-	// notStarted is what a shell or a task runner says if there is nothing to run.
-	notStarted = `.*(?:command not found|: not found$|No module named '?pytest|[Mm]issing script|No rule to make target|no task \S+ found)`
+	// notStarted is what a shell, a task runner or Go says if there is nothing to run.
+	notStarted = `.*(?:command not found|: not found$|No module named '?pytest|[Mm]issing script|No rule to make target|no task \S+ found)|` +
+		`no Go files in |stat \S+: directory not found|go: (?:cannot find main module|go\.mod file not found)|pattern \S+: (?:directory|lstat) `
 )
 
 // ofAllRunners returns one sort of pattern of every runner, as one pattern.
@@ -121,55 +120,50 @@ func nonePattern(runner testRunner) string   { return runner.none }
 
 // testReport is what an output says about tests.
 type testReport struct {
-	failed, passed, ran, allWell, none bool
+	failed, passed, ran, allWell, none, notStarted bool
 }
 
-var reportPatterns = sync.OnceValue(func() (p struct{ failed, passed, ran, allWell, none *regexp.Regexp }) {
+var reportPatterns = sync.OnceValue(func() (p struct{ failed, passed, ran, allWell, none, notStarted *linePatterns }) {
 	p.failed = startsWith(ofAllRunners(failedPattern))
 	p.passed = startsWith(ofAllRunners(passedPattern))
 	p.ran, p.allWell = startsWith(testsRan), startsWith(allWell)
-	p.none = startsWith(ofAllRunners(nonePattern), notStarted)
+	p.none, p.notStarted = startsWith(ofAllRunners(nonePattern)), startsWith(notStarted)
 	return p
 })
-
-// reportKeywords are in every line that a report is read from.
-var reportKeywords = []string{
-	"pass", "fail", "ok", "test", "error", "example", "success", "skipped", "deselected", "found", "no ", "missing", "pattern",
-	"cancelled", "\xe2", "×", "●", "rspec",
-}
 
 func reportOf(output string) (r testReport) {
 	for text := range strings.Lines(output) {
 		if strings.HasPrefix(text, "=== ") && isTestBoundary(text) || r.ran && strings.HasPrefix(strings.TrimSpace(text), "--- PASS") {
 			continue
 		}
-		text = visibleText(text)
-		if containsAny(strings.ToLower(text), reportKeywords) {
-			r.add(withoutLabel(text))
-		}
+		r.add(withoutLabel(visibleText(text)))
 		if r.failed {
 			break
 		}
 	}
 	r.passed = r.passed || r.ran && r.allWell
 	r.ran = r.ran || r.passed || r.failed
+	r.none = r.none || r.notStarted
 	return r
 }
 
 func (r *testReport) add(text string) {
 	patterns := reportPatterns()
 	// A row of `gh pr checks` is a job, which may be a linter.
-	r.failed = patterns.failed.MatchString(text) || testName().MatchString(text) && !strings.Contains(text, "\tfail\t")
+	r.failed = patterns.failed.matches(text) || testName().matches(text) && !strings.Contains(text, "\tfail\t")
+	// Go ends with this word, and the package that failed may have been cut off.
+	r.failed = r.failed || text == "FAIL" && (r.passed || r.none) && !r.notStarted
+	r.notStarted = r.notStarted || !r.ran && !r.passed && patterns.notStarted.matches(text)
 	if r.passed {
 		return
 	}
-	r.passed = patterns.passed.MatchString(text)
-	r.ran = r.ran || patterns.ran.MatchString(text)
-	r.allWell = r.allWell || patterns.allWell.MatchString(text)
-	r.none = r.none || patterns.none.MatchString(text)
+	r.passed = patterns.passed.matches(text)
+	r.ran = r.ran || patterns.ran.matches(text)
+	r.allWell = r.allWell || patterns.allWell.matches(text)
+	r.none = r.none || patterns.none.matches(text)
 }
 
-var patternOfEachRunner = sync.OnceValue(func() (patterns []*regexp.Regexp) {
+var patternOfEachRunner = sync.OnceValue(func() (patterns []*linePatterns) {
 	for _, runner := range knownRunners {
 		patterns = append(patterns, startsWith(where([]string{runner.passed, runner.failed}, func(p string) bool { return p != "" })...))
 	}
@@ -181,7 +175,7 @@ func runnersOf(output string) (commands []string) {
 	const lastBytes = 2 << 10
 	for text := range strings.Lines(output[max(len(output)-lastBytes, 0):]) {
 		text = withoutLabel(visibleText(text))
-		at := slices.IndexFunc(patternOfEachRunner(), func(pattern *regexp.Regexp) bool { return pattern.MatchString(text) })
+		at := slices.IndexFunc(patternOfEachRunner(), func(pattern *linePatterns) bool { return pattern.matches(text) })
 		if at >= 0 && !slices.Contains(commands, knownRunners[at].command) {
 			commands = append(commands, knownRunners[at].command)
 		}

@@ -2,6 +2,7 @@ package failure
 
 import (
 	"slices"
+	"strings"
 
 	"egg-checkpoint/internal/shell"
 )
@@ -10,6 +11,7 @@ import (
 type script struct {
 	steps       []scriptStep
 	outputFiles []string
+	variables   []string
 	// overLimit says why the command was not read. It then has no steps.
 	overLimit error
 }
@@ -26,7 +28,7 @@ type scriptStep struct {
 
 func parse(command string) *script {
 	parsed, err := shell.Parse(command)
-	s := &script{outputFiles: parsed.OutputFiles, overLimit: err}
+	s := &script{outputFiles: parsed.OutputFiles, variables: parsed.Variables, overLimit: err}
 	for _, parsedStep := range append(assignedChecks(command), parsed.Steps...) {
 		step := scriptStep{Step: parsedStep}
 		step.kind, step.program = programOf(step.Words)
@@ -69,33 +71,21 @@ func (s *script) kind() Kind {
 	return Command
 }
 
+// mayPrintLogs reports whether the output may hold what another run printed, which a source file does not.
+func (s *script) mayPrintLogs() bool {
+	isLog := func(word string) bool {
+		return containsAny(strings.ToLower(word), []string{"log", ".out", ".txt", "/tmp/"})
+	}
+	return s.printsOtherFiles() && slices.ContainsFunc(s.having(Lookup), func(step scriptStep) bool {
+		return printsText(step.program) && slices.ContainsFunc(step.program, isLog)
+	})
+}
+
 // printsOtherFiles reports whether the output may hold the text of a file that this command did not write.
 func (s *script) printsOtherFiles() bool {
 	written := setOf(s.outputFiles)
 	return slices.ContainsFunc(s.having(Lookup), func(step scriptStep) bool {
 		readsOwnOutput := slices.ContainsFunc(step.program, written.has)
 		return !readsOwnOutput && !step.Redirected && printsText(step.program)
-	})
-}
-
-// checksStashedCode reports whether a step checks while the changes are set aside.
-func (s *script) checksStashedCode() bool {
-	stashed := false
-	for _, step := range s.steps {
-		if step.Words[0] == "git" && gitVerbOf(step.Words) == "stash" && !isAnyAmong(" list show drop ", step.Words) {
-			stashed = !isAnyAmong(" pop apply ", step.Words)
-		}
-		if stashed && step.kind == Check {
-			return true
-		}
-	}
-	return false
-}
-
-// runsGit reports whether a step runs git with one of some verbs.
-func (s *script) runsGit(verbs string) bool {
-	return slices.ContainsFunc(s.steps, func(step scriptStep) bool {
-		at := slices.Index(step.Words, "git")
-		return at >= 0 && isGitVerb(verbs, step.Words[at+1:])
 	})
 }

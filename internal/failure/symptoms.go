@@ -14,6 +14,8 @@ type Symptom struct {
 	// Key is the same wherever and whenever it went wrong in this way. Text is what was printed.
 	Key, Text string
 	Sort      SymptomSort
+	// Test is the line that names the test, for a TestDetail.
+	Test string
 }
 
 // SymptomSort says how well a symptom identifies its error.
@@ -26,8 +28,10 @@ const (
 	// TestName says which test failed, and TestDetail is what a test printed as it did. Neither identifies the error alone.
 	TestName
 	TestDetail
-	// Vague is what many different errors share, such as a summary.
+	// Vague is an output's last words, where no line calls itself an error, or a line that a test may have logged.
 	Vague
+	// Generic is what many different errors share, such as a count or a summary.
+	Generic
 )
 
 // Symptoms returns the distinct symptoms of an output or of its excerpt, in order.
@@ -45,6 +49,13 @@ func Symptoms(output string) (symptoms []Symptom) {
 			n++
 		}
 		symptom := symptomOf(cause)
+		if nextIsCause && explainsRule(cause, lines[at+1]) {
+			symptom.Text += "\n" + lines[at+1].text
+			n++
+		}
+		if symptom.Sort == TestDetail {
+			symptom.Test = testOf(lines, causes, n)
+		}
 		if cause.class == likelyError && testsFailed {
 			// Tests that pass log such lines too.
 			symptom.Sort = Vague
@@ -60,17 +71,41 @@ func Symptoms(output string) (symptoms []Symptom) {
 	return vagueSymptom(lines, causes)
 }
 
+// explainsRule reports whether a line is the message under a finding that names only its rule, as Biome prints them.
+func explainsRule(finding, next line) bool {
+	return finding.class == diagnostic && ruleFinding().MatchString(finding.text) && strings.HasPrefix(next.text, "× ")
+}
+
+var ruleFinding = text.LazyRegexp(` (?:(?:lint|assist)/\S+(?: +FIXABLE)?|format)$`)
+
+// testOf returns the name that goes with one of some causes. It stands before them if the first is a name, and otherwise after.
+func testOf(lines []line, causes []int, n int) string {
+	step := 1
+	if lines[causes[0]].class == failedTest {
+		step = -1
+	}
+	for tried := 0; n >= 0 && n < len(causes) && tried <= assertionLines; n, tried = n+step, tried+1 {
+		if lines[causes[n]].class == failedTest {
+			return lines[causes[n]].text
+		}
+	}
+	return ""
+}
+
 // symptomOf gives no Key to an assertion that any test could print.
 func symptomOf(cause line) Symptom {
 	switch {
+	case cause.class == failedTest && (strings.Contains(cause.text, "\tfail\t") || nameOfTest(cause.text) == "(unnamed)"):
+		// A job of CI fails for any reason.
+		return Symptom{Key: "failed test " + nameOfTest(cause.text), Text: cause.text, Sort: Generic}
 	case cause.class == failedTest:
 		return Symptom{Key: "failed test " + withoutFolders(nameOfTest(cause.text)), Text: cause.text, Sort: TestName}
-	case cause.class == assertion && genericAssertion().MatchString(cause.text):
+	case cause.class == assertion && genericAssertion().matches(cause.text):
 		return Symptom{}
 	case cause.class == assertion:
 		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: TestDetail}
 	case containsAny(cause.text, genericPhrases):
-		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Vague}
+		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Generic}
 	}
 	return Symptom{Key: Generalize(cause.text), Text: cause.text}
 }
@@ -82,7 +117,9 @@ func reportsFailedTests(l line) bool {
 // genericPhrases are the same whatever the bug.
 var genericPhrases = []string{
 	"panic: runtime error", "panic: test timed out", "WARNING: DATA RACE",
-	"for more information", "Command timed out", "Segmentation fault",
+	"for more information", "Command timed out", "Segmentation fault", "]: mismatched types",
+	"Could not read from remote repository", "failed to push some refs", "error: could not apply", "[REDACTED:personal-file]",
+	"ERROR Version: ", "panic in a function that cannot unwind",
 }
 
 // vagueSymptom takes together all that an output without a known cause has.
@@ -101,10 +138,14 @@ func vagueSymptom(lines []line, causes []int) []Symptom {
 	if key == "" {
 		return nil
 	}
-	return []Symptom{{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}}
+	symptom := Symptom{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}
+	if hasLine(lines, failSummary, passSummary, assertion) || containsAny(symptom.Text, genericPhrases) {
+		symptom.Sort = Generic
+	}
+	return []Symptom{symptom}
 }
 
-var genericAssertion = sync.OnceValue(func() *regexp.Regexp {
+var genericAssertion = sync.OnceValue(func() *linePatterns {
 	return startsWith(
 		`(?:Expected|Received|expected|actual|got|left|right) ?\w*: `, `error: expect\(`, `Error: {2,}(?:Should|Not equal|Received unexpected)`,
 		`(?:E +)?(?:[\w.]+\.)?AssertionError:?$`, `E +assert \S+(?: \S+ \S+)?$`, `assertion .left . right. failed$`, `Assert\.\w+\(\) Fail`,
@@ -133,6 +174,8 @@ var folderPrefixes = sync.OnceValue(func() []rewrite {
 var varyingParts = sync.OnceValue(func() []rewrite {
 	return []rewrite{
 		rewriting(`^(?:bash|zsh|sh|dash|\(eval\))(?::\w+)*: (?:(?:line )?\d+: )?`, ""),
+		rewriting(`^(?:at )?\S+\.\w+ format$`, "× Formatter would have printed the following content:"),
+		rewriting(`^(Diff in|[Ww]ould reformat):? .*`, "$1"),
 		rewriting(`^(\S+): (?:command )?not found$`, "command not found: $1"),
 		rewriting(`^(?:vet: |e: |at |\[ERROR\] )?(?:\S+\.\w+(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])|\d+:\d+)(?::| -)? +(\S)`, "$1"),
 		rewriting(`\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`, "#"),

@@ -30,7 +30,7 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 			continue
 		}
 		call = DeriveOutcome(call, outputs[i])
-		steps, _ := reader.scriptOf(call).testSteps()
+		steps, _ := reader.scriptOf(call, call.Subject()).testSteps()
 		run := TestRun{Call: i, Outcome: outcome}
 		if outcome == checkpoint.Failed {
 			run.Excerpt = StoredExcerpt(call)
@@ -39,7 +39,7 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 			}
 			steps = suspectsAmong(steps, linesOf(run.Excerpt))
 		}
-		run.Ran = Requirement{Steps: invocationsOf(withoutHookArguments(steps))}
+		run.Ran = Requirement{Steps: invocationsOrHooksOf(steps)}
 		run.Command = commandOf(run.Ran.Steps)
 		// A pass has run all that its tasks ran. A failure may be fixed that way only if no other step is suspected.
 		if outcome != checkpoint.Failed || !slices.ContainsFunc(steps, scriptStep.isRunner) {
@@ -51,16 +51,6 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 		runs = append(runs, run)
 	}
 	return runs
-}
-
-// withoutHookArguments makes every commit the same step, since the same hooks run whatever its message.
-func withoutHookArguments(steps []scriptStep) []scriptStep {
-	for i, step := range steps {
-		if runsHooks(step.Words) {
-			steps[i].Words = []string{"git", gitVerbOf(step.Words)}
-		}
-	}
-	return steps
 }
 
 func commandOf(steps []Invocation) string {
@@ -90,7 +80,7 @@ func shellWords(words []string) string {
 func (step scriptStep) checksWholeProject() bool {
 	c := step.check
 	isWhole := func(part string) bool { return among(wholeTasks, part) || among(" run sh ", part) }
-	return runsHooks(step.Words) || c.isOpaque() && len(c.targets)+len(c.options) == 0 && all(partsOf(c.lastWord()), isWhole)
+	return step.runsHooks() || c.isOpaque() && len(c.targets)+len(c.options) == 0 && all(partsOf(c.lastWord()), isWhole)
 }
 
 // runnersBehind tells from their summaries which runners a task has run, where it did not echo them.

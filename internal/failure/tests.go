@@ -18,8 +18,10 @@ func DeriveTests(call checkpoint.ToolCall, output string) checkpoint.Outcome {
 		return checkpoint.NotRun
 	}
 	call = DeriveOutcome(call, output)
+	s := parse(call.Subject())
+	s.readEchoedExits(output)
 	// The excerpt was taken from the whole output.
-	return parse(call.Subject()).judgeTests(call, output+"\n"+StoredExcerpt(call))
+	return s.judgeTests(call, output+"\n"+StoredExcerpt(call))
 }
 
 // testChance says how likely a step is to run tests, by its words alone.
@@ -50,11 +52,13 @@ func (step scriptStep) testChance() testChance {
 	switch {
 	case step.kind != Check && step.kind != Command, skipsTests(step.Words):
 		return neverTests
+	case c.isScript && !step.checksWholeProject():
+		return mayTest
 	case c.runsTests && !slices.ContainsFunc(strings.Fields(c.program), preparesTests):
 		return alwaysTests
 	case step.kind == Check && c.isOpaque() && isAnyAmong(wholeTasks, partsOf(c.program)):
 		return oftenTests
-	case step.kind == Check && c.isOpaque(), step.kind == Command && (runsHooks(step.Words) || runsProjectCode(step.Words)):
+	case step.kind == Check && c.isOpaque(), step.kind == Command && (step.runsHooks() || runsProjectCode(step.Words)):
 		return mayTest
 	}
 	return neverTests
@@ -69,10 +73,6 @@ func skipsTests(words []string) bool {
 	line := " " + strings.Join(words[:min(len(words), 4*wrapperWords)], " ") + " "
 	return isAnyAmong(noTestFlags, words) || strings.Contains(line, " -x test ") && strings.Contains(line, "gradle") ||
 		strings.Contains(line, " go test ") && strings.Contains(line, " -c ")
-}
-
-func runsHooks(words []string) bool {
-	return words[0] == "git" && isGitVerb(" commit push ", words[1:])
 }
 
 // runsProjectCode reports whether a step runs a script or a task. Other programs may print the log of a run that is not theirs.
@@ -117,9 +117,9 @@ func (s *script) judgeTests(call checkpoint.ToolCall, output string) checkpoint.
 		return checkpoint.NotRun
 	case exitedWell && chance == alwaysTests && (report.ran || !report.none):
 		return checkpoint.Passed
-	case s.printsOtherFiles() && chance == mayTest:
+	case s.mayPrintLogs() && chance == mayTest:
 		return checkpoint.NotRun
-	case report.failed && (call.Outcome == checkpoint.Failed || !s.printsOtherFiles()):
+	case report.failed && (call.Outcome == checkpoint.Failed || !s.mayPrintLogs()):
 		return checkpoint.Failed
 	case call.Outcome == checkpoint.Failed:
 		return s.testsOfFailedCall(steps, report, output)
@@ -135,18 +135,42 @@ func (s *script) judgeTests(call checkpoint.ToolCall, output string) checkpoint.
 func (s *script) testsOfFailedCall(tests []scriptStep, report testReport, output string) checkpoint.Outcome {
 	lines := linesOf(output)
 	steps := s.having(Command, Lookup, Check)
-	onlyTests := all(s.having(Command, Check), func(step scriptStep) bool { return step.testChance() == alwaysTests })
-	endsInTests := steps[len(steps)-1].testChance() > neverTests && !runsHooks(steps[len(steps)-1].Words)
-	taskFailed := hasLine(lines, failSummary) && slices.ContainsFunc(tests, func(step scriptStep) bool { return !step.isRunner() })
+	isTest := func(step scriptStep) bool { return step.testChance() == alwaysTests }
+	last := steps[len(steps)-1]
+	named := where(steps, func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.lastWord()) })
+	otherFailed := len(named) > 0 && all(named, func(step scriptStep) bool { return step.testChance() < oftenTests })
+	runnersWentOn := !last.isRunner() && all(tests, scriptStep.isRunner)
+	tasksWentOn := last.testChance() == neverTests && !hasLine(lines, failSummary) || otherFailed
 	switch {
 	case wasCutShort(output):
 		return checkpoint.Unclear
-	case report.passed && !endsInTests && !taskFailed && all(tests, shapeOfTests(output).showsPass):
+	case report.passed && (runnersWentOn || tasksWentOn) && all(tests, shapeOfTests(output).showsPass):
 		return checkpoint.Passed
-	case onlyTests && !report.ran && !report.none && (len(lines) == 0 && endsInTests || hasLine(lines, diagnostic, assertion, failSummary)):
+	case report.ran:
+		return checkpoint.Unclear
+	case report.none:
+		return checkpoint.NotRun
+	case slices.ContainsFunc(named, isTest):
 		return checkpoint.Failed
+	case all(s.having(Command, Check), isTest) && (!slices.ContainsFunc(lines, s.isOwnLine) && isTest(last) || hasLine(lines, diagnostic, assertion, failSummary)):
+		return checkpoint.Failed
+	case refusedToStart(lines), stoppedBefore(where(tests, isTest), steps) && hasLine(lines, diagnostic, failSummary):
+		return checkpoint.NotRun
 	}
 	return checkpoint.Unclear
+}
+
+// isOwnLine reports whether a line cannot be from one of the command's `echo` steps.
+func (s *script) isOwnLine(l line) bool {
+	return !slices.ContainsFunc(s.steps[:min(len(s.steps), maxEchoes)], func(step scriptStep) bool {
+		start, _, _ := strings.Cut(strings.Join(step.Words[1:], " "), "$")
+		return step.Words[0] == "echo" && start != "" && strings.HasPrefix(l.text, strings.TrimSpace(start))
+	})
+}
+
+// stoppedBefore reports whether a check that fails would keep the tests from running, as in `make lint && make test`.
+func stoppedBefore(tests, steps []scriptStep) bool {
+	return slices.ContainsFunc(passedBefore(tests, steps), isCheckStep)
 }
 
 // isRunner reports whether a step is a test runner itself, and no task or script around one.

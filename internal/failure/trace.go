@@ -53,9 +53,10 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 	tracker := NewTracker()
 	reader := newCallReader(relative)
 	var tracked []*Tracked
+	failedTools := set{}
 	for i, call := range calls {
 		hasFailed := call.Outcome == checkpoint.Failed
-		mayFix := call.Passed() && (call.IsCommand() || len(failed) > 0)
+		mayFix := call.Passed() && (call.IsCommand() || failedTools[call.Name])
 		if !hasFailed && !mayFix {
 			continue
 		}
@@ -69,6 +70,7 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 			passed = append(passed, pass)
 		}
 		if hasFailed {
+			failedTools[call.Name] = true
 			tracked = append(tracked, tracker.Fail(result.key, result.required, result.excerpt))
 			failed = append(failed, FailedCall{
 				Call: i, Key: result.key, Kind: result.kind, Requirement: result.required, Excerpt: result.excerpt,
@@ -78,25 +80,12 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 	for i, failure := range tracked {
 		failed[i].FixedBy = failure.FixedBy
 		if failure.Fixed {
-			failed[i].Excerpt = withoutLinesOf(string(calls[failure.FixedBy].Result), failed[i].Excerpt)
+			passed := string(calls[failure.FixedBy].Result)
+			failed[i].Excerpt = WithoutComplaints(failed[i].Excerpt, func(line string) bool { return strings.Contains(passed, line) })
 		}
 		failed[i].Excerpt = WithLimit(failed[i].Excerpt, failure.OverLimit())
 	}
 	return failed, passed
-}
-
-// withoutLinesOf takes out of an excerpt the complaints that the run which passed has too, if another cause is left.
-func withoutLinesOf(passed, excerpt string) string {
-	lines := linesOf(excerpt)
-	kept := where(lines, func(l line) bool { return l.class < errorLine || !strings.Contains(passed, l.text) })
-	if len(kept) == len(lines) || len(causesIn(kept)) == 0 {
-		return excerpt
-	}
-	var texts []string
-	for _, l := range kept {
-		texts = append(texts, l.text)
-	}
-	return strings.Join(texts, "\n")
 }
 
 func isCheckStep(step Invocation) bool {
@@ -122,18 +111,31 @@ type callReader struct {
 	relative func(string) string
 	// echoes has what each task was last seen to run. A pipe often cuts that off.
 	echoes map[string][]string
+	// scripts has the commands that were parsed, since a session runs the same ones again and again.
+	scripts map[string]*script
 }
 
 func newCallReader(relative func(string) string) callReader {
-	return callReader{relative: relative, echoes: map[string][]string{}}
+	return callReader{relative: relative, echoes: map[string][]string{}, scripts: map[string]*script{}}
 }
 
-// scriptOf parses a call's command, with its folders named from the top, and remembers what its task echoed.
-func (c callReader) scriptOf(call checkpoint.ToolCall) *script {
-	s := parse(call.Subject())
+// parse names a command's folders from the top of the repository.
+func (c callReader) parse(command string) *script {
+	s := c.scripts[command]
+	if s != nil {
+		return s
+	}
+	s = parse(command)
 	for i, step := range s.steps {
 		s.steps[i].Folder = fromTop(step.Folder, c.relative)
 	}
+	c.scripts[command] = s
+	return s
+}
+
+// scriptOf parses a call's command, and remembers what its task echoed.
+func (c callReader) scriptOf(call checkpoint.ToolCall, command string) *script {
+	s := c.parse(command)
 	if tasks := tasksAmong(s.steps); len(tasks) == 1 && len(call.Echoed) > 0 {
 		c.echoes[tasks[0]] = call.Echoed
 	}
@@ -146,27 +148,34 @@ func (c callReader) read(call checkpoint.ToolCall) callResult {
 		parameters := strings.Join(strings.Fields(string(call.Parameters)), " ")
 		return callResult{key: keyOf(call.Name, parameters), kind: Tool, excerpt: excerpt}
 	}
-	s := c.scriptOf(call)
-	result := callResult{key: keyOf(call.Name, call.Subject()), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
+	command := call.Subject()
+	s := c.scriptOf(call, command)
+	result := callResult{key: keyOf(call.Name, command), kind: s.kind(), excerpt: WithLimit(excerpt, s.overLimit)}
 	steps := s.having(Command, Lookup, Check)
 	switch {
 	case call.Outcome == checkpoint.Failed:
 		lines := linesOf(excerpt)
 		suspects := suspectsAmong(steps, lines)
-		result.required = c.requirementOf(call, suspects, lines)
+		result.required = Requirement{Steps: conclusionOfConflict(steps, excerpt)}
+		if result.required.Steps == nil {
+			result.required = c.requirementOf(call, suspects, lines)
+		}
 		result.passed = passedBefore(suspects, steps)
 	case result.kind == Check && s.checksStashedCode():
 		// What passed was the code without the changes.
 	default:
 		// A check's output made up for its hidden exit code. Another step's did not.
-		steps = where(steps, func(step scriptStep) bool { return !step.ExitHidden || step.kind == Check })
-		result.passed = append(invocationsOf(steps), c.echoedSteps(call, steps, false)...)
+		passed := where(steps, func(step scriptStep) bool { return !step.ExitHidden || step.kind == Check })
+		result.passed = slices.Concat(invocationsOf(passed), c.echoedSteps(call, passed, false), gitWorkOf(steps, string(call.Result)))
 	}
 	return result
 }
 
 func (c callReader) requirementOf(call checkpoint.ToolCall, suspects []scriptStep, lines []line) Requirement {
 	required := Requirement{Steps: invocationsOf(suspects)}
+	if hasLine(lines, failedTest, failSummary, diagnostic) {
+		required.Steps = invocationsOrHooksOf(suspects)
+	}
 	if hasLine(lines, failedTest, diagnostic) && all(suspects, isTask) {
 		required.Echoed = c.echoedSteps(call, suspects, hasLine(lines, failedTest))
 	}
@@ -201,12 +210,33 @@ func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
 		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.lastWord()) },
 		func(step scriptStep) bool { return step.check.runsTests && testFailed },
 		func(step scriptStep) bool { return step.kind == Check && checkFailed },
+		func(step scriptStep) bool { return step.runsHooks() && checkFailed },
 	} {
 		if suspects := where(steps, isSuspect); len(suspects) > 0 {
 			return suspects
 		}
 	}
+	if suspects := where(steps, blamedIn(lines, steps)); len(suspects) > 0 {
+		return suspects
+	}
 	return steps
+}
+
+// blamedIn returns a test of whether a step has a word that an error blames: a verb of git, a flag or a missing program.
+func blamedIn(lines []line, steps []scriptStep) func(scriptStep) bool {
+	printed, blamed := set{}, set{}
+	for _, l := range where(lines, func(l line) bool { return l.class >= errorLine }) {
+		for word := range strings.FieldsFuncSeq(l.text, func(r rune) bool { return strings.ContainsRune(" :'`\"", r) }) {
+			printed[word] = true
+			blamed[word] = blamed[word] || isUsageError(l.text) && (strings.HasPrefix(word, "--") || strings.Contains(l.text, "command not found"))
+		}
+	}
+	for _, step := range steps {
+		if verb, _ := step.gitVerb(); printed[verb] {
+			blamed[verb] = true
+		}
+	}
+	return func(step scriptStep) bool { return slices.ContainsFunc(step.Words, blamed.has) }
 }
 
 // namesTask reports whether a runner's summary names a task such as "lint", or a part of it such as "lint:go".
@@ -237,7 +267,7 @@ func (c callReader) echoedSteps(call checkpoint.ToolCall, runners []scriptStep, 
 		if strings.HasSuffix(echo, "…") {
 			return nil
 		}
-		s := parse(echo)
+		s := c.parse(echo)
 		for _, step := range s.having(Command, Check) {
 			if !onlyTests || step.check.runsTests {
 				steps = append(steps, Invocation{path.Join(runners[0].Folder, step.Folder), step.Words})
@@ -269,6 +299,17 @@ func (c callReader) echoesOf(call checkpoint.ToolCall, runners []scriptStep) []s
 		return nil
 	}
 	return echoes
+}
+
+// invocationsOrHooksOf takes a commit or a push for its hooks.
+func invocationsOrHooksOf(steps []scriptStep) []Invocation {
+	invocations := invocationsOf(steps)
+	for i, step := range steps {
+		if step.runsHooks() {
+			invocations[i] = step.hooks()
+		}
+	}
+	return invocations
 }
 
 func invocationsOf(steps []scriptStep) (invocations []Invocation) {

@@ -37,17 +37,14 @@ var kindWeights = map[string]float64{Ran: 1, Edited: 0.5}
 func (p *Pass) Clarity(errorText string) float64 {
 	// A command can be run again as it is, so a pass without edits counts double.
 	weight := 2.0
-	closest, changes := 0.0, p.MoreSteps
+	closest := 0.0
 	for _, action := range p.Steps {
 		closest = max(closest, action.overlap(errorText))
-		if action.Kind != Said {
-			changes++
-		}
 		if action.Kind == Edited {
 			weight = 1
 		}
 	}
-	return weight * (1 + closest) / math.Sqrt(float64(max(changes, 1)))
+	return weight * (1 + closest) / math.Sqrt(float64(p.length()))
 }
 
 // overlap is how much an action has to do with an error: 1 for each of the error's longer words that it has, up to 3,

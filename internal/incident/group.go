@@ -10,7 +10,7 @@ import (
 
 // Group is all the failed calls that printed one error.
 type Group struct {
-	// Error is as it was last printed.
+	// Error is as Passed printed it, or else Last.
 	Error string `json:"error"`
 	// Symptom is the error's key. It is not sent to clients.
 	Symptom string `json:"-"`
@@ -23,7 +23,7 @@ type Group struct {
 	LastAt     checkpoint.Time `json:"last_at"`
 	// Last is the latest failure, without its Pass.
 	Last Incident `json:"last"`
-	// Passed is a failure that has a Pass, if any has. It is the clearest of the latest few that are most like what was asked for.
+	// Passed is a failure that has a Pass, if any has. It is the clearest of the few with the fewest steps.
 	Passed *Incident `json:"passed"`
 }
 
@@ -79,7 +79,7 @@ func (t *Grouper) Add(source Source) {
 		case !isRepeat:
 			t.known[key] = len(t.calls)
 			t.calls = append(t.calls, found)
-		case sighting.Passed && !t.calls[at].Passed:
+		case sighting.Steps > 0 && t.calls[at].Steps == 0:
 			// The newer checkpoint's transcript was cut short.
 			t.calls[at] = found
 		}
@@ -104,7 +104,8 @@ func (t *Grouper) Groups(limit int, read func(source int) ([]Incident, error)) (
 	candidates := t.callsBySymptom()
 	slices.SortFunc(candidates, func(a, b *symptomCalls) int {
 		return cmp.Or(cmp.Compare(b.likeness, a.likeness), b.sessions-a.sessions, len(b.calls)-len(a.calls),
-			cmp.Compare(b.calls[0].At, a.calls[0].At), a.place-b.place, cmp.Compare(a.symptom, b.symptom))
+			cmp.Compare(b.calls[0].At, a.calls[0].At), a.place-b.place, cmp.Compare(a.symptom, b.symptom),
+			a.calls[0].source-b.calls[0].source)
 	})
 	candidates = withoutImplied(candidates)
 	total = len(candidates)
@@ -145,18 +146,22 @@ func (t *Grouper) callsBySymptom() []*symptomCalls {
 	if slices.ContainsFunc(calls, func(c *sightedCall) bool { return like.likeness(&c.Sighting) > 0 }) {
 		matches = like.has
 	}
-	bySymptom := map[string]*symptomCalls{}
+	// A key is a symptom, and the session if the symptom is all that unlike errors may have in common.
+	bySymptom := map[[2]string]*symptomCalls{}
 	met := map[[2]string]bool{}
 	for _, one := range calls {
 		for place, symptom := range one.Symptoms {
-			if !matches(symptom) {
+			if !matches(symptom) || like == nil && slices.Contains(one.Lesser, symptom) {
 				continue
 			}
-			if bySymptom[symptom] == nil {
-				bySymptom[symptom] = &symptomCalls{symptom: symptom, place: place}
+			key, pair := [2]string{symptom}, [2]string{symptom, t.sources[one.source].SessionID}
+			if like == nil && one.IsGeneric {
+				key = pair
 			}
-			c := bySymptom[symptom]
-			pair := [2]string{symptom, t.sources[one.source].SessionID}
+			if bySymptom[key] == nil {
+				bySymptom[key] = &symptomCalls{symptom: symptom, place: place}
+			}
+			c := bySymptom[key]
 			c.calls = append(c.calls, one)
 			c.likeness = max(c.likeness, like.likeness(&one.Sighting))
 			if !met[pair] {
@@ -173,15 +178,15 @@ func withoutImplied(candidates []*symptomCalls) []*symptomCalls {
 	kept := map[string]bool{}
 	return slices.DeleteFunc(candidates, func(c *symptomCalls) bool {
 		implied := slices.ContainsFunc(c.calls[0].Symptoms, func(other string) bool {
-			return kept[other] && !slices.ContainsFunc(c.calls, func(one *sightedCall) bool { return !slices.Contains(one.Symptoms, other) })
+			return other != c.symptom && kept[other] && !slices.ContainsFunc(c.calls, func(one *sightedCall) bool { return !slices.Contains(one.Symptoms, other) })
 		})
-		kept[c.symptom] = !implied
+		kept[c.symptom] = kept[c.symptom] || !implied
 		return implied
 	})
 }
 
 func (t *Grouper) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (group Group, err error) {
-	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *sightedCall) bool { return !one.Passed })
+	passed := slices.DeleteFunc(slices.Clone(c.calls), func(one *sightedCall) bool { return one.Steps == 0 })
 	group = Group{Symptom: c.symptom, Count: len(c.calls), PassedCount: len(passed), LastAt: c.calls[0].At, People: []string{}}
 	listed := map[string]bool{}
 	named := map[checkpoint.Label]bool{"": true}
@@ -200,9 +205,9 @@ func (t *Grouper) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (
 	if err != nil {
 		return group, err
 	}
-	group.Error = group.Last.Printed(c.symptom)
 	group.Last.Pass = nil
 	group.Passed, err = t.clearest(c.symptom, passed, read)
+	group.Error = cmp.Or(group.Passed, &group.Last).Printed(c.symptom)
 	return group, err
 }
 
@@ -210,9 +215,14 @@ func (t *Grouper) groupOf(c *symptomCalls, read func(int) ([]Incident, error)) (
 func (t *Grouper) clearest(symptom string, calls []*sightedCall, read func(int) ([]Incident, error)) (best *Incident, err error) {
 	const compared = 6
 	likeness := func(c *sightedCall) float64 { return t.search.Like.likeness(&c.Sighting) }
-	slices.SortStableFunc(calls, func(a, b *sightedCall) int { return cmp.Compare(likeness(b), likeness(a)) })
+	slices.SortStableFunc(calls, func(a, b *sightedCall) int {
+		return cmp.Or(cmp.Compare(likeness(b), likeness(a)), a.Steps-b.Steps, len(a.Symptoms)-len(b.Symptoms))
+	})
 	highest := 0.0
 	for _, one := range calls[:min(len(calls), compared)] {
+		if t.search.Like == nil && one.Steps > calls[0].Steps {
+			break
+		}
 		candidate, err := t.incidentOf(one, read)
 		if err != nil {
 			return nil, err

@@ -22,6 +22,8 @@ type history struct {
 	// changed has the files that were changed at each time, which is all that links a file to its call.
 	changed  map[checkpoint.Time][]changedFile
 	subjects map[int]string
+	// passing has the lines that checks printed as they passed. It is filled on first use.
+	passing map[string]bool
 
 	// The same entry may follow many failures, so it is read once. actions has at most storedActions for each entry that was read,
 	// and total counts them all. before has both sizes as they were ahead of each entry, and unread is the next entry.
@@ -71,6 +73,22 @@ func changedFiles(files []checkpoint.FileOperation, tops session.Checkouts) map[
 		changed[at] = append(changed[at], changedFile{text.Clip(name, session.MaxPathBytes), base})
 	}
 	return changed
+}
+
+// passesPrint reports whether a run of tests that passed has printed a line too.
+func (h *history) passesPrint(line string) bool {
+	if h.passing != nil {
+		return h.passing[line]
+	}
+	h.passing = map[string]bool{}
+	for i, at := range h.entryOf {
+		if call := &h.calls[i]; call.Tests == checkpoint.Passed && call.Passed() {
+			for printed := range strings.Lines(h.entries[at].Text) {
+				h.passing[strings.TrimSpace(printed)] = true
+			}
+		}
+	}
+	return h.passing[line]
 }
 
 // numberOf returns a call's number in the transcript.

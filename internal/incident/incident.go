@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -20,10 +21,15 @@ type Sighting struct {
 	Call uint64
 	At   checkpoint.Time
 	// Symptoms are keys of failure.Symptom. There is at least one.
-	Symptoms  []string
+	Symptoms []string
+	// Lesser are those of them that say less than another does, such as a test's name beside what it printed.
+	Lesser []string
+	// IsGeneric says that none of them tells this error from others.
+	IsGeneric bool
+	// IsCommand is false for another tool, and for a command that only looked for a file and found none.
 	IsCommand bool
-	// Passed says that its Incident has a Pass.
-	Passed bool
+	// Steps is the length of its Incident's Pass, or 0 if it has none.
+	Steps int
 }
 
 // Incident is a failed call, as it is shown.
@@ -44,7 +50,7 @@ type Incident struct {
 func (i *Incident) Printed(key string) string {
 	for _, symptom := range failure.Symptoms(i.Excerpt) {
 		if symptom.Key == key {
-			return symptom.Text
+			return strings.TrimSpace(symptom.Test + "\n" + symptom.Text)
 		}
 	}
 	return key
@@ -62,10 +68,10 @@ const maxDetailed = 2000
 
 var errDetailed = fmt.Errorf("what preceded the pass is left out, over the limit of %d failures in a session", maxDetailed)
 
-// IncidentsOf returns a checkpoint's failed calls that printed something, in order. The two lists have the same length.
+// IncidentsOf returns a checkpoint's failed checks, and its other failed calls that printed something, in order. The two lists have the same length.
 func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Sighting, incidents []Incident) {
 	calls := session.AssessedCalls(c, messages)
-	if !slices.ContainsFunc(calls, func(call checkpoint.ToolCall) bool { return call.Excerpt != "" }) {
+	if !slices.ContainsFunc(calls, func(call checkpoint.ToolCall) bool { return call.Outcome == checkpoint.Failed }) {
 		return nil, nil
 	}
 	h := newHistory(c, calls)
@@ -73,7 +79,11 @@ func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sight
 	repeats := map[string]int{}
 	for i, f := range failed {
 		call := &calls[f.Call]
-		symptoms := keysOf(failure.Symptoms(f.Excerpt))
+		f.Excerpt = failure.WithoutComplaints(f.Excerpt, h.passesPrint)
+		symptoms := failure.Symptoms(f.Excerpt)
+		if len(symptoms) == 0 && f.Kind == failure.Check {
+			symptoms = []failure.Symptom{{Key: printedNothing, Sort: failure.Generic}}
+		}
 		if len(symptoms) == 0 {
 			continue
 		}
@@ -88,18 +98,41 @@ func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sight
 			incident.Excerpt = failure.WithLimit(incident.Excerpt, errDetailed)
 		}
 		incidents = append(incidents, incident)
-		sightings = append(sightings, Sighting{
-			Call: xxhash.Sum64String(identity) + uint64(repeats[identity]), At: incident.At,
-			Symptoms: symptoms, IsCommand: call.IsCommand(), Passed: incident.Pass != nil,
-		})
+		sighting := sightingOf(symptoms)
+		sighting.Call, sighting.At = xxhash.Sum64String(identity)+uint64(repeats[identity]), incident.At
+		sighting.IsCommand = call.IsCommand() && !isProbe(f)
+		if incident.Pass != nil {
+			sighting.Steps = incident.Pass.length()
+		}
+		sightings = append(sightings, sighting)
 	}
 	return sightings, incidents
 }
 
-func keysOf(symptoms []failure.Symptom) []string {
-	keys := make([]string, len(symptoms))
-	for i, symptom := range symptoms {
-		keys[i] = symptom.Key
+// isProbe reports whether a command only looked for a file, and did not find it.
+func isProbe(f failure.FailedCall) bool {
+	return f.Kind == failure.Lookup && (strings.Contains(f.Excerpt, "No such file") || strings.Contains(f.Excerpt, "Is a directory"))
+}
+
+// printedNothing is the symptom of a check that has only its exit code.
+const printedNothing = "(it printed only its exit code)"
+
+// weights say how well each sort of symptom tells one error from another.
+var weights = map[failure.SymptomSort]int{failure.Message: 3, failure.TestDetail: 3, failure.TestName: 2, failure.Vague: 1}
+
+func sightingOf(symptoms []failure.Symptom) (sighting Sighting) {
+	most := 0
+	for _, symptom := range symptoms {
+		most = max(most, weights[symptom.Sort])
 	}
-	return keys
+	for i, symptom := range symptoms {
+		sighting.Symptoms = append(sighting.Symptoms, symptom.Key)
+		// A test logs before it fails, so its last words count.
+		isLogged := symptom.Test != "" && i+1 < len(symptoms) && symptoms[i+1].Test == symptom.Test
+		if weights[symptom.Sort] < most || isLogged {
+			sighting.Lesser = append(sighting.Lesser, symptom.Key)
+		}
+	}
+	sighting.IsGeneric = most == 0
+	return sighting
 }

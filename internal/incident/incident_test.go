@@ -69,6 +69,67 @@ func TestTheClearestPassIsShownAndNotTheLatest(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatTellsErrorsApartJoinsSessions(t *testing.T) {
+	const signing = "    a_test.go:9: cannot sign the commit\nFAIL"
+	for _, c := range []struct {
+		command, one, other string
+		groups              int
+	}{
+		{"bun test | tail -4", " 12 pass\n 4 fail\n 3 errors", " 12 pass\n 4 fail\n 3 errors", 2},
+		{"bun test | grep fail", "(fail) (unnamed) [87.54ms]", "(fail) (unnamed) [87.54ms]", 2},
+		{"gh pr checks", "lint\tfail\t4s", "lint\tfail\t9s", 2},
+		{"go test", "Exit code 1", "Exit code 1", 2},
+		{"go test", "--- FAIL: TestA (0s)\n" + signing, "--- FAIL: TestA (0s)\n    a_test.go:9: got 3, want 4", 2},
+		{"go test", "--- FAIL: TestA (0s)\n" + signing, "--- FAIL: TestB (0s)\n" + signing, 1},
+		{"git push", "ssh: Could not resolve hostname\n" + unreadable, "git@example.com: Permission denied (publickey).\n" + unreadable, 2},
+		{"biome check", "a.ts format\n× Formatter would have printed the following content:", "b.ts format", 1},
+		{"cat gone", "cat: gone: No such file or directory", "cat: gone: No such file or directory", 0},
+	} {
+		if got := grouped(nil, story.New("b", 2).Fails(c.command, c.one), story.New("a", 1).Fails(c.command, c.other)); len(got) != c.groups {
+			t.Errorf("%q and %q give %+v, want %d groups", c.one, c.other, got, c.groups)
+		}
+	}
+}
+
+const unreadable = "fatal: Could not read from remote repository."
+
+func TestAPassIsOfTheSameThingAndShowsWhatDiffers(t *testing.T) {
+	const missing, none = "error: Cannot find module './cart'", "no pass"
+	for _, c := range []struct{ failed, output, later, want string }{
+		{"bun test tests/unit", missing, "bun test tests/unit/orders", none},
+		{"bun run test", missing, "bun run lint", none},
+		{build, lacksRate, "go vet ./...", none},
+		{"gh run view 17 --log", "the run is in progress", "gh run view 18 --log", none},
+		{"gh run view 17 --log", "the run is in progress", "gh run view 17 --json status", none},
+		{"cargo test tax --lib", "error: no library targets found", "cargo test tax", "--lib>"},
+		{"gh pr view 12 --json url,merged", `Unknown JSON field: "merged"`, "gh pr view 12 --json url,state", "merged>state"},
+		{"go test ./cart -v", "--- FAIL: TestA (0s)", "export TZ=UTC; go test ./cart", ">TZ=UTC"},
+		{"git pull --rebase && git push", "error: cannot pull with rebase", "git pull --rebase --autostash", ">--autostash"},
+	} {
+		got := none
+		if passed := grouped(nil, story.New("a", 1).Fails(c.failed, c.output).Runs(c.later))[0].Passed; passed != nil {
+			got = passed.Pass.Removed + ">" + passed.Pass.Added
+		}
+		if got != c.want {
+			t.Errorf("%q and then %q: got %q, want %q", c.failed, c.later, got, c.want)
+		}
+	}
+}
+
+func TestTheExampleHasTheFewestStepsAndItsOwnError(t *testing.T) {
+	var sessions []story.Session
+	for i := range 8 {
+		long := story.New(fmt.Sprint("long", i), 20-i).Fails(build, "web/page.go:1:1: undefined: Rate")
+		sessions = append(sessions, long.Edits("web/page.go", "Rate", "rate").Edits("web/form.go", "Rate", "rate").Runs(build))
+	}
+	again := story.New("again", 2).Fails(build, lacksRate).Runs(build)
+	short := story.New("short", 1).Fails(build, lacksRate).Runs("sed -i s/Rate/rate/ cart/tax.go && " + build)
+	got := grouped(nil, append(sessions, again, short)...)[0]
+	if got.Passed.SessionID != "short" || got.Error != lacksRate || len(got.Passed.Pass.Steps) != 1 {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestWhatPastedOutputMatches(t *testing.T) {
 	session := story.New("a", 1).Fails(build, lacksRate).Fails("psql", "Error: 接続できません").Fails("make db", "Error: connection refused by db")
 	for pasted, want := range map[string]int{

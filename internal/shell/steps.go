@@ -13,6 +13,8 @@ type Command struct {
 	Steps []Step
 	// OutputFiles are the files that output is sent to, as the command spells them.
 	OutputFiles []string
+	// Variables are what `export` and its like set, as in "CI=1".
+	Variables []string
 }
 
 // Step is one program that a command runs.
@@ -23,6 +25,8 @@ type Step struct {
 	Words []string
 	// ExitHidden says that the command's exit code does not depend on this step's.
 	ExitHidden bool
+	// AfterPass says that it stands right after `&&`, and so runs only if the step before it passed.
+	AfterPass bool
 	// PipedTo has the words of each program that its output passes through.
 	PipedTo [][]string
 	// ReadsPipe says that it stands after a `|`.
@@ -99,7 +103,11 @@ func (r *stepReader) addStatement(statement *syntax.Stmt, outer Step) {
 	case *syntax.ForClause:
 		outer.ExitHidden = true
 		r.addList(command.Do, outer)
-	case *syntax.DeclClause, nil:
+	case *syntax.DeclClause:
+		for _, assignment := range command.Args {
+			r.Variables = append(r.Variables, r.sourceOf(assignment))
+		}
+	case nil:
 	default:
 		r.addWords([]string{r.sourceOf(command)}, outer)
 	}
@@ -112,7 +120,12 @@ func (r *stepReader) addPair(pair *syntax.BinaryCmd, outer Step) {
 	}
 	outer.ExitHidden = outer.ExitHidden || pair.Op == syntax.OrStmt
 	r.addStatement(pair.X, outer)
+	first := len(r.Steps)
 	r.addStatement(pair.Y, outer)
+	left, isPair := pair.X.Cmd.(*syntax.BinaryCmd)
+	if first < len(r.Steps) && pair.Op == syntax.AndStmt && !pair.X.Negated && (!isPair || left.Op != syntax.OrStmt) {
+		r.Steps[first].AfterPass = true
+	}
 }
 
 // addPipe reads the right side first, since the steps on the left must know what they are piped to.

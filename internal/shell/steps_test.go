@@ -11,7 +11,7 @@ import (
 func TestStepsKnowTheirFolderPipeAndExitCode(t *testing.T) {
 	got, err := Parse(`(cd web && bash -c 'npm test | tee "a b"'); CI=1 make $goal <in`)
 	want := Command{OutputFiles: []string{"a b"}, Steps: []Step{
-		{Folder: "web", Words: []string{"npm", "test"}, ExitHidden: true, PipedTo: [][]string{{"tee", "a b"}}},
+		{Folder: "web", Words: []string{"npm", "test"}, ExitHidden: true, AfterPass: true, PipedTo: [][]string{{"tee", "a b"}}},
 		{Folder: "web", Words: []string{"tee", "a b"}, ExitHidden: true, ReadsPipe: true},
 		{Words: []string{"CI=1", "make", "$goal", "<in"}},
 	}}

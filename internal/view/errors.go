@@ -67,11 +67,8 @@ func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 			step.Text = inOneLine(step.Text)
 		}
 		page.Line(dim(fmt.Sprintf("    %-7s", step.Kind)), output.S(strings.Join(strings.Fields(step.Text), " ")))
-		if inFull && step.Removed != "" {
-			page.Line(output.In(output.Red, "           - "+step.Removed))
-		}
-		if inFull && step.Added != "" {
-			page.Line(output.In(output.Green, "           + "+step.Added))
+		if inFull {
+			showChange(page, step.Removed, step.Added)
 		}
 	}
 	if more := len(pass.Steps) - len(steps) + pass.MoreSteps; more > 0 {
@@ -81,10 +78,20 @@ func showPass(page *output.Page, pass *incident.Pass, inFull bool) {
 	switch {
 	case pass.Reworded:
 		remark = "(reworded) "
-	case len(steps) == 0 && pass.MoreSteps == 0:
+	case len(steps) == 0 && pass.MoreSteps == 0 && pass.Removed+pass.Added == "":
 		remark = "(nothing was changed in between) "
 	}
 	page.Line(output.In(output.Green, "  passed   "), dim("#"+strconv.Itoa(pass.Entry)+"  "+remark), output.S(inOneLine(pass.Subject)))
+	showChange(page, pass.Removed, pass.Added)
+}
+
+func showChange(page *output.Page, removed, added string) {
+	if removed != "" {
+		page.Line(output.In(output.Red, "           - "+removed))
+	}
+	if added != "" {
+		page.Line(output.In(output.Green, "           + "+added))
+	}
 }
 
 func somePeople(people []string) string {

@@ -23,7 +23,7 @@ const leastClarity = 1.0
 var selfEvident = []string{"and not used", " is unused", "never used", "no new variables", "CONFLICT ("}
 
 func needsNoHint(symptom failure.Symptom) bool {
-	return symptom.Sort == failure.Vague ||
+	return symptom.Sort == failure.Vague || symptom.Sort == failure.Generic ||
 		slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
 }
 
@@ -86,24 +86,24 @@ func layOut(failed *incident.Incident, errorText string, steps int) string {
 	fmt.Fprintf(&text, "On %.10s, another session met %s\n", failed.At, quote(errorText, 160))
 	fmt.Fprintf(&text, "What preceded its pass, which may not be the cause:\n- failed %s\n", quote(failed.Subject, 100))
 	for _, step := range pass.Steps {
-		fmt.Fprintf(&text, "- %s %s%s\n", step.Kind, quote(step.Text, 240), changeOf(step))
+		fmt.Fprintf(&text, "- %s %s%s\n", step.Kind, quote(step.Text, 240), changeOf(step.Removed, step.Added))
 	}
 	if pass.MoreSteps > 0 {
 		fmt.Fprintf(&text, "- (%d more left out)\n", pass.MoreSteps)
 	}
-	fmt.Fprintf(&text, "- passed %s\n", quote(pass.Subject, 160))
+	fmt.Fprintf(&text, "- passed %s%s\n", quote(pass.Subject, 160), changeOf(pass.Removed, pass.Added))
 	fmt.Fprintf(&text, "In full: egg-checkpoint transcript %s --offset %d --limit %d", failed.ID, failed.Entry-1, pass.Entry-failed.Entry+1)
 	return text.String()
 }
 
-func changeOf(step incident.Action) string {
+func changeOf(removed, added string) string {
 	switch {
-	case step.Removed != "" && step.Added != "":
-		return ": " + quote(step.Removed, 70) + " became " + quote(step.Added, 140)
-	case step.Added != "":
-		return ": added " + quote(step.Added, 140)
-	case step.Removed != "":
-		return ": removed " + quote(step.Removed, 140)
+	case removed != "" && added != "":
+		return ": " + quote(removed, 70) + " became " + quote(added, 140)
+	case added != "":
+		return ": added " + quote(added, 140)
+	case removed != "":
+		return ": removed " + quote(removed, 140)
 	}
 	return ""
 }

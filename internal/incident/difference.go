@@ -1,0 +1,34 @@
+package incident
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/text"
+)
+
+// differenceOf returns the words that only a failed call has, and those that only its pass has.
+// Both are empty if the pass only leaves out whole steps, or if the two share too little for that to help.
+func differenceOf(failed, passed *checkpoint.ToolCall) (removed, added string) {
+	if !failed.IsCommand() || !passed.IsCommand() {
+		return "", ""
+	}
+	if leftSandbox(passed) && !leftSandbox(failed) {
+		return "", "(outside the sandbox)"
+	}
+	if failed.Subject() == passed.Subject() {
+		return "", ""
+	}
+	before, after := failure.ChangedWords(failed.Subject(), passed.Subject(), string(failed.Excerpt))
+	return text.Clip(strings.Join(before, " "), changeLength), text.Clip(strings.Join(after, " "), changeLength)
+}
+
+// sandboxParameters are those by which agents ask to run a command without their sandbox.
+var sandboxParameters = []string{`"require_escalated"`, `"dangerouslyDisableSandbox":true`, `"dangerouslyDisableSandbox": true`}
+
+func leftSandbox(call *checkpoint.ToolCall) bool {
+	return slices.ContainsFunc(sandboxParameters, func(parameter string) bool { return bytes.Contains(call.Parameters, []byte(parameter)) })
+}
