@@ -114,16 +114,22 @@ func causesIn(lines []line) []int {
 	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))
 	causes = append(causes, withNextLines(lines, where(causes, func(i int) bool { return strings.Contains(lines[i].text, " panicked at ") }))...)
 	passed := endOfPassingTests(lines)
-	isAfterPass := func(i int) bool { return i > passed }
+	mayBeCause := func(i int) bool { return i > passed && !isStaged(lines[i:]) }
 	if len(causes) == 0 {
-		causes = withNextLines(lines, where(indexesOf(lines, assertion, errorLine), isAfterPass))
+		causes = withNextLines(lines, where(indexesOf(lines, assertion, errorLine), mayBeCause))
 	}
 	if len(causes) == 0 {
-		causes = withNextLines(lines, where(indexesOf(lines, likelyError), isAfterPass))
+		causes = withNextLines(lines, where(indexesOf(lines, likelyError), mayBeCause))
 	}
 	slices.Sort(causes)
 	causes = slices.Compact(causes)
 	return distinct(lines, causes)
+}
+
+// isStaged reports whether the first of some lines is an error that a test made itself, to see it handled.
+func isStaged(lines []line) bool {
+	isPlainError := strings.HasPrefix(lines[0].text, "error: ") || strings.HasPrefix(lines[0].text, "Error: ")
+	return isPlainError && len(lines) > 1 && strings.HasPrefix(lines[1].text, "at ") && containsAny(lines[1].text, []string{".test.", ".spec."})
 }
 
 // endOfPassingTests returns the index of the line which says that all tests passed, or -1. Errors before it are what they logged.
