@@ -3,9 +3,11 @@ package ask
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/session"
 
@@ -59,6 +61,25 @@ func StopOf(c *checkpoint.Checkpoint) session.Stop {
 	return session.StopOf(c)
 }
 
+// DropReplacedCommits leaves out the commits that the session amended, or made only for a trial.
+func (s *Shown) DropReplacedCommits() {
+	const shortest = 7
+	if len(s.Commits) == 0 {
+		return
+	}
+	short := func(sha string) string { return sha[:min(len(sha), shortest)] }
+	replaced := map[string]bool{}
+	for _, commit := range session.EachCommit(s.Checkpoint) {
+		replaced[short(commit.SHA)] = true
+	}
+	for _, commit := range session.CommitsOf(s.Checkpoint) {
+		delete(replaced, short(commit.SHA))
+	}
+	s.Commits = slices.DeleteFunc(s.Commits, func(commit blame.LinkedCommit) bool {
+		return commit.Link == blame.ByCommand && replaced[short(string(commit.SHA))]
+	})
+}
+
 // Price returns the cost of the run up to the checkpoint, and adds a warning if some model has no price.
 func (s *Shown) Price(env *Env) (cost.Line, error) {
 	prices, err := env.Prices()
@@ -103,7 +124,9 @@ var Show = Declaration[*ShowRequest, *Shown]{
 		if err != nil {
 			return nil, err
 		}
-		return shown, shown.addLinks(ctx, env, r.ID)
+		err = shown.addLinks(ctx, env, r.ID)
+		shown.DropReplacedCommits()
+		return shown, err
 	},
 }
 

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -26,6 +25,8 @@ const choreWords = `
 	action actions alert alerts attached broken bug bugs build ci code comment comments discussion dupe error errors fail failed failing fails
 	failure failures feedback findings fmt format formatting issue issues lint linter linting log logs much plan problem problems showing step
 	steps suggestion suggestions task tasks test tests ticket todo typecheck unit valid warnings
+	according analyse analysis analyze delegate feature implementation investigation propose skill solve solved use using
+	agent agents subagent subagents fable haiku opus sonnet
 	bugbot claude codex coderabbit copilot dependabot gh github gitlab jira linear bun cargo mise npm pnpm yarn`
 
 var isChoreWord = sync.OnceValue(func() map[string]bool {
@@ -40,7 +41,7 @@ var (
 	// reference matches the number of an issue or a ticket.
 	reference = text.LazyRegexp(`(?:[\w.-]+/[\w.-]+)?#\d+|\b[A-Z]{2,10}-\d+\b`)
 	// unreadable matches what points at a subject without saying it: a slash command, an address or a remote branch.
-	unreadable = text.LazyRegexp(`^/[\w:.-]+(?:\s|$)|https?://\S+|\borigin/\S+`)
+	unreadable = text.LazyRegexp(`(?:^|\s)/[\w:.-]+(?:\s|$)|https?://\S+|\borigin/\S+`)
 	// logStart matches the start of pasted output: a shell's prompt, a time, a stack, a record or a compiler's place in a file.
 	logStart = text.LazyRegexp(`(?m)^\s*(?:[$❯] |\[[\w:. -]+\] |\{\s*"|(?:time=)?\d{4}-\d\d-\d\d[T ]\d\d:|\d\d:\d\d:\d\d|Traceback \()|` +
 		`--- FAIL|=== RUN|\b(?:panic|fatal|[Ee]rror|[A-Z]\w+(?:Error|Exception)): |\S+\.\w+(?::\d+){2}`)
@@ -49,13 +50,30 @@ var (
 // IsChore reports whether a request or a title could stand for any piece of work, as "commit this" and "look at #12" do.
 // It knows only English, and a rule such as "do not push" passes for a chore too.
 func IsChore(said string) bool {
+	telling, _ := countWords(said)
+	return telling == 0
+}
+
+// isNearlyChore allows for one slip of the hand in a long request.
+func isNearlyChore(said string) bool {
+	const long = 8
+	telling, all := countWords(said)
+	return telling == 0 || telling == 1 && all >= long
+}
+
+// countWords counts the words that say what some work is about, and all words. A long text is taken to say much.
+func countWords(said string) (telling, all int) {
 	const longest = 400
 	if len(said) > longest {
-		return false
+		return len(said), len(said)
 	}
 	said = reference().ReplaceAllString(unreadable().ReplaceAllString(said, " "), " ")
-	words := strings.FieldsFunc(strings.ToLower(said), func(r rune) bool { return !unicode.IsLetter(r) })
-	return !slices.ContainsFunc(words, func(word string) bool { return !isChoreWord()[word] })
+	for word := range strings.FieldsFuncSeq(strings.ToLower(said), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if all++; !isChoreWord()[word] {
+			telling++
+		}
+	}
+	return telling, all
 }
 
 // isPasted reports whether a request is some program's output, with at most a chore before it.

@@ -2,7 +2,11 @@ package session
 
 import (
 	"bytes"
+	"cmp"
+	"iter"
+	"slices"
 	"strings"
+	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/shell"
@@ -22,6 +26,7 @@ var (
 	commitReport = text.LazyRegexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$`)
 	// commitCommand also finds a commit in a command that was cut, which does not parse.
 	commitCommand = text.LazyRegexp(`\bgit(?: +-[cC] +\S+| +--\S+)* +commit\b`)
+	amendCommand  = text.LazyRegexp(`\bcommit\b[^\n"';&|]* --amend\b`)
 	// scratchRepository matches a command that makes a repository for a trial.
 	scratchRepository = text.LazyRegexp(`(?m)(?:^|[;&(] *)(?:git init\b|\w+="?\$\(mktemp )`)
 )
@@ -50,15 +55,56 @@ func CommitsBy(call *checkpoint.ToolCall, output string) (commits []Commit) {
 	return commits
 }
 
-// CommitsOf returns the commits that a session made, oldest first, apart from those in repositories that it made for a trial.
-func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
-	for i := range c.ToolCalls {
-		call := &c.ToolCalls[i]
-		made := CommitsBy(call, string(call.Result))
-		if len(made) > 0 && !scratchRepository().MatchString(call.Subject()) {
-			commits = append(commits, made...)
+// EachCommit yields every commit that a session's calls made, with the index of its call.
+func EachCommit(c *checkpoint.Checkpoint) iter.Seq2[int, Commit] {
+	wholeOutputs := sync.OnceValue(func() []string {
+		outputs, _ := attachResults(c.DistinctMessages(), c.ToolCalls)
+		return outputs
+	})
+	return func(yield func(int, Commit) bool) {
+		for i := range c.ToolCalls {
+			call := &c.ToolCalls[i]
+			made := CommitsBy(call, string(call.Result))
+			// git's report may be in the part that the summary lacks.
+			if slices.ContainsFunc(made, func(commit Commit) bool { return commit.SHA == "" }) {
+				made = CommitsBy(call, wholeOutputs()[i])
+			}
+			for _, commit := range made {
+				if !yield(i, commit) {
+					return
+				}
+			}
 		}
 	}
+}
+
+// CommitsOf returns the commits that a session left, oldest first: not those that it amended, or made in a repository for a trial.
+func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
+	var lastSubject string
+	places := map[string]int{}
+	for i, commit := range EachCommit(c) {
+		command := c.ToolCalls[i].Subject()
+		if scratchRepository().MatchString(command) {
+			continue
+		}
+		amends := amendCommand().MatchString(command) && len(commitCommand().FindAllString(command, 2)) == 1
+		place, isRepeat := places[commit.Subject]
+		switch {
+		case amends && commit.SHA == "" && len(commits) > 0:
+			continue
+		case amends && isRepeat:
+			commits[place] = commit
+		case amends && len(commits) > 0 && !strings.Contains(command, "--no-edit"):
+			// It was reworded.
+			place = places[lastSubject]
+			delete(places, lastSubject)
+			commits[place] = commit
+		default:
+			place, commits = len(commits), append(commits, commit)
+		}
+		places[commit.Subject], lastSubject = place, commit.Subject
+	}
+	slices.SortStableFunc(commits, func(a, b Commit) int { return cmp.Compare(a.At, b.At) })
 	return commits
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/failure"
 	"egg-checkpoint/internal/text"
 )
 
@@ -39,7 +38,7 @@ func Entries(c *checkpoint.Checkpoint) []Entry {
 	calls := make([]Entry, len(c.ToolCalls))
 	outputs, isResult := attachResults(messages, c.ToolCalls)
 	for i, call := range c.ToolCalls {
-		calls[i] = entryOf(failure.DeriveOutcome(call, outputs[i]), outputs[i])
+		calls[i] = entryOf(assess(call, outputs[i]), outputs[i])
 	}
 	entries := make([]Entry, 0, len(messages)+len(calls))
 	for i, message := range messages {

@@ -11,6 +11,7 @@ import (
 var notices = []string{
 	"[Request interrupted by user", "Caveat: The messages below were generated", "This session is being continued from",
 	"Base directory for this skill:", `{"task_id":`, "<heartbeat>", "Operation stopped by hook:", "Stop hook feedback:",
+	"The user wants to clarify these questions",
 }
 
 // toolLoaded is Claude Code's note beside the result of loading a tool. Other text beside a result is the person's remark on the call.

@@ -12,7 +12,7 @@ import (
 // AssessedCalls returns a checkpoint's tool calls with their outcomes, which are derived where none was recorded.
 func AssessedCalls(c *checkpoint.Checkpoint, messages []checkpoint.Message) []checkpoint.ToolCall {
 	lacksOutcome := func(call checkpoint.ToolCall) bool {
-		return call.Outcome == "" && call.Success != nil && (call.IsCommand() || call.Failed())
+		return call.Outcome == "" && call.Success != nil && (call.IsCommand() || call.Failed()) || isNotice(string(call.Said))
 	}
 	if !slices.ContainsFunc(c.ToolCalls, lacksOutcome) {
 		return c.ToolCalls
@@ -20,9 +20,18 @@ func AssessedCalls(c *checkpoint.Checkpoint, messages []checkpoint.Message) []ch
 	outputs, _ := attachResults(messages, c.ToolCalls)
 	calls := make([]checkpoint.ToolCall, len(c.ToolCalls))
 	for i, call := range c.ToolCalls {
-		calls[i] = failure.DeriveOutcome(call, outputs[i])
+		calls[i] = assess(call, outputs[i])
 	}
 	return calls
+}
+
+// assess gives a call its outcome, and keeps of what was said at it only the person's own words.
+func assess(call checkpoint.ToolCall, output string) checkpoint.ToolCall {
+	call = failure.DeriveOutcome(call, output)
+	if isNotice(string(call.Said)) {
+		call.Said = ""
+	}
+	return call
 }
 
 const (

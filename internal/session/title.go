@@ -50,6 +50,15 @@ func Title(c *checkpoint.Checkpoint) checkpoint.Label {
 	if c.Transcript == nil {
 		return c.Title
 	}
+	title := chooseTitle(c)
+	if c.Repo != "" {
+		// The repository's own name would take most of a narrow column.
+		title = strings.ReplaceAll(title, string(c.Repo)+"#", "#")
+	}
+	return checkpoint.Label(title)
+}
+
+func chooseTitle(c *checkpoint.Checkpoint) string {
 	request := FirstRequest(c.Transcript.Messages)
 	asked := TitleLine(request.Text)
 	title := cmp.Or(TitleLine(string(c.Title)), asked)
@@ -58,16 +67,28 @@ func Title(c *checkpoint.Checkpoint) checkpoint.Label {
 	if isBriefing || isNotice(title) || bareCommand().MatchString(asked) && strings.HasPrefix(title, asked+": ") {
 		title = asked
 	}
-	if !isBriefing && !IsChore(title) && (title != asked || !isPasted(request.Text)) {
-		return checkpoint.Label(title)
+	saysLittle := isBriefing || IsChore(withoutProject(title, asked)) || title == asked && isPasted(request.Text)
+	if !saysLittle && !isNearlyChore(title) {
+		return title
 	}
-	if deed := deedOf(c); deed != "" {
-		return checkpoint.Label(withRemark(deed, reference().FindString(asked)))
+	switch deed, place := deedOf(c), placeOf(c); {
+	case deed != "" && deed != title:
+		return withRemark(deed, reference().FindString(asked))
+	case !saysLittle:
+		return title
+	case place != "" && SaysSomething(title):
+		return withRemark(title, place)
 	}
-	if place := placeOf(c); place != "" && SaysSomething(title) {
-		return checkpoint.Label(withRemark(title, place))
+	return withFirstWords(title, c.Transcript.Messages)
+}
+
+// withoutProject leaves out the name of the repository whose issue was asked about, since a model that names a session puts it in.
+func withoutProject(title, asked string) string {
+	repository, _, _ := strings.Cut(reference().FindString(asked), "#")
+	if _, name, hasOwner := strings.Cut(repository, "/"); hasOwner {
+		return strings.ReplaceAll(strings.ReplaceAll(title, repository, ""), name, "")
 	}
-	return checkpoint.Label(withFirstWords(title, c.Transcript.Messages))
+	return title
 }
 
 // withRemark adds a few words in brackets, unless the title has them.

@@ -2,6 +2,8 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
 	"testing"
 
 	"egg-checkpoint/checkpoint"
@@ -32,6 +34,9 @@ func TestATitleTellsSessionsApart(t *testing.T) {
 		{"", "why?\n--- FAIL: TestTax (0.00s)", calls{commit}, "Round the tax"},
 		{"", "Can you review the changes?", nil, "review the changes? (coupons)"},
 		{"", "I got this feedback on the PR: the tax is rounded twice", nil, "the tax is rounded twice"},
+		{"shop issue 7 analysis", "How about https://example.com/acme/shop/issues/7", calls{commit}, "Round the tax (acme/shop#7)"},
+		{"", "Invstigate this with a subagent and then commit /checklist", calls{commit}, "Round the tax"},
+		{"", "https://example.com/acme/till/pull/8 has the wrong tax", nil, "#8 has the wrong tax"},
 		{"", "Fix the tax", calls{commit}, "Fix the tax"},
 		{"", "税を直して", calls{commit}, "税を直して"},
 		{"Tax is off by a cent", "--- FAIL: TestTax (0.00s)", calls{commit}, "Tax is off by a cent"},
@@ -40,7 +45,7 @@ func TestATitleTellsSessionsApart(t *testing.T) {
 		{"/review: Let me list the PRs.", "/review", calls{commit}, "Round the tax"},
 	} {
 		recorded := &checkpoint.Checkpoint{
-			Header: checkpoint.Header{Title: checkpoint.Label(c.name), Branch: "coupons"}, ToolCalls: c.calls,
+			Header: checkpoint.Header{Title: checkpoint.Label(c.name), Branch: "coupons", Repo: "acme/till"}, ToolCalls: c.calls,
 			Transcript: &checkpoint.Transcript{Messages: []checkpoint.Message{{Role: "user", Content: checkpoint.Label(c.request), UUID: "u"}}},
 		}
 		// The second time, it is judged as a stored one.
@@ -67,6 +72,26 @@ func TestCommitsBy(t *testing.T) {
 		if got := append(CommitsBy(&c.call, string(c.call.Result)), Commit{}); got[0] != c.want || len(got) > 2 {
 			t.Errorf("%q: got %+v", c.call.Subject(), got)
 		}
+	}
+}
+
+func TestASessionLeavesOnlyTheLastFormOfAnAmendedCommit(t *testing.T) {
+	status := strings.Repeat("A  cart/total.go\n", 5)
+	c := &checkpoint.Checkpoint{
+		ToolCalls: []checkpoint.ToolCall{
+			commandCall(`git commit -m "Round"`, "[main aaaaaaa] Round"),
+			commandCall(`git commit --amend -m "Round the tax"`, "[main bbbbbbb] Round the tax"),
+			commandCall(`git commit --amend --no-edit`, "[main ccccccc] Round the tax"),
+			commandCall(`git status -s && git commit -m "Explain --amend"`, status+"..."),
+			commandCall(`git checkout old && git commit --amend --no-edit`, "[old eeeeeee] Older work"),
+		},
+		Transcript: &checkpoint.Transcript{Messages: []checkpoint.Message{
+			{Role: "tool_result", Content: checkpoint.Label(status + "[main ddddddd] Explain --amend")},
+		}},
+	}
+	want := []Commit{{"ccccccc", "Round the tax", 0}, {"ddddddd", "Explain --amend", 0}, {"eeeeeee", "Older work", 0}}
+	if got := CommitsOf(c); !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
 	}
 }
 
