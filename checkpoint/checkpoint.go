@@ -29,6 +29,8 @@ type Checkpoint struct {
 	SessionEndedAt   Time            `json:"session_ended_at"`
 	// CheckoutPath is the folder that `capture` found the agent working in.
 	CheckoutPath string `json:"checkout_path,omitzero"`
+	// PullLinks are the pull requests that the agent's program named, each at its first mention.
+	PullLinks []PullLink `json:"pull_request_links,omitzero"`
 	// Redactions counts the secrets that `capture` took out.
 	Redactions int `json:"redaction_count,omitzero"`
 	// DeliveredBy stands for the repositories of the limited token that `serve` took it from, if it did.

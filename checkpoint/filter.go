@@ -24,6 +24,8 @@ type Filter struct {
 	// Home lists the names of the asker's own repository, with commas between. It rules out the checkpoints that name another,
 	// since every repository has a branch main and a file README.md. It is no Option: the asker's checkout sets it.
 	Home string
+	// Work, if set, stands for PR outside pipelines. Without a PR, it alone selects. It is no Option: it is worked out from PR.
+	Work *Work
 }
 
 // Option declares one field of a Filter for every front end: flags, URL parameters and tool arguments.
@@ -67,7 +69,7 @@ func Options() []Option {
 	return []Option{
 		textOption("pipeline", "ID", "Pipeline, such as issue-101", func(f *Filter) *string { return &f.Pipeline }, nil),
 		numberOption("issue", "Issue number", func(f *Filter) *Number { return &f.Issue }),
-		numberOption("pr", "Pull request number", func(f *Filter) *Number { return &f.PR }),
+		numberOption("pr", "Pull request, with all its work", func(f *Filter) *Number { return &f.PR }),
 		agentOption(),
 		listOption("phase", "Pipeline phase", Phases(), func(f *Filter) *string { return &f.Phase }),
 		listOption("status", "How the session ended", Statuses(), func(f *Filter) *string { return &f.Status }),

@@ -10,7 +10,7 @@ func (f *Filter) Match(h *Header, role string) bool {
 		allows(f.Pipeline, string(h.Pipeline)) &&
 		allows(f.Program, string(h.Program)) &&
 		allows(f.Issue, h.Issue) &&
-		allows(f.PR, h.PR) &&
+		f.matchesPR(h) &&
 		allowsKeyword(f.Trigger, h.Trigger) &&
 		allowsKeyword(f.Status, string(h.Status)) &&
 		allowsKeyword(f.Phase, string(h.Phase)) &&
@@ -20,6 +20,13 @@ func (f *Filter) Match(h *Header, role string) bool {
 		f.isAtHome(h.Repo) &&
 		f.matchesAgent(h.AgentType, role) &&
 		f.MatchesPerson(h.Person)
+}
+
+func (f *Filter) matchesPR(h *Header) bool {
+	if f.Work == nil || f.PR != 0 && h.InPipeline() {
+		return allows(f.PR, h.PR)
+	}
+	return f.Work.has(h)
 }
 
 func allows[T comparable](wanted, value T) bool {

@@ -45,9 +45,9 @@ func (a *app) envOf(opener *access.Opener) *ask.Env {
 	if a.settings.Background {
 		store.InBackground = a.lookAtOriginInBackground
 	}
-	return &ask.Env{
-		Store: store.Answer, Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store},
-	}
+	env := &ask.Env{Now: a.now().In(a.settings.Zone), Prices: a.prices, Strict: a.settings.Strict, Machine: machine{a, store}}
+	env.Store = ask.WithPulls(store.Answer, env)
+	return env
 }
 
 func (a *app) prices() (*cost.Prices, error) { return cost.LoadPrices(a.settings.Prices) }

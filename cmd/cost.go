@@ -15,7 +15,7 @@ import (
 func newCost(a *app) *cobra.Command {
 	asked := ask.Cost
 	asked.Answer = func(ctx context.Context, env *ask.Env, r *ask.CostRequest) (*ask.Spent, error) {
-		r.ForPeople = a.printer.Format == output.Table
+		r.ForScripts = a.printer.Format != output.Table
 		return ask.Cost.Answer(ctx, env, r)
 	}
 	return commandOf(a, asked, cobra.Command{
@@ -25,6 +25,7 @@ func newCost(a *app) *cobra.Command {
 		Example: `egg-checkpoint --demo cost --pipeline issue-42
 egg-checkpoint --demo cost --by issue,status
 egg-checkpoint --demo cost --by person,branch
+egg-checkpoint --demo cost --by pr
 egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 	}, func(ctx context.Context, _ *ask.CostRequest, spent *ask.Spent) error {
 		err := respond(ctx, a, &spent.Meta, view.Cost(&spent.Report))

@@ -72,7 +72,9 @@ func (o *forgetOptions) run(ctx context.Context, a *app) error {
 		destination, _ := (&capture.Recorder{Opener: opener}).Destination(ctx)
 		spool, waiting = own, own.Waiting(destination)
 	}
-	plan, err := access.NewReader(opener).PlanForget(ctx, o.ForgetRequest, waiting, !o.allRepos)
+	reader := access.NewReader(opener)
+	o.Machine = machine{a, reader}
+	plan, err := reader.PlanForget(ctx, o.ForgetRequest, waiting, !o.allRepos)
 	progress.Stop()
 	if err != nil {
 		return err

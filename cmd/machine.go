@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/capture"
 	"egg-checkpoint/internal/config"
+	"egg-checkpoint/internal/store/cache"
 )
 
 // machine is the ask.Machine of this process: its checkout, its variables and its spool.
@@ -41,6 +42,15 @@ func (m machine) CurrentWork(ctx context.Context) checkpoint.Filter {
 		return checkpoint.Filter{}
 	}
 	return checkpoint.Filter{Branch: branch}
+}
+
+func (m machine) Repos(ctx context.Context) []string { return m.store.Repos(ctx) }
+
+func (m machine) HistoryFolder() string {
+	if root, lasts := m.store.CacheRoot(); lasts {
+		return cache.HistoryFolder(root)
+	}
+	return ""
 }
 
 func (m machine) HasUndelivered() bool {

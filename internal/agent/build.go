@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/base/disk"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/store/layout"
 	"egg-checkpoint/internal/text"
@@ -67,6 +68,9 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 	}
 	s.addWork(c)
 	s.placeFiles(c)
+	if c.PullLinks = s.pullLinks; c.PR == 0 {
+		c.PR = pull.LastOpened(c)
+	}
 	// The messages are redacted already, and the name is redacted before it is cut.
 	name, _ := s.redactor.Text(s.Name)
 	c.Title = checkpoint.Label(session.TitleLine(s.Label(name)))
@@ -118,7 +122,7 @@ func (s *Session) header(labels Labels, repo string) checkpoint.Header {
 	}
 	h := checkpoint.Header{
 		Trigger: checkpoint.TriggerSessionEnd, Status: checkpoint.Label(cmp.Or(labels.Status, status)),
-		SessionID: s.Label(s.id), Issue: labels.Issue, PR: cmp.Or(labels.PR, s.PR), Branch: checkpoint.Label(s.Label(s.Branch)),
+		SessionID: s.Label(s.id), Issue: labels.Issue, PR: labels.PR, Branch: checkpoint.Label(s.Label(s.Branch)),
 		Phase: checkpoint.Label(labels.Phase), Pipeline: checkpoint.Label(s.Label(labels.Pipeline)), Repo: checkpoint.Label(repo),
 		CreatedAt: s.last + checkpoint.Time(s.setBack),
 		Person:    checkpoint.Label(s.Label(labels.Person)), Program: checkpoint.Label(cmp.Or(s.program, checkpoint.ClaudeCode)),

@@ -20,7 +20,6 @@ type Session struct {
 	Folder, Branch, Version string
 	// Name is a title that the person or the agent's program gave the session, if any.
 	Name string
-	PR   checkpoint.Number
 	// Repository is the one that it started in, as far as the agent wrote that down.
 	Repository Repository
 	// Failed says that it ended in an error. UnreadLines counts the lines whose tokens, if any, could not be read.
@@ -35,6 +34,7 @@ type Session struct {
 	StoredBefore bool
 
 	ledger
+	pullLinks   []checkpoint.PullLink
 	id          string
 	redactor    *redact.Redactor
 	program     string
@@ -115,6 +115,15 @@ func (s *Session) SawInOrder(at checkpoint.Time) {
 	s.Saw(at)
 	if at > 0 && at < s.last-minute {
 		s.setBack++
+	}
+}
+
+// Link notes a pull request that the agent's program named.
+func (s *Session) Link(link checkpoint.PullLink) {
+	const most = 200
+	link.Repo, link.At = s.Label(link.Repo), cmp.Or(link.At, s.last)
+	if link.Number > 0 && len(s.pullLinks) < most && s.isNew("link", link.Repo+" "+link.Number.String()) {
+		s.pullLinks = append(s.pullLinks, link)
 	}
 }
 

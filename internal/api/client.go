@@ -16,7 +16,7 @@ import (
 type Client struct{ Gateway *remote.Client }
 
 // ErrOldServer is the outcome of a lookup that the server is too old for.
-var ErrOldServer = fault.WithNext(errors.New("it runs an older egg-checkpoint, which cannot answer this"), "Upgrade the server.")
+var ErrOldServer = ask.ErrOldServer
 
 // Answer is an ask.Answerer.
 func (c Client) Answer(ctx context.Context, lookup ask.Lookup) (ask.Answer, error) {

@@ -21,8 +21,8 @@ import (
 type CostRequest struct {
 	SpendLookup
 	Budget *cost.Dollars
-	// ForPeople lets the default grouping give way to the calendar where it tells nothing. Scripts rely on the default.
-	ForPeople bool
+	// ForScripts keeps the default grouping, as a route does. For people and agents it gives way to the calendar where it tells nothing.
+	ForScripts bool
 }
 
 // Params implements Request.
@@ -89,8 +89,9 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 		// The spool is read before the store, so that a checkpoint which is delivered meanwhile cannot be missed by both.
 		unread = env.Machine.EachUndelivered(ctx, r.Waiting.Add)
 	}
+	mayRegroup := env.Machine != nil && !r.ForScripts && len(r.By) == 0
 	spending, err := env.Store.Spend(ctx, r.SpendLookup)
-	if err == nil && r.ForPeople && len(r.By) == 0 && hasNoPipeline(spending) {
+	if err == nil && mayRegroup && hasNoPipeline(spending) {
 		spending, err = spendByCalendar(ctx, env.Store, r.SpendLookup)
 	}
 	if err != nil {
@@ -106,7 +107,7 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	spent.Report = *spending.Price(&r.Filter, prices)
 	spent.Meta, spent.LowerBound = spending.Meta, spent.LowerBound || lacksTranscripts
 	spent.Notes = costNotes(spending, r)
-	if r.ForPeople && len(r.By) == 0 && slices.ContainsFunc(spending.Groups, isOutsidePipelines) {
+	if mayRegroup && slices.ContainsFunc(spending.Groups, isOutsidePipelines) {
 		spent.Notes = append(spent.Notes, "The agent `unknown` is the sessions outside any pipeline. Use --by person to tell them apart.")
 	}
 	if r.Budget == nil {

@@ -21,6 +21,8 @@ type ForgetRequest struct {
 	Before checkpoint.Time
 	// OwnRepos are the names of the asker's repository. If there are any, other repositories' runs are spared.
 	OwnRepos []string
+	// Machine, if set, has the checkout that tells more of a pull request's work.
+	Machine Machine
 }
 
 // Check refuses a request that says neither whose words should go, nor how old they must be.
@@ -70,6 +72,12 @@ func (f ForgetRequest) Choose(ctx context.Context, view store.View) (*ForgetRepo
 	if err != nil {
 		return nil, err
 	}
+	var doubts Meta
+	if f.Filter.PR != 0 {
+		if query.Filter.Work, err = workOf(ctx, r, &Env{Machine: f.Machine}, &f.Filter, &doubts); err != nil {
+			return nil, err
+		}
+	}
 	if until := &query.Filter.Until; f.Before != 0 && (*until == 0 || *until >= f.Before) {
 		*until = f.Before - 1
 	}
@@ -78,6 +86,7 @@ func (f ForgetRequest) Choose(ctx context.Context, view store.View) (*ForgetRepo
 		return nil, err
 	}
 	report := &ForgetReport{Runs: []ForgottenRun{}, Forks: []string{}, OtherStores: []checkpoint.Label{}, Meta: r.meta()}
+	report.Warnings = append(report.Warnings, doubts.Warnings...)
 	matches, err = f.ofOnePerson(f.ofOwnRepos(matches, &report.Meta), &report.Meta)
 	if err != nil {
 		return nil, err

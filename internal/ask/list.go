@@ -98,9 +98,13 @@ func overview(ctx context.Context, env *Env, request ListLookup) (*CheckpointLis
 	if env.Machine != nil && !request.Includes(WithOverview) {
 		request.Include = append(request.Include, WithOverview)
 	}
+	request.WithTrails = request.WithTrails || env.Machine != nil && request.Filter.PR == 0
 	found, err := list(ctx, env, request)
 	if err != nil {
 		return nil, err
+	}
+	if env.Machine != nil {
+		numberRows(ctx, env, found)
 	}
 	priceRows(env, found)
 	summary.MarkOverlaps(found.Rows)

@@ -87,6 +87,26 @@ func IsSmall(lookup Lookup) bool {
 // Server sends one request to `egg-checkpoint serve`, and returns the data of its reply. With a body, the request is a POST.
 type Server func(ctx context.Context, route string, params []param.Param, body []byte) ([]byte, error)
 
+// ErrOldServer is the outcome of a lookup that the server is too old for.
+var ErrOldServer = fault.WithNext(errors.New("it runs an older egg-checkpoint, which cannot answer this"), "Upgrade the server.")
+
+// compound is several lookups as one, so that they read one state of the store, and ask for it once.
+type compound func(ctx context.Context, store Answerer) (Answer, error)
+
+func (c compound) from(ctx context.Context, r *reading) (Answer, error) {
+	return c(ctx, r.answer)
+}
+
+// answer is an Answerer.
+func (r *reading) answer(ctx context.Context, lookup Lookup) (Answer, error) {
+	return lookup.from(ctx, r)
+}
+
+// Fetch implements Lookup.
+func (c compound) Fetch(ctx context.Context, server Server) (Answer, error) {
+	return c(ctx, func(ctx context.Context, lookup Lookup) (Answer, error) { return lookup.Fetch(ctx, server) })
+}
+
 // fetch decodes a server's answer. isWhole tells it from other JSON, which must not pass for an empty answer.
 func fetch[A any](ctx context.Context, server Server, route string, params []param.Param, body []byte, isWhole func(*A) bool) (*A, error) {
 	data, err := server(ctx, route, params, body)

@@ -17,6 +17,7 @@ import (
 	"egg-checkpoint/internal/text"
 
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/remote"
 )
@@ -32,6 +33,8 @@ type ListLookup struct {
 	After string
 	// Include lists what each row should have besides its summary.
 	Include []string
+	// WithTrails adds those of the rows outside pipelines whose parts are at hand. An older server passes over it.
+	WithTrails bool
 	// OnDetails, if set, is given each row as its files and digest are read, and again with its transcript.
 	// It may take them out of the row, so that a long list need not fit in memory. It does not cross a network.
 	OnDetails func(*summary.Row) error
@@ -62,6 +65,7 @@ func (l *ListLookup) Params() []param.Param {
 		param.Switch(&l.InCalls, "tool_calls", "Look for the text in tool calls too").ForRoute(),
 		param.Text(&l.After, "after", "ID", "The last id of the previous page").ForRoute(),
 		param.AnyOf(&l.Include, "include", "Add these to each row", includes).ForRoute(),
+		param.Switch(&l.WithTrails, "with_trails", "Add the trails of the rows' runs").ForRoute(),
 	)
 }
 
@@ -74,6 +78,8 @@ type CheckpointList struct {
 	// More says that the limit cut the list. Total is then how many matched, or 0 if the rest were not read.
 	More  bool `json:"more"`
 	Total int  `json:"total,omitzero"`
+	// Trails are there only on their way to the asker's checkout.
+	Trails []pull.Trail `json:"trails,omitzero"`
 	Meta
 }
 
@@ -132,7 +138,16 @@ func (l *ListLookup) from(ctx context.Context, r *reading) (Answer, error) {
 			list.Total = count - passed
 		}
 	}
+	var own []*store.Record
+	for i := 0; i < len(records) && l.WithTrails; i++ {
+		if !records[i].InPipeline() {
+			own = append(own, records[i].Bare())
+		}
+	}
 	note, err := l.include(ctx, r, records, list.Rows)
+	if err == nil && len(own) > 0 {
+		list.Trails, err = trailsAtHand(ctx, own)
+	}
 	list.Meta = r.meta()
 	if note != "" {
 		list.Warn(Note, "%s", note)

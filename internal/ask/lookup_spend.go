@@ -2,6 +2,8 @@ package ask
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +16,7 @@ import (
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/text"
+	"egg-checkpoint/output"
 	"egg-checkpoint/remote"
 )
 
@@ -30,6 +33,38 @@ type SpendLookup struct {
 	SumSnapshots bool
 	// Waiting are checkpoints that have not reached the store. They count as they will once they have.
 	Waiting Waiting
+	// Spans say which pull request each response was for, and whether it was merged. WithPulls sets them.
+	Spans cost.Spans
+}
+
+// spendBody is what a request brings to a server besides its parameters.
+type spendBody struct {
+	Checkpoints []json.RawMessage `json:"checkpoints"`
+	Spans       cost.Spans        `json:"spans,omitzero"`
+}
+
+func (l *SpendLookup) encodeBody() ([]byte, error) {
+	if len(l.Waiting.contents)+len(l.Spans) == 0 {
+		return nil, nil
+	}
+	return output.Marshal(spendBody{l.Waiting.contents, l.Spans})
+}
+
+// DecodeBody takes the waiting checkpoints and the spans from the body of a request.
+func (l *SpendLookup) DecodeBody(body []byte) error {
+	var sent spendBody
+	err := checkpoint.Decode(body, &sent)
+	if l.Spans = sent.Spans; !l.Spans.AreInOrder() {
+		return errors.New("the spans are not in order")
+	}
+	for i := 0; i < len(sent.Checkpoints) && err == nil; i++ {
+		var c *checkpoint.Checkpoint
+		c, err = checkpoint.Parse(sent.Checkpoints[i])
+		if err == nil {
+			err = l.Waiting.Add(c)
+		}
+	}
+	return err
 }
 
 // Params declares the request, apart from its zone, which each front has already.
@@ -56,6 +91,8 @@ func (l *SpendLookup) Dimensions() []string {
 // Spending is the answer to a SpendLookup.
 type Spending struct {
 	cost.Spend
+	// MayLack says that some of a pull request's work may not have been found. A warning says why.
+	MayLack bool `json:"may_lack,omitzero"`
 	Meta
 }
 
@@ -71,7 +108,7 @@ func (l *SpendLookup) Fetch(ctx context.Context, server Server) (Answer, error) 
 		zone, isNamed = config.ZoneName(l.Zone)
 		params = append(params, param.Text(&zone, "tz", "", ""))
 	}
-	body, err := l.Waiting.encode()
+	body, err := l.encodeBody()
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +188,8 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 		return runs.Charges(of, within, visit)
 	}
 	counter := cost.NewCounter(l.Dimensions(), l.Zone, &query.Filter, ledger)
-	counter.SumSnapshots, counter.Limit = l.SumSnapshots, l.Limit
+	counter.SumSnapshots, counter.Limit, counter.Spans = l.SumSnapshots, l.Limit, l.Spans
+	bySession, titles := slices.Index(l.By, "session"), map[string]string{}
 	err = r.each(ctx, cursor, func() int { return l.wanted(counter.Matched()) }, func(page []*store.Record) (goOn bool, err error) {
 		if len(page) == 0 {
 			return true, nil
@@ -159,6 +197,11 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 		runs, err = settle(ctx, r, page)
 		if err != nil {
 			return false, err
+		}
+		for i := 0; i < len(page) && bySession >= 0; i++ {
+			if session := page[i].SessionID; titles[session] == "" {
+				titles[strings.Clone(session)] = strings.Clone(string(page[i].Facts.Title))
+			}
 		}
 		counter.Combine(runs.Steps[:len(page)])
 		goOn = true
@@ -170,7 +213,11 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 		}
 		return goOn, err
 	})
-	return counter.Spend(), err
+	spend := counter.Spend()
+	for i := 0; i < len(spend.Groups) && bySession >= 0; i++ {
+		spend.Groups[i].Title = titles[spend.Groups[i].Keys[bySession]]
+	}
+	return spend, err
 }
 
 // settle reads the rest of some records' runs: earlier checkpoints hold the totals to subtract,
@@ -223,6 +270,7 @@ func (s *Spending) Price(filter *checkpoint.Filter, prices *cost.Prices) *cost.R
 		s.Warn(Approximate, "the total is a lower bound, and may be too low: the agent itself reports $%.2f more than its transcripts hold",
 			report.Uncounted)
 	}
+	report.LowerBound = report.LowerBound || s.MayLack
 	report.Approximate, report.Incomplete = s.Has(Approximate), s.Incomplete()
 	return report
 }

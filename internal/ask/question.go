@@ -16,7 +16,7 @@ import (
 
 // All lists the questions, in the order that an agent should consider them.
 func All() []Question {
-	return []Question{Brief, List, Show, Transcript, Search, Errors, Context, Cost, Timeline, Blame, Writers}
+	return []Question{Brief, List, Show, Transcript, Search, Errors, Context, Cost, Timeline, Blame, Writers, Trails}
 }
 
 // Offered lists the questions that have a command and a tool.
@@ -99,6 +99,10 @@ type Machine interface {
 	Checkout() (blame.Checkout, error)
 	// Repo returns the owner/name of that checkout, or "".
 	Repo(ctx context.Context) string
+	// Repos returns every name that its repository is known by.
+	Repos(ctx context.Context) []string
+	// HistoryFolder is where what was read of a checkout's history can be kept, or "".
+	HistoryFolder() string
 	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.
 	CurrentWork(ctx context.Context) checkpoint.Filter
 	// HasUndelivered reports whether checkpoints wait in the spool.

@@ -24,6 +24,7 @@ func listRuns(ctx context.Context, env *Env, r *ListRequest) (*CheckpointList, e
 	if err != nil {
 		return nil, err
 	}
+	numberRows(ctx, env, found)
 	order := "newest"
 	if r.Sort == byCost {
 		order = "dearest"
@@ -50,6 +51,7 @@ func newestOfEachRun(ctx context.Context, env *Env, r *ListRequest) (*Checkpoint
 	const growth = 4
 	request := r.ListLookup
 	request.Include = append(slices.Clone(request.Include), WithRun)
+	request.WithTrails = env.Machine != nil && request.Filter.PR == 0
 	if r.Sort == byCost {
 		request.Limit = 0
 	}

@@ -7,15 +7,16 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/index"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/layout"
-	"egg-checkpoint/output"
 )
 
 // Waiting is checkpoints that have not reached their store, without their conversations. The zero value is empty.
 type Waiting struct {
 	summaries []checkpoint.Summary
 	contents  []json.RawMessage
+	trails    []pull.Trail
 	has       map[string]bool
 }
 
@@ -27,7 +28,7 @@ func (w *Waiting) Add(c *checkpoint.Checkpoint) error {
 	if w.has == nil {
 		w.has = map[string]bool{}
 	}
-	w.has[c.ID] = true
+	w.has[c.ID], w.trails = true, append(w.trails, pull.TrailOf(c))
 	spend := checkpoint.Checkpoint{
 		SchemaVersion: c.SchemaVersion, Header: c.Header, Session: c.Session, Usage: c.Usage, Files: c.Files, CheckoutPath: c.CheckoutPath,
 	}
@@ -37,30 +38,21 @@ func (w *Waiting) Add(c *checkpoint.Checkpoint) error {
 	return err
 }
 
-// waitingBody is the body of a request that brings waiting checkpoints to a server.
-type waitingBody struct {
-	Checkpoints []json.RawMessage `json:"checkpoints"`
-}
-
-func (w *Waiting) encode() ([]byte, error) {
-	if len(w.contents) == 0 {
-		return nil, nil
-	}
-	return output.Marshal(waitingBody{w.contents})
-}
-
-// Decode adds the checkpoints in the body of a request.
-func (w *Waiting) Decode(body []byte) error {
-	var sent waitingBody
-	err := checkpoint.Decode(body, &sent)
-	for i := 0; i < len(sent.Checkpoints) && err == nil; i++ {
-		var c *checkpoint.Checkpoint
-		c, err = checkpoint.Parse(sent.Checkpoints[i])
-		if err == nil {
-			err = w.Add(c)
+// addTrails returns a store's trails as they will be once the waiting checkpoints are there.
+func (w *Waiting) addTrails(trails []pull.Trail) []pull.Trail {
+	for _, waiting := range w.trails {
+		at := slices.IndexFunc(trails, func(t pull.Trail) bool { return t.Session == waiting.Session && t.StartedAt == waiting.StartedAt })
+		if at < 0 {
+			trails = append(trails, waiting)
+			continue
 		}
+		times := slices.Sorted(slices.Values(slices.Concat(trails[at].Checkpoints, waiting.Checkpoints)))
+		if waiting.Checkpoints[0] > slices.Max(trails[at].Checkpoints) {
+			trails[at].Stretches = waiting.Stretches
+		}
+		trails[at].Checkpoints = times
 	}
-	return err
+	return trails
 }
 
 // joinWith makes a reading's view that of its store with the waiting checkpoints.

@@ -83,12 +83,12 @@ func TestEachTokenCountsOnceWhereverItIs(t *testing.T) {
 }
 
 func TestWaitingCheckpointsCrossTheNetworkWithoutTheirWords(t *testing.T) {
-	var sent, received Waiting
+	var sent, received SpendLookup
 	worded := strings.Replace(upTo(3), "{", `{"title":"zeppelin","transcript":{"messages":[{"role":"user","content":"zeppelin"}]},`, 1)
-	testkit.Check(t, sent.Add(testkit.Must(checkpoint.Parse([]byte(worded)))))
-	body := testkit.Must(sent.encode())
-	testkit.Check(t, received.Decode(body))
-	if got := outputByDay(t, received, storeOf(t, 1)); got != "[10 100 1000 1100]" || bytes.Contains(body, []byte("zeppelin")) {
+	testkit.Check(t, sent.Waiting.Add(testkit.Must(checkpoint.Parse([]byte(worded)))))
+	body := testkit.Must(sent.encodeBody())
+	testkit.Check(t, received.DecodeBody(body))
+	if got := outputByDay(t, received.Waiting, storeOf(t, 1)); got != "[10 100 1000 1100]" || bytes.Contains(body, []byte("zeppelin")) {
 		t.Errorf("got %s from %s", got, body)
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"egg-checkpoint/internal/shell"
 )
 
-// editsOf returns what one call changed. command is the shell command that it ran, if any.
-func editsOf(call checkpoint.ToolCall, command string) (edits []Edit) {
+// EditsOf returns what one call changed. command is the shell command that it ran, if any.
+func EditsOf(call checkpoint.ToolCall, command string) (edits []Edit) {
 	// A refused edit changed nothing, but a command may write a file and then fail.
 	if call.Failed() && command == "" {
 		return nil

@@ -49,19 +49,20 @@ const largestText = 16 << 20
 
 var errTooLarge = fmt.Errorf("the limit is %d MB", largestText>>20)
 
-func (c Checkout) call(args []string) gitinfo.Call {
+// Call returns a call of git that prints the same whatever the user's settings are.
+func (c Checkout) Call(args []string) gitinfo.Call {
 	return gitinfo.Call{Dir: c.Top, Args: args, Config: plainOutput, Env: []string{"GIT_OPTIONAL_LOCKS=0", "GIT_LITERAL_PATHSPECS=1"}}
 }
 
 func (c Checkout) run(ctx context.Context, args ...string) (string, error) {
-	printed, err := c.Git.Output(ctx, c.call(args))
+	printed, err := c.Git.Output(ctx, c.Call(args))
 	return string(printed), err
 }
 
 // runBounded stops git at largestText, and returns what it had printed with errTooLarge.
 func (c Checkout) runBounded(ctx context.Context, args ...string) (string, error) {
 	var printed strings.Builder
-	err := c.Git.Stream(ctx, c.call(args), func(output io.Reader) error {
+	err := c.Git.Stream(ctx, c.Call(args), func(output io.Reader) error {
 		size, err := io.Copy(&printed, io.LimitReader(output, largestText+1))
 		if size > largestText {
 			return errTooLarge
@@ -74,8 +75,8 @@ func (c Checkout) runBounded(ctx context.Context, args ...string) (string, error
 	return printed.String(), err
 }
 
-// isShallow reports whether the clone lacks older history. If git cannot tell, it is taken to be whole.
-func (c Checkout) isShallow(ctx context.Context) bool {
+// IsShallow reports whether the clone lacks older history. If git cannot tell, it is taken to be whole.
+func (c Checkout) IsShallow(ctx context.Context) bool {
 	printed, _ := c.run(ctx, "rev-parse", "--is-shallow-repository")
 	return strings.TrimSpace(printed) == "true"
 }

@@ -102,7 +102,7 @@ func (c Checkout) commits(ctx context.Context, shas ...string) (commits []*Commi
 		}
 		commit := &Commit{SHA: fields[0], Subject: strings.TrimSpace(subject), Authored: parseTime(fields[1]), Committed: parseTime(fields[2])}
 		parents := len(fields) - 3
-		commit.Merge, commit.Shallow = parents > 1, parents == 0 && c.isShallow(ctx)
+		commit.Merge, commit.Shallow = parents > 1, parents == 0 && c.IsShallow(ctx)
 		if !commit.Merge && !commit.Shallow {
 			commit.Empty = strings.TrimSpace(diff) == ""
 			commit.readDiff(diff)
@@ -121,7 +121,7 @@ func (c *Commit) readDiff(diff string) {
 		if !hasHunks {
 			continue
 		}
-		change := Change{Origin: &Origin{SHA: c.SHA, Authored: c.Authored, Committed: c.Committed, Names: namesIn(header)}}
+		change := Change{Origin: &Origin{SHA: c.SHA, Authored: c.Authored, Committed: c.Committed, Names: NamesIn(header)}}
 		for _, line := range strings.Split(hunks, "\n")[1:] {
 			switch line[:min(len(line), 1)] {
 			case "+":
@@ -136,7 +136,8 @@ func (c *Commit) readDiff(diff string) {
 	}
 }
 
-func namesIn(header string) (names []string) {
+// NamesIn returns the paths in the header of one file's diff.
+func NamesIn(header string) (names []string) {
 	for line := range strings.SplitSeq(header, "\n") {
 		if strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ") {
 			// Git puts a tab after a name with a space, and a/ or b/ before any but /dev/null.

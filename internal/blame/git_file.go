@@ -63,7 +63,7 @@ func (c Checkout) File(ctx context.Context, name, revision string) (*File, error
 		return nil, err
 	}
 	reachesRoot := file.readBlame(printed)
-	file.Shallow = reachesRoot && c.isShallow(ctx)
+	file.Shallow = reachesRoot && c.IsShallow(ctx)
 	return file, nil
 }
 

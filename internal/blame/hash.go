@@ -134,3 +134,9 @@ func (hashes *Hashes) UnmarshalText(text []byte) (err error) {
 	*hashes, err = ParseHashes(string(text))
 	return err
 }
+
+// HashOf returns the hash of a line that is only to be compared, and so may hold a secret.
+func HashOf(line string) Hash { return hashOf(line) }
+
+// Size is how many of the line's characters count.
+func (h Hash) Size() int { return h.size() }

@@ -52,6 +52,16 @@ type Edit struct {
 	Cut bool `json:"cut"`
 }
 
+// Added returns the lines that the edit wrote.
+func (e *Edit) Added() (added Hashes) {
+	for i, mark := range []byte(e.Marks) {
+		if mark == markAdded {
+			added = append(added, e.Lines[i])
+		}
+	}
+	return added
+}
+
 // The characters of Edit.Marks: the session wrote the line, only repeated it around its change, or took it from another place.
 const (
 	markAdded = '+'
@@ -91,7 +101,7 @@ func WorkOf(c *checkpoint.Checkpoint) (work Work) {
 		if call.IsCommand() {
 			command = call.Subject()
 		}
-		for _, edit := range editsOf(call, command) {
+		for _, edit := range EditsOf(call, command) {
 			edit.Entry, edit.At = i, at
 			work.Edits = append(work.Edits, edit)
 		}

@@ -16,6 +16,8 @@ type Counter struct {
 	SumSnapshots bool
 	// Limit is the most steps that count, unless it is 0.
 	Limit int
+	// Spans split the spend of their sessions.
+	Spans Spans
 
 	filter           *checkpoint.Filter
 	period           Period
@@ -45,7 +47,8 @@ func (c *Counter) allows(at checkpoint.Time, branch string) bool {
 // each passes on the step's charges that the filter allows. It reports whether the step matches the filter:
 // by those, or else by its own time and branch.
 func (c *Counter) each(s *Step, visit func(*Charge)) (matches bool, err error) {
-	matches = c.allows(s.CreatedAt, string(s.Branch))
+	c.groups.span = spanAt(c.spansOf(s), s.CreatedAt)
+	matches = c.allows(s.CreatedAt, string(s.Branch)) && !c.groups.span.LeftOut
 	if s.Source != nil && !c.SumSnapshots {
 		return matches, c.eachResponse(s, visit)
 	}
@@ -68,11 +71,34 @@ func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
 	if part.First > part.Last {
 		return nil
 	}
-	return c.ledger(s.Source, part, func(charge *Charge) {
+	onBranch := func(charge *Charge) {
 		if c.filter.Branch == "" || c.filter.Branch == charge.Branch {
 			visit(charge)
 		}
-	})
+	}
+	spans := c.spansOf(s)
+	if len(spans) == 0 {
+		return c.ledger(s.Source, part, onBranch)
+	}
+	for i := range spans {
+		within := part.Within(periodOfSpan(spans, i))
+		if spans[i].LeftOut || within.First > within.Last {
+			continue
+		}
+		c.groups.span = &spans[i]
+		if err := c.ledger(s.Source, within, onBranch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spansOf has none for a pipeline's step that was chosen by its number, since all of that counts.
+func (c *Counter) spansOf(s *Step) []Span {
+	if c.filter.PR != 0 && c.filter.Work != nil && s.InPipeline() {
+		return nil
+	}
+	return c.Spans[s.SessionID]
 }
 
 // Combine makes steps quicker to add. It takes them newest first, and all must then be added.
@@ -82,7 +108,7 @@ func (c *Counter) Combine(steps []*Step) {
 		return
 	}
 	for _, s := range steps {
-		if s.Source == nil {
+		if s.Source == nil || len(c.spansOf(s)) > 0 {
 			continue
 		}
 		newer := s.Source.takesParts
@@ -109,7 +135,7 @@ func (c *Counter) Add(s *Step) (goOn bool, err error) {
 }
 
 func (c *Counter) add(s *Step) error {
-	splits := c.groups.splitsSteps()
+	splits := c.groups.splitsSteps() || len(c.spansOf(s)) > 1
 	c.uses = c.uses[:0]
 	matches, err := c.each(s, func(charge *Charge) {
 		c.uses = AddUse(c.uses, &charge.Use)
@@ -128,7 +154,7 @@ func (c *Counter) add(s *Step) error {
 	if s.Overlaps && !c.SumSnapshots {
 		c.spend.Overlapping++
 	}
-	if len(c.uses) == 0 && !splits {
+	if len(c.uses) == 0 && !c.groups.splitsSteps() {
 		// It added nothing to its run, but is one of its group's checkpoints.
 		c.whole = Charge{}
 		c.groups.add(s, &c.whole)

@@ -10,10 +10,19 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// dimension gives a group's key in one of cost.Dimensions. It has ofStep or ofCharge.
+// dimension gives a group's key in one of cost.Dimensions. It has one of its functions.
 type dimension struct {
 	ofStep   func(*Step) string
 	ofCharge func(*Charge) string
+	ofSpan   func(*Step, *Span) string
+}
+
+// keyOf is for a dimension that has no ofCharge.
+func (d dimension) keyOf(s *Step, span *Span) string {
+	if d.ofSpan != nil {
+		return d.ofSpan(s, span)
+	}
+	return d.ofStep(s)
 }
 
 func dimensionNamed(name string, zone *time.Location) dimension {
@@ -22,6 +31,10 @@ func dimensionNamed(name string, zone *time.Location) dimension {
 		return dimension{ofCharge: canonicalModels()}
 	case "branch":
 		return dimension{ofCharge: func(c *Charge) string { return c.Branch }}
+	case "pr":
+		return dimension{ofSpan: pullRequestOf}
+	case "merge":
+		return dimension{ofSpan: func(_ *Step, span *Span) string { return span.Merge }}
 	case "day", "week", "month":
 		return dimension{ofCharge: calendar(name, zone)}
 	}
@@ -34,12 +47,19 @@ var stepKeys = map[string]func(*Step) string{
 	"role":     func(s *Step) string { return s.Role },
 	"pipeline": func(s *Step) string { return string(s.Pipeline) },
 	"issue":    func(s *Step) string { return s.Issue.String() },
-	"pr":       func(s *Step) string { return s.PR.String() },
 	"repo":     func(s *Step) string { return strings.ToLower(string(s.Repo)) },
 	"status":   func(s *Step) string { return s.RunStatus },
 	"session":  func(s *Step) string { return s.SessionID },
 	"person":   func(s *Step) string { return checkpoint.PersonName(checkpoint.Label(s.Person)) },
 	"program":  func(s *Step) string { return s.Program },
+}
+
+// pullRequestOf takes a step that has no spans by its own number.
+func pullRequestOf(s *Step, span *Span) string {
+	if s.InPipeline() || span == noSpan {
+		return s.PR.String()
+	}
+	return span.PR.String()
 }
 
 func canonicalModels() func(*Charge) string {
@@ -81,11 +101,14 @@ func CalendarKey(unit string, at time.Time) string {
 
 type grouper struct {
 	by     []string
+	byPR   bool
 	keyers []dimension
 	groups map[string]*tally
 	// keys are those of the latest charge, and latest is its group.
 	keys   []string
 	latest *tally
+	// span is that of the charge that is being added.
+	span   *Span
 	joined []byte
 }
 
@@ -95,7 +118,7 @@ type tally struct {
 }
 
 func newGrouper(by []string, zone *time.Location) *grouper {
-	g := &grouper{by: by, groups: map[string]*tally{}, keys: make([]string, len(by))}
+	g := &grouper{by: by, groups: map[string]*tally{}, keys: make([]string, len(by)), span: noSpan, byPR: slices.Contains(by, "pr")}
 	for _, name := range by {
 		g.keyers = append(g.keyers, dimensionNamed(name, cmp.Or(zone, time.UTC)))
 	}
@@ -107,9 +130,9 @@ func (g *grouper) splitsSteps() bool {
 	return slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofCharge != nil })
 }
 
-// areTogether reports whether two steps fall in one group. The grouper must not split steps.
+// areTogether reports whether two steps without spans fall in one group. The grouper must not split steps.
 func (g *grouper) areTogether(a, b *Step) bool {
-	return !slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofStep(a) != d.ofStep(b) })
+	return !slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.keyOf(a, noSpan) != d.keyOf(b, noSpan) })
 }
 
 func (g *grouper) add(s *Step, charge *Charge) {
@@ -117,6 +140,9 @@ func (g *grouper) add(s *Step, charge *Charge) {
 	if group.last != s {
 		group.last = s
 		group.Checkpoints++
+		if g.byPR && !slices.Contains(group.Repos, string(s.Repo)) {
+			group.Repos = append(group.Repos, strings.Clone(string(s.Repo)))
+		}
 	}
 	group.Models = AddUse(group.Models, &charge.Use)
 }
@@ -128,8 +154,8 @@ func (g *grouper) groupOf(s *Step, charge *Charge) *tally {
 		key := g.keys[i]
 		if d.ofCharge != nil {
 			key = cmp.Or(d.ofCharge(charge), None)
-		} else if !sameStep {
-			key = cmp.Or(d.ofStep(s), None)
+		} else if !sameStep || d.ofSpan != nil {
+			key = cmp.Or(d.keyOf(s, g.span), None)
 		}
 		same = same && key == g.keys[i]
 		g.keys[i] = key

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 )
@@ -97,6 +98,10 @@ type Line struct {
 	Branch   string             `json:"branch,omitzero"`
 	Person   string             `json:"person,omitzero"`
 	Program  string             `json:"program,omitzero"`
+	// Merge is null for spend that changed nothing.
+	Merge *checkpoint.Label `json:"merge,omitzero"`
+	// Title is that of the session or the pull request.
+	Title string `json:"title,omitzero"`
 	checkpoint.Tokens
 	WebSearches int64   `json:"web_searches,omitzero"`
 	Cost        Dollars `json:"cost_usd"`
@@ -148,7 +153,7 @@ func ReportOf(spending Spend, filter *checkpoint.Filter, prices *Prices) *Report
 	}
 	for i, group := range spending.Groups {
 		line := LineOf(group.Models, prices)
-		line.Checkpoints, line.Keys = group.Checkpoints, group.Keys
+		line.Checkpoints, line.Keys, line.Title = group.Checkpoints, group.Keys, group.Title
 		// Gaps are not kept by group, but one without any tokens has some.
 		line.LowerBound = line.LowerBound || report.LowerBound && line.Cost == 0 && line.Tokens == checkpoint.Tokens{}
 		for d, dimension := range spending.By {
@@ -281,5 +286,7 @@ func (l *Line) label(dimension, key string) {
 		l.Person = key
 	case "program":
 		l.Program = key
+	case "merge":
+		l.Merge = new(checkpoint.Label(strings.TrimSuffix(key, None)))
 	}
 }

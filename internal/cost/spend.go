@@ -14,6 +14,10 @@ const None = "(none)"
 // Group is the spend that shares a key in each dimension.
 type Group struct {
 	Keys []string `json:"keys"`
+	// Title is that of its session or its pull request, where it is grouped by one.
+	Title string `json:"title,omitzero"`
+	// Repos are those of its checkpoints, where it is grouped by pull request: a number alone does not tell whose that is.
+	Repos []string `json:"repos,omitzero"`
 	// Checkpoints counts those that have a part in it. One may have a part in several groups.
 	Checkpoints int `json:"checkpoint_count"`
 	// Models may name a model several times, since its price depends on more than its name.
@@ -66,7 +70,7 @@ type Reported struct {
 func Dimensions() []string {
 	return []string{
 		"phase", "agent", "role", "model", "pipeline", "issue", "pr", "repo", "status", "session", "day", "week", "month",
-		"branch", "person", "program",
+		"branch", "person", "program", "merge",
 	}
 }
 

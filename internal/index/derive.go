@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/internal/incident"
 
 	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/summary"
 )
@@ -62,6 +63,7 @@ func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 		files[i] = summary.File{Path: file.Path, Operation: file.Operation, Relative: checkpoint.Label(tops.Relative(file.Path))}
 	}
 	put(d, WithFiles, files)
+	put(d, WithTrail, pull.TrailOf(c))
 
 	entries := EntriesOf(c)
 	put(d, WithEntries, entries)

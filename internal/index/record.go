@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/summary"
@@ -29,6 +30,7 @@ const (
 	WithCharges
 	WithFiles
 	WithEntries
+	WithTrail
 	WithDigest
 	WithTexts
 	WithPassages
@@ -45,7 +47,7 @@ const (
 
 // The derived parts, in groups that are made together. Basics take little work, so `list` and `cost` wait for no others.
 const (
-	Basics  = WithFacts | WithCharges | WithFiles | WithEntries
+	Basics  = WithFacts | WithCharges | WithFiles | WithEntries | WithTrail
 	Details = WithDigest | WithTexts | WithPassages | WithSightings | WithIncidents | WithWork
 	// Words also has the counts of the checkpoint's terms, for ranked search.
 	Words = WithLength
@@ -172,6 +174,9 @@ func (r *Record) Files() ([]summary.File, error) { return decodePart[[]summary.F
 
 // Entries returns the hashes of the checkpoint's messages and tool calls.
 func (r *Record) Entries() (Entries, error) { return decodePart[Entries](r, WithEntries) }
+
+// Trail returns where the run has worked, and what it left there.
+func (r *Record) Trail() (pull.Trail, error) { return decodePart[pull.Trail](r, WithTrail) }
 
 // Digest returns the gist of the checkpoint.
 func (r *Record) Digest() (session.Digest, error) { return decodePart[session.Digest](r, WithDigest) }

@@ -62,7 +62,7 @@ func answering(q ask.Question) storeHandler {
 		request := q.NewRequest()
 		err := env.Read(request, x.parameters)
 		if cost, isCost := request.(*ask.CostRequest); isCost && err == nil && x.request.Method == http.MethodPost {
-			err = readWaiting(x, &cost.Waiting)
+			err = readSpendBody(x, &cost.SpendLookup)
 		}
 		if err != nil {
 			return err
@@ -77,16 +77,17 @@ func answering(q ask.Question) storeHandler {
 	}
 }
 
-// maxWaiting bounds the checkpoints that a client sends along with a question. They have no conversations.
-const maxWaiting = 8 << 20
+// maxSpendBody bounds what a client sends along with a question: checkpoints without their conversations, and spans.
+const maxSpendBody = 8 << 20
 
-func readWaiting(x *exchange, into *ask.Waiting) error {
-	body, err := disk.ReadAtMost(x.request.Body, maxWaiting)
+func readSpendBody(x *exchange, into *ask.SpendLookup) error {
+	body, err := disk.ReadAtMost(x.request.Body, maxSpendBody)
 	if err == nil {
-		err = into.Decode(body)
+		err = into.DecodeBody(body)
 	}
 	if err != nil {
-		return fault.WithNext(fault.Usagef("cannot count what waits in the spool: %w", err), "Run `egg-checkpoint capture flush`.")
+		return fault.WithNext(fault.Usagef("cannot count what waits in the spool, or the pull requests' work: %w", err),
+			"Run `egg-checkpoint capture flush`, or use a filter.")
 	}
 	return nil
 }
@@ -103,7 +104,7 @@ func (s *Server) writeAnswer(ctx context.Context, q ask.Question, env *ask.Env, 
 		if list, isList := lookup.(*ask.ListLookup); isList {
 			list.OnDetails = onDetails
 		}
-		return store.answer(ctx, lookup)
+		return ask.WithPulls(store.answer, env)(ctx, lookup)
 	}
 	answer, err := q.Ask(ctx, env, request)
 	if err != nil {

@@ -52,11 +52,38 @@ func (q *Query) Judged() checkpoint.Filter {
 func Select(ctx context.Context, view View, query Query) (Cursor, error) {
 	m := &matcher{query: &query, filter: query.Judged(), ids: setOf(query.IDs), sessions: setOf(query.Sessions)}
 	query.Parts |= index.PartsFor(&m.filter)
-	candidates, err := view.Candidates(ctx, query)
+	candidates, err := candidatesFor(ctx, view, query)
 	if err != nil {
 		return nil, err
 	}
 	return changePages(candidates, m.keep), nil
+}
+
+// candidatesFor asks for a pull request's work in terms that every store has an index for: its number, and its sessions.
+func candidatesFor(ctx context.Context, view View, query Query) (Cursor, error) {
+	work := query.Filter.Work
+	if work == nil {
+		return view.Candidates(ctx, query)
+	}
+	query.Filter.Work = nil
+	bySession := query
+	bySession.Filter.PR, bySession.Sessions = 0, work.Sessions()
+	var records []*Record
+	if len(bySession.Sessions) > 0 {
+		var err error
+		if records, err = All(ctx, view, bySession); err != nil {
+			return nil, err
+		}
+	}
+	if query.Filter.PR == 0 {
+		return &merged{Cursor: &list{}, extra: records, extraCount: len(records)}, nil
+	}
+	byNumber, err := view.Candidates(ctx, query)
+	inPipelines := changePages(byNumber, func(_ context.Context, page []*Record) ([]*Record, error) {
+		return slices.DeleteFunc(page, func(r *Record) bool { return !r.InPipeline() }), nil
+	})
+	records = slices.DeleteFunc(records, func(r *Record) bool { return r.InPipeline() })
+	return &merged{Cursor: inPipelines, extra: records, extraCount: len(records)}, err
 }
 
 type matcher struct {

@@ -31,13 +31,24 @@ func costRecords(report *cost.Report) [][]string {
 	records := [][]string{slices.Concat(report.By, []string{
 		"input_tokens", "output_tokens", "cache_read_tokens", "cache_creation_tokens", "cost_usd", "checkpoint_count", "unpriced_models",
 	})}
+	hasTitles := hasTitles(report)
+	if hasTitles {
+		records[0] = append(records[0], "title")
+	}
 	for _, line := range report.Breakdown {
 		records = append(records, slices.Concat(line.Keys, []string{
 			output.Decimal(line.Input), output.Decimal(line.Output), output.Decimal(line.CacheRead), output.Decimal(line.CacheWrite),
 			strconv.FormatFloat(line.Cost.Rounded(), 'f', -1, 64), output.Decimal(line.Checkpoints), strings.Join(line.Unpriced, " "),
 		}))
+		if last := len(records) - 1; hasTitles {
+			records[last] = append(records[last], line.Title)
+		}
 	}
 	return records
+}
+
+func hasTitles(report *cost.Report) bool {
+	return slices.Contains(report.By, "pr") || slices.Contains(report.By, "session")
 }
 
 // InReadingOrder returns a report's lines with phases as a pipeline runs them, not by their spelling. They must not be changed.
@@ -55,6 +66,10 @@ func costTable(page *output.Page, report *cost.Report) {
 	for _, dimension := range report.By {
 		columns = append(columns, output.Column{Title: strings.ToUpper(dimension), Shrinks: true})
 	}
+	withTitles := slices.ContainsFunc(report.Breakdown, func(line cost.Line) bool { return line.Title != "" })
+	if withTitles {
+		columns = append(columns, output.Column{Title: "TITLE", Shrinks: true})
+	}
 	columns = append(columns,
 		output.Column{Title: "COST", Right: true}, output.Column{Title: "SHARE", Right: true}, output.Column{},
 		output.Column{Title: "CKPTS", Right: true, Optional: true}, output.Column{Title: "INPUT", Right: true, Optional: true},
@@ -67,6 +82,9 @@ func costTable(page *output.Page, report *cost.Report) {
 		cells := make([]output.Span, 0, len(columns))
 		for _, key := range line.Keys {
 			cells = append(cells, output.In(style, key))
+		}
+		if withTitles {
+			cells = append(cells, output.S(line.Title))
 		}
 		return append(cells, output.In(style, PricedAs(line)), output.S(shareText), output.In(output.Cyan, barText),
 			output.S(text.Count(line.Checkpoints)),

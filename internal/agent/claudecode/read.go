@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/agent/jsonl"
+	"egg-checkpoint/internal/pull"
 )
 
 var errNoTranscript = errors.New("it is not a Claude Code transcript, nor one of another agent that this version knows")
@@ -123,7 +123,7 @@ func (r *fileReader) visit(text []byte) error {
 	session := r.into.Session(r.session)
 	switch l.Type {
 	case "pr-link":
-		session.PR = cmp.Or(pullRequest(l), session.PR)
+		session.Link(pullRequest(l))
 	case "progress":
 		if l.Progress.Type != "agent_progress" {
 			break
@@ -152,13 +152,12 @@ func (r *fileReader) noteAside(l *line) {
 	}
 }
 
-func pullRequest(l *line) checkpoint.Number {
-	for _, text := range []string{strings.Trim(string(l.PRNumber), `"`), path.Base(l.PRURL)} {
-		if number, err := strconv.ParseInt(text, 10, 64); err == nil && number > 0 {
-			return checkpoint.Number(number)
-		}
+func pullRequest(l *line) checkpoint.PullLink {
+	link := pull.LinkAt(l.PRURL, l.Timestamp)
+	if number, err := strconv.ParseInt(strings.Trim(string(l.PRNumber), `"`), 10, 64); err == nil && number > 0 {
+		link.Number = checkpoint.Number(number)
 	}
-	return 0
+	return link
 }
 
 // converse marks a subagent's talk, so that it passes for neither the task nor the last word.

@@ -117,5 +117,14 @@ func Filter(filter *checkpoint.Filter) (params []Param) {
 	}
 	home := Text(&filter.Home, "home_repos", "LIST", "Leave out the checkpoints that name a repository other than these").ForRoute()
 	home.Protocol = 3
-	return append(params, home)
+	work := Param{
+		Name: "pr_work", Type: String, RouteOnly: true, Protocol: 4,
+		Usage: "The sessions of the pull request, as the client has worked them out with its checkout",
+		Get:   func() string { return filter.Work.String() },
+		Set: func(value string, _ time.Time) (err error) {
+			filter.Work, err = checkpoint.ParseWork(value)
+			return err
+		},
+	}
+	return append(params, home, work)
 }

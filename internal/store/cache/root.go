@@ -19,6 +19,7 @@ const (
 	hostsFolder       = "hosts"
 	transcriptsFolder = "transcripts-read"
 	recallFolder      = "recalled"
+	historyFolder     = "history"
 )
 
 // Folder returns the path of a store's cache. identity names the store and how it is reached, and must hold no credentials.
@@ -38,6 +39,9 @@ func TranscriptsFile(root string, identity ...string) string {
 
 // RecallFolder names the folder that remembers what each session was told.
 func RecallFolder(root string) string { return filepath.Join(root, recallFolder) }
+
+// HistoryFolder names the folder that keeps what was read of each checkout's default branch.
+func HistoryFolder(root string) string { return filepath.Join(root, historyFolder) }
 
 // MirrorFolder names the git mirror inside a store's folder.
 func MirrorFolder(folder string) string { return filepath.Join(folder, "mirror.git") }
@@ -106,7 +110,7 @@ func Clear(ctx context.Context, root string) ([]Usage, error) {
 	for _, usage := range usages {
 		err = errors.Join(err, emptyFolder(ctx, usage.Path))
 	}
-	for _, folder := range []string{hostsFolder, transcriptsFolder, recallFolder} {
+	for _, folder := range []string{hostsFolder, transcriptsFolder, recallFolder, historyFolder} {
 		err = errors.Join(err, os.RemoveAll(filepath.Join(root, folder)))
 	}
 	return slices.DeleteFunc(usages, Usage.isEmpty), err

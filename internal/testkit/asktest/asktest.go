@@ -46,9 +46,10 @@ func Run(t *testing.T, open func(t *testing.T, store fs.FS) ask.Answerer) {
 func (c check) run(t *testing.T, q ask.Question, answerer ask.Answerer) string {
 	_, parameters, _ := strings.Cut(c.ask, "?")
 	env := &ask.Env{
-		Store: answerer, Now: time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC),
+		Now:    time.Date(2026, 3, 10, 0, 0, 0, 0, time.UTC),
 		Prices: func() (*cost.Prices, error) { return cost.LoadPrices("") },
 	}
+	env.Store = ask.WithPulls(answerer, env)
 	request := q.NewRequest()
 	if err := env.Read(request, testkit.Must(url.ParseQuery(parameters))); err != nil {
 		return "error: " + err.Error()

@@ -121,6 +121,11 @@ var checks = []check{
 	{"cost?session=coder-1&sum_snapshots=true", dollars, `[12]`},
 	{"cost?budget=23.99", `.over_budget`, `true`},
 
+	{"cost?by=pr,merge", `[.breakdown[] | .pr, .merge, .cost_usd]`, `[null,null,18,12,null,6]`},
+	{"cost?by=session", `[.breakdown[].title]`, `["Add refunds","Review the REFUNDS change"]`},
+	{"trails?session=coder-1", `[.trails[] | (.checkpoints | length), (.stretches[] | .branch, .given, .commits[].sha)]`,
+		`[2,"refunds",12,"c0ffee1234"]`},
+
 	{"timeline?issue=7", `[.runs[] | .role, (.commits | length)]`, `["coder",1,"reviewer_code",0]`},
 	{"brief?issue=7", `.markdown | [contains("Add refunds"), contains("--- FAIL: TestRefund")]`, `[true,true]`},
 	{"brief?", `.`, "error: a brief needs"},

@@ -1,0 +1,175 @@
+package pull
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/shell"
+	"egg-checkpoint/internal/text"
+)
+
+// Opening is a pull request that a session opened. Its Title and Branch are "" where the transcript does not tell.
+type Opening struct {
+	checkpoint.PullLink `json:",inline"`
+	Title               string `json:"title,omitzero"`
+	Branch              string `json:"branch,omitzero"`
+	// Linked says that only the agent's program named it, which it also does for one that was opened earlier.
+	Linked bool `json:"linked,omitzero"`
+}
+
+// OpeningsOf lists the pull requests that a checkpoint's session opened, in any repository, oldest first.
+func OpeningsOf(c *checkpoint.Checkpoint) (openings []Opening) {
+	for i := range c.ToolCalls {
+		openings = append(openings, openedBy(&c.ToolCalls[i])...)
+	}
+	for _, link := range c.PullLinks {
+		isListed := slices.ContainsFunc(openings, func(o Opening) bool { return o.Number == link.Number && sameRepo(o.Repo, link.Repo) })
+		if link.Number > 0 && !isListed && !isVisited(c, link.Number) {
+			openings = append(openings, Opening{PullLink: link, Linked: true})
+		}
+	}
+	slices.SortStableFunc(openings, func(a, b Opening) int { return cmp.Compare(a.At, b.At) })
+	return openings
+}
+
+// LastOpened returns the last pull request that a checkpoint's session opened in its own repository, or 0.
+func LastOpened(c *checkpoint.Checkpoint) checkpoint.Number {
+	for _, opening := range slices.Backward(OpeningsOf(c)) {
+		if sameRepo(opening.Repo, string(c.Repo)) {
+			return opening.Number
+		}
+	}
+	return 0
+}
+
+// sameRepo leaves the owner out, since a pull request from a fork is opened under another. No name fits any.
+func sameRepo(a, b string) bool { return a == "" || b == "" || repoName(a) == repoName(b) }
+
+func repoName(repo string) string { return strings.ToLower(path.Base(repo)) }
+
+const addressPattern = `https?://[^/\s]+/([\w./-]+?)/(?:pull|-/merge_requests|merge_requests)/(\d{1,15})`
+
+var (
+	addressLine = text.LazyRegexp(`(?m)^[ \t]*` + addressPattern + `[ \t\r]*$`)
+	addressKey  = text.LazyRegexp(`(?i)url\\?"\s*:\s*\\?"` + addressPattern + `\\?"`)
+	anyAddress  = text.LazyRegexp(addressPattern)
+)
+
+// LinkAt reads the address of a pull request. Its number is 0 if there is none.
+func LinkAt(address string, at checkpoint.Time) checkpoint.PullLink {
+	return linkOf(anyAddress().FindStringSubmatch(address), at)
+}
+
+func linkOf(match []string, at checkpoint.Time) checkpoint.PullLink {
+	if match == nil {
+		return checkpoint.PullLink{At: at}
+	}
+	number, _ := strconv.ParseInt(match[2], 10, 64)
+	return checkpoint.PullLink{Number: checkpoint.Number(number), Repo: match[1], At: at}
+}
+
+// openedBy goes by the command together with what it printed. An address alone may be one that was only read.
+func openedBy(call *checkpoint.ToolCall) (openings []Opening) {
+	if strings.HasSuffix(call.Name, "create_pull_request") || strings.HasSuffix(call.Name, "create_merge_request") {
+		return openedByTool(call)
+	}
+	if !call.IsCommand() || !mayHaveAddress(call) {
+		return nil
+	}
+	creations := hostCommands(call.Subject(), "create", "new")
+	if len(creations) == 0 {
+		return nil
+	}
+	addresses := addressLine().FindAllStringSubmatch(string(call.Result), len(creations))
+	for i, address := range addresses {
+		opening := Opening{PullLink: linkOf(address, call.Timestamp)}
+		// Where one of several failed, nothing tells which address is whose.
+		if len(addresses) == len(creations) {
+			opening.Title = optionIn(creations[i], "--title", "-t")
+			opening.Branch = withoutOwner(optionIn(creations[i], "--head", "-H", "--source-branch", "-s"))
+		}
+		openings = append(openings, opening)
+	}
+	return openings
+}
+
+func mayHaveAddress(call *checkpoint.ToolCall) bool {
+	return strings.Contains(string(call.Result), "/pull/") || strings.Contains(string(call.Result), "/merge_requests/")
+}
+
+// openedByTool reads a call of a host's MCP server.
+func openedByTool(call *checkpoint.ToolCall) []Opening {
+	match := addressKey().FindStringSubmatch(string(call.Result))
+	if match == nil {
+		match = anyAddress().FindStringSubmatch(string(call.Result))
+	}
+	if match == nil || call.Failed() {
+		return nil
+	}
+	var given struct {
+		Title        string `json:"title"`
+		Head         string `json:"head"`
+		HeadBranch   string `json:"head_branch"`
+		SourceBranch string `json:"source_branch"`
+	}
+	// Without them it is an opening all the same.
+	_ = checkpoint.Decode(call.Parameters, &given)
+	branch := withoutOwner(cmp.Or(given.Head, given.HeadBranch, given.SourceBranch))
+	return []Opening{{PullLink: linkOf(match, call.Timestamp), Title: given.Title, Branch: branch}}
+}
+
+func withoutOwner(head string) string { return head[strings.IndexByte(head, ':')+1:] }
+
+// hostCommands returns the arguments of each `gh pr VERB` and `glab mr VERB` in a command.
+func hostCommands(command string, verbs ...string) (arguments [][]string) {
+	if !strings.Contains(command, " pr ") && !strings.Contains(command, " mr ") {
+		return nil
+	}
+	parsed, _ := shell.Parse(command)
+	for _, step := range parsed.Steps {
+		words := step.Words
+		program := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "gh" || path.Base(word) == "glab" })
+		for i := program + 1; program >= 0 && i+1 < len(words); i++ {
+			if (words[i] == "pr" || words[i] == "mr") && slices.Contains(verbs, words[i+1]) {
+				arguments = append(arguments, words[i+2:])
+				break
+			}
+		}
+	}
+	return arguments
+}
+
+// optionIn returns "" for a value that the shell would have expanded, or that a cut has torn apart.
+func optionIn(arguments []string, names ...string) string {
+	for i, argument := range arguments {
+		name, value, isJoined := strings.Cut(argument, "=")
+		if !slices.Contains(names, name) {
+			continue
+		}
+		if !isJoined && i+1 < len(arguments) {
+			value = arguments[i+1]
+		}
+		if strings.IndexAny(value, `$"'`) != 0 {
+			return strings.NewReplacer(`\"`, `"`, "\\`", "`").Replace(value)
+		}
+	}
+	return ""
+}
+
+// isVisited reports whether a session commented on a pull request, or dealt with it in another way that does not make it its own.
+func isVisited(c *checkpoint.Checkpoint, number checkpoint.Number) bool {
+	names := func(text string) bool {
+		return strings.TrimLeft(text, "#!") == number.String() || LinkAt(text, 0).Number == number
+	}
+	return slices.ContainsFunc(c.ToolCalls, func(call checkpoint.ToolCall) bool {
+		if !call.IsCommand() {
+			return false
+		}
+		visits := hostCommands(call.Subject(), "comment", "note", "review", "approve", "close", "reopen", "merge", "edit", "ready", "view")
+		return len(visits) > 0 && (slices.ContainsFunc(slices.Concat(visits...), names) || names(string(call.Result)))
+	})
+}
