@@ -37,6 +37,7 @@ type Digest struct {
 	Errors     []string       `json:"open_errors"`
 	Remaining  []string       `json:"remaining_steps"`
 	Messages   []AgentMessage `json:"agent_messages"`
+	State State `json:"state"`
 }
 
 // AgentMessage is a message between agents.
@@ -58,6 +59,7 @@ func DigestOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 		for _, message := range slices.Backward(c.Transcript.Messages) {
 			if message.Role == "assistant" && d.LastWord == "" {
 				d.LastWord = text.Clip(message.Text(), longQuote)
+				d.State.LastSaid = Opening(message.Text(), longQuote)
 			}
 		}
 		if c.Transcript.Truncated {
@@ -76,6 +78,7 @@ func DigestOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	d.addFailures(calls, tops.Relative)
 	d.addCorrections(calls, messages, tops.Relative)
 	d.addFollowUps(messages)
+	d.addState(c, messages, tops.Relative)
 	d.addAnchors(c.Anchors)
 	for _, m := range c.AgentMessages {
 		content := strings.Join(slices.DeleteFunc([]string{string(m.Subject), string(m.Body)}, func(s string) bool { return s == "" }), ": ")

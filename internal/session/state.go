@@ -1,0 +1,123 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/text"
+)
+
+// State is where a session left its work, for whoever takes it over.
+type State struct {
+	// Goal is the first request that is more than a chore, if any is. GoalAuthor wrote it.
+	Goal       string `json:"goal,omitzero"`
+	GoalAuthor Author `json:"goal_author,omitzero"`
+	// LastAsked is the last thing that the person typed, and LastSaid the start of the agent's last words.
+	LastAsked string `json:"last_asked,omitzero"`
+	LastSaid  string `json:"last_said,omitzero"`
+	// Plan has the start of the last one that was accepted.
+	Plan  Plan  `json:"plan,omitzero"`
+	Steps Steps `json:"steps,omitzero"`
+	// Tests has the last run of each of the last few commands that tested, newest first.
+	Tests []TestResult `json:"tests,omitzero"`
+	// EditedAt is when a file of the repository was last changed.
+	EditedAt checkpoint.Time `json:"edited_at,omitzero"`
+	// Objections are the person's words that put the agent right or forbid something. GivenUp are the agent's as it turned back.
+	Objections []string `json:"objections,omitzero"`
+	GivenUp    []string `json:"given_up,omitzero"`
+}
+
+// TestResult is what came of a run of tests.
+type TestResult struct {
+	Command string             `json:"command"`
+	Outcome checkpoint.Outcome `json:"outcome"`
+	// Failure is the line that best says what failed.
+	Failure string          `json:"failure,omitzero"`
+	At      checkpoint.Time `json:"timestamp"`
+}
+
+// mostQuotes bounds each list of a State, which keeps the newest.
+const mostQuotes = 6
+
+func (d *Digest) addState(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative func(string) string) {
+	s := &d.State
+	s.addRequests(Requests(messages, 0), d.Corrections)
+	s.addGivenUp(messages)
+	s.addTests(c, TestRuns(c, messages, relative))
+	s.Steps = StepsOf(c.ToolCalls)
+	if plans := AcceptedPlans(c, messages); len(plans) > 0 {
+		s.Plan = plans[len(plans)-1]
+		s.Plan.Text = Opening(s.Plan.Text, longQuote)
+	}
+	for _, file := range c.Files {
+		if file.Changes() && file.Timestamp > s.EditedAt && relative(file.Path) != "" {
+			s.EditedAt = file.Timestamp
+		}
+	}
+}
+
+func (s *State) addRequests(requests []Prompt, corrections []Correction) {
+	quoted := map[string]bool{}
+	for _, correction := range corrections {
+		quoted[correction.Said] = true
+	}
+	for _, request := range requests {
+		isGoal := s.Goal == "" && !IsChore(request.Text)
+		if isGoal {
+			s.Goal, s.GoalAuthor = Opening(request.Text, longQuote), request.Author
+		}
+		if request.Author != ByPerson {
+			continue
+		}
+		s.LastAsked = text.Clip(request.Text, shortQuote)
+		if quoted[s.LastAsked] || isGoal && len(request.Text) <= shortQuote {
+			continue
+		}
+		if objection := passageWith(request.Text, objecting().FindStringIndex); objection != "" {
+			s.Objections = append(s.Objections, objection)
+		}
+	}
+	s.Objections = newest(s.Objections)
+}
+
+var (
+	objecting = text.LazyRegexp(`(?i)^(?:no|nope|wait|stop|actually|undo|revert)\b|` +
+		`(?:^|[.,;:!?-] |\b(?:please|but|and|we|you|just|so) )(?:don['’]?t|do not|never|avoid)\b|` +
+		`\b(?:should(?:n['’]?t| not| never)|must (?:not|never)|instead|rather than|(?:is|['’]s|are) wrong|I don['’]?t (?:want|like)|no need)\b`)
+	turningBack = text.LazyRegexp(`(?i)\b(?:(?:I|I['’]ll|I will|I['’]m|I['’]ve|let me) (?:just |now )?` +
+		`(?:revert|undo|abandon|back(?:ed|ing)? (?:it|that|this) out|roll(?:ed|ing)? back)\w*|I tried\b.*\bbut|` +
+		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end)\b|^Revert(?:ed|ing)\b`)
+)
+
+// addGivenUp knows only English.
+func (s *State) addGivenUp(messages []checkpoint.Message) {
+	for _, message := range messages {
+		if message.Role != "assistant" || !mayTurnBack(message.Text()) {
+			continue
+		}
+		if said := passageWith(message.Text(), turningBack().FindStringIndex); said != "" {
+			s.GivenUp = append(s.GivenUp, said)
+		}
+	}
+	s.GivenUp = newest(s.GivenUp)
+}
+
+// mayTurnBack spares most messages the slow pattern.
+func mayTurnBack(said string) bool {
+	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end"}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })
+}
+
+func newest(quotes []string) []string { return quotes[max(len(quotes)-mostQuotes, 0):] }
+
+func (s *State) addTests(c *checkpoint.Checkpoint, runs []failure.TestRun) {
+	for _, run := range slices.Backward(runs) {
+		command := text.Clip(run.Command, shortQuote)
+		isListed := slices.ContainsFunc(s.Tests, func(result TestResult) bool { return result.Command == command })
+		if !isListed && len(s.Tests) < mostQuotes {
+			s.Tests = append(s.Tests, TestResult{command, run.Outcome, failure.Headline(run.Excerpt), c.ToolCalls[run.Call].Timestamp})
+		}
+	}
+}
