@@ -18,6 +18,7 @@ const (
 	DefaultBriefTokens = 2000
 	bytesPerToken      = 4
 
+	longQuote = 600
 	fullQuote  = 320
 	tightQuote = 100
 )
@@ -51,6 +52,9 @@ type BriefRequest struct {
 	Zone *time.Location
 	// Incomplete says that some checkpoints could not be read, and Cut that a limit left some out.
 	Incomplete, Cut bool
+	Standing Standing
+	// Resume is the shell command that goes on with the last session, or "".
+	Resume string
 }
 
 type draft struct {
@@ -68,6 +72,9 @@ func WriteBrief(rows []Row, request BriefRequest) Brief {
 	d := &draft{header: briefHeader(len(rows), runs, &request), items: collect(runs, &request), limits: map[int]int{}}
 	for _, i := range d.items {
 		d.limits[i.order] = fullQuote
+		if i.mayBeLong {
+ d.limits[i.order] = longQuote
+}
 	}
 	text := d.render()
 	d.wholeTokens = (len(text)/bytesPerToken/100 + 1) * 100
@@ -76,7 +83,7 @@ func WriteBrief(rows []Row, request BriefRequest) Brief {
 		text = d.render()
 	}
 	if len(text) > request.MaxBytes {
-		text = fmt.Sprintf("Left out all: use --max-tokens %d.\n", d.wholeTokens)
+		text = fmt.Sprintf("Left out all: it takes %d tokens.\n", d.wholeTokens)
 		text = text[:min(len(text), request.MaxBytes)]
 	}
 	return Brief{text, len(rows), len(d.limits), len(d.items) - len(d.limits)}
@@ -105,7 +112,7 @@ func briefHeader(checkpoints int, runs []Run, request *BriefRequest) string {
 		s += "Incomplete: some checkpoints are stale or could not be read.\n"
 	}
 	if request.Cut {
-		s += fmt.Sprintf("Only the newest %s were read: see --limit.\n", text.Plural(checkpoints, "checkpoint"))
+		s += fmt.Sprintf("Only the newest %s were read: raise the limit for more.\n", text.Plural(checkpoints, "checkpoint"))
 	}
 	return s
 }
@@ -124,7 +131,12 @@ func (d *draft) choose(maxBytes int) {
 			need = len(sectionHeading(i.section))
 		}
 		// A long quote must not crowd out several short ones.
-		if need+len(i.line(limit)) > room/3 {
+		switch {
+		case i.mayBeLong && need+len(i.line(longQuote)) <= room/8:
+			limit = longQuote
+		case i.mayBeLong && need+len(i.line(limit)) > room/5:
+			limit = max(min(room/8, fullQuote), tightQuote)
+		case need+len(i.line(limit)) > room/3:
 			limit = tightQuote
 		}
 		need += len(i.line(limit))
@@ -144,7 +156,7 @@ func (d *draft) footer(omitted, failures int) string {
 	if failures > 0 {
 		what += fmt.Sprintf(" (%d about failures)", failures)
 	}
-	return fmt.Sprintf("\nLeft out %s. For all, use --max-tokens %d, or `egg-checkpoint show ID`.\n", what, d.wholeTokens)
+	return fmt.Sprintf("\nLeft out %s. All of it takes %d tokens, and `show ID` has more of one session.\n", what, d.wholeTokens)
 }
 
 func (d *draft) render() string {

@@ -17,8 +17,10 @@ import (
 // Priorities say what survives a tight bound, first to last. Within one, newer work comes first.
 const (
 	readerPriority = iota
+	statePriority
 	outcomePriority
 	failurePriority
+	lessonPriority
 	filePriority
 	normalPriority
 	lowPriority
@@ -33,6 +35,8 @@ type briefItem struct {
 	format    string
 	quotes    []string
 	sourceIDs string
+	// mayBeLong lets its quotes be longer where there is room. isNested puts it under the line before it.
+	mayBeLong, isNested bool
 }
 
 // markdownEscapes keep a quote from ending early, or from becoming a link, an image or HTML.
@@ -56,14 +60,21 @@ func (i briefItem) line(quoteLimit int) string {
 	for _, text := range i.quotes {
 		line = strings.Replace(line, quoteSlot, quote(text, quoteLimit), 1)
 	}
-	return "- " + line + " (" + i.sourceIDs + ")\n"
+	if i.section == resumeSection {
+		return "\n    " + line + "\n"
+	}
+	line = "- " + line + " (" + i.sourceIDs + ")\n"
+	if i.isNested {
+		return "  " + line
+	}
+	return line
 }
 
 // quoteSlot cannot come from stored text, whose controls are spelled out.
 const quoteSlot = "\x00"
 
 type itemCollector struct {
-	reader           string
+	request *BriefRequest
 	items            []briefItem
 	seen             map[string]bool
 	severalPipelines bool
@@ -71,7 +82,7 @@ type itemCollector struct {
 }
 
 func collect(runs []Run, request *BriefRequest) []briefItem {
-	c := &itemCollector{reader: request.For, seen: map[string]bool{}, zone: cmp.Or(request.Zone, time.UTC)}
+	c := &itemCollector{request: request, seen: map[string]bool{}, zone: cmp.Or(request.Zone, time.UTC)}
 	c.severalPipelines = slices.ContainsFunc(runs, func(run Run) bool { return run.Pipeline != runs[0].Pipeline })
 	byRecency := slices.Clone(runs)
 	slices.SortStableFunc(byRecency, func(a, b Run) int { return cmp.Compare(b.End, a.End) })
@@ -79,24 +90,40 @@ func collect(runs []Run, request *BriefRequest) []briefItem {
 	for age, run := range byRecency {
 		ages[run.LastID] = age
 	}
-	for i, unfixed := range Unfixed(runs) {
-		if runs[i].IsPersonal() {
-			// On a branch, the first session says what it is for.
-			isFirst := i == 0 && request.Filter.Branch != "" && !request.Cut
-			c.addSession(&runs[i], unfixed, ages[runs[i].LastID], isFirst)
-		} else {
-			c.addRun(&runs[i], unfixed, ages[runs[i].LastID])
+	unfixed := Unfixed(runs)
+	sessions := personalSessions(runs, unfixed)
+	if len(sessions) > 0 {
+		c.addState(sessions)
+		c.addLessons(sessions)
+	}
+	for i := range runs {
+		if !runs[i].IsPersonal() {
+			c.addRun(&runs[i], unfixed[i], ages[runs[i].LastID])
 		}
 	}
-	c.addSharedFiles(runs)
+	c.addSharedFiles(runs, len(sessions) < len(runs))
+	if len(sessions) > 0 {
+		c.addHistory(sessions)
+	}
+	if request.Resume != "" {
+		c.add(briefItem{section: resumeSection, priority: statePriority, age: resumeRank, format: output.Safe(request.Resume)})
+	}
 	return c.items
 }
 
-func (c *itemCollector) addSharedFiles(runs []Run) {
+const resumeSection = "To resume the last session"
+
+// addSharedFiles gives all such files of a pipeline, and else the first few.
+func (c *itemCollector) addSharedFiles(runs []Run, hasPipeline bool) {
 	const named, mostUrgent = 4, 3
 	// One person's sessions change the same files in turn, which is no conflict.
-	together := slices.ContainsFunc(runs, func(run Run) bool { return !run.IsPersonal() || run.Person != runs[0].Person })
+	if !hasPipeline && !slices.ContainsFunc(runs, func(run Run) bool { return run.Person != runs[0].Person }) {
+		return
+	}
 	for rank, file := range SharedFiles(runs) {
+		if rank == mostUrgent && !hasPipeline {
+			return
+		}
 		var names []string
 		for _, agent := range file.Names[:min(len(file.Names), named)] {
 			names = append(names, quoteIfOdd(agent))
@@ -106,7 +133,7 @@ func (c *itemCollector) addSharedFiles(runs []Run) {
 		}
 		shared := briefItem{section: sharedSection, priority: filePriority, age: rank, format: quoteSlot + ": " + strings.Join(names, ", "),
 			quotes: []string{file.Path}, sourceIDs: strings.Join(file.IDs[:min(len(file.IDs), named)], ", ")}
-		if rank >= mostUrgent || !together {
+		if rank >= mostUrgent || !hasPipeline {
 			shared.priority = normalPriority
 			shared.age = len(runs) / 2
 		}
@@ -137,8 +164,15 @@ func (c *itemCollector) sectionWriter(section string, age int) sectionWriter {
 
 func (add sectionWriter) corrections(priority int, id string, corrections []session.Correction) {
 	for _, correction := range slices.Backward(corrections) {
-		format, quotes := correctionItem(correction)
-		add(priority, id, format, quotes...)
+		said, subject := "The person said "+quoteSlot, text.Clip(cmp.Or(correction.Subject, correction.Tool), tightQuote)
+		switch {
+		case correction.Tool == "":
+			add(priority, id, said+" after interrupting", correction.Said)
+		case correction.Outcome == checkpoint.Declined:
+			add(priority, id, said+" on declining "+quoteSlot, correction.Said, subject)
+		default:
+			add(priority, id, said+" after interrupting "+quoteSlot, correction.Said, subject)
+		}
 	}
 }
 
@@ -234,7 +268,7 @@ func (c *itemCollector) addMessages(run *Run, section string, age int) {
 				quotes: []string{cmp.Or(message.Text, message.Type)},
 			}
 			if c.isForReader(message.To) {
-				i.section = "For " + quoteIfOdd(c.reader)
+				i.section = "For " + quoteIfOdd(c.request.For)
 				i.priority = readerPriority
 			}
 			c.add(i)
@@ -244,7 +278,7 @@ func (c *itemCollector) addMessages(run *Run, section string, age int) {
 
 // isForReader takes a reviewer and a reviewer_code for each other, and a message to all for everyone's.
 func (c *itemCollector) isForReader(to string) bool {
-	to = checkpoint.Keyword(to)
-	return c.reader != "" && (to == c.reader || strings.HasPrefix(c.reader, to+"_") || strings.HasPrefix(to, c.reader+"_") ||
+	to, reader := checkpoint.Keyword(to), c.request.For
+	return reader != "" && (to == reader || strings.HasPrefix(reader, to+"_") || strings.HasPrefix(to, reader+"_") ||
 		slices.Contains([]string{"all", "*", "broadcast"}, to))
 }
