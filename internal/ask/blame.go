@@ -47,6 +47,8 @@ type Blamed struct {
 	Stretches []blame.Stretch `json:"stretches,omitzero"`
 	// Story is set if one line was asked about, and a session is known to have written it.
 	Story *blame.Story `json:"story,omitzero"`
+	// Reason is the body of the message of that line's commit.
+	Reason string `json:"commit_message,omitzero"`
 	// Sessions, newest first, are those that edited the file. A server gives them instead of Stretches.
 	Sessions []blame.Session `json:"sessions,omitzero"`
 	// Line is the line that was asked about, or 0, and Subject is that of its commit. Text has all the file's lines.
@@ -61,7 +63,7 @@ var Blame = Declaration[*BlameRequest, *Blamed]{
 	Description: Description{
 		Name: "blame", Route: "/api/v1/blame", Paged: []string{"stretches"},
 		Summary: "Find the conversation that wrote each line of a file",
-		Detail: "FILE:LINE also tells what was asked, and what the agent said about the edit.\n" +
+		Detail: "FILE:LINE also tells why: the request, plan, task and commit message.\n" +
 			"A line that no session is known to have written has none.",
 	},
 	Defaults: func() *BlameRequest { return &BlameRequest{} },
@@ -131,7 +133,7 @@ func blameIn(ctx context.Context, env *Env, checkout blame.Checkout, r *BlameReq
 	answer.explain(env, file)
 	if isStory {
 		answer.Line, answer.Subject = line, file.Lines[line-1].Origin.Subject
-		return answer, answer.addStory(ctx, env)
+		return answer, answer.addStory(ctx, env, checkout)
 	}
 	return answer, nil
 }
@@ -185,8 +187,14 @@ func (b *Blamed) explain(env *Env, file *blame.File) {
 	}
 }
 
-func (b *Blamed) addStory(ctx context.Context, env *Env) error {
-	stretch := b.Stretches[0]
+func (b *Blamed) addStory(ctx context.Context, env *Env, checkout blame.Checkout) (err error) {
+	stretch, topic := b.Stretches[0], blame.TopicOf(b.File, b.Text, b.Line)
+	if stretch.Commit != "" {
+		b.Reason, err = checkout.Reason(ctx, string(stretch.Commit), topic)
+		if err != nil {
+			b.Warn(Note, "the commit's message is not shown: %v", err)
+		}
+	}
 	if stretch.SessionID == "" {
 		if stretch.Commit != "" && !b.NoStore {
 			b.Notes = append(b.Notes, fmt.Sprintf("`egg-checkpoint show %.12s` looks for the sessions behind its commit.", stretch.Commit))
@@ -198,7 +206,7 @@ func (b *Blamed) addStory(ctx context.Context, env *Env) error {
 		return err
 	}
 	b.Absorb(shown.Meta)
-	b.Story = blame.StoryOf(shown.Checkpoint, int(stretch.Entry))
+	b.Story = blame.StoryOf(shown.Checkpoint, int(stretch.Entry), topic)
 	return nil
 }
 

@@ -5,18 +5,25 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/session"
-	"egg-checkpoint/internal/text"
 )
 
 // Story is the part of a conversation that led to an edit. Each text is cut to a few paragraphs.
 type Story struct {
-	// Asked has what the person last said before the edit. If that is only a few words, it starts with what they said before.
+	// Asked has what the person last said before the edit. If that says little by itself, it starts with what they said before.
 	Asked []session.Entry `json:"asked"`
-	// Offered is what the agent had said before the last of those, if that is only a few words, such as "do 1 and 3".
+	// Offered is what the agent had said before the last of those, if that leans on it, as "do 1 and 3" does.
 	Offered *session.Entry `json:"offered,omitzero"`
-	// Said has the agent's last words since then.
+	// Plan is the accepted plan that the edit follows: its start, and what it says of the line.
+	Plan *session.Plan `json:"plan,omitzero"`
+	// Task is what a subagent that made the edit was told, or what a program asked of the agent.
+	Task *session.Entry `json:"task,omitzero"`
+	// Said has the agent's last words before the edit.
 	Said []session.Entry `json:"said"`
 	Edit session.Entry   `json:"edit"`
+	// BySubagent says that a subagent made the edit. Without a Task, it is not known which.
+	BySubagent bool `json:"by_subagent,omitzero"`
+	// Reported is what the agent said as it ended that turn.
+	Reported *session.Entry `json:"reported,omitzero"`
 }
 
 const (
@@ -26,40 +33,103 @@ const (
 	// shortRemark is the same for the agent, whose "Now the tests:" says little.
 	shortRemark = 120
 	maxRemarks  = 2
-	longestText = 900
 )
 
-// StoryOf tells what led to an entry of a checkpoint's conversation. It returns nil if there is no such entry.
-func StoryOf(c *checkpoint.Checkpoint, number int) *Story {
+// StoryOf tells what led to an entry of a checkpoint's conversation, which wrote a line. It returns nil if there is no such entry.
+func StoryOf(c *checkpoint.Checkpoint, number int, topic Topic) *Story {
 	entries := session.Entries(c)
 	if number < 1 || number > len(entries) {
 		return nil
 	}
 	story := &Story{Edit: entries[number-1], Asked: []session.Entry{}, Said: []session.Entry{}}
 	story.Edit.Text = ""
-	for _, entry := range slices.Backward(entries[:number-1]) {
-		switch {
-		case entry.Role == "user" && wantsMore(story.Asked, shortRequest, maxRequests):
-			entry.Text = session.LastRequest([]checkpoint.Message{{Role: entry.Role, Content: checkpoint.Label(entry.Text)}})
-			story.Asked = prepend(story.Asked, entry)
-		case entry.Role == "assistant" && len(story.Asked) == 0 && wantsMore(story.Said, shortRemark, maxRemarks):
-			story.Said = prepend(story.Said, entry)
-		case entry.Role == "assistant" && len(story.Asked) == 1 && len(story.Asked[0].Text) < shortRequest && story.Offered == nil:
-			entry.Text = text.Clip(entry.Text, longestText)
-			story.Offered = &entry
-		}
-	}
+	story.addRequests(entries[:number-1], topic)
+	story.addRemarks(entries[:number-1], topic)
+	story.addPlan(session.AcceptedPlans(c, c.DistinctMessages()), topic)
+	story.addDelegation(c, entries, topic)
+	story.addReport(entries[number:], topic)
 	return story
 }
 
-func wantsMore(found []session.Entry, brief, most int) bool {
-	return len(found) == 0 || len(found) < most && len(found[0].Text) < brief
+// addRequests goes back through the requests until one stands by itself.
+func (s *Story) addRequests(before []session.Entry, topic Topic) {
+	for _, entry := range slices.Backward(before) {
+		if entry.Role == "assistant" && len(s.Asked) == 1 && s.Offered == nil {
+			s.Offered = topic.quote(entry)
+		}
+		typed, task := requestIn(entry)
+		if typed != "" {
+			entry.Text = typed
+			s.Asked = slices.Insert(s.Asked, 0, *topic.quote(entry))
+		}
+		if task.Author == session.ByProgram {
+			entry.Text = task.Text
+			s.Task = topic.quote(entry)
+		}
+		if task.Text != "" || typed != "" && !leans(typed) || len(s.Asked) == maxRequests {
+			return
+		}
+	}
 }
 
-func prepend(entries []session.Entry, entry session.Entry) []session.Entry {
-	entry.Text = text.Clip(entry.Text, longestText)
-	if entry.Text == "" {
-		return entries
+// requestIn returns what the person typed in an entry, and any plan or program's task that it has.
+func requestIn(entry session.Entry) (typed string, task session.Prompt) {
+	if entry.Outcome == checkpoint.Declined {
+		return entry.Text, task
 	}
-	return slices.Insert(entries, 0, entry)
+	for _, request := range session.Requests([]checkpoint.Message{{Role: entry.Role, Content: checkpoint.Label(entry.Text)}}, 0) {
+		if request.Author == session.ByPerson {
+			typed = request.Text
+		} else {
+			task = request
+		}
+	}
+	return typed, task
+}
+
+// leans reports whether a request needs what came before it to be understood.
+func leans(request string) bool {
+	return len(request) < shortRequest || session.GoesAhead(request) || session.IsChore(request)
+}
+
+// addRemarks takes the agent's last words of the turn. If those say little, it adds the last earlier ones that say more.
+func (s *Story) addRemarks(before []session.Entry, topic Topic) {
+	for _, entry := range slices.Backward(before) {
+		if entry.Role == "user" || len(s.Said) == maxRemarks || len(s.Said) > 0 && len(s.Said[0].Text) >= shortRemark {
+			return
+		}
+		if entry.Role == "assistant" && (len(s.Said) == 0 || len(entry.Text) >= shortRemark) {
+			s.Said = slices.Insert(s.Said, 0, *topic.quote(entry))
+		}
+	}
+}
+
+// addPlan takes the last plan before the edit, unless the person has since asked for something that it does not speak of.
+func (s *Story) addPlan(plans []session.Plan, topic Topic) {
+	plans = slices.DeleteFunc(plans, func(plan session.Plan) bool { return plan.At > s.Edit.At })
+	if len(plans) == 0 {
+		return
+	}
+	plan := plans[len(plans)-1]
+	hasMovedOn := slices.ContainsFunc(s.Asked, func(asked session.Entry) bool { return asked.At > plan.At && !leans(asked.Text) })
+	if hasMovedOn && !topic.isNamedIn(plan.Text) {
+		return
+	}
+	plan.Text = topic.excerpt(plan.Text)
+	s.Plan = &plan
+	if s.Offered != nil && s.Offered.Text == plan.Text {
+		s.Offered = nil
+	}
+}
+
+func (s *Story) addReport(after []session.Entry, topic Topic) {
+	if next := slices.IndexFunc(after, func(entry session.Entry) bool { return entry.Role == "user" }); next >= 0 {
+		after = after[:next]
+	}
+	for _, entry := range slices.Backward(after) {
+		if entry.Role == "assistant" && len(entry.Text) >= shortRemark {
+			s.Reported = topic.quote(entry)
+			return
+		}
+	}
 }

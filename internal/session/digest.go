@@ -37,7 +37,7 @@ type Digest struct {
 	Errors     []string       `json:"open_errors"`
 	Remaining  []string       `json:"remaining_steps"`
 	Messages   []AgentMessage `json:"agent_messages"`
-	State State `json:"state"`
+	State      State          `json:"state"`
 }
 
 // AgentMessage is a message between agents.

@@ -30,7 +30,9 @@ type step struct {
 	Status      string `json:"status"`
 }
 
-func (s step) name() string { return cmp.Or(s.Content, s.Step, s.Subject, s.Title, s.Text, s.Description) }
+func (s step) name() string {
+	return cmp.Or(s.Content, s.Step, s.Subject, s.Title, s.Text, s.Description)
+}
 
 // todoList follows the calls that write a list whole, and those that change one step.
 type todoList struct {

@@ -18,7 +18,7 @@ const (
 	DefaultBriefTokens = 2000
 	bytesPerToken      = 4
 
-	longQuote = 600
+	longQuote  = 600
 	fullQuote  = 320
 	tightQuote = 100
 )
@@ -52,7 +52,7 @@ type BriefRequest struct {
 	Zone *time.Location
 	// Incomplete says that some checkpoints could not be read, and Cut that a limit left some out.
 	Incomplete, Cut bool
-	Standing Standing
+	Standing        Standing
 	// Resume is the shell command that goes on with the last session, or "".
 	Resume string
 }
@@ -73,8 +73,8 @@ func WriteBrief(rows []Row, request BriefRequest) Brief {
 	for _, i := range d.items {
 		d.limits[i.order] = fullQuote
 		if i.mayBeLong {
- d.limits[i.order] = longQuote
-}
+			d.limits[i.order] = longQuote
+		}
 	}
 	text := d.render()
 	d.wholeTokens = (len(text)/bytesPerToken/100 + 1) * 100

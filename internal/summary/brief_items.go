@@ -74,7 +74,7 @@ func (i briefItem) line(quoteLimit int) string {
 const quoteSlot = "\x00"
 
 type itemCollector struct {
-	request *BriefRequest
+	request          *BriefRequest
 	items            []briefItem
 	seen             map[string]bool
 	severalPipelines bool

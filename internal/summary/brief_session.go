@@ -156,4 +156,6 @@ func (s *personalSession) lastRow() *Row { return &s.run.Rows[len(s.run.Rows)-1]
 
 func (c *itemCollector) day(at checkpoint.Time) string { return at.In(c.zone).Format(time.DateOnly) }
 
-func (c *itemCollector) minute(at checkpoint.Time) string { return at.In(c.zone).Format("2006-01-02 15:04") }
+func (c *itemCollector) minute(at checkpoint.Time) string {
+	return at.In(c.zone).Format("2006-01-02 15:04")
+}

@@ -88,14 +88,16 @@ func stretchRecords(stretches []blame.Stretch) [][]string {
 // toldStretch is the stretch of one line, with its story.
 type toldStretch struct {
 	blame.Stretch
-	Story *blame.Story `json:"story"`
+	Story   *blame.Story `json:"story"`
+	Subject string       `json:"commit_subject,omitzero"`
+	Reason  string       `json:"commit_message,omitzero"`
 }
 
 // Story tells how one line came to be.
 func Story(b *ask.Blamed, zone *time.Location) output.Document[[]toldStretch] {
 	s := b.Stretches[0]
 	return output.Document[[]toldStretch]{
-		Value:   []toldStretch{{s, b.Story}},
+		Value:   []toldStretch{{s, b.Story, b.Subject, b.Reason}},
 		Records: func() [][]string { return stretchRecords(b.Stretches) },
 		Text: func(page *output.Page) {
 			page.Line(output.In(output.Bold, fmt.Sprintf("%s:%d  ", b.File, b.Line)), code(strings.TrimSpace(b.Text[b.Line-1])))
@@ -111,6 +113,10 @@ func Story(b *ask.Blamed, zone *time.Location) output.Document[[]toldStretch] {
 				field("Written", s.At.In(zone).Format("2006-01-02 15:04 MST")+", "+linkWords[string(s.Link)])
 			}
 			field("Commit", strings.TrimSpace(shortSHA(s.Commit)+"  "+b.Subject))
+			if b.Reason != "" {
+				page.Heading("The commit says")
+				page.Quote("  ", b.Reason)
+			}
 			if b.Story != nil {
 				tellStory(page, b.Story, string(s.CheckpointID))
 			}
@@ -118,25 +124,54 @@ func Story(b *ask.Blamed, zone *time.Location) output.Document[[]toldStretch] {
 	}
 }
 
-func tellStory(page *output.Page, story *blame.Story, checkpointID string) {
-	quote := func(title string, entries []session.Entry) {
-		for i, entry := range entries {
-			if i == 0 {
-				page.Heading(title)
-			} else {
-				page.Gap()
-			}
-			page.Quote("  ", entry.Text)
+// storyPart is one quote of a story, under its heading.
+type storyPart struct {
+	heading string
+	session.Entry
+}
+
+// partsOf returns a story's quotes in the order in which they were said.
+func partsOf(story *blame.Story) (parts []storyPart) {
+	add := func(heading string, entry *session.Entry) {
+		if entry != nil {
+			parts = append(parts, storyPart{heading, *entry})
 		}
 	}
-	if last := len(story.Asked) - 1; story.Offered != nil {
-		quote("Asked earlier", story.Asked[:last])
-		quote("The agent offered", []session.Entry{*story.Offered})
-		quote("Asked", story.Asked[last:])
-	} else {
-		quote("Asked", story.Asked)
+	for i := range story.Asked {
+		add("Asked", &story.Asked[i])
 	}
-	quote("The agent said", story.Said)
+	add("The agent offered", story.Offered)
+	for i := range story.Said {
+		add("The agent said", &story.Said[i])
+	}
+	if story.BySubagent {
+		add("The subagent's task", story.Task)
+	} else {
+		add("A program's task", story.Task)
+	}
+	add("The agent reported", story.Reported)
+	slices.SortStableFunc(parts, func(a, b storyPart) int { return a.Number - b.Number })
+	if plan := story.Plan; plan != nil {
+		at := slices.IndexFunc(append(parts, storyPart{Entry: session.Entry{At: plan.At}}), func(p storyPart) bool { return p.At >= plan.At })
+		parts = slices.Insert(parts, at, storyPart{"The accepted plan", session.Entry{Text: plan.Text}})
+	}
+	return parts
+}
+
+func tellStory(page *output.Page, story *blame.Story, checkpointID string) {
+	heading := ""
+	for _, part := range partsOf(story) {
+		if part.heading == heading {
+			page.Gap()
+		} else {
+			page.Heading(part.heading)
+		}
+		heading = part.heading
+		page.Quote("  ", part.Text)
+	}
+	if story.BySubagent && story.Task == nil {
+		page.Heading("A subagent made the edit", dim("  its task is not known"))
+	}
 	// The transcript opens a little before the edit.
 	first := max(story.Edit.Number-5, 1)
 	if len(story.Said) > 0 {
