@@ -45,20 +45,28 @@ func Opening(markdown string, limit int) string {
 	return text.Clip(strings.ToValidUTF8(markdown, ""), limit)
 }
 
-var sentenceEnd = text.LazyRegexp(`[.!?]\s+`)
+var sentenceEnd = text.LazyRegexp(`[.!?]\s+|\n`)
 
-// passageWith returns a text's prose from the first sentence that has something to the end of its line, or "" if none has.
-// A short line comes whole.
+// passageWith returns the first passage of a text's prose that has something, or "" if none has.
+// It starts a sentence earlier where there is room, since the reason often comes first.
 func passageWith(markdown string, find func(line string) []int) string {
-	for _, line := range Prose(markdown) {
+	const lead = shortQuote / 2
+	lines := Prose(markdown)
+	for i, line := range lines {
 		at := find(line)
 		if at == nil {
 			continue
 		}
-		if ends := sentenceEnd().FindAllStringIndex(line[:at[0]], -1); len(line) > shortQuote && len(ends) > 0 {
-			line = "…" + line[ends[len(ends)-1][1]:]
+		before, rest := strings.Join(append(lines[:i:i], line[:at[0]]), "\n"), strings.Join(lines[i:], "\n")[at[0]:]
+		if len(before) <= lead || len(before)+len(rest) <= shortQuote {
+			return text.Clip(before+rest, shortQuote)
 		}
-		return text.Clip(line, shortQuote)
+		before = before[len(before)-lead:]
+		start := sentenceEnd().FindStringIndex(before)
+		if start == nil {
+			start = []int{0, strings.IndexByte(before, ' ') + 1}
+		}
+		return text.Clip("…"+strings.ToValidUTF8(before[start[1]:], "")+rest, shortQuote)
 	}
 	return ""
 }

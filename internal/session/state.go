@@ -88,7 +88,10 @@ var (
 		`\b(?:should(?:n['’]?t| not| never)|must (?:not|never)|instead|rather than|(?:is|['’]s|are) wrong|I don['’]?t (?:want|like)|no need)\b`)
 	turningBack = text.LazyRegexp(`(?i)\b(?:(?:I|I['’]ll|I will|I['’]m|I['’]ve|let me) (?:just |now )?` +
 		`(?:revert|undo|abandon|back(?:ed|ing)? (?:it|that|this) out|roll(?:ed|ing)? back)\w*|I tried\b.*\bbut|` +
-		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end)\b|^Revert(?:ed|ing)\b`)
+		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end|` +
+		`(?:let me|I['’]ll|I need)(?: take| try| use)? a different approach)\b|^(?:Revert(?:ed|ing)|Rolled back)\b`)
+	// tidying matches words about undoing something that was never meant to stay.
+	tidying = text.LazyRegexp(`(?i)temporar|debug|lint|fmt\b|formatt|unrelated|accident`)
 )
 
 // addGivenUp knows only English.
@@ -97,7 +100,7 @@ func (s *State) addGivenUp(messages []checkpoint.Message) {
 		if message.Role != "assistant" || !mayTurnBack(message.Text()) {
 			continue
 		}
-		if said := passageWith(message.Text(), turningBack().FindStringIndex); said != "" {
+		if said := passageWith(message.Text(), turningBack().FindStringIndex); said != "" && !tidying().MatchString(said) {
 			s.GivenUp = append(s.GivenUp, said)
 		}
 	}
@@ -106,7 +109,7 @@ func (s *State) addGivenUp(messages []checkpoint.Message) {
 
 // mayTurnBack spares most messages the slow pattern.
 func mayTurnBack(said string) bool {
-	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end"}
+	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end", "different approach"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })
 }
 

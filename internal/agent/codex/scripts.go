@@ -134,11 +134,12 @@ func (r *reader) endScript(s *script, isUnfinished bool) {
 		// That is all that a patch or a plan gives back.
 		printed = slices.DeleteFunc(slices.Clone(printed), func(part string) bool { return part == "{}" })
 	}
+	addedPlan := r.addPlan(s)
 	addedPatches := !isUnfinished && r.addPatches(s)
 	addedSteps := len(steps) > 0 && r.addSteps(s, steps, outputsIn(printed, s.code), isUnfinished)
 	// Events may say all that it did. Without those of commands, they leave out any that it ran.
 	mayHideCommand := len(s.ran) == 0 && !r.hasEvents() && (len(steps) > 0 || len(s.call.Scripted) > 0)
-	if addedSteps || (addedPatches || s.reported != 0) && !mayHideCommand {
+	if addedSteps || addedPlan && len(s.uses) == 1 || (addedPatches || s.reported != 0) && !mayHideCommand {
 		return
 	}
 	if len(s.uses) == 1 && !s.uses[0].isCommand() {
@@ -148,6 +149,26 @@ func (r *reader) endScript(s *script, isUnfinished bool) {
 	if !isUnfinished || len(s.printed) > 0 {
 		r.Result(agent.Result{CallID: s.call.ID, Text: strings.Join(s.printed, "\n"), At: r.clock})
 	}
+}
+
+// planTool replaces the agent's to-do list.
+const planTool = "update_plan"
+
+// addPlan adds the last to-do list that a script wrote, as a direct call would have it, and reports whether there was one.
+func (r *reader) addPlan(s *script) bool {
+	for _, use := range slices.Backward(s.uses) {
+		var steps []string
+		for _, item := range use.argument.fields["plan"].items {
+			steps = append(steps, string(agent.Object(map[string]string{"step": item.field("step"), "status": item.field("status")})))
+		}
+		if use.tool == planTool && len(steps) > 0 {
+			id, parameters := s.call.ID+"-plan", `{"plan":[`+strings.Join(steps, ",")+`]}`
+			r.Call(agent.Call{ID: id, Tool: planTool, Parameters: []byte(parameters), At: s.call.At})
+			r.Result(agent.Result{CallID: id, At: r.clock})
+			return true
+		}
+	}
+	return false
 }
 
 // addSteps gives each of a script's commands and polls its output, and reports whether it could.
