@@ -17,6 +17,12 @@ func (*Agent) Program() agent.Program {
 	}
 }
 
+// Resume implements agent.Agent.
+func (*Agent) Resume(path string) agent.Resumption {
+	folder, _ := firstOf(path, func(l *line) string { return l.Folder })
+	return agent.Resumption{Command: "claude --resume ", Session: stem(filepath.Base(path)), Folder: folder}
+}
+
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{

@@ -17,6 +17,9 @@ func (*Agent) Program() agent.Program {
 	}
 }
 
+// Resume implements agent.Agent.
+func (a *Agent) Resume(path string) agent.Resumption { return a.Resumption("copilot --resume=", path) }
+
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{

@@ -13,6 +13,9 @@ func (*Agent) Program() agent.Program {
 	return agent.Program{Executable: "gemini", Folders: []string{Home()}, ShellVariable: "GEMINI_CLI"}
 }
 
+// Resume implements agent.Agent.
+func (a *Agent) Resume(path string) agent.Resumption { return a.Resumption("gemini --resume ", path) }
+
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{

@@ -15,6 +15,11 @@ func (*Agent) Program() agent.Program {
 	return agent.Program{Executable: "opencode", Folders: []string{Home(), settingsFolder()}, ShellVariable: "OPENCODE"}
 }
 
+// Resume implements agent.Agent.
+func (*Agent) Resume(path string) agent.Resumption {
+	return agent.Resumption{Command: "opencode --session ", Session: path[strings.LastIndexByte(path, '#')+1:]}
+}
+
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{

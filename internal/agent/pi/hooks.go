@@ -15,6 +15,9 @@ func (*Agent) Program() agent.Program {
 	return agent.Program{Executable: "pi", Folders: []string{home()}, ShellVariable: "PI_CODING_AGENT", SessionVariable: "PI_SESSION_ID"}
 }
 
+// Resume implements agent.Agent.
+func (a *Agent) Resume(path string) agent.Resumption { return a.Resumption("pi --session ", path) }
+
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{
