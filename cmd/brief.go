@@ -3,10 +3,13 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"os"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/view"
@@ -40,4 +43,15 @@ func fitBrief(ctx context.Context, a *app, handoff *ask.Handoff, maxTokens int) 
 		}
 		written = handoff.Within(room)
 	}
+}
+
+// ResumeCommand looks only at the transcripts that were active on the checkpoint's day or later.
+func (m machine) ResumeCommand(row *summary.Row) string {
+	checkout, err := m.Checkout()
+	if err != nil {
+		return ""
+	}
+	here, _ := os.Getwd()
+	since := row.CreatedAt.In(time.UTC).AddDate(0, 0, -1)
+	return all.Agents().ResumeCommand(string(row.Program), row.SessionID, checkout.Top, here, since)
 }

@@ -17,6 +17,7 @@ import (
 	"egg-checkpoint/internal/capture/recall"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/cache"
+	"egg-checkpoint/internal/summary"
 )
 
 // recallPatience is when a hook gives up, whatever it waits for: its input, a lock or a busy machine.
@@ -87,6 +88,10 @@ func recallFor(ctx context.Context, a *app, labels agent.Labels, event agent.Eve
 	recaller := recall.Recaller{
 		Past:  ask.Past{View: view, Repos: store.Repos(ctx), InCheckout: inWorktree, Session: event.Session},
 		IsNew: recall.Told(cache.RecallFolder(a.settings.CacheDir)).IsNew(event),
+		Brief: func(work checkpoint.Filter, rows []summary.Row, maxBytes int) string {
+			env := &ask.Env{Store: ask.From(view), Now: a.now().In(a.settings.Zone), Prices: a.prices, Machine: machine{a, store}}
+			return ask.HandoffOf(ctx, env, work, &ask.CheckpointList{Rows: rows}).Within(maxBytes).Markdown
+		},
 		Work: func() checkpoint.Filter {
 			switch {
 			case labels.Pipeline != "":

@@ -41,6 +41,8 @@ type Agent interface {
 	Read(extent Extent, into *Reading) error
 	// Continues reports whether the conversation goes on past a length of its transcript.
 	Continues(path string, length int64) bool
+	// Resume says how the program goes on with the session of a transcript.
+	Resume(path string) Resumption
 }
 
 // Program is what an agent's program is known by on a machine.

@@ -54,7 +54,7 @@ var Brief = Declaration[*BriefRequest, *Handoff]{
 	Description: Description{
 		Name: "brief", Route: "/api/v1/brief", Paged: []string{"markdown"},
 		Summary: "Write a handoff for the next agent, in Markdown",
-		Detail: "It quotes what was asked, decided, changed and left failing, and calls no model.\n" +
+		Detail: "It starts with where the work stands, only quotes, and calls no model.\n" +
 			"Without a filter, it is about the sandbox's pipeline or the current branch.",
 	},
 	Defaults: func() *BriefRequest { return &BriefRequest{MaxTokens: summary.DefaultBriefTokens} },
@@ -77,8 +77,38 @@ func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, erro
 	if _, listed := checkpoint.StoredType(role); !listed && role != "" {
 		found.Warn(Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
 	}
-	handoff := &Handoff{Meta: found.Meta, rows: found.Rows}
-	handoff.request = summary.BriefRequest{Filter: r.Filter, For: role, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
+	handoff := HandoffOf(ctx, env, r.Filter, found)
+	handoff.request.For = role
+	if last := lastPersonal(found.Rows); last != nil {
+		if machine, canResume := env.Machine.(resumer); canResume {
+			handoff.request.Resume = machine.ResumeCommand(last)
+		}
+	}
 	handoff.Brief = handoff.Within(summary.BriefBytes(r.MaxTokens))
 	return handoff, nil
+}
+
+// resumer is a Machine that has agents' transcripts.
+type resumer interface {
+	// ResumeCommand returns the shell command that goes on with a checkpoint's session, or "" if its transcript is not here.
+	ResumeCommand(row *summary.Row) string
+}
+
+// HandoffOf adds costs and what git knows to some rows, which have their runs and digests. Within then writes their brief.
+func HandoffOf(ctx context.Context, env *Env, filter checkpoint.Filter, found *CheckpointList) *Handoff {
+	request := summary.BriefRequest{Filter: filter, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
+	if lastPersonal(found.Rows) != nil {
+		priceRows(env, found)
+	}
+	return &Handoff{Meta: found.Meta, rows: found.Rows, request: request}
+}
+
+// lastPersonal returns the newest of some rows that is of a person's own session, or nil.
+func lastPersonal(rows []summary.Row) *summary.Row {
+	for i := range rows {
+		if summary.IsPersonal(&rows[i].Header) {
+			return &rows[i]
+		}
+	}
+	return nil
 }

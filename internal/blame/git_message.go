@@ -2,7 +2,6 @@ package blame
 
 import (
 	"context"
-	"strings"
 
 	"egg-checkpoint/internal/text"
 )

@@ -2,8 +2,8 @@ package blame
 
 import (
 	"fmt"
-"strings"
-"testing"
+	"strings"
+	"testing"
 
 	"egg-checkpoint/checkpoint"
 )

@@ -106,12 +106,3 @@ func (d *Digest) addFollowUps(messages []checkpoint.Message) {
 	}
 	slices.Reverse(d.FollowUps)
 }
-
-// LastRequest is the latest thing that the person typed.
-func LastRequest(messages []checkpoint.Message) string {
-	requests := Prompts(messages, 0)
-	if len(requests) == 0 {
-		return ""
-	}
-	return text.Clip(requests[len(requests)-1].Text, longQuote)
-}

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/text"

@@ -17,7 +17,8 @@ func (*Agent) Program() agent.Program {
 
 // Resume implements agent.Agent.
 func (*Agent) Resume(path string) agent.Resumption {
-	return agent.Resumption{Command: "opencode --session ", Session: path[strings.LastIndexByte(path, '#')+1:]}
+	_, session := splitName(path)
+	return agent.Resumption{Command: "opencode --session ", Session: session}
 }
 
 // Hooks implements agent.Agent.

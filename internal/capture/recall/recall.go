@@ -27,6 +27,8 @@ type Recaller struct {
 	Past Past
 	// Work selects the checkpoints of the work at hand. It returns an empty filter if nothing tells what that is.
 	Work func() checkpoint.Filter
+	// Brief writes the brief of some sessions of that work, in at most so many bytes.
+	Brief func(work checkpoint.Filter, rows []summary.Row, maxBytes int) string
 	// IsNew reports whether this is the first time that it is given a key for this session.
 	IsNew func(key string) bool
 }

@@ -10,9 +10,8 @@ import (
 
 // The brief at a session's start is about so many sessions, in so many tokens.
 const (
-	briefSessions         = 3
-	briefPipelineSessions = 20
-	briefTokens           = 500
+	briefSessions = 20
+	briefTokens   = 500
 )
 
 func (r Recaller) brief(ctx context.Context, _ agent.Event) (string, error) {
@@ -20,15 +19,10 @@ func (r Recaller) brief(ctx context.Context, _ agent.Event) (string, error) {
 	if work == (checkpoint.Filter{}) {
 		return "", nil
 	}
-	most := briefSessions
-	if work.Branch == "" {
-		most = briefPipelineSessions
-	}
-	rows, err := r.Past.Sessions(ctx, work, most)
+	rows, err := r.Past.Sessions(ctx, work, briefSessions)
 	if err != nil || len(rows) == 0 || !r.IsNew("brief") {
 		return "", err
 	}
 	const footer = "These are only the newest sessions. `egg-checkpoint brief` has all."
-	written := summary.WriteBrief(rows, summary.BriefRequest{Filter: work, MaxBytes: summary.BriefBytes(briefTokens)})
-	return written.Markdown + footer, nil
+	return r.Brief(work, rows, summary.BriefBytes(briefTokens)) + footer, nil
 }
