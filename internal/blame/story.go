@@ -127,8 +127,10 @@ func (s *Story) addReport(after []session.Entry, topic Topic) {
 		after = after[:next]
 	}
 	for _, entry := range slices.Backward(after) {
-		if entry.Role == "assistant" && len(entry.Text) >= shortRemark {
+		if entry.Role == "assistant" {
 			s.Reported = topic.quote(entry)
+		}
+		if entry.Role == "assistant" || entry.Role == session.RoleTool {
 			return
 		}
 	}

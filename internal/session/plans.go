@@ -67,10 +67,12 @@ func answeredPlans(files []checkpoint.FileOperation, messages []checkpoint.Messa
 		}
 		next, _ := slices.BinarySearch(changes, request.At)
 		isActedOn := next < len(changes) && (i+1 == len(requests) || changes[next] < requests[i+1].At)
+		// After a turn that changed files, the agent's words are a report.
+		isReport := next > 0 && (i == 0 || changes[next-1] > requests[i-1].At)
 		switch {
 		case request.Author == ByAgent:
 			plans = append(plans, Plan{request.Text, request.At})
-		case isActedOn && GoesAhead(request.Text) && isPlan(proposal):
+		case isActedOn && !isReport && GoesAhead(request.Text) && isPlan(proposal):
 			plans = append(plans, Plan{proposal, request.At})
 		}
 	}

@@ -11,7 +11,7 @@ import (
 
 // State is where a session left its work, for whoever takes it over.
 type State struct {
-	// Goal is the first request that is more than a chore, if any is. GoalAuthor wrote it.
+	// Goal is the request that set the session going, unless that is a chore or a few words. GoalAuthor wrote it.
 	Goal       string `json:"goal,omitzero"`
 	GoalAuthor Author `json:"goal_author,omitzero"`
 	// LastAsked is the last thing that the person typed, and LastSaid the start of the agent's last words.
@@ -43,7 +43,8 @@ const mostQuotes = 6
 
 func (d *Digest) addState(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative func(string) string) {
 	s := &d.State
-	s.addRequests(Requests(messages, 0), d.Corrections)
+	s.addGoal(FirstRequest(messages))
+	s.addRequests(Prompts(messages, 0), d.Corrections)
 	s.addGivenUp(messages)
 	s.addTests(c, TestRuns(c, messages, relative))
 	s.Steps = StepsOf(c.ToolCalls)
@@ -58,38 +59,54 @@ func (d *Digest) addState(c *checkpoint.Checkpoint, messages []checkpoint.Messag
 	}
 }
 
-func (s *State) addRequests(requests []Prompt, corrections []Correction) {
+func (s *State) addGoal(first Prompt) {
+	const fewestWords = 3
+	goal := Opening(first.Text, longQuote)
+	if len(strings.Fields(goal)) >= fewestWords && !IsChore(goal) && !isPasted(first.Text) || first.Author != ByPerson {
+		s.Goal, s.GoalAuthor = goal, first.Author
+	}
+}
+
+// addRequests leaves out of the objections what the goal and the corrections already quote.
+func (s *State) addRequests(typed []Prompt, corrections []Correction) {
 	quoted := map[string]bool{}
 	for _, correction := range corrections {
 		quoted[correction.Said] = true
 	}
-	for _, request := range requests {
-		isGoal := s.Goal == "" && !IsChore(request.Text)
-		if isGoal {
-			s.Goal, s.GoalAuthor = Opening(request.Text, longQuote), request.Author
-		}
-		if request.Author != ByPerson {
-			continue
-		}
+	for i, request := range typed {
 		s.LastAsked = text.Clip(request.Text, shortQuote)
-		if quoted[s.LastAsked] || isGoal && len(request.Text) <= shortQuote {
+		if quoted[s.LastAsked] || i == 0 && s.Goal != "" && len(request.Text) <= shortQuote {
 			continue
 		}
-		if objection := passageWith(request.Text, objecting().FindStringIndex); objection != "" {
+		if objection := objectionIn(request.Text); objection != "" {
 			s.Objections = append(s.Objections, objection)
 		}
 	}
 	s.Objections = newest(s.Objections)
 }
 
+// objectionIn knows only English. A long request is mostly pasted, so only its start or a plain prohibition counts.
+func objectionIn(request string) string {
+	const longestTyped, longestRead = 500, 2000
+	switch {
+	case refusing().MatchString(request):
+		return text.Clip(request, shortQuote)
+	case len(request) > longestRead:
+		return ""
+	case len(request) <= longestTyped && preferring().MatchString(request):
+		return passageWith(request, preferring().FindStringIndex)
+	}
+	return passageWith(request, forbidding().FindStringIndex)
+}
+
 var (
-	objecting = text.LazyRegexp(`(?i)^(?:no|nope|wait|stop|actually|undo|revert)\b|` +
-		`(?:^|[.,;:!?-] |\b(?:please|but|and|we|you|just|so) )(?:don['’]?t|do not|never|avoid)\b|` +
-		`\b(?:should(?:n['’]?t| not| never)|must (?:not|never)|instead|rather than|(?:is|['’]s|are) wrong|I don['’]?t (?:want|like)|no need)\b`)
+	refusing   = text.LazyRegexp(`(?i)^(?:(?:no|nope|wait|actually|undo|revert|don['’]?t|do not|never)\b|stop(?:[,.!]|$| \w+ing\b))`)
+	preferring = text.LazyRegexp(`(?i)\b(?:should(?:n['’]?t| not)|instead|rather than|(?:is|['’]s|are) wrong|I don['’]?t (?:want|like)|no need)\b`)
+	forbidding = text.LazyRegexp(`(?i)(?:^|[.,;:!?-] |\b(?:please|but|and|just|so) )(?:don['’]?t|do not|never)\b|\b(?:must not|(?:must|should) never)\b`)
 	turningBack = text.LazyRegexp(`(?i)\b(?:(?:I|I['’]ll|I will|I['’]m|I['’]ve|let me) (?:just |now )?` +
 		`(?:revert|undo|abandon|back(?:ed|ing)? (?:it|that|this) out|roll(?:ed|ing)? back)\w*|I tried\b.*\bbut|` +
-		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end|` +
-		`(?:let me|I['’]ll|I need)(?: take| try| use)? a different approach)\b|^(?:Revert(?:ed|ing)|Rolled back)\b`)
+		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end)\b|` +
+		`^(?:Revert(?:ed|ing)|Rolled back)\b`)
 	// tidying matches words about undoing something that was never meant to stay.
 	tidying = text.LazyRegexp(`(?i)temporar|debug|lint|fmt\b|formatt|unrelated|accident`)
 )
@@ -109,7 +126,7 @@ func (s *State) addGivenUp(messages []checkpoint.Message) {
 
 // mayTurnBack spares most messages the slow pattern.
 func mayTurnBack(said string) bool {
-	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end", "different approach"}
+	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end"}
 	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })
 }
 

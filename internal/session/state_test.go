@@ -80,6 +80,7 @@ func TestOnlyAPlanThatWasAcceptedCounts(t *testing.T) {
 		{"Drafted", []string{`write_file: {"file_path":"/tmp/plans/a.md","content":"Drafted"}`, `exit_plan_mode: {"plan_path":"a.md"}`}},
 		{"", []string{`exit_plan_mode: {"summary":"First"} => Plan rejected. Revise it.`}},
 		{"I propose:\n1. Store\n2. Warn\n3. Test", []string{proposal, "user: OK, go ahead", "edit: a.go"}},
+		{"", []string{"user: Store them", "edit: a.go", proposal, "user: go ahead", "edit: a.go"}},
 		{"", []string{proposal, "user: No, leave it", "edit: a.go"}},
 		{"", []string{proposal, "user: ok", "user: Round the tax", "edit: a.go"}},
 		{"", []string{"assistant: Done:\n- Store\n- Warn\n- Test", "user: ok", "edit: a.go"}},
@@ -91,7 +92,7 @@ func TestOnlyAPlanThatWasAcceptedCounts(t *testing.T) {
 }
 
 func TestStateHasTheGoalAndWhatWasTurnedDown(t *testing.T) {
-	got := stateOf("user: commit this", "user: Let coupons expire.", "user: I don't know where they are stored.",
+	got := stateOf("user: hello", "user: Let coupons expire.", "user: I don't know where they are stored.",
 		"user: Fine, but never mock the database.", "assistant: Let me revert the debug logging.",
 		"assistant: The cache went stale.\n\nLet me revert it.", "user: push")
 	want := State{

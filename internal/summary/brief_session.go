@@ -57,23 +57,22 @@ func (s *personalSession) commits() (commits []session.Commit) {
 func (c *itemCollector) addLessons(sessions []personalSession) {
 	// Past the newest few of each kind, they count for no more than history.
 	const few = 6
-	for _, kind := range []struct {
-		section string
-		add     func(sectionWriter, *personalSession)
-	}{{"Corrected or forbidden", addObjections}, {"Tried and given up", addGivenUp}} {
+	addSection := func(section string, sessions []personalSession, addOf func(sectionWriter, *personalSession)) {
 		first := len(c.items)
 		for age := range sessions {
-			kind.add(c.sectionWriter(kind.section, age), &sessions[age])
+			addOf(c.sectionWriter(section, age), &sessions[age])
 		}
 		for place := range min(len(c.items)-first, few) {
 			c.items[first+place].priority, c.items[first+place].age = lessonPriority, place
 		}
 	}
+	addSection("Corrected or forbidden", sessions, addObjections)
+	addSection("Tried and given up", c.recentWork(sessions), addGivenUp)
 }
 
 func addObjections(add sectionWriter, s *personalSession) {
 	add.corrections(lowPriority, s.id, slices.DeleteFunc(slices.Clone(s.Corrections), func(correction session.Correction) bool {
-		return !session.SaysSomething(correction.Said)
+		return !session.SaysSomething(correction.Said) || correction.Tool == "" && session.GoesAhead(correction.Said)
 	}))
 	for _, said := range slices.Backward(s.State.Objections) {
 		add(lowPriority, s.id, "The person said "+quoteSlot, said)
@@ -119,7 +118,7 @@ func (c *itemCollector) addHistory(sessions []personalSession) {
 
 func (s *personalSession) addDetails(add sectionWriter, age int) {
 	const mostFiles = 12
-	for _, asked := range s.FollowUps {
+	for _, asked := range s.FollowUps[max(len(s.FollowUps)-mostListed, 0):] {
 		if !slices.Contains(s.State.Objections, asked) && (age > 0 || asked != s.State.LastAsked) {
 			add(lowPriority, s.id, "Then asked: "+quoteSlot, asked)
 		}

@@ -51,7 +51,7 @@ func (c *itemCollector) addState(sessions []personalSession) {
 	if at := edited.State.EditedAt; at > lastCommit {
 		c.state(mergeRank, edited.id, "Files were edited on "+c.minute(at)+", and no later commit is known")
 	}
-	c.addTests(sessions[:max(len(current), min(len(sessions), recentSessions))], edited.State.EditedAt)
+	c.addTests(c.recentWork(sessions), edited.State.EditedAt)
 	c.addMerge(sessions)
 	c.addLastTurn(&sessions[0])
 }
@@ -91,9 +91,13 @@ func (c *itemCollector) currentWork(sessions []personalSession) []personalSessio
 	return sessions[:max(slices.IndexFunc(sessions, func(s personalSession) bool { return s.State.Goal != "" }), 0)+1]
 }
 
-// addGoal gives the first goal, the newest if that is another, and the newest plan.
+// recentWork is currentWork with at least the newest few sessions.
+func (c *itemCollector) recentWork(sessions []personalSession) []personalSession {
+	return sessions[:max(len(c.currentWork(sessions)), min(len(sessions), recentSessions))]
+}
+
+// addGoal gives the first session's task, the newest one's if that is another, and the newest plan.
 func (c *itemCollector) addGoal(sessions []personalSession) {
-	withGoal := slices.DeleteFunc(slices.Clone(sessions), func(s personalSession) bool { return s.State.Goal == "" })
 	given := map[string]bool{"": true}
 	give := func(rank int, id, label, quote string) {
 		if !given[quote] {
@@ -101,20 +105,22 @@ func (c *itemCollector) addGoal(sessions []personalSession) {
 			c.state(rank, id, label+": "+quoteSlot, quote)
 		}
 	}
-	if len(withGoal) == 0 {
-		first := &sessions[len(sessions)-1]
-		give(goalRank, first.id, "Task", first.Task)
-	} else {
-		first, newest := &withGoal[len(withGoal)-1], &withGoal[0]
-		// A session that only looked around says less of the work than the first that changed something.
-		for i := range withGoal {
-			if withGoal[i].State.EditedAt != 0 {
-				first = &withGoal[i]
-			}
+	giveTask := func(rank int, label string, s *personalSession) {
+		if title := string(s.run.Title); s.State.Goal == "" && title != "" && title != session.TitleLine(s.Task) {
+			give(rank, s.id, label+", by its session's title", title)
+		} else {
+			give(rank, s.id, label+authorNotes[s.State.GoalAuthor], cmp.Or(s.State.Goal, s.Task))
 		}
-		give(goalRank, first.id, "Goal"+authorNotes[first.State.GoalAuthor], first.State.Goal)
-		give(planRank, newest.id, "Latest task"+authorNotes[newest.State.GoalAuthor], newest.State.Goal)
 	}
+	// A session that only looked around says less of the work than the first that changed something.
+	first := &sessions[len(sessions)-1]
+	for i := range sessions {
+		if sessions[i].State.EditedAt != 0 && c.request.isOneWork() {
+			first = &sessions[i]
+		}
+	}
+	giveTask(goalRank, "Goal", first)
+	giveTask(planRank, "Latest task", &sessions[0])
 	if at := slices.IndexFunc(sessions, func(s personalSession) bool { return s.State.Plan.Text != "" }); at >= 0 {
 		plan := sessions[at].State.Plan
 		give(planRank, sessions[at].id, "Plan accepted on "+c.day(plan.At), plan.Text)
@@ -185,7 +191,9 @@ func (c *itemCollector) addCommits(sessions []personalSession) (last checkpoint.
 // addTests gives the checks that still fail, and the last runs of tests. Other commands that failed were mostly probes.
 func (c *itemCollector) addTests(sessions []personalSession, editedAt checkpoint.Time) {
 	given := map[checkpoint.Time]bool{}
-	for i := range sessions {
+	at := slices.IndexFunc(sessions, func(s personalSession) bool { return len(s.State.Tests) > 0 })
+	// What failed before the last session that tested is history.
+	for i := 0; i < len(sessions) && (at < 0 || i <= at); i++ {
 		s := &sessions[i]
 		for ; len(s.failing) > 0 && len(given) < mostListed; s.failing = s.failing[1:] {
 			failed := s.failing[0]
@@ -194,14 +202,17 @@ func (c *itemCollector) addTests(sessions []personalSession, editedAt checkpoint
 			given[failed.At] = true
 		}
 	}
-	at := slices.IndexFunc(sessions, func(s personalSession) bool { return len(s.State.Tests) > 0 })
 	if at < 0 {
 		c.state(testRank, sessions[0].id, "No run of tests was seen")
 		return
 	}
 	results := sessions[at].State.Tests
 	for place, result := range results[:min(len(results), mostListed)] {
-		format := "Tests on " + c.minute(result.At) + ": " + quoteSlot + " " + outcomeWords[result.Outcome]
+		format := "Tests on " + c.minute(result.At) + ": "
+		if strings.HasPrefix(result.Command, "git ") {
+			format += "the hooks of "
+		}
+		format += quoteSlot + " " + outcomeWords[result.Outcome]
 		if place == 0 && result.At < editedAt {
 			format += ", and files were edited since"
 		}
@@ -244,7 +255,7 @@ func (c *itemCollector) addMerge(sessions []personalSession) {
 
 // addLastTurn says how the newest session ended.
 func (c *itemCollector) addLastTurn(s *personalSession) {
-	if asked := s.State.LastAsked; asked != "" && !strings.HasPrefix(s.Task, strings.TrimSuffix(asked, "…")) {
+	if asked := s.State.LastAsked; session.SaysSomething(asked) && !strings.HasPrefix(s.Task, strings.TrimSuffix(asked, "…")) {
 		c.state(planRank, s.id, "Last asked: "+quoteSlot, asked)
 	}
 	if said := cmp.Or(s.State.LastSaid, s.LastWord); said != "" {
