@@ -225,3 +225,16 @@ func TestAChangeOfFormatIsLoud(t *testing.T) {
 		}
 	})
 }
+
+func TestASessionIsResumedOnlyWhereItsTranscriptIs(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, w *world) {
+		resume := func(session, here string) string {
+			return all.Agents().ResumeCommand(w.program, session, w.top, here, time.Time{})
+		}
+		got := resume(w.want.Session, w.top)
+		if !strings.HasPrefix(got, w.format().Program().Executable+" ") || !strings.HasSuffix(got, w.want.Session) {
+			t.Errorf("the command is %q", got)
+		}
+		readertest.Want(t, []string{resume(w.want.Session, "/"), resume("other", w.top)}, "cd "+checkpoint.ShellWord(w.top)+" && "+got, "")
+	})
+}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"egg-checkpoint/internal/session"
 )
 
 const (
@@ -126,4 +128,14 @@ func FuzzScript(f *testing.F) {
 			t.Errorf("%d outputs for 2 commands", len(each))
 		}
 	})
+}
+
+func TestAScriptsToDoListIsKeptBesideItsCommands(t *testing.T) {
+	const plans = `await tools.update_plan({plan: [{step: "Round", status: "pending"}]});`
+	for _, code := range []string{plans, plans + runsTest} {
+		got := read(t, opens(ownID, ""), runs("a", code, whole(`"exit_code":0`, testPasses)))
+		if left := session.StepsOf(got.ToolCalls).Left; len(left) != 1 || len(got.ToolCalls) != strings.Count(code, "tools.") {
+			t.Errorf("%s leaves %q, with the calls %q", code, left, got.Calls())
+		}
+	}
 }
