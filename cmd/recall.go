@@ -90,7 +90,7 @@ func recallFor(ctx context.Context, a *app, labels agent.Labels, event agent.Eve
 		IsNew: recall.Told(cache.RecallFolder(a.settings.CacheDir)).IsNew(event),
 		Brief: func(work checkpoint.Filter, rows []summary.Row, maxBytes int) string {
 			env := &ask.Env{Store: ask.From(view), Now: a.now().In(a.settings.Zone), Prices: a.prices, Machine: machine{a, store}}
-			return ask.HandoffOf(ctx, env, work, &ask.CheckpointList{Rows: rows}).Within(maxBytes).Markdown
+			return ask.QuickBrief(ctx, env, work, rows, maxBytes)
 		},
 		Work: func() checkpoint.Filter {
 			switch {

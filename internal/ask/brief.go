@@ -77,7 +77,7 @@ func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, erro
 	if _, listed := checkpoint.StoredType(role); !listed && role != "" {
 		found.Warn(Note, "--for %.40q is none of the usual roles: %s", r.For, strings.Join(checkpoint.Agents(), ", "))
 	}
-	handoff := HandoffOf(ctx, env, r.Filter, found)
+	handoff := handoffOf(ctx, env, r.Filter, found, false)
 	handoff.request.For = role
 	if last := lastPersonal(found.Rows); last != nil {
 		if machine, canResume := env.Machine.(resumer); canResume {
@@ -94,13 +94,28 @@ type resumer interface {
 	ResumeCommand(row *summary.Row) string
 }
 
-// HandoffOf adds costs and what git knows to some rows, which have their runs and digests. Within then writes their brief.
-func HandoffOf(ctx context.Context, env *Env, filter checkpoint.Filter, found *CheckpointList) *Handoff {
+// handoffOf adds costs and what git knows to some rows, which have their runs and digests.
+func handoffOf(ctx context.Context, env *Env, filter checkpoint.Filter, found *CheckpointList, quick bool) *Handoff {
 	request := summary.BriefRequest{Filter: filter, Zone: env.Now.Location(), Incomplete: found.Incomplete(), Cut: found.More}
 	if lastPersonal(found.Rows) != nil {
 		priceRows(env, found)
+		var err error
+		request.Standing, err = standingOf(ctx, env, &request, quick)
+		if err != nil {
+			found.Warn(Note, "the brief may lack the last commits and the merge: %v", err)
+		}
 	}
 	return &Handoff{Meta: found.Meta, rows: found.Rows, request: request}
+}
+
+// gitPatience is how long a session's start waits for what git knows.
+const gitPatience = 60 * time.Millisecond
+
+// QuickBrief writes the brief of some rows for a session that is starting. It leaves out what git is slow to tell.
+func QuickBrief(ctx context.Context, env *Env, filter checkpoint.Filter, rows []summary.Row, maxBytes int) string {
+	ctx, cancel := context.WithTimeout(ctx, gitPatience)
+	defer cancel()
+	return handoffOf(ctx, env, filter, &CheckpointList{Rows: rows}, true).Within(maxBytes).Markdown
 }
 
 // lastPersonal returns the newest of some rows that is of a person's own session, or nil.

@@ -16,8 +16,11 @@ import (
 type Standing struct {
 	// Commits are the last ones, whoever made them.
 	Commits []session.Commit
-	// Default is the default branch, or "" if git did not tell.
-	Default string
+	// IsDefault says that the work is on the default branch. Otherwise Default names that, if git told what was merged into it.
+	IsDefault bool
+	Default   string
+	// MayLackMerge says that git was not read far enough to rule out a merge.
+	MayLackMerge bool
 	// Number and Title are those of the work's pull request, if it has one. MergedAt is 0 unless it is known to be merged.
 	Number   checkpoint.Number
 	Title    string
@@ -46,13 +49,13 @@ func (c *itemCollector) addState(sessions []personalSession) {
 	current := c.currentWork(sessions)
 	c.addGoal(current)
 	c.addSteps(current)
+	c.addMerge(sessions)
 	lastCommit := c.addCommits(sessions)
 	edited := slices.MaxFunc(sessions, func(a, b personalSession) int { return cmp.Compare(a.State.EditedAt, b.State.EditedAt) })
 	if at := edited.State.EditedAt; at > lastCommit {
 		c.state(mergeRank, edited.id, "Files were edited on "+c.minute(at)+", and no later commit is known")
 	}
 	c.addTests(c.recentWork(sessions), edited.State.EditedAt)
-	c.addMerge(sessions)
 	c.addLastTurn(&sessions[0])
 }
 
@@ -73,19 +76,16 @@ func rankOf(place, few, rank int) int {
 	return -1
 }
 
-// isOneWork reports whether all that a brief is about serves one goal, which the sessions of a default branch do not.
-func (r *BriefRequest) isOneWork() bool {
+// IsOneWork reports whether all that a brief is about serves one goal, which the sessions of a lasting branch do not.
+func (r *BriefRequest) IsOneWork() bool {
 	filter := &r.Filter
-	return filter.Branch != "" && !r.isTrunk(filter.Branch) || filter.PR != 0 || filter.Issue != 0 || filter.Session != ""
-}
-
-func (r *BriefRequest) isTrunk(branch string) bool {
-	return branch == r.Standing.Default || slices.Contains([]string{"main", "master", "trunk", "develop"}, branch)
+	lasts := r.Standing.IsDefault || slices.Contains([]string{"main", "master", "trunk", "develop", "dev"}, filter.Branch)
+	return filter.Branch != "" && !lasts || filter.PR != 0 || filter.Issue != 0 || filter.Session != ""
 }
 
 // currentWork returns the sessions that serve the present goal: all, or else those since the newest that has a goal.
 func (c *itemCollector) currentWork(sessions []personalSession) []personalSession {
-	if c.request.isOneWork() {
+	if c.request.IsOneWork() {
 		return sessions
 	}
 	return sessions[:max(slices.IndexFunc(sessions, func(s personalSession) bool { return s.State.Goal != "" }), 0)+1]
@@ -115,7 +115,7 @@ func (c *itemCollector) addGoal(sessions []personalSession) {
 	// A session that only looked around says less of the work than the first that changed something.
 	first := &sessions[len(sessions)-1]
 	for i := range sessions {
-		if sessions[i].State.EditedAt != 0 && c.request.isOneWork() {
+		if sessions[i].State.EditedAt != 0 && c.request.IsOneWork() {
 			first = &sessions[i]
 		}
 	}
@@ -234,7 +234,7 @@ func (c *itemCollector) addMerge(sessions []personalSession) {
 	switch into := quoteIfOdd(standing.Default); {
 	case standing.MergedAt != 0:
 		format = "Merged into " + into + " on " + c.minute(standing.MergedAt)
-	case standing.Default != "" && (standing.Number != 0 || c.request.Filter.Branch != "" && c.request.isOneWork()):
+	case standing.Default != "" && !standing.MayLackMerge && (standing.Number != 0 || c.request.Filter.Branch != ""):
 		format = "No merge is seen in this checkout's " + into
 	case standing.Number != 0:
 		format = "Not known to be merged"
