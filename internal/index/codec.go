@@ -111,6 +111,8 @@ func (d *Decoder) fields(v reflect.Value) {
 			*(*int64)(at) = d.Int()
 		case reflect.Int:
 			*(*int)(at) = int(d.Int())
+		case reflect.Bool:
+			*(*bool)(at) = d.Bool()
 		default:
 			d.value(v.FieldByIndex(f.index))
 		}
@@ -126,10 +128,15 @@ type field struct {
 var knownFields sync.Map
 
 // fieldsOf lists a struct's fields, with those of the structs inside it in their place.
-func fieldsOf(t reflect.Type) (fields []field) {
-	if known, found := knownFields.Load(t); found {
-		return known.([]field)
+func fieldsOf(t reflect.Type) []field {
+	known, found := knownFields.Load(t)
+	if !found {
+		known, _ = knownFields.LoadOrStore(t, listFields(t))
 	}
+	return known.([]field)
+}
+
+func listFields(t reflect.Type) (fields []field) {
 	for outer := range t.Fields() {
 		if outer.Type.Kind() != reflect.Struct {
 			fields = append(fields, field{outer.Offset, outer.Type.Kind(), outer.Index})
@@ -140,7 +147,6 @@ func fieldsOf(t reflect.Type) (fields []field) {
 			fields = append(fields, inner)
 		}
 	}
-	knownFields.Store(t, fields)
 	return fields
 }
 

@@ -60,7 +60,6 @@ func (c *cursor) Next(ctx context.Context, wanted int) ([]*store.Record, error) 
 			records[i].From, records[i].Number = c.view, int64(numbers[i])
 		})
 	}
-	const worthAThread = 1000
 	if size >= worthAThread {
 		reading.Go(readSummaries)
 	} else if err := readSummaries(); err != nil {

@@ -3,12 +3,9 @@ package cache
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"egg-checkpoint/internal/index"
-	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/store"
 	"egg-checkpoint/internal/store/source"
 )
@@ -94,94 +91,6 @@ func (v *View) Load(ctx context.Context, records []*store.Record, want store.Wan
 		return err
 	}
 	return f.setParts(records, keys, want)
-}
-
-// setParts gives each record, whose key is in the same place, its derived parts or its problem.
-func (f *filled) setParts(records []*store.Record, keys []contentKey, want store.Want) error {
-	for i := 0; i < len(records) && len(f.problems) > 0; i++ {
-		records[i].Problem = f.problems[keys[i]]
-	}
-	for _, l := range []layer{basics, details, words} {
-		parts := want.Parts & layers[l].parts
-		if parts == 0 {
-			continue
-		}
-		places := locate(f.segments[l], keys)
-		for part := range parts.Each() {
-			if err := setPart(records, part, f.segments[l], places); err != nil {
-				return err
-			}
-		}
-		if l == words {
-			return countTerms(records, want.Terms, f.segments[l], places)
-		}
-	}
-	return nil
-}
-
-func setPart(records []*store.Record, part index.Parts, segments []*segment, places []place) error {
-	lists, charges := make([]*listReader, len(segments)), make([]*index.ChargeReader, len(segments))
-	for i, r := range records {
-		at := places[i]
-		switch {
-		case r.Problem != nil || r.Loaded().Has(part):
-			continue
-		case at.segment < 0:
-			return fmt.Errorf("%w: it has lost a checkpoint", index.ErrDamaged)
-		case part == index.WithCharges:
-			if charges[at.segment] == nil {
-				charges[at.segment] = &index.ChargeReader{Read: segments[at.segment].file.Borrow(partList(part))}
-			}
-			r.SetChargeReader(charges[at.segment], at.number)
-			continue
-		case lists[at.segment] == nil:
-			lists[at.segment] = segments[at.segment].file.List(partList(part))
-		}
-		data, err := lists[at.segment].Record(at.number)
-		if err == nil {
-			err = r.Set(part, data)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func countTerms(records []*store.Record, terms []string, segments []*segment, places []place) error {
-	keys := make([]index.Key, len(terms))
-	for i, term := range terms {
-		keys[i] = index.TermKey(term)
-	}
-	inSegment := make([][]*store.Record, len(segments))
-	for i, at := range places {
-		if records[i].Problem != nil {
-			continue
-		}
-		if inSegment[at.segment] == nil {
-			inSegment[at.segment] = make([]*store.Record, segments[at.segment].len())
-		}
-		inSegment[at.segment][at.number] = records[i]
-	}
-	for s, byNumber := range inSegment {
-		if byNumber == nil {
-			continue
-		}
-		err := eachPosting(segments[s].file, keys, len(byNumber), func(key index.Key, p posting) {
-			r := byNumber[p.number]
-			if r == nil {
-				return
-			}
-			if r.Counts == nil {
-				r.Counts = make([]search.Counts, len(keys))
-			}
-			r.Counts[slices.Index(keys, key)] = p.counts
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // loadContents also keeps the files that are slow to get again.
