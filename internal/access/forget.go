@@ -39,14 +39,8 @@ func (r *Reader) PlanForget(ctx context.Context, request ask.ForgetRequest, wait
 		request.OwnRepos = whole.Repos
 	}
 	plan := &ForgetPlan{opener: r.Opener, stores: append([]store.Store{whole.Store}, whole.Private...)}
-	err = readAll(ctx, plan.stores, nil, func(views []store.View) (err error) {
-		view := views[0]
-		if whole.IsPrivate {
-			view = store.Private(view)
-		}
-		for i := 1; i < len(views) && err == nil; i++ {
-			view, err = store.Join(ctx, view, store.Private(views[i]), "this machine's own store")
-		}
+	err = readAll(ctx, plan.stores, nil, func(views []store.View) error {
+		view, err := withPrivate(ctx, views[0], whole.IsPrivate, views[1:])
 		if err == nil {
 			view, err = store.Join(ctx, view, waiting, "")
 		}

@@ -38,19 +38,27 @@ func (r *Reader) routes(ctx context.Context) ([]route, error) {
 
 // joined returns a view of the route's store with the private stores.
 func (t route) joined(ctx context.Context, view store.View) (store.View, error) {
-	if t.IsCaptured {
+	var private []store.View
+	for _, other := range t.private {
+		own, err := other.Cache.Refresh(ctx)
+		if err == nil {
+			private = append(private, own)
+		} else if !errors.Is(err, store.ErrNoStore) {
+			return nil, fmt.Errorf("cannot read it with %s: %w", other.Name, err)
+		}
+	}
+	return withPrivate(ctx, view, t.IsCaptured, private)
+}
+
+// withPrivate joins this machine's private stores to a store, which may be one of them.
+func withPrivate(ctx context.Context, view store.View, isPrivate bool, private []store.View) (_ store.View, err error) {
+	if isPrivate {
 		view = store.Private(view)
 	}
-	for _, private := range t.private {
-		own, err := private.Cache.Refresh(ctx)
-		if errors.Is(err, store.ErrNoStore) {
-			continue
-		}
-		if err == nil {
-			view, err = store.Join(ctx, view, store.Private(own), "this machine's own store")
-		}
+	for _, own := range private {
+		view, err = store.Join(ctx, view, store.Private(own), "this machine's own store")
 		if err != nil {
-			return nil, fmt.Errorf("cannot read it with %s: %w", private.Name, err)
+			return nil, fmt.Errorf("cannot read it with this machine's own store: %w", err)
 		}
 	}
 	return view, nil
