@@ -83,7 +83,10 @@ func (s *Session) Build(labels Labels, repo string) (*checkpoint.Checkpoint, []b
 		// Answers take a run's newest checkpoint, which must be the one with the facts. The id stays what any other store gets.
 		c.CreatedAt++
 	}
-	for limit := resultBytes / 2; ; limit /= 2 {
+	if s.outputs.halvings > 0 {
+		markTruncated(c)
+	}
+	for limit := s.outputs.limit() / 2; ; limit /= 2 {
 		// One that cannot fit is not encoded only to find that out.
 		if size := textBytes(c); size <= largestCheckpoint {
 			content, err := layout.Append(make([]byte, 0, roomFor(c, size)), c)
@@ -179,9 +182,13 @@ func (s *Session) identify(c *checkpoint.Checkpoint) string {
 	return fmt.Sprintf("ckpt-%x", hash[:8])
 }
 
+func markTruncated(c *checkpoint.Checkpoint) {
+	c.Transcript.Truncated, c.Transcript.TruncationReason = true, "size_limit"
+}
+
 // shrink cuts texts further, and when that no longer helps, drops the older half of the conversation.
 func shrink(c *checkpoint.Checkpoint, limit int) (err error) {
-	c.Transcript.Truncated, c.Transcript.TruncationReason = true, "size_limit"
+	markTruncated(c)
 	messages := c.Transcript.Messages
 	if limit < summaryBytes {
 		if len(messages)+len(c.ToolCalls) < 8 {

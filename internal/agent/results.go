@@ -45,7 +45,7 @@ func (s *Session) Result(result Result) {
 	delete(s.exposures, result.CallID)
 	text := s.clean("", shown, resultBytes)
 	if strings.TrimSpace(text) != "" && s.isNew("tool_result", fingerprint(text)) {
-		s.messages = append(s.messages, checkpoint.Message{Role: "tool_result", Content: checkpoint.Label(text), Timestamp: result.At})
+		s.keepOutput(text, result.At)
 	}
 	i, known := s.calls[result.CallID]
 	if !known {

@@ -45,6 +45,7 @@ type Session struct {
 	// setBack counts the lines since last that are dated well before it.
 	setBack   int
 	messages  []checkpoint.Message
+	outputs   keptOutputs
 	toolCalls []checkpoint.ToolCall
 	// files has what each of toolCalls touches.
 	files [][]checkpoint.FileOperation
