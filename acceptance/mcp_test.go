@@ -136,7 +136,9 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{fmt.Sprint(a.pages("cost", arguments{})[0].Warnings), "unpriced"},
-		{fmt.Sprint(a.pages("search", arguments{"text": "absent"})[0].Warnings), "No checkpoints match"},
+		{fmt.Sprint(a.pages("search", arguments{"text": "--limit"})[0].Warnings), "No checkpoints match `text` \"--limit\""},
+		{fmt.Sprint(a.pages("context", arguments{"agent_type": "tester"})[0].Warnings), "match `agent_type` tester"},
+		{a.failure("brief", arguments{}), "needs `pipeline`, `branch` or"},
 		{a.failure("show", arguments{"id": "ffff"}), "to see what is there"},
 		{a.failure("list", arguments{"agent": "coder"}), "agent_type"},
 		{a.failure("list", arguments{"status": "done"}), "completed, expired, failed"},
@@ -147,7 +149,11 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 			t.Errorf("got %s, want %q", c[0], c[1])
 		}
 	}
-	for _, tool := range testkit.Must(a.ListTools(t.Context(), nil)).Tools {
+	tools := testkit.Must(a.ListTools(t.Context(), nil)).Tools
+	if size := len(testkit.Must(json.Marshal(tools))); size > 12_000 {
+		t.Errorf("the list of tools costs an agent %d characters", size)
+	}
+	for _, tool := range tools {
 		schema := string(testkit.Must(json.Marshal(tool.InputSchema)))
 		if !tool.Annotations.ReadOnlyHint || tool.Name == "list" && !strings.Contains(schema, `"reviewer_security"`) {
 			t.Errorf("%s is %s", tool.Name, schema)

@@ -52,7 +52,9 @@ func answer(ctx context.Context, q ask.Question, config Config, arguments json.R
 	if err != nil {
 		return nil, err
 	}
-	return page(whole, q.Describe().Paged, window.place(whole))
+	at := window.place(whole)
+	gatherMessages(q, whole.About())
+	return page(whole, q.Describe().Paged, at)
 }
 
 // forAgent returns an answer's shorter form, or the reason to refuse it.

@@ -19,12 +19,6 @@ const envelopeRoom = 500
 // page returns the largest part of an answer that fits in a result. The lists under the paged keys count as one,
 // and an item too long for a result is given in parts.
 func page(answer ask.Answer, paged []string, at place) ([]byte, error) {
-	// An agent never sees stderr, so the notes travel with the warnings.
-	meta := answer.About()
-	for _, note := range meta.Notes {
-		meta.Warn(ask.Note, "%s", note)
-	}
-	meta.Notes = nil
 	data, err := output.Marshal(answer)
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func handlerOf(q ask.Question, config Config) mcp.ToolHandler {
 	return func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		data, err := answer(ctx, q, config, request.Params.Arguments)
 		if err != nil {
-			message := text.Clip(output.SafeLines(fault.Sentence(err)), longestError)
+			message := text.Clip(output.SafeLines(forTool(q, fault.Sentence(err))), longestError)
 			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: message}}}, nil
 		}
 		return resultOf(data), nil
