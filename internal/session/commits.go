@@ -81,6 +81,7 @@ func EachCommit(c *checkpoint.Checkpoint) iter.Seq2[int, Commit] {
 // CommitsOf returns the commits that a session left, oldest first: not those that it amended, or made in a repository for a trial.
 func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 	var lastSubject string
+	var lastCall int
 	places := map[string]int{}
 	for i, commit := range EachCommit(c) {
 		command := c.ToolCalls[i].Subject()
@@ -92,7 +93,7 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 		switch {
 		case amends && commit.SHA == "" && len(commits) > 0:
 			continue
-		case amends && isRepeat:
+		case isRepeat && (amends || resets(c.ToolCalls[lastCall:i+1])):
 			commits[place] = commit
 		case amends && len(commits) > 0 && !strings.Contains(command, "--no-edit"):
 			// It was reworded.
@@ -102,10 +103,17 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 		default:
 			place, commits = len(commits), append(commits, commit)
 		}
-		places[commit.Subject], lastSubject = place, commit.Subject
+		places[commit.Subject], lastSubject, lastCall = place, commit.Subject, i
 	}
 	slices.SortStableFunc(commits, func(a, b Commit) int { return cmp.Compare(a.At, b.At) })
 	return commits
+}
+
+// resets reports whether some call takes commits back, as one does to make them anew.
+func resets(calls []checkpoint.ToolCall) bool {
+	return slices.ContainsFunc(calls, func(call checkpoint.ToolCall) bool {
+		return strings.Contains(commandWith(&call, "reset"), "git reset ")
+	})
 }
 
 // commandWith returns a call's shell command if it may have a word. Most have not, and their parameters are then not decoded.

@@ -32,6 +32,7 @@ func TestTitle(t *testing.T) {
 		"Round refunds":                         {"Implement the following plan:\n\n# Plan: Round refunds\n\n## Context\nLong ago…"},
 		"Refunds are off by a cent.":            {"# Plan\n## Context\nRefunds are off by a cent.\n## Steps\n1. Look"},
 		"Fix the cart":                          {"yes please", "/unusual on", "<local-command-stdout>on</local-command-stdout>", "Fix the cart"},
+		"/goal Round the tax":                   {"/goal Round the tax", "<local-command-stdout>Goal set</local-command-stdout>"},
 		"See this: panic: nil map":              {"See this:\n```\npanic: nil map\n```"},
 		"I will start on the cart.":             {"go on"},
 		"Round the tax in [id].go and total.go": {"Round the tax in [[id].go](app/(shop)/[id].go) and [total.go](</my shop/total.go>)"},

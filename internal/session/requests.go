@@ -84,7 +84,9 @@ func isForProgram(messages []checkpoint.Message, i int) bool {
 	said := messages[i].Text()
 	isCommand := strings.HasPrefix(said, "/") || strings.HasPrefix(said, "<command-")
 	if isCommand && i+1 < len(messages) && strings.HasPrefix(messages[i+1].Text(), "<local-command-std") {
-		return true
+		// Some, such as /goal, also set the agent to work.
+		next := slices.IndexFunc(messages[i+2:], func(m checkpoint.Message) bool { return m.Role != "system" })
+		return next < 0 || messages[i+2+next].Role == "user" || !strings.Contains(said, " ")
 	}
 	isWithNotice := i > 0 && messages[i-1].Timestamp == messages[i].Timestamp && strings.HasPrefix(messages[i-1].Text(), "<task-notification>")
 	return isWithNotice && pointer().MatchString(said)

@@ -29,11 +29,12 @@ func StopOf(c *checkpoint.Checkpoint) (stop Stop) {
 	var last checkpoint.Time
 	messages := c.Transcript.Messages
 	for i, message := range slices.Backward(messages) {
-		if failure.IsInterruption(message.Text()) && message.Role == "system" {
+		switch {
+		case message.Role == "system" && failure.IsInterruption(message.Text()):
 			stop = StoppedByPerson
-		} else if roleOf(messages, i) == "user" && !strings.HasPrefix(message.Text(), "/") {
+		case roleOf(messages, i) == "user" && !strings.HasPrefix(message.Text(), "/"):
 			stop = StoppedUnheard
-		} else if message.Role != "assistant" {
+		case message.Role != "assistant":
 			continue
 		}
 		last = message.Timestamp

@@ -82,6 +82,8 @@ func TestASessionLeavesOnlyTheLastFormOfAnAmendedCommit(t *testing.T) {
 			commandCall(`git commit -m "Round"`, "[main aaaaaaa] Round"),
 			commandCall(`git commit --amend -m "Round the tax"`, "[main bbbbbbb] Round the tax"),
 			commandCall(`git commit --amend --no-edit`, "[main ccccccc] Round the tax"),
+			commandCall(`git reset --soft HEAD~1`, ""),
+			commandCall(`git commit -m "Round the tax"`, "[main fffffff] Round the tax"),
 			commandCall(`git status -s && git commit -m "Explain --amend"`, status+"..."),
 			commandCall(`git checkout old && git commit --amend --no-edit`, "[old eeeeeee] Older work"),
 		},
@@ -89,7 +91,7 @@ func TestASessionLeavesOnlyTheLastFormOfAnAmendedCommit(t *testing.T) {
 			{Role: "tool_result", Content: checkpoint.Label(status + "[main ddddddd] Explain --amend")},
 		}},
 	}
-	want := []Commit{{"ccccccc", "Round the tax", 0}, {"ddddddd", "Explain --amend", 0}, {"eeeeeee", "Older work", 0}}
+	want := []Commit{{"fffffff", "Round the tax", 0}, {"ddddddd", "Explain --amend", 0}, {"eeeeeee", "Older work", 0}}
 	if got := CommitsOf(c); !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}
