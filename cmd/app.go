@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/access"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/config"
 
@@ -71,6 +72,9 @@ func (a *app) choosePrinter(command *cobra.Command) (output.Printer, error) {
 			return printer, fault.Usagef("--json and --jq print JSON, so they do not go with --format %s", printer.Format)
 		}
 		printer.Format = output.JSON
+	}
+	if printer.Format == output.Markdown && command.Name() != ask.Review.Name {
+		return printer, fault.Usagef("only review prints markdown: use another format")
 	}
 	if expression, _ := flags.GetString("jq"); flags.Changed("jq") {
 		err := checkpoint.ErrEmptyValue

@@ -25,6 +25,7 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitOverBudget  = 3
+	exitFinding     = 3
 	exitInterrupted = 130
 )
 

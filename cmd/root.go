@@ -58,7 +58,7 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
 	)
 	addCommands(root, groupMain, newList(a), newShow(a), newBrowse(a), newContext(a), newCost(a))
-	addCommands(root, groupFind, newSearch(a), newErrors(a), newBlame(a), newTranscript(a))
+	addCommands(root, groupFind, newReview(a), newSearch(a), newErrors(a), newBlame(a), newTranscript(a))
 	addCommands(root, groupSumUp, newBrief(a), newTimeline(a), newReport(a))
 	addCommands(root, groupRecord, newCapture(a), newForget(a), newSnapshot(a))
 	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newStore(a), newCompletion(a))

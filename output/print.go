@@ -16,10 +16,12 @@ const (
 	JSON   = "json"
 	NDJSON = "ndjson"
 	CSV    = "csv"
+	// Markdown is for the commands that write it themselves.
+	Markdown = "markdown"
 )
 
 // Formats lists the formats.
-func Formats() []string { return []string{Table, JSON, NDJSON, CSV} }
+func Formats() []string { return []string{Table, JSON, NDJSON, CSV, Markdown} }
 
 // Document is one result, in each of its forms.
 type Document[T any] struct {

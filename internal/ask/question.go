@@ -16,7 +16,7 @@ import (
 
 // All lists the questions, in the order that an agent should consider them.
 func All() []Question {
-	return []Question{Brief, List, Show, Transcript, Search, Errors, Context, Cost, Timeline, Blame, Writers, Trails}
+	return []Question{Brief, List, Show, Transcript, Search, Errors, Context, Cost, Timeline, Blame, Review, Writers, Trails, Activity}
 }
 
 // Offered lists the questions that have a command and a tool.

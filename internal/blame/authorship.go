@@ -9,6 +9,7 @@ import (
 
 // Authorship says how much of a commit its sessions wrote, and when.
 type Authorship struct {
+	Contributors []Contributor
 	// Added counts the lines that the commit adds, but for blank ones. Written is how many of them the sessions put there.
 	Added, Written int
 	// Unexplained has the files with more new text than a formatter makes, which none of the sessions' edits has.
@@ -27,10 +28,12 @@ func (a *Authorship) note(session string, at checkpoint.Time) {
 	a.Sessions[session] = Span{min(span.First, at), max(span.Last, at)}
 }
 
-// AuthorshipOf takes the contributors that TraceCommit found among the writers.
-func AuthorshipOf(commit *Commit, contributors []Contributor, writers []SessionWork) Authorship {
-	a := Authorship{Unexplained: map[string]bool{}, Sessions: map[string]Span{}}
-	writers = slices.DeleteFunc(slices.Clone(writers), func(writer SessionWork) bool {
+// AuthorshipOf takes the work that a store has under KeysOfCommit. It may hold that of other commits too.
+func AuthorshipOf(commit *Commit, writers []SessionWork) Authorship {
+	writers = withoutNamesakes(commit, writers)
+	contributors := TraceCommit(commit, writers)
+	a := Authorship{Contributors: contributors, Unexplained: map[string]bool{}, Sessions: map[string]Span{}}
+	writers = slices.DeleteFunc(writers, func(writer SessionWork) bool {
 		return !slices.ContainsFunc(contributors, func(c Contributor) bool { return c.SessionID == writer.SessionID })
 	})
 	a.noteCalls(commit, contributors, writers)
@@ -56,6 +59,22 @@ func AuthorshipOf(commit *Commit, contributors []Contributor, writers []SessionW
 		a.addChange(change, relatedTo(change, byKey), known)
 	}
 	return a
+}
+
+// withoutNamesakes returns a copy of the writers. If one of them made the commit under its present SHA and was its first author,
+// the copy lacks the others' calls that made a commit with the same subject.
+func withoutNamesakes(commit *Commit, writers []SessionWork) []SessionWork {
+	isOriginal := func(made SessionCommit) bool {
+		return made.Entry != 0 && made.matchesSHA(commit.SHA) && made.At < checkpoint.At(commit.Authored.Add(clockSlack))
+	}
+	writers = slices.Clone(writers)
+	if !slices.ContainsFunc(writers, func(w SessionWork) bool { return slices.ContainsFunc(w.Commits, isOriginal) }) {
+		return writers
+	}
+	for i := range writers {
+		writers[i].Commits = slices.DeleteFunc(slices.Clone(writers[i].Commits), func(made SessionCommit) bool { return !made.matchesSHA(commit.SHA) })
+	}
+	return writers
 }
 
 // noteCalls notes the calls that made the commit, and the last edit of each session, which may only have removed lines.

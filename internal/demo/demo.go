@@ -43,7 +43,8 @@ type step struct {
 	Ask, Say, Read, Edit, Write, Run, Passes, Fails string
 	// Declined is what the person said as they refused Run.
 	Declined checkpoint.Label
-	Commit   bool
+	// Commit is the subject of a commit.
+	Commit string
 }
 
 // Files returns the store as a folder in memory.
@@ -77,12 +78,16 @@ func (b *builder) play(p pipeline, r run) error {
 	c := begin(p, r, checkpoint.At(b.now))
 	for i, s := range r.Steps {
 		b.now = b.now.Add((time.Duration(r.Minutes) * time.Minute / time.Duration(len(r.Steps)+1)).Truncate(time.Second))
+		if s.Commit != "" {
+			_, sha := b.namesOf(c)
+			s.Run, s.Passes = fmt.Sprintf("git commit -am %q", s.Commit), fmt.Sprintf("[%s %.7s] %s", c.Branch, sha, s.Commit)
+		}
 		record(c, s, checkpoint.At(b.now))
 		n := int64(i)
 		c.Usage.Tokens = c.Usage.Plus(checkpoint.Tokens{
 			Input: r.Effort * (31 + 7*n), Output: r.Effort * (640 + 53*n), CacheRead: r.Effort * (61_300 + 9_170*n), CacheWrite: r.Effort * 2_210,
 		})
-		if s.Commit {
+		if s.Commit != "" {
 			if err := b.save(*c, checkpoint.TriggerCommit); err != nil {
 				return err
 			}
@@ -185,11 +190,17 @@ func finish(c *checkpoint.Checkpoint, r run, at checkpoint.Time) (err error) {
 	return err
 }
 
-func (b *builder) save(c checkpoint.Checkpoint, trigger string) error {
+// namesOf makes up the id of a session's present checkpoint, and the SHA of a commit that it makes now.
+func (b *builder) namesOf(c *checkpoint.Checkpoint) (id, sha string) {
 	hash := sha256.Sum256(fmt.Appendf(nil, "%s %d", c.SessionID, b.now.Unix()))
-	c.ID, c.Trigger, c.CreatedAt = fmt.Sprintf("ckpt-%x", hash[:8]), trigger, checkpoint.At(b.now)
+	return fmt.Sprintf("ckpt-%x", hash[:8]), fmt.Sprintf("%x", hash[8:28])
+}
+
+func (b *builder) save(c checkpoint.Checkpoint, trigger string) error {
+	id, sha := b.namesOf(&c)
+	c.ID, c.Trigger, c.CreatedAt = id, trigger, checkpoint.At(b.now)
 	if trigger == checkpoint.TriggerCommit {
-		c.CommitSHA = checkpoint.Label(fmt.Sprintf("%x", hash[8:28]))
+		c.CommitSHA = checkpoint.Label(sha)
 	}
 	c.Session.EndedAt, c.Usage.Total, c.Transcript.MessageCount = c.CreatedAt, c.Usage.Input+c.Usage.Output, int64(len(c.Transcript.Messages))
 	data, err := layout.Encode(c)

@@ -15,7 +15,7 @@
          {edit: cart/total.go},
          {run: go test ./cart/..., passes: "ok  shop/cart  0.22s"},
          {say: "Coupons now come off before tax, and a total never falls below zero."},
-         {commit: true}]}
+         {commit: Add coupon codes to the cart}]}
 - branch: main
   start: 2026-02-25T13:05:00Z
   runs:
@@ -58,7 +58,7 @@
          {read: billing/refund.go}, {read: cart/total.go},
          {write: docs/design/refunds.md},
          {say: "A refund becomes a list of order lines. The design is in docs/design/refunds.md."},
-         {commit: true}]}
+         {commit: Design partial refunds}]}
     - {role: reviewer_plan, phase: plan, model: claude-sonnet-4-6, minutes: 3, effort: 3,
        task: "Review the plan for issue 42.",
        steps: [
@@ -74,11 +74,11 @@
          {say: "A cent is lost when the discount is shared. The last line must take the remainder."},
          {edit: billing/refund.go},
          {run: go test ./billing/..., passes: "ok  shop/billing  0.41s"},
-         {commit: true},
+         {commit: Share a discount among refunded lines},
          {write: store/migrations/014_refund_lines.sql}, {edit: api/orders.go},
          {run: go build ./..., passes: ""},
          {say: "Partial refunds work through POST /orders/{id}/refunds. Migration 014 adds the refund_lines table."},
-         {commit: true}]}
+         {commit: Offer partial refunds in the API}]}
     - {role: tester, phase: implement, model: claude-sonnet-4-6, minutes: 14, effort: 12, status: failed,
        task: "Test partial refunds, including two refunds of one order at once.",
        errors: ["The integration tests need Postgres, which this sandbox does not have"],
@@ -87,7 +87,7 @@
        steps: [
          {read: billing/refund.go}, {write: billing/refund_test.go}, {edit: billing/refund.go},
          {run: go test ./billing/..., passes: "ok  shop/billing  0.63s"},
-         {commit: true},
+         {commit: Test partial refunds},
          {run: make test-integration, fails: "dial tcp 127.0.0.1:5432: connect: connection refused"},
          {say: "The database is not running. I will try to start one."},
          {run: docker compose up -d db, fails: "bash: docker: command not found"},
@@ -122,7 +122,7 @@
          {edit: cart/format.go}, {edit: cart/total.go}, {write: cart/format_test.go},
          {run: go test ./cart/..., passes: "ok  shop/cart  0.18s"},
          {say: "The total now reads 合計 ¥1,200 instead of ¥1,200.00."},
-         {commit: true}]}
+         {commit: Take the decimals from the currency}]}
     - {role: checker, phase: implement, model: claude-haiku-4-5, minutes: 2, effort: 2,
        task: "Run the linters and the unit tests on egg/issue-43.",
        steps: [

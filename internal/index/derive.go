@@ -108,7 +108,9 @@ func DeriveDetails(c *checkpoint.Checkpoint) *Derived {
 		}
 	}
 
-	work := storedWork(blame.WorkOf(c))
+	written := blame.WorkOf(c)
+	d.addActivity(c, written)
+	work := storedWork(written)
 	put(d, WithWork, work)
 	for _, item := range work {
 		d.Keys = append(d.Keys, WorkKeys(item.Keys)...)

@@ -38,5 +38,11 @@ func WorkKeys(hashes blame.Hashes) []Key {
 	return keys
 }
 
+// BranchKey finds the Details of the checkpoints with Activity on a branch, whichever branch they ended on.
+func BranchKey(branch string) Key { return KeyOf("branch", branch) }
+
+// PipelineKey finds the Details of a pipeline's checkpoints.
+func PipelineKey(pipeline string) Key { return KeyOf("pipeline", pipeline) }
+
 // TermKey finds the Words of the checkpoints with a term of a ranked search.
 func TermKey(term string) Key { return KeyOf("term", term) }

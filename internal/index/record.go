@@ -37,6 +37,7 @@ const (
 	WithSightings
 	WithIncidents
 	WithWork
+	WithActivity
 	WithLength
 	// WithContent is the checkpoint's own file, which is not derived.
 	WithContent
@@ -48,7 +49,7 @@ const (
 // The derived parts, in groups that are made together. Basics take little work, so `list` and `cost` wait for no others.
 const (
 	Basics  = WithFacts | WithCharges | WithFiles | WithEntries | WithTrail
-	Details = WithDigest | WithTexts | WithPassages | WithSightings | WithIncidents | WithWork
+	Details = WithDigest | WithTexts | WithPassages | WithSightings | WithIncidents | WithWork | WithActivity
 	// Words also has the counts of the checkpoint's terms, for ranked search.
 	Words = WithLength
 )

@@ -19,6 +19,8 @@ type Change struct {
 	Branch string
 	// DefaultBranch is the repository's, if that is known.
 	DefaultBranch string
+	// Sessions are known to belong to it, whether or not they wrote or tested any of it.
+	Sessions []string
 	// MergedAt, if set, is when the change was merged, after which no run is of it alone.
 	MergedAt checkpoint.Time
 }
@@ -56,15 +58,19 @@ func (c *Commit) Sessions() []string {
 	return ids
 }
 
+// InGit returns the commit with its diff, or else with what the store knows of it.
+func (c *Commit) InGit() *blame.Commit {
+	return cmp.Or(c.diff, &blame.Commit{SHA: c.SHA, Subject: c.Subject, Authored: c.At.In(time.UTC)})
+}
+
 // endOfSecond is the last instant that a date of git's can stand for.
 func endOfSecond(at time.Time) checkpoint.Time { return checkpoint.At(at.Add(time.Second)) - 1 }
 
 // Trace finds the sessions behind a commit of git's, which changes some files. writers has the work under blame.KeysOfCommit.
 func Trace(diff *blame.Commit, files []string, writers []blame.SessionWork) Commit {
 	c := Commit{SHA: diff.SHA, Subject: diff.Subject, At: endOfSecond(diff.Authored), Files: files, diff: diff}
-	contributors := blame.TraceCommit(diff, writers)
-	c.authorship = blame.AuthorshipOf(diff, contributors, writers)
-	for _, contributor := range contributors {
+	c.authorship = blame.AuthorshipOf(diff, writers)
+	for _, contributor := range c.authorship.Contributors {
 		worked := c.authorship.Sessions[contributor.SessionID]
 		c.parts = append(c.parts, part{contributor.SessionID, cost.Period{First: cmp.Or(worked.First, c.At), Last: cmp.Or(worked.Last, c.At)}})
 		c.byAgent = c.byAgent || contributor.Link != blame.ByContent

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/blame"
-	"egg-checkpoint/internal/cost"
 )
 
 // Kind is a verdict on tests, or a kind of finding. Each verdict but Passed and NotNeeded is both.
@@ -85,8 +83,8 @@ type Review struct {
 	Commits  []CommitReview `json:"commits"`
 	// Lines is null without git's diffs.
 	Lines *Lines `json:"lines"`
-	// Shares are those of the sessions that wrote or tested the change, oldest first.
-	Shares []Share `json:"-"`
+	// Sessions are those that wrote or tested the change, oldest first.
+	Sessions []Participant `json:"sessions"`
 	// Began is the time of the change's first edit.
 	Began checkpoint.Time `json:"-"`
 }
@@ -97,12 +95,17 @@ type Lines struct {
 	ByAgents int `json:"by_agents"`
 }
 
-// Share is a session with what it spent on a change.
-type Share struct {
-	*Session
-	Uses []cost.Use
-	// Wrote is false for a session that only tested.
-	Wrote bool
+// Participant is a session behind a change.
+type Participant struct {
+	SessionID    string           `json:"session_id"`
+	CheckpointID string           `json:"checkpoint_id"`
+	Title        checkpoint.Label `json:"title"`
+	Asked        string           `json:"asked"`
+	Person       checkpoint.Label `json:"person"`
+	Role         string           `json:"role"`
+	// Wrote says that it is behind one of the commits, and Tested that it ran tests which count.
+	Wrote  bool `json:"wrote"`
+	Tested bool `json:"tested"`
 }
 
 // Judge reviews a change.
@@ -131,8 +134,25 @@ func (t *Timeline) Judge(change Change) Review {
 	review.Tests, review.Run, review.Began = now.verdict, now.run, s.began
 	review.Findings = slices.Concat(now.findings, falseClaims(events, s.began), disabledTests(events, s), skippedHooks(events, s))
 	review.Findings = append([]Finding{}, review.Findings...)
-	review.Shares = t.sharesOf(s, events)
+	review.Sessions = t.participants(&change, s, events)
 	return review
+}
+
+// participants lists each session once, by its newest run.
+func (t *Timeline) participants(change *Change, s *scope, events []event) []Participant {
+	tested := map[string]bool{}
+	for _, e := range events {
+		tested[e.session.SessionID] = tested[e.session.SessionID] || e.isRun()
+	}
+	all, listed := []Participant{}, map[string]bool{}
+	for _, run := range slices.Backward(t.sessions) {
+		id := run.SessionID
+		if wrote := s.parts[id] != nil; !listed[id] && (wrote || tested[id] || slices.Contains(change.Sessions, id)) {
+			all, listed[id] = append(all, Participant{id, run.CheckpointID, run.Title, run.Task, run.Person, run.Role, wrote, tested[id]}), true
+		}
+	}
+	slices.Reverse(all)
+	return all
 }
 
 // Doubt makes the verdict unknown, for a reason that lies outside the timeline. A failure stays a finding.
@@ -141,13 +161,6 @@ func (r *Review) Doubt(why string) {
 		r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool { return f.Kind == r.Tests })
 		r.Tests, r.Run, r.Findings = Unknown, nil, slices.Insert(r.Findings, 0, Finding{Kind: Unknown, Message: why})
 	}
-}
-
-// OfSession judges all the edits of one checkpoint's session as they stand, committed or not.
-func OfSession(c *checkpoint.Checkpoint) Review {
-	work := blame.SessionWorkOf(c)
-	t := NewTimeline([]Session{{Session: work.Session, Activity: ActivityOf(c, work.Work)}})
-	return t.Judge(Change{Commits: t.Recorded(func(*Session, *Event) bool { return true })})
 }
 
 // skippedHooks finds the commits of the change, and the pushes of it, that went round git's hooks. It has each way once.

@@ -56,9 +56,16 @@ func play(id string, day int, steps ...step) story.Session {
 	return s
 }
 
+// ofSession judges all the edits of one checkpoint's session as they stand, committed or not.
+func ofSession(c *checkpoint.Checkpoint) Review {
+	work := blame.SessionWorkOf(c)
+	t := NewTimeline([]Session{{Session: work.Session, Activity: ActivityOf(c, work.Work)}})
+	return t.Judge(Change{Commits: t.Recorded(func(*Session, *Event) bool { return true })})
+}
+
 // afterAnEdit reviews a session that edits tax/rate.go and then takes some steps.
 func afterAnEdit(steps ...step) Review {
-	return OfSession(play("coder", 1, append([]step{edits("tax/rate.go")}, steps...)...).Checkpoint)
+	return ofSession(play("coder", 1, append([]step{edits("tax/rate.go")}, steps...)...).Checkpoint)
 }
 
 func (r Review) has(kind Kind) bool {
@@ -104,7 +111,7 @@ func TestTheVerdictGoesByTheOrderOfEditsAndRuns(t *testing.T) {
 
 func TestASessionWithoutCodeNeedsNoTests(t *testing.T) {
 	for _, steps := range [][]step{nil, {says("It is in cart/total.go.")}, {fails, edits("README.md")}} {
-		if got := OfSession(play("writer", 1, steps...).Checkpoint); got.Tests != NotNeeded || len(got.Findings) > 0 {
+		if got := ofSession(play("writer", 1, steps...).Checkpoint); got.Tests != NotNeeded || len(got.Findings) > 0 {
 			t.Errorf("%s with %+v", got.Tests, got.Findings)
 		}
 	}

@@ -89,7 +89,7 @@ func (s *scope) has(session *Session, branch string, at checkpoint.Time) bool {
 	isInPipeline := s.pipelines[string(session.Pipeline)]
 	switch {
 	case s.parts[session.SessionID] != nil:
-		return s.branches[branch] || isInPipeline || s.isInPart(session.SessionID, at)
+		return s.branches[branch] || branch == "" || isInPipeline || s.isInPart(session.SessionID, at)
 	case s.checkouts[session.checkout()] && s.branches[branch]:
 		return at >= s.began
 	}

@@ -19,15 +19,6 @@ type Session struct {
 	// Checkout is the folder that it worked in, where that is known.
 	Checkout string `json:"checkout,omitzero"`
 	Activity
-	// Spend is cut at each of Cuts. LowerBound says that the agent used more than it wrote down.
-	Spend      []Spend `json:"spend"`
-	LowerBound bool    `json:"lower_bound,omitzero"`
-}
-
-// Spend is what a session used from some time on, up to its next Spend.
-type Spend struct {
-	From checkpoint.Time `json:"from"`
-	Uses []cost.Use      `json:"models"`
 }
 
 // never is later than any event.
@@ -39,8 +30,9 @@ type event struct {
 	session *Session
 }
 
-func (e event) isRun() bool { return e.Kind == Tested }
-func (e event) isGap() bool { return e.Kind == Delegated }
+func (e event) isRun() bool  { return e.Kind == Tested }
+func (e event) isPass() bool { return e.isRun() && e.Run.Outcome == checkpoint.Passed }
+func (e event) isGap() bool  { return e.Kind == Delegated }
 
 func (e event) cite() Citation {
 	return Citation{SessionID: e.session.SessionID, CheckpointID: e.session.CheckpointID, Entry: checkpoint.Number(e.Entry), At: e.At}

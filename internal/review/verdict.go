@@ -1,10 +1,6 @@
 package review
 
-import (
-	"slices"
-
-	"egg-checkpoint/checkpoint"
-)
+import "slices"
 
 // judgement is a verdict with the run that decided it, if one did, and the findings that explain it.
 type judgement struct {
@@ -34,7 +30,7 @@ func (s *scope) judge(events []event) judgement {
 	}
 	edit := lastOf(events, func(e event) bool { return e.Kind == Edited && e.At <= s.made && s.hasFile(e.Event) })
 	since := slices.DeleteFunc(slices.Clone(events[edit+1:]), func(e event) bool { return e.isRun() && edit >= 0 && !s.sees(e, events[edit]) })
-	pass := lastOf(since, func(e event) bool { return e.isRun() && e.Run.Outcome == checkpoint.Passed })
+	pass := lastOf(since, event.isPass)
 	doubt := s.lastDoubt(events)
 	switch {
 	case pass >= 0 && since[pass].At >= doubt.At:
@@ -64,7 +60,10 @@ func untested(edit event, before, after []event) judgement {
 		return because(Finding{Kind: Unknown, Message: "A subagent worked after the last edit, and its calls were not recorded.", Citation: after[at].cite()})
 	}
 	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Path: edit.Path, Citation: edit.cite()}
-	at := lastOf(before, event.isRun)
+	at := lastOf(before, event.isPass)
+	if at < 0 {
+		at = lastOf(before, event.isRun)
+	}
 	switch {
 	case edit.session.Partial:
 		finding.Kind, finding.Message = Unknown, "The transcript was cut short, and what is left has no test run after the last edit."

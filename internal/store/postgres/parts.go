@@ -24,7 +24,7 @@ var bundles = [...]struct {
 }{
 	{index.WithFacts | index.WithCharges | index.WithTrail, "c.facts", 500},
 	{
-		index.WithFiles | index.WithEntries | index.WithDigest | index.WithSightings | index.WithIncidents | index.WithWork,
+		index.WithFiles | index.WithEntries | index.WithDigest | index.WithSightings | index.WithIncidents | index.WithWork | index.WithActivity,
 		"(SELECT details FROM egg_contents b WHERE b.seq = c.seq)", 200,
 	},
 	{index.WithTexts | index.WithPassages, "(SELECT texts FROM egg_contents b WHERE b.seq = c.seq)", 32},

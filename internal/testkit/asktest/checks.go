@@ -135,6 +135,13 @@ var checks = []check{
 	{writersOf((&blame.SessionCommit{SHA: "c0ffee1"}).Keys()), work, `[["1","acme/shop",[],["c0ffee1234"]]]`},
 	{writersOf((&blame.SessionCommit{Subject: "Round refunds"}).Keys()), work, `[["2","acme/shop",[],["5eed123"]]]`},
 	{writersOf(blame.FileKeys("billing/tax.go")), `.writers`, `[]`},
+	{"activity?sessions=coder-1", `[.sessions[] | .checkpoint_id[-1:], .events[].kind]`, `["2","edit","commit","commit"]`},
+	{"activity?branches=refunds&since=2026-03-03T00:00:00Z", `[.sessions[].session_id]`, `["reviewer-1"]`},
+	{"activity?pipelines=issue-7&repos=acme/site", `.sessions`, `[]`},
+	{"review?change=refunds", `[.tests, .session_ids, .findings[].tests]`, `["failed",["coder-1","reviewer-1"],["TestRefund"]]`},
+	{"review?change=c0ffee1234", `[.commits[] | .sha, .session_ids]`, `["c0ffee1234",["coder-1"]]`},
+	{"review?change=coupons", `.`, "error: no checkpoint matches"},
+	{"review?", `.`, "error: name a branch"},
 	{"blame?file=billing/refund.go", `[.sessions[].session_id]`, `["coder-1"]`},
 	{"blame?file=billing/refund.go:3", `.`, "error: no checkout"},
 }

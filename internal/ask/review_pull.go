@@ -1,0 +1,77 @@
+package ask
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/pull"
+)
+
+// reviewPullRequest has the sessions that `list --pr` has, and the cost that `cost --pr` has.
+func reviewPullRequest(ctx context.Context, env *Env, filter checkpoint.Filter) (*Reviewed, error) {
+	r := &reviewer{env: env, repo: filter.Repo}
+	sessions, err := r.listWork(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := r.reviewPull(ctx, filter, sessions)
+	if err != nil {
+		return nil, err
+	}
+	answer.Absorb(r.found.Meta)
+	spent, err := Cost.Answer(ctx, env, &CostRequest{SpendLookup: SpendLookup{Selection: Selection{Filter: filter}}})
+	if err == nil {
+		answer.setCost(&spent.Priced)
+	}
+	return answer, err
+}
+
+func (r *reviewer) reviewPull(ctx context.Context, filter checkpoint.Filter, sessions []string) (*Reviewed, error) {
+	pulls, err := PullRequests(ctx, r.env)
+	if err != nil {
+		return nil, err
+	}
+	request := &pull.Request{Branch: r.pushedTo}
+	if meant := pulls.meantBy(&filter); len(meant) == 1 {
+		request = meant[0]
+	}
+	commits, why, err := r.commitsOfPull(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	change := namedChange{name: nameOfWork(&filter)}
+	if commits == nil {
+		if r.pushedTo == "" {
+			filter.Branch = request.Branch
+		}
+		if change, err = r.findWork(ctx, filter, sessions, why); err != nil {
+			return nil, err
+		}
+	}
+	change.Branch, change.MergedAt, change.Sessions, change.isPullRequest = request.Branch, request.MergedAt, sessions, true
+	if commits == nil {
+		return r.answer(ctx, change)
+	}
+	return reviewRange(ctx, r.env, r.repo, change, commits)
+}
+
+// commitsOfPull returns what a pull request's merge brought in, or else what its branch has. Without either, it says why.
+func (r *reviewer) commitsOfPull(ctx context.Context, request *pull.Request) (commits *blame.Range, why string, err error) {
+	const lacking = "this checkout has neither its merge nor its branch"
+	checkout, inCheckout := checkoutOf(r.env)
+	name := cmp.Or(request.MergeSHA, request.Branch)
+	switch {
+	case !inCheckout || request.Repo != "":
+		return nil, noCheckout, nil
+	case name == "":
+		return nil, lacking, nil
+	}
+	commits, err = checkout.Range(ctx, name)
+	if errors.Is(err, blame.ErrNoCommit) || err == nil && len(commits.Commits) == 0 {
+		return nil, lacking, nil
+	}
+	return commits, "", err
+}
