@@ -51,7 +51,7 @@ func checkOf(words []string) (c check) {
 	}
 	name := programName(program[0])
 	c.program = name
-	c.isTask = among(taskRunners, name) || among(scriptRunners, name)
+	c.isTask = among(taskRunners, name) || among(scriptRunners, name) || name == "node" && program[1] == "--run"
 	c.isScript = isCheckScript(program[0]) && !c.isTask
 	c.addArguments(withoutToolchain(program[1:]))
 	// verbs counts the first targets, which are really part of the program.
@@ -63,14 +63,18 @@ func checkOf(words []string) (c check) {
 		c.program, c.isTask = "bun-test", false
 		c.targets = c.targets[1:]
 	case c.isTask:
-		c.targets = slices.DeleteFunc(c.targets, func(word string) bool { return word == "run" || word == "run-script" })
+		c.targets = slices.DeleteFunc(c.targets, func(word string) bool { return among(" run run-script node ", word) })
+		if among(" pnpm yarn bun node ", name) {
+			// They all run the scripts of package.json.
+			c.program = "npm"
+		}
 		verbs = slices.IndexFunc(c.targets, namesCheck) + 1
 	case len(c.targets) > 0 && (among(checkVerbs, c.targets[0]) || among(" run format ", c.targets[0])):
 		verbs = 1
 	}
 	c.program = strings.Join(append([]string{c.program}, c.targets[:verbs]...), " ")
 	c.targets = c.targets[verbs:]
-	c.runsTests = among(testRunners, name) || name == "node" || isAnyAmong(testNames, partsOf(c.program))
+	c.runsTests = among(testRunners, name) || c.program == "node" || isAnyAmong(testNames, partsOf(c.program))
 	if name == "go" && len(c.targets) == 0 {
 		c.targets = []string{"."}
 	}

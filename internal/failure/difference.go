@@ -6,7 +6,7 @@ import (
 )
 
 // ChangedWords returns the words that a later command took out of the steps that failed in another, and those that it put in,
-// with the variables that only it sets. What only changes how a run is shown is left out, and so is the message of a commit.
+// with any other folder, and the variables that only it sets. What only changes how a run is shown is left out, and so is the message of a commit.
 func ChangedWords(failed, later, excerpt string) (removed, added []string) {
 	before, after := parse(failed), parse(later)
 	if len(before.steps) > maxRewordedSteps || len(after.steps) > maxRewordedSteps {
@@ -14,13 +14,24 @@ func ChangedWords(failed, later, excerpt string) (removed, added []string) {
 	}
 	added = onlyIn(after.variables, before.variables)
 	for _, step := range suspectsAmong(before.having(Command, Lookup, Check), linesOf(excerpt)) {
-		own := comparedWords(step)
-		if other := mostAlike(own, step.check, after.steps); other != nil {
-			removed = append(removed, onlyIn(own, other)...)
-			added = append(added, onlyIn(other, own)...)
+		other := mostAlike(step, after.steps)
+		if other == nil {
+			continue
 		}
+		if step.Folder != other.Folder {
+			removed, added = withFolder(removed, step.Folder), withFolder(added, other.Folder)
+		}
+		removed = append(removed, onlyIn(comparedWords(step), comparedWords(*other))...)
+		added = append(added, onlyIn(comparedWords(*other), comparedWords(step))...)
 	}
 	return slices.Compact(removed), slices.Compact(added)
+}
+
+func withFolder(words []string, folder string) []string {
+	if folder == "" || slices.Contains(words, "cd "+folder) {
+		return words
+	}
+	return append(words, "cd "+folder)
 }
 
 // comparedWords splits a list such as `--json title,body` too.
@@ -37,16 +48,16 @@ func comparedWords(step scriptStep) (words []string) {
 	return words
 }
 
-// mostAlike returns the words of the step that differs least from some words, or nil if none has half of them.
-func mostAlike(words []string, c check, steps []scriptStep) (best []string) {
-	fewest := 0
-	for _, step := range steps {
+// mostAlike returns the step that differs least from a failed one, or nil if none has half of its words.
+func mostAlike(failed scriptStep, steps []scriptStep) (best *scriptStep) {
+	words, c, fewest := comparedWords(failed), failed.check, 0
+	for i, step := range steps {
 		other := comparedWords(step)
 		if !setOf(other).hasHalfOf(words) || c.isTask && step.check.isTask && c.lastWord() != step.check.lastWord() {
 			continue
 		}
 		if count := len(onlyIn(words, other)) + len(onlyIn(other, words)); best == nil || count < fewest {
-			best, fewest = other, count
+			best, fewest = &steps[i], count
 		}
 	}
 	return best

@@ -182,7 +182,7 @@ func lastLines(lines []line) []int {
 	if at := slices.IndexFunc(lines, func(l line) bool { return helpHeading().MatchString(l.text) }); at > 0 {
 		lines = lines[:at]
 	}
-	indexes := where(distinct(lines, indexesOf(lines, plain)), func(i int) bool { return !isProgress(lines[i].text) })
+	indexes := where(distinct(lines, indexesOf(lines, plain)), func(i int) bool { return !isProgress(lines[i].text) && !isListing(lines[i].text) })
 	return indexes[max(len(indexes)-lastLineCount, 0):]
 }
 

@@ -137,6 +137,7 @@ func TestOnlyARunThatCoversAFailureFixesIt(t *testing.T) {
 		{"make lint && make test", goFails, "make lint", "", false},
 		{"make build && ./deploy", "no such host", "make build", "", false},
 		{"npm test", "1 failing", "npm run test", "", true},
+		{"node --run test", "1 failing", "corepack pnpm run test", "", true},
 		{"npm test", "1 failing", "npm test -- cart", "", false},
 		{"cd web && npm test", "1 failing", "cd api && npm test", "", false},
 		{"cd /src/shop && npm test", "1 failing", "npm test", "", true},
@@ -185,6 +186,12 @@ func TestAnyCommandAndOutputGetABoundedVerdict(t *testing.T) {
 			t.Fatalf("got %+v", first)
 		}
 	})
+}
+
+func TestAFailedStepWithATimeIsNoTest(t *testing.T) {
+	if step, test := nameOfTest("✗ Lockfile failed the check (316 entries in 599ms)"), nameOfTest("✕ adds tax (3 ms)"); step != "" || test != "adds tax" {
+		t.Errorf("got %q and %q", step, test)
+	}
 }
 
 func TestAHeadlineIsACauseAndNoSummary(t *testing.T) {

@@ -112,6 +112,8 @@ func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outco
 	switch {
 	case !hidden && lastOf(lines, failedTest, failSummary) <= lastOf(lines, passSummary):
 		return passUnlessEmpty(output)
+	case s.passedOnSecondRun(lines):
+		return checkpoint.Unclear
 	case hasLine(lines, failedTest, failSummary) && slices.ContainsFunc(s.steps, scriptStep.isRunner) && !s.mayPrintLogs():
 		return checkpoint.Failed
 	case hasLine(lines, failedTest, failSummary, diagnostic, errorLine) && s.printsOtherFiles():
@@ -124,6 +126,20 @@ func (s *script) judgeChecks(output string, reportedError bool) checkpoint.Outco
 		return checkpoint.Unclear
 	}
 	return passUnlessEmpty(output)
+}
+
+// passedOnSecondRun reports whether a command ran its tests again after they failed, and ended on their pass.
+// Agents break code for a moment to see that a new test notices.
+func (s *script) passedOnSecondRun(lines []line) bool {
+	runs := where(s.steps, scriptStep.isRunner)
+	failed := lastOf(lines, failedTest, failSummary)
+	if len(runs) < 2 || failed < 0 || lastOf(lines, passSummary) < failed {
+		return false
+	}
+	last := runs[len(runs)-1]
+	return all(runs, func(run scriptStep) bool {
+		return run.Folder == last.Folder && run.check.program == last.check.program && last.check.covers(&run.check, failedTests{})
+	})
 }
 
 // isSearched reports whether a search picked lines from a step's output. They may be errors that its tests log as they pass.

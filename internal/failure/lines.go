@@ -42,19 +42,19 @@ type rule struct {
 // testName finds the name in a line that reports a failed test.
 var testName = sync.OnceValue(func() *linePatterns {
 	return startsWith(
-		`--- FAIL: (\S+)`,                      // Go
-		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,   // Bun
-		`(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)`, // pytest
-		`(\S+\.py::\S+) FAILED`,                // pytest -v
-		`(?:FAIL|ERROR): (\w+) \(`,             // unittest
-		`test (\S+) \.\.\. FAILED`,             // Rust
-		`FAIL +\[ *[\d.]+s\] .*?(\S+)$`,        // nextest
-		`● (.+ › .+)`,                          // Jest
-		`[✕✖✗✘×] (.+?) \(?[\d.]+ ?m?s\)?$`,     // Jest, Vitest, Node
-		`FAIL +\S+ > (.+)`,                     // Vitest
-		`not ok \d+ (?:- )?([^#]+)$`,           // TAP
-		`rspec (\S+) # `,                       // RSpec
-		`(\S+ > .+) FAILED$`,                   // Gradle
+		`--- FAIL: (\S+)`,                                // Go
+		`\(fail\) (.+?)(?: \[[\d.]+m?s\])?$`,             // Bun
+		`(?:FAILED|ERROR) (\S+\.py(?:::\S+)?)`,           // pytest
+		`(\S+\.py::\S+) FAILED`,                          // pytest -v
+		`(?:FAIL|ERROR): (\w+) \(`,                       // unittest
+		`test (\S+) \.\.\. FAILED`,                       // Rust
+		`FAIL +\[ *[\d.]+s\] .*?(\S+)$`,                  // nextest
+		`● (.+ › .+)`,                                    // Jest
+		`[✕✖✗✘×] (.+?) (?:\([\d.]+ ?m?s\)|[\d.]+ ?m?s)$`, // Jest, Vitest, Node
+		`FAIL +\S+ > (.+)`,                               // Vitest
+		`not ok \d+ (?:- )?([^#]+)$`,                     // TAP
+		`rspec (\S+) # `,                                 // RSpec
+		`(\S+ > .+) FAILED$`,                             // Gradle
 		`\[ERROR\] (\S+) (?:-- | )?Time elapsed.* <<< (?:FAILURE|ERROR)!`, // Maven
 		`(\S+#test_.*?) \[\S+:\d+\]:$`,                                    // Minitest
 		`Failed (\S+) \[[<\d]`,                                            // .NET
@@ -73,7 +73,7 @@ var rules = sync.OnceValue(func() []rule {
 		{failSummary, startsWith(
 			ofAllRunners(failedPattern), `FAIL(?:$|\s)`, `FAILED$`, `FAILURES!`, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST) FAIL`,
 			`Build FAILED`, `Failed to compile`, `ERROR task failed`, `error: script ".*" exited`, `error: could not compile`,
-			`error Command failed`, `npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
+			`error Command failed`, `\[ERROR\] Command failed with exit code`, `npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
 			`g?make(?:\[\d+\])?: \*\*\* `, `error: Recipe .* failed`, `ninja: build stopped`, `ERROR: failed to (?:solve|build)`,
 			`(?:=+ |Tests?:? +|Test (?:Suites:|Files) +)?(?:\d+ \w+, )*[1-9]\d* (?:fail|failed|failing)\b(?:$|[,| ]+(?:\d|in |\(|\|))`,
 			`Found [1-9]\d* errors?\b(?:[^(]*$| in )`, `✖ \d+ problems? \([1-9]`, `[1-9]\d* issues:$`, `[1-9]\d* errors? generated`,
@@ -91,7 +91,7 @@ var rules = sync.OnceValue(func() []rule {
 			`Assert\.\w+\(\) Fail`,
 		)},
 		{diagnostic, startsWith(
-			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+: (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
+			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+(?::|:\d+)? (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
 			`\S+\.\w+\(\d+,\d+\): error`, `\[ERROR\] \S+:\[\d+,\d+\] `, `error\[\w+\]: `, `error TS\d+`, `\d+:\d+ +error +\S`,
 			`(?:at )?\S+\.\w+(?::\d+:\d+)? (?:lint/|assist/|format\b|parse\b)`, `× \S`, `panic: `, `fatal error: `, `thread '.*panicked at`,
 			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`, `Diff in \S+(?::| at line )\d+:`,
@@ -100,7 +100,7 @@ var rules = sync.OnceValue(func() []rule {
 		{errorLine, startsWith(
 			`(?:fatal|Fatal|FATAL|error|Error|ERROR)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
 			`Unknown (?:\w+ ){0,2}\w+: \S`, `\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
-			`ssh: \S`, `\S+: Permission denied`, `! \[(?:remote )?rejected\]`, `\S+:(?: line \d+: )?cd:`,
+			`\[?ERR_[A-Z_]+\b`, `ssh: \S`, `\S+: Permission denied`, `! \[(?:remote )?rejected\]`, `\S+:(?: line \d+: )?cd:`,
 		)},
 	}
 })
@@ -115,10 +115,11 @@ func containsAny(text string, parts []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
-// isListing reports whether a line is source code that a tool quotes, as in "12 | return err".
+// isListing reports whether a line is source code that a tool quotes, as in "12 | return err" or "12: return err".
 func isListing(text string) bool {
 	rest := strings.TrimLeft(text, "0123456789> ")
-	return strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, "│")
+	isMatch := len(rest) < len(text) && (strings.HasPrefix(rest, ": ") || strings.HasPrefix(rest, ":\t"))
+	return isMatch || strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, "│")
 }
 
 var progressStarts = []string{"Compiling ", "Checking ", "Downloaded ", "Downloading ", "Auto-merging ", "PASS ", "? "}

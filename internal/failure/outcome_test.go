@@ -54,6 +54,8 @@ func TestWhatWentWellIsNoError(t *testing.T) {
 		"   Compiling thiserror v2.0.0\nwarning: could not read the cache\nlinking failed": "linking failed",
 		"error: the card was declined\n 9 pass\n 0 fail\nsh: 1: biome: not found":          "sh: 1: biome: not found",
 		"error: no database\nat cart.test.ts:3:9\nerror: Cannot find module 'tax'":         "error: Cannot find module 'tax'",
+		"ERR_PNPM_NO_TTY Aborted\n[ERROR] Command failed with exit code 1: pnpm":           "ERR_PNPM_NO_TTY Aborted\n[ERROR] Command failed with exit code 1: pnpm",
+		"174:\tRates: []Rate{\nFAIL\tshop/tax [build failed]":                              "FAIL\tshop/tax [build failed]",
 		"Error: push failed: -\b\\\b|\btimed out":                                          "Error: push failed: timed out",
 		"thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set\nnote: run again":        "thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set",
 	} {

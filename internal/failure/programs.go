@@ -24,7 +24,8 @@ const (
 		"Invoke-Pester "
 	builders = " tsc vue-tsc gcc g++ cc c++ clang clang++ javac kotlinc rustc swiftc webpack xcodebuild msbuild " +
 		"eslint biome oxlint prettier stylelint golangci-lint staticcheck ruff mypy pyright flake8 pylint black " +
-		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit "
+		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit " +
+		"markdownlint markdownlint-cli2 yamllint oxfmt ultracite "
 	// toolchains check only with one of checkVerbs.
 	toolchains = " go cargo dotnet swift zig mix deno dart flutter bazel stack cabal rails artisan manage.py playwright " +
 		"vite next ng terraform meson "
@@ -103,7 +104,7 @@ func isCheck(name string, arguments []string) bool {
 		return among(checkVerbs, verb)
 	case among(taskRunners, name):
 		return verb == "" || strings.HasPrefix(verb, "-") || slices.ContainsFunc(arguments, namesCheck)
-	case among(scriptRunners, name):
+	case among(scriptRunners, name) || name == "node" && verb == "--run":
 		return !among(" ci install add remove exec x dlx tasks task view why ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
 	}
 	return name == "node" && slices.Contains(arguments, "--test") || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"

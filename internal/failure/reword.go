@@ -35,15 +35,17 @@ const maxRewordedSteps = 100
 // A test or a finding that failed is never reworded: a run that checks less has not got past it.
 func Rewords(command, failed, excerpt string) bool {
 	before := parse(failed)
-	if before.kind() == Check && hasLine(linesOf(excerpt), failedTest, failSummary, diagnostic, assertion) && !isUsageError(excerpt) {
+	lines := linesOf(excerpt)
+	checkFailed := before.kind() == Check && hasLine(lines, failSummary, assertion) && !isUsageError(excerpt)
+	if checkFailed || hasLine(lines, failedTest, diagnostic) {
 		return false
 	}
-	tried := suspectsAmong(before.having(Command, Lookup, Check), linesOf(excerpt))
+	tried := suspectsAmong(before.having(Command, Lookup, Check), lines)
 	if ofKind := where(tried, func(step scriptStep) bool { return step.kind == before.kind() }); len(ofKind) > 0 {
 		tried = ofKind
 	}
 	retried := where(parse(command).steps, func(step scriptStep) bool {
-		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 || step.kind == Check
+		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 && !step.Redirected || step.kind == Check
 		return showsResult && !slices.Contains(step.Words, "--help")
 	})
 	if len(tried) == 0 || len(retried) > maxRewordedSteps {

@@ -119,7 +119,7 @@ func (s *script) judgeTests(call checkpoint.ToolCall, output string) checkpoint.
 		return checkpoint.Passed
 	case s.mayPrintLogs() && chance == mayTest:
 		return checkpoint.NotRun
-	case report.failed && (call.Outcome == checkpoint.Failed || !s.mayPrintLogs()):
+	case report.failed && (call.Outcome == checkpoint.Failed || !s.mayPrintLogs() && !s.passedOnSecondRun(linesOf(output))):
 		return checkpoint.Failed
 	case call.Outcome == checkpoint.Failed:
 		return s.testsOfFailedCall(steps, report, output)

@@ -88,6 +88,8 @@ func TestTestsAreJudgedApartFromTheirCommand(t *testing.T) {
 		{"go test ./... >/dev/null && echo fine || echo broken", "fine\n", true, passed},
 		{"go test ./... >/dev/null && echo fine || echo broken", "broken\n", true, unclear},
 		{"grep -n rate tax.go; go test ./... | tail", goFails, true, failed},
+		{"sed -i s/a/b/ tax.go; go test ./cart; git checkout tax.go; go test ./cart | tail", goFails + goPasses, true, unclear},
+		{"go test ./cart; go test ./stock | tail", goFails + goPasses, true, failed},
 		{"./test-harness.sh list", "[]", true, none},
 		{"mise run test:e2e", "Exit code 1\n[test:e2e] ERROR task failed", false, failed},
 		{"go test ./gone", "Exit code 1\nstat /src/gone: directory not found\nFAIL\t./gone [setup failed]\nFAIL", false, none},

@@ -7,7 +7,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/failure"
-	"egg-checkpoint/internal/text"
 )
 
 // differenceOf returns the words that only a failed call has, and those that only its pass has.
@@ -23,7 +22,12 @@ func differenceOf(failed, passed *checkpoint.ToolCall) (removed, added string) {
 		return "", ""
 	}
 	before, after := failure.ChangedWords(failed.Subject(), passed.Subject(), string(failed.Excerpt))
-	return text.Clip(strings.Join(before, " "), changeLength), text.Clip(strings.Join(after, " "), changeLength)
+	removed, added = strings.Join(before, " "), strings.Join(after, " ")
+	if len(removed) <= changeLength && len(added) <= changeLength {
+		return removed, added
+	}
+	skipped := sharedStart(removed, added)
+	return shortened(removed, skipped), shortened(added, skipped)
 }
 
 // sandboxParameters are those by which agents ask to run a command without their sandbox.

@@ -47,13 +47,8 @@ type Grouper struct {
 	search  Search
 	sources []Source
 	calls   []sightedCall
-	// known has each call's index in calls, since the later checkpoints of a run repeat the earlier ones.
-	known map[callKey]int
-}
-
-type callKey struct {
-	session string
-	call    uint64
+	// known has each call's index in calls, since later checkpoints and forks repeat the earlier ones.
+	known map[uint64]int
 }
 
 // sightedCall is a sighting, with the number of its source and its index there.
@@ -63,7 +58,7 @@ type sightedCall struct {
 }
 
 // NewGrouper returns an empty tally.
-func NewGrouper(search Search) *Grouper { return &Grouper{search: search, known: map[callKey]int{}} }
+func NewGrouper(search Search) *Grouper { return &Grouper{search: search, known: map[uint64]int{}} }
 
 // Add takes a checkpoint. They must come newest first, and are numbered from 0 as they come.
 func (t *Grouper) Add(source Source) {
@@ -72,15 +67,14 @@ func (t *Grouper) Add(source Source) {
 		if !isWanted || !slices.ContainsFunc(sighting.Symptoms, t.search.Like.Matches) {
 			continue
 		}
-		key := callKey{source.SessionID, sighting.Call}
 		found := sightedCall{sighting, len(t.sources), index}
-		at, isRepeat := t.known[key]
+		at, isRepeat := t.known[sighting.Call]
 		switch {
 		case !isRepeat:
-			t.known[key] = len(t.calls)
+			t.known[sighting.Call] = len(t.calls)
 			t.calls = append(t.calls, found)
 		case sighting.Steps > 0 && t.calls[at].Steps == 0:
-			// The newer checkpoint's transcript was cut short.
+			// The newer checkpoint's transcript was cut short, or is of a fork that left before the pass.
 			t.calls[at] = found
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // Sighting is the little that grouping needs to know of a failed call.
 type Sighting struct {
-	// Call is the same in every checkpoint of a session that holds this call.
+	// Call is the same in every checkpoint that holds this call: a session's later ones, and those of its forks.
 	Call uint64
 	At   checkpoint.Time
 	// Symptoms are keys of failure.Symptom. There is at least one.
@@ -88,6 +88,9 @@ func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sight
 			continue
 		}
 		identity := fmt.Sprint(call.ToolUseID, " ", f.Key, " ", int64(cmp.Or(call.Timestamp, c.Session.StartedAt)))
+		if call.ToolUseID == "" || call.Timestamp == 0 {
+			identity += c.SessionID
+		}
 		repeats[identity]++
 		incident := Incident{
 			Entry: h.numberOf(f.Call), At: cmp.Or(call.Timestamp, c.CreatedAt), Tool: call.Name,
@@ -109,9 +112,11 @@ func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sight
 	return sightings, incidents
 }
 
-// isProbe reports whether a command only looked for a file, and did not find it.
+var probeAnswers = []string{"No such file", "Is a directory", "[REDACTED:personal-file]"}
+
+// isProbe reports whether a command only looked for a file, and did not find it or may not quote it.
 func isProbe(f failure.FailedCall) bool {
-	return f.Kind == failure.Lookup && (strings.Contains(f.Excerpt, "No such file") || strings.Contains(f.Excerpt, "Is a directory"))
+	return f.Kind == failure.Lookup && slices.ContainsFunc(probeAnswers, func(answer string) bool { return strings.Contains(f.Excerpt, answer) })
 }
 
 // printedNothing is the symptom of a check that has only its exit code.

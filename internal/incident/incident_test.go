@@ -91,6 +91,14 @@ func TestOnlyWhatTellsErrorsApartJoinsSessions(t *testing.T) {
 	}
 }
 
+func TestAForkDoesNotCountItsCopyOfAFailure(t *testing.T) {
+	original, fork := story.New("a", 1).Fails(build, lacksRate), story.New("b", 1).Fails(build, lacksRate)
+	original.ToolCalls[0].ToolUseID, fork.ToolCalls[0].ToolUseID = "call-1", "call-1"
+	if got := grouped(nil, fork, original)[0]; got.Count != 1 || len(got.SessionIDs) != 1 {
+		t.Errorf("%+v", got)
+	}
+}
+
 const unreadable = "fatal: Could not read from remote repository."
 
 func TestAPassIsOfTheSameThingAndShowsWhatDiffers(t *testing.T) {
@@ -104,6 +112,9 @@ func TestAPassIsOfTheSameThingAndShowsWhatDiffers(t *testing.T) {
 		{"cargo test tax --lib", "error: no library targets found", "cargo test tax", "--lib>"},
 		{"gh pr view 12 --json url,merged", `Unknown JSON field: "merged"`, "gh pr view 12 --json url,state", "merged>state"},
 		{"go test ./cart -v", "--- FAIL: TestA (0s)", "export TZ=UTC; go test ./cart", ">TZ=UTC"},
+		{"go test ./cart", "no Go files in /src", "cd src && go test ./cart", ">cd src"},
+		{"prose-check a.md", "a.md:57:121 error line too long", "prose-check a.md --ignore length", none},
+		{"./deploy eu", "no such host", "./deploy eu -v >log; echo done", none},
 		{"git pull --rebase && git push", "error: cannot pull with rebase", "git pull --rebase --autostash", ">--autostash"},
 	} {
 		got := none
