@@ -126,15 +126,20 @@ func (c *check) coveredPrograms() []string {
 // hasOptionsOf reports whether c runs under the same conditions as other, or under wider ones.
 func (c *check) hasOptionsOf(other *check) bool {
 	lacks := slices.ContainsFunc(other.options, func(option string) bool {
-		flag, _, _ := strings.Cut(option, "=")
+		flag := flagOf(option)
 		isNarrower := among(narrowerFlags, flag) || flag == "-p" && slices.Contains(c.options, "--workspace=")
 		return !isNarrower && !slices.Contains(c.options, option)
 	})
 	narrows := slices.ContainsFunc(c.options, func(option string) bool {
-		flag, _, _ := strings.Cut(option, "=")
+		flag := flagOf(option)
 		return strings.HasPrefix(flag, "-") && !among(widerFlags, flag) && !slices.Contains(other.options, option)
 	})
 	return !lacks && !narrows
+}
+
+func flagOf(option string) string {
+	flag, _, _ := strings.Cut(option, "=")
+	return flag
 }
 
 // includes reports whether c's targets take in a path, a package or a test's id.

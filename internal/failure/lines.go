@@ -91,7 +91,7 @@ var rules = sync.OnceValue(func() []rule {
 			`Assert\.\w+\(\) Fail`,
 		)},
 		{diagnostic, startsWith(
-			`(?:vet: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+(?::|:\d+)? (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
+			`(?:vet(?:\.exe)?: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+(?::|:\d+)? (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
 			`\S+\.\w+\(\d+,\d+\): error`, `\[ERROR\] \S+:\[\d+,\d+\] `, `error\[\w+\]: `, `error TS\d+`, `\d+:\d+ +error +\S`,
 			`(?:at )?\S+\.\w+(?::\d+:\d+)? (?:lint/|assist/|format\b|parse\b)`, `× \S`, `panic: `, `fatal error: `, `thread '.*panicked at`,
 			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`, `Diff in \S+(?::| at line )\d+:`,

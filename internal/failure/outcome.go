@@ -29,11 +29,14 @@ func ClaudeCodeNotice(text string, isError bool) (outcome checkpoint.Outcome, sa
 		_, said, _ = strings.Cut(text, "user said:\n")
 		said, _, _ = strings.Cut(said, "\n\nNote: The user's next message")
 		said, _, _ = strings.Cut(said, "<system-reminder>")
+		if strings.HasPrefix(strings.TrimSpace(said), "The user wants to clarify these questions.") {
+			said = ""
+		}
 		return checkpoint.Declined, strings.TrimSpace(said)
 	case IsInterruption(text) || isExitNotice(first) && IsInterruption(rest) || starts("Interrupted by user"):
 		return checkpoint.Interrupted, ""
 	case starts("Sibling tool call errored") || starts("Cancelled: parallel tool call") || starts("Permission to use ") ||
-		starts("Claude requested permissions to ") || starts("This command requires approval"):
+		starts("Claude requested permissions to ") || starts("This command requires approval") || starts("Blocked: "):
 		return checkpoint.NotRun, ""
 	}
 	return "", ""

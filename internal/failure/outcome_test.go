@@ -74,9 +74,29 @@ func TestAComplaintThatThePassHasTooIsNoCause(t *testing.T) {
 	}
 }
 
+func TestAProbeOrARewordedCommandLeavesNoWork(t *testing.T) {
+	for _, probe := range []string{"command -v ruby; ruby --version", "git stash && go vet ./...; git stash pop"} {
+		if failed, _ := Trace([]checkpoint.ToolCall{ran(probe, "Exit code 2\nerror: no", false)}, strings.Clone); failed[0].Kind != Lookup {
+			t.Errorf("%q is a %s", probe, failed[0].Kind)
+		}
+	}
+	calls := []checkpoint.ToolCall{ran("python x.py", "zsh: command not found: python", false), ran("python3 x.py", "", true)}
+	if failed, _ := Trace(calls, strings.Clone); !failed[0].IsSettled() {
+		t.Errorf("got %+v", failed)
+	}
+	calls = []checkpoint.ToolCall{ran("kubectl apply -f a.yaml", "error: denied", false), ran("kubectl apply -f b.yaml", "", true)}
+	if failed, _ := Trace(calls, strings.Clone); failed[0].IsSettled() {
+		t.Errorf("got %+v", failed)
+	}
+	if blocked := ran("sleep 90", "<tool_use_error>Blocked: sleep 90", false); blocked.Outcome != checkpoint.NotRun {
+		t.Errorf("got %+v", blocked)
+	}
+}
+
 func TestAnotherSubcommandIsNoSecondTry(t *testing.T) {
 	const failed = "gh pr edit 12 --repo acme/shop --body-file a.md"
-	if Rewords("gh pr view 12 --repo acme/shop", failed, "denied") || !Rewords("gh pr edit 12 --repo acme/shop --body b", failed, "denied") {
+	rewords := func(command string) bool { return parse(command).rewords(parse(failed), "denied") }
+	if rewords("gh pr view 12 --repo acme/shop") || !rewords("gh pr edit 12 --repo acme/shop --body b") {
 		t.Error("only the same subcommand tries again")
 	}
 }

@@ -44,6 +44,9 @@ func programOf(words []string) (Kind, []string) {
 	if len(words) > 0 {
 		words = inPOSIXWords(words)
 	}
+	if len(words) == 2 && among(" --version --help ", words[1]) {
+		return Lookup, words
+	}
 	for i, word := range words[:min(len(words), wrapperWords)] {
 		name := programName(word)
 		rest := words[i+1:]
@@ -143,7 +146,7 @@ func printsText(words []string) bool {
 		onlyLists := slices.ContainsFunc(words, listsNames) || isGitVerb(" log ", words[1:]) && slices.Contains(words, "--oneline")
 		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && (!onlyLists || slices.Contains(words, "-p"))
 	}
-	return !among(listers, name) && !among(" test [ which command type pgrep lsof cmp ", name)
+	return !slices.ContainsFunc(words, runsNothing) && !among(listers, name) && !among(" test [ which command type pgrep lsof cmp ", name)
 }
 
 func listsNames(flag string) bool {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"egg-checkpoint/checkpoint"
 )
 
 // KindOf tells what a shell command is for.
@@ -31,10 +33,29 @@ func ChangesBeforeCheck(command string) bool {
 // maxRewordedSteps bounds the commands that Rewords compares, since it compares each step of one with each of the other.
 const maxRewordedSteps = 100
 
-// Rewords reports whether a command tries again what another failed at, with other options or another program.
+// IsSettled reports whether a failure leaves no work: a later call covered it, or it was only written wrongly and then rightly.
+func (f FailedCall) IsSettled() bool {
+	wasMisplaced := containsAny(strings.ToLower(f.Excerpt), []string{"no such file", "main module", "did not match any file"})
+	return f.FixedBy > 0 || f.RewordedBy > 0 && (wasMisplaced || isUsageError(f.Excerpt))
+}
+
+// rewordingOf returns the command, among the next few calls, that is a failed one in other words and passed, or 0.
+func (c callReader) rewordingOf(f FailedCall, calls []checkpoint.ToolCall) int {
+	const nearby = 3
+	failed := &calls[f.Call]
+	for i := f.Call + 1; failed.IsCommand() && i <= f.Call+nearby && i < len(calls) && i != f.FixedBy; i++ {
+		call := &calls[i]
+		isCandidate := call.IsCommand() && call.Passed() && call.Subagent == failed.Subagent
+		if isCandidate && c.parse(call.Subject()).rewords(c.parse(failed.Subject()), f.Excerpt) {
+			return i
+		}
+	}
+	return 0
+}
+
+// rewords reports whether a command tries again what another failed at, with other options or another program.
 // A test or a finding that failed is never reworded: a run that checks less has not got past it.
-func Rewords(command, failed, excerpt string) bool {
-	before := parse(failed)
+func (s *script) rewords(before *script, excerpt string) bool {
 	lines := linesOf(excerpt)
 	checkFailed := before.kind() == Check && hasLine(lines, failSummary, assertion) && !isUsageError(excerpt)
 	if checkFailed || hasLine(lines, failedTest, diagnostic) {
@@ -44,9 +65,9 @@ func Rewords(command, failed, excerpt string) bool {
 	if ofKind := where(tried, func(step scriptStep) bool { return step.kind == before.kind() }); len(ofKind) > 0 {
 		tried = ofKind
 	}
-	retried := where(parse(command).steps, func(step scriptStep) bool {
+	retried := where(s.steps, func(step scriptStep) bool {
 		showsResult := !step.ExitHidden || len(step.PipedTo) == 0 && !step.Redirected || step.kind == Check
-		return showsResult && !slices.Contains(step.Words, "--help")
+		return showsResult && !isAnyAmong(" --help --abort ", step.Words)
 	})
 	if len(tried) == 0 || len(retried) > maxRewordedSteps {
 		return false

@@ -54,7 +54,7 @@ func TestARewordedCommandDoesTheSameWork(t *testing.T) {
 		{"go test ./...", goFails, "go test ./... -run TestOther", false},
 		{"deploy now --fast", "Error: unknown flag", "deploy now --help", false},
 	} {
-		if got := Rewords(c.next, c.failed, c.excerpt); got != c.want {
+		if got := parse(c.next).rewords(parse(c.failed), c.excerpt); got != c.want {
 			t.Errorf("%q after %q: %v", c.next, c.failed, got)
 		}
 	}

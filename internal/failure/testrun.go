@@ -17,8 +17,11 @@ type TestRun struct {
 	// Command has only the steps that test.
 	Command string `json:"command"`
 	// Excerpt has the lines that say what failed.
-	Excerpt string      `json:"excerpt,omitzero"`
-	Ran     Requirement `json:"ran"`
+	Excerpt string `json:"excerpt,omitzero"`
+	// The rest serves to compare runs. IsOpaque says that it is a task or a script of which it is not known what it ran.
+	Ran      Requirement `json:"ran"`
+	Packages Packages    `json:"packages,omitzero"`
+	IsOpaque bool        `json:"opaque,omitzero"`
 }
 
 // TestRuns finds the runs of tests among calls, given the output that was kept of each. relative is as for Trace.
@@ -45,6 +48,9 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 		if outcome != checkpoint.Failed || !slices.ContainsFunc(steps, scriptStep.isRunner) {
 			run.Ran.Echoed = reader.echoedSteps(call, steps, true)
 		}
+		run.Packages = packagesOf(run, outputs[i])
+		listsAll := len(run.Packages.Names) > 0 && all(steps, showsAllOf(outputs[i]))
+		run.IsOpaque = len(run.Ran.Echoed) == 0 && !listsAll && slices.ContainsFunc(steps, scriptStep.mayRunAnyTest)
 		if len(run.Ran.Echoed) == 0 && len(steps) == 1 && steps[0].checksWholeProject() {
 			run.Ran.Echoed = runnersBehind(steps[0], outputs[i], outcome)
 		}
@@ -79,29 +85,25 @@ func shellWords(words []string) string {
 // checksWholeProject reports whether a step is a task or a script such as `make test`, with nothing that may narrow it.
 func (step scriptStep) checksWholeProject() bool {
 	c := step.check
-	isWhole := func(part string) bool { return among(wholeTasks, part) || among(" run sh ", part) }
-	return step.runsHooks() || c.isOpaque() && len(c.targets)+len(c.options) == 0 && all(partsOf(c.lastWord()), isWhole)
+	return step.runsHooks() || c.isOpaque() && len(c.targets)+len(c.options) == 0 && all(partsOf(c.lastWord()), isWholeTask)
+}
+
+func isWholeTask(part string) bool { return among(wholeTasks, part) || among(" run sh ", part) }
+
+// mayRunAnyTest reports whether a step is a task or a script that was not told which tests to run.
+func (step scriptStep) mayRunAnyTest() bool {
+	return !step.isRunner() && len(step.check.targets) == 0 && step.check.filter.text == ""
 }
 
 // runnersBehind tells from their summaries which runners a task has run, where it did not echo them.
 func runnersBehind(task scriptStep, output string, outcome checkpoint.Outcome) (steps []Invocation) {
 	for _, command := range runnersOf(output) {
-		words := strings.Fields(command)
-		if words[0] == "go" && outcome == checkpoint.Passed {
-			words = append(words[:2], passedPackages(output)...)
+		// Go names the packages that passed, so there is no need to guess.
+		if outcome == checkpoint.Failed || !strings.HasPrefix(command, "go ") {
+			steps = append(steps, Invocation{task.Folder, strings.Fields(command)})
 		}
-		steps = append(steps, Invocation{task.Folder, words})
 	}
 	return steps
-}
-
-func passedPackages(output string) (packages []string) {
-	for text := range strings.Lines(output) {
-		if fields := strings.Fields(withoutLabel(text)); len(fields) > 2 && fields[0] == "ok" {
-			packages = append(packages, fields[1])
-		}
-	}
-	return packages
 }
 
 // FailedTests returns the names of the tests that the excerpt has.
@@ -112,30 +114,4 @@ func (run TestRun) FailedTests() (names []string) {
 		}
 	}
 	return names
-}
-
-// Covers reports whether a run passed, and ran all that failed in an earlier one, or all that it ran if it did not fail.
-func (run TestRun) Covers(earlier TestRun) bool {
-	earlier.Outcome = checkpoint.Failed
-	return run.Outcome == checkpoint.Passed && len(StillFailing([]TestRun{earlier, run})) == 0
-}
-
-// StillFailing returns the indexes of the runs that failed, and that no later ones cover. It takes them in the order of their times.
-func StillFailing(runs []TestRun) (indexes []int) {
-	tracker := NewTracker()
-	tracked := make([]*Tracked, len(runs))
-	for i, run := range runs {
-		switch run.Outcome {
-		case checkpoint.Failed:
-			tracked[i] = tracker.Fail("", run.Ran, run.Excerpt)
-		case checkpoint.Passed:
-			tracker.Pass(i, "", slices.Concat(run.Ran.Steps, run.Ran.Echoed))
-		}
-	}
-	for i, failure := range tracked {
-		if failure != nil && !failure.Fixed {
-			indexes = append(indexes, i)
-		}
-	}
-	return indexes
 }

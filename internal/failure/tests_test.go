@@ -125,6 +125,7 @@ func TestARunThatHasNotEndedHasNotPassed(t *testing.T) {
 
 func TestALaterRunCoversWhatItRanAgain(t *testing.T) {
 	const pyFails, pyPasses = "FAILED tests/test_cart.py::test_tax - assert 3 == 4\n1 failed in 0.1s", "9 passed in 0.1s"
+	const inOwnPackage = "--- FAIL: TestOrder (0s)\nFAIL\tshop/integration\t0.1s"
 	const rustFails, rustPasses = "test cart::tax ... FAILED", "test result: ok. 9 passed"
 	for _, c := range []struct {
 		failed, output, later, laterOutput string
@@ -136,6 +137,12 @@ func TestALaterRunCoversWhatItRanAgain(t *testing.T) {
 		{"go test ./cart", goFails, "./scripts/ci.sh", "ok  \tshop/stock\t0.1s", false},
 		{"make test", goFails, "go test ./...", goPasses, true},
 		{"make test-integration", goFails, "make test", goPasses, false},
+		{"make test-integration", inOwnPackage, "make ci | tail", "ok  \tshop/integration\t0.1s", true},
+		{"go test -tags=db ./cart", goFails, "make test", goPasses, false},
+		{"cd cart && go test -run Tax", goFails, "make test | tail", goPasses, true},
+		{"go test ./cart", goFails, "make test -- -run Stock", goPasses, false},
+		{"go test ./cart -run A", "FAIL\tshop/cart [build failed]", "go test ./cart -run B", goPasses, true},
+		{"go test ./cart -run Tax", goFails, "go test ./cart -run Stock", goPasses, false},
 		{"git commit -m one", goFails, "git commit -m two", goPasses, true},
 		{"pytest tests/test_cart.py", pyFails, "make test", pyPasses, true},
 		{"pytest tests/test_cart.py", pyFails, "make test", "pytest tests/unit\n" + pyPasses, false},
@@ -148,6 +155,16 @@ func TestALaterRunCoversWhatItRanAgain(t *testing.T) {
 		runs := TestRuns(calls, []string{c.output, c.laterOutput}, strings.Clone)
 		if len(runs) != 2 || runs[1].Covers(runs[0]) != c.covers || (len(StillFailing(runs)) == 0) != c.covers {
 			t.Errorf("%q and then %q: %+v, want covered %t", c.failed, c.later, runs, c.covers)
+		}
+	}
+}
+
+func TestAFailureIsInDoubtAfterARunThatMayHaveCoveredIt(t *testing.T) {
+	for later, isSure := range map[string]bool{"go test ./... >log; echo": false, "make test-unit": false, "go test ./stock": true} {
+		calls := []checkpoint.ToolCall{captured("go test ./cart", goFails, false), captured(later, "", true)}
+		runs := TestRuns(calls, []string{goFails, ""}, strings.Clone)
+		if len(StillFailing(runs)) != 1 || (len(SurelyFailing(runs)) == 1) != isSure {
+			t.Errorf("after %q: %+v", later, runs)
 		}
 	}
 }

@@ -30,6 +30,8 @@ const (
 type FailedCall struct {
 	// Call is its index among the calls. FixedBy is that of the later call which fixed it, or 0.
 	Call, FixedBy int
+	// RewordedBy is that of a command right after it which is the same in other words and passed, or 0.
+	RewordedBy int
 	// Key is the same for calls of one tool with the same command or parameters.
 	Key         string
 	Kind        Kind
@@ -79,6 +81,7 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 	}
 	for i, failure := range tracked {
 		failed[i].FixedBy = failure.FixedBy
+		failed[i].RewordedBy = reader.rewordingOf(failed[i], calls)
 		if failure.Fixed {
 			passed := string(calls[failure.FixedBy].Result)
 			failed[i].Excerpt = WithoutComplaints(failed[i].Excerpt, func(line string) bool { return strings.Contains(passed, line) })
@@ -156,6 +159,10 @@ func (c callReader) read(call checkpoint.ToolCall) callResult {
 	case call.Outcome == checkpoint.Failed:
 		lines := linesOf(excerpt)
 		suspects := suspectsAmong(steps, lines)
+		if s.checksStashedCode() {
+			// It only looked at the code without the changes.
+			result.kind = Lookup
+		}
 		result.required = Requirement{Steps: conclusionOfConflict(steps, excerpt)}
 		if result.required.Steps == nil {
 			result.required = c.requirementOf(call, suspects, lines)

@@ -48,7 +48,13 @@ type Grouper struct {
 	sources []Source
 	calls   []sightedCall
 	// known has each call's index in calls, since later checkpoints and forks repeat the earlier ones.
-	known map[uint64]int
+	known map[callKey]int
+}
+
+// callKey has a session only in a search by pattern, which names every session that holds the error.
+type callKey struct {
+	session string
+	call    uint64
 }
 
 // sightedCall is a sighting, with the number of its source and its index there.
@@ -58,7 +64,7 @@ type sightedCall struct {
 }
 
 // NewGrouper returns an empty tally.
-func NewGrouper(search Search) *Grouper { return &Grouper{search: search, known: map[uint64]int{}} }
+func NewGrouper(search Search) *Grouper { return &Grouper{search: search, known: map[callKey]int{}} }
 
 // Add takes a checkpoint. They must come newest first, and are numbered from 0 as they come.
 func (t *Grouper) Add(source Source) {
@@ -67,11 +73,15 @@ func (t *Grouper) Add(source Source) {
 		if !isWanted || !slices.ContainsFunc(sighting.Symptoms, t.search.Like.Matches) {
 			continue
 		}
+		key := callKey{call: sighting.Call}
+		if t.search.Like != nil {
+			key.session = source.SessionID
+		}
 		found := sightedCall{sighting, len(t.sources), index}
-		at, isRepeat := t.known[sighting.Call]
+		at, isRepeat := t.known[key]
 		switch {
 		case !isRepeat:
-			t.known[sighting.Call] = len(t.calls)
+			t.known[key] = len(t.calls)
 			t.calls = append(t.calls, found)
 		case sighting.Steps > 0 && t.calls[at].Steps == 0:
 			// The newer checkpoint's transcript was cut short, or is of a fork that left before the pass.

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/shell"
 	"egg-checkpoint/internal/text"
 
 	"egg-checkpoint/internal/failure"
@@ -100,7 +101,9 @@ func (h *history) subjectOf(call int) string {
 		return subject
 	}
 	subject = h.entries[h.entryOf[call]].Subject
-	if !h.calls[call].IsCommand() && session.IsAbsPath(subject) {
+	if h.calls[call].IsCommand() {
+		subject = shell.WithShortHeredocs(subject)
+	} else if session.IsAbsPath(subject) {
 		subject = h.tops.Name(subject)
 	}
 	h.subjects[call] = text.Clip(subject, commandLength)

@@ -42,9 +42,8 @@ const maxRetryDistance = 5
 // passAfter returns nil if no later call got past a failure. It takes failures in the order of their calls.
 func (h *history) passAfter(f failure.FailedCall) *Pass {
 	passed := f.FixedBy
-	reworded := h.rewordingOf(f)
-	if reworded > 0 && (passed == 0 || reworded+maxRetryDistance < passed) {
-		passed = reworded
+	if f.RewordedBy > 0 && (passed == 0 || f.RewordedBy+maxRetryDistance < passed) {
+		passed = f.RewordedBy
 	}
 	if passed == 0 {
 		return nil
@@ -97,21 +96,4 @@ func (p *Pass) length() int {
 func (p *Pass) dropActions() {
 	p.MoreSteps += len(p.Steps)
 	p.Steps = []Action{}
-}
-
-// rewordingOf returns the command, among the next few calls, that is a failed one in other words and passed, or 0.
-func (h *history) rewordingOf(f failure.FailedCall) int {
-	const nearby = 3
-	failed := &h.calls[f.Call]
-	if !failed.IsCommand() {
-		return 0
-	}
-	for i := f.Call + 1; i <= f.Call+nearby && i < len(h.calls); i++ {
-		call := &h.calls[i]
-		isCandidate := call.IsCommand() && call.Passed() && call.Subagent == failed.Subagent
-		if isCandidate && failure.Rewords(call.Subject(), failed.Subject(), f.Excerpt) {
-			return i
-		}
-	}
-	return 0
 }

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/failure"
+	"egg-checkpoint/internal/shell"
 	"egg-checkpoint/internal/text"
 )
 
@@ -19,7 +20,8 @@ type Failure struct {
 	Result string          `json:"result"`
 	At     checkpoint.Time `json:"at"`
 	Count  int             `json:"count"`
-	// Fixed says that a later call in this run covered it and passed. Otherwise it was not seen to pass, and may or may not fail still.
+	// Fixed says that a later call in this run covered or reworded it, and passed.
+	// Otherwise it was not seen to pass, and may or may not fail still.
 	Fixed bool         `json:"fixed"`
 	Kind  failure.Kind `json:"kind"`
 	// Debt is what must pass to fix a check, in this run or another.
@@ -74,7 +76,7 @@ func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) 
 		call := calls[failed.Call]
 		d.Failures[place] = Failure{
 			Key: failed.Key, Tool: call.Name, Subject: subjectOf(call, relative), Result: failed.Excerpt,
-			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: failed.FixedBy > 0, Kind: failed.Kind,
+			At: call.Timestamp, Count: d.Failures[place].Count + 1, Fixed: failed.IsSettled(), Kind: failed.Kind,
 		}
 		if failed.Kind == failure.Check {
 			d.Failures[place].Debt = failed.Requirement
@@ -101,7 +103,9 @@ func TestRuns(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative 
 // subjectOf names a file from the top of its repository.
 func subjectOf(call checkpoint.ToolCall, relative func(string) string) string {
 	subject := call.Subject()
-	if !call.IsCommand() && strings.HasPrefix(subject, "/") {
+	if call.IsCommand() {
+		subject = shell.WithShortHeredocs(subject)
+	} else if IsAbsPath(subject) {
 		subject = cmp.Or(relative(subject), subject)
 	}
 	return text.Clip(subject, shortQuote)

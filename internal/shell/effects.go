@@ -83,10 +83,11 @@ func CommitSubjects(command string) []string {
 		return nil
 	}
 	return collect(command, func(s statement) []string {
-		if len(s.words) == 0 || path.Base(s.words[0]) != "git" {
+		at := slices.IndexFunc(s.words, func(word string) bool { return path.Base(word) == "git" })
+		if at < 0 || at > maxWrapperWords || slices.Contains(notWrappers, s.words[0]) {
 			return nil
 		}
-		verb, arguments := GitVerb(s.words[1:])
+		verb, arguments := GitVerb(s.words[at+1:])
 		if verb != "commit" || slices.Contains(arguments, "--dry-run") {
 			return nil
 		}
@@ -98,6 +99,12 @@ func CommitSubjects(command string) []string {
 		return []string{strings.TrimSpace(subject)}
 	})
 }
+
+// maxWrapperWords is how many words may stand before `git`, as in `timeout 60 git commit`.
+const maxWrapperWords = 3
+
+// notWrappers take "git commit" as words, or run it somewhere else.
+var notWrappers = []string{"echo", "printf", "grep", "rg", "man", "tldr", "which", "ssh", "docker"}
 
 // GitVerb skips git's own options among the words after `git`, and returns the subcommand and its arguments.
 func GitVerb(words []string) (verb string, arguments []string) {

@@ -32,11 +32,23 @@ func TestRemovalsAndCommits(t *testing.T) {
 		"git -C web commit -am 'Add the tax'":                      {"Add the tax"},
 		"git commit -m \"$(cat <<'EOF'\nSubject\n\nBody\nEOF\n)\"": {"Subject"},
 		"git commit -F - <<EOF\nSubject\nEOF":                      {"Subject"},
+		"timeout 60 git commit -m 'Add the tax'":                   {"Add the tax"},
 		"git commit --amend --no-edit":                             {""},
 		"git commit --dry-run; echo git commit; git log commit":    nil,
 	} {
 		if got := CommitSubjects(command); !slices.Equal(got, want) {
 			t.Errorf("%q commits %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestAShortHeredocKeepsTheStepsAfterIt(t *testing.T) {
+	for command, want := range map[string]string{
+		"cat >a <<'E'\n1\n2\n3\nE\ngo test": "cat >a <<'E'\n1\n…\nE\ngo test",
+		"cat <<E\n1\n2\n3\ncut off":         "cat <<E\n1\n2\n3\ncut off",
+	} {
+		if got := WithShortHeredocs(command); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
