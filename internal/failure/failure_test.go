@@ -99,6 +99,8 @@ func TestOnlyWhatFailedIsAFailure(t *testing.T) {
 		{"gh pr checks 12", "Exit code 8\nunit\tpending\t0", true, checkpoint.Unclear},
 		{"bun test | grep fail", "error: Item 3 failed\n 0 fail", false, checkpoint.Passed},
 		{"bun test | grep Item", "error: Item 3 failed", false, checkpoint.Unclear},
+		{"markdownlint-cli2 a.md | tail", "Linting: 1 file(s)\nSummary: 0 error(s)", false, checkpoint.Passed},
+		{"markdownlint-cli2 a.md | tail", "Linting: 0 file(s)\nSummary: 0 error(s)", false, checkpoint.Unclear},
 		{"wget example.com", "Exit code 8", true, checkpoint.Failed},
 		{"make | tail", "cart.c:3:9: warning: unused", false, checkpoint.Unclear},
 		{"pytest | tail", "==== 9 passed, 1 xfailed in 0.1s ====", false, checkpoint.Passed},

@@ -159,7 +159,7 @@ func mayReportFailure(output string) bool {
 // passUnlessEmpty does not take a run of no tests for a pass.
 func passUnlessEmpty(output string) checkpoint.Outcome {
 	noneRan := strings.Count(output, "[no tests to run]")
-	if noneRan > 0 && noneRan >= strings.Count("\n"+output, "\nok ") || strings.Contains(output, " no tests ran in ") {
+	if noneRan > 0 && noneRan >= strings.Count("\n"+output, "\nok ") || containsAny(output, []string{" no tests ran in ", "Linting: 0 file"}) {
 		return checkpoint.Unclear
 	}
 	return checkpoint.Passed

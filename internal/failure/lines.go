@@ -82,7 +82,7 @@ var rules = sync.OnceValue(func() []rule {
 		)},
 		{passSummary, startsWith(
 			ofAllRunners(passedPattern), allWell, `ok\s+\S+\s+(?:\(cached\)|[\d.]+s)`, `test result: ok`, `[1-9]\d* passed\b`, `[#ℹ] fail 0$`,
-			`Build succeeded`, `0 issues\.`, `All checks passed`, `Success: no issues`,
+			`Build succeeded`, `0 issues\.`, `Summary: 0 (?:error|issue)`, `All checks passed`, `Success: no issues`,
 			`Finished .*target\(s\)`, `Checked \d+ files? in `, `✓ (?:built in|Compiled)`,
 		)},
 		{assertion, startsWith(
