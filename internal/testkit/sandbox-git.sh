@@ -13,6 +13,7 @@ esac
 for argument; do
 	case "$1 $argument" in
 	'ls-remote --heads' | 'fetch --quiet' | 'fetch --no-tags' | 'fetch --depth='* | 'rev-parse --verify') ;;
+	'rev-parse --symbolic-full-name' | 'show --name-only') ;;
 	'ls-tree -r' | 'ls-tree -l' | 'ls-tree --full-tree' | 'show --format='* | 'cat-file -p') ;;
 	"$1 -"*) deny "git $1 $argument is not allowed" ;;
 	remote\ * | ls-remote\ * | fetch\ * | show\ * | ls-tree\ * | rev-parse\ * | cat-file\ *) ;;
