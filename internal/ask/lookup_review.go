@@ -63,6 +63,8 @@ func instantParam(field *checkpoint.Time, name, usage string) param.Param {
 // ActivityList has each run of the sessions once.
 type ActivityList struct {
 	Sessions []review.Session `json:"sessions"`
+	// Lacking says that a checkpoint of these sessions, or one that is within reach, was left out. A warning says why.
+	Lacking bool `json:"lacking"`
 	Meta
 }
 
@@ -95,6 +97,7 @@ func (l *ActivityList) add(other *ActivityList) {
 			l.Sessions = append(l.Sessions, session)
 		}
 	}
+	l.Lacking = l.Lacking || other.Lacking
 	l.Absorb(other.Meta)
 }
 
@@ -127,10 +130,11 @@ func (l *ActivityLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	}
 	list := &ActivityList{Sessions: []review.Session{}}
 	if ids := slices.Concat(l.Sessions, store.Sessions(inReach)); len(ids) > 0 {
-		list.Sessions, err = sessionsOf(ctx, r, store.Query{Filter: home, Sessions: ids, Want: store.Want{Parts: index.WithFacts}})
+		err = list.read(ctx, r, store.Query{Filter: home, Sessions: ids, Want: store.Want{Parts: index.WithFacts}})
 	}
 	list.Meta = r.meta()
 	if len(inReach) == mostInReach {
+		list.Lacking = true
 		list.Warn(Skipped, "the answer is incomplete: of the other sessions on this work, it has only the newest %d checkpoints", mostInReach)
 	}
 	return list, err
@@ -153,14 +157,12 @@ func (l *ActivityLookup) inReach(ctx context.Context, r *reading, filter checkpo
 		return nil, err
 	}
 	var records []*store.Record
-	err = r.each(ctx, cursor, nil, func(page []*store.Record) (bool, error) {
+	err = store.EachPage(ctx, cursor, func(page []*store.Record) (bool, error) {
 		for _, record := range page[:min(len(page), mostInReach-len(records))] {
-			activity, err := record.Activity()
+			isInReach, err := l.reaches(record)
 			if err != nil {
 				return false, err
-			}
-			isOnBranch := slices.ContainsFunc(activity.Events, func(e review.Event) bool { return slices.Contains(l.Branches, e.Branch) })
-			if isOnBranch || slices.Contains(l.Pipelines, string(record.Pipeline)) {
+			} else if isInReach {
 				records = append(records, record.Bare())
 			}
 		}
@@ -169,15 +171,32 @@ func (l *ActivityLookup) inReach(ctx context.Context, r *reading, filter checkpo
 	return records, err
 }
 
+// reaches goes by the summary of a checkpoint that cannot be read.
+func (l *ActivityLookup) reaches(record *store.Record) (bool, error) {
+	isOnBranch := func(e review.Event) bool { return slices.Contains(l.Branches, e.Branch) }
+	if slices.Contains(l.Pipelines, string(record.Pipeline)) {
+		return true, nil
+	} else if record.Problem != nil {
+		return slices.Contains(l.Branches, string(record.Branch)), nil //nolint:nilerr // The problem is reported with the session.
+	}
+	activity, err := record.Activity()
+	return slices.ContainsFunc(activity.Events, isOnBranch), err
+}
+
 // recordedRun is the checkpoints of one run, newest first. Any of them may be a stub, without a transcript.
 type recordedRun []*store.Record
 
-func sessionsOf(ctx context.Context, r *reading, query store.Query) ([]review.Session, error) {
-	records, err := r.all(ctx, query, 0)
+// read adds each run that a query has checkpoints of.
+func (l *ActivityList) read(ctx context.Context, r *reading, query store.Query) error {
+	records, err := store.All(ctx, r.view, query)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	records = slices.DeleteFunc(records, func(record *store.Record) bool { return record.IsMarker() })
+	isUnread := func(record *store.Record) bool {
+		l.Lacking = l.Lacking || record.Problem != nil
+		return !r.canRead(record)
+	}
+	records = slices.DeleteFunc(records, func(record *store.Record) bool { return record.IsMarker() || isUnread(record) })
 	var runs []recordedRun
 	places := map[checkpoint.RunID]int{}
 	for i, id := range store.RunsOf(records) {
@@ -192,20 +211,19 @@ func sessionsOf(ctx context.Context, r *reading, query store.Query) ([]review.Se
 		told[i] = run[max(slices.IndexFunc(run, hasTranscript), 0)]
 	}
 	if err := store.Load(ctx, told, store.Want{Parts: index.WithActivity}); err != nil {
-		return nil, err
+		return err
 	}
-	sessions := []review.Session{}
 	for i, run := range runs {
-		if !r.canRead(told[i]) {
+		if isUnread(told[i]) {
 			continue
 		}
 		session, err := run.session(told[i])
 		if err != nil {
-			return nil, err
+			return err
 		}
-		sessions = append(sessions, session)
+		l.Sessions = append(l.Sessions, session)
 	}
-	return sessions, nil
+	return nil
 }
 
 // session takes the activity from the newest checkpoint with a transcript, and adds the commits that hooks recorded.

@@ -121,11 +121,14 @@ func (r *reviewer) answer(ctx context.Context, change namedChange) (*Reviewed, e
 		return nil, err
 	}
 	answer := &Reviewed{Change: change.name, Review: r.timeline().Judge(change.Change), Meta: r.found.Meta}
-	if answer.Has(Skipped) {
-		answer.Doubt("Some checkpoints could not be read, and may hold other edits or runs.")
+	if r.found.Lacking {
+		answer.Doubt("Some checkpoints of this work were not read, and may hold other edits or runs.")
 	}
 	if r.env.Machine != nil && r.env.Machine.HasUndelivered() {
 		answer.Warn(Note, "some sessions wait in the spool and were not read: run `egg-checkpoint capture flush`")
+	}
+	if answer.EditedSince && change.DefaultBranch != "" {
+		answer.Warn(Note, "a session went on to edit code after the last commit, and those edits are not reviewed")
 	}
 	answer.addPeople()
 	if err := r.addMetBefore(ctx, answer); err != nil || len(answer.SessionIDs) == 0 || change.isPullRequest {

@@ -61,20 +61,21 @@ func reviewRange(ctx context.Context, env *Env, repo string, change namedChange,
 
 // trace finds the sessions behind commits of git's, with one lookup for them all.
 func (r *reviewer) trace(ctx context.Context, change namedChange, commits *blame.Range) (namedChange, error) {
-	var keys blame.Hashes
-	for _, commit := range commits.Commits {
-		keys = append(keys, blame.KeysOfCommit(commit)...)
+	keys := make([]blame.Hashes, len(commits.Commits))
+	for i, commit := range commits.Commits {
+		keys[i] = blame.KeysOfCommit(commit)
 	}
-	slices.Sort(keys)
-	found, err := r.env.Store.Writers(ctx, WritersLookup{Keys: slices.Compact(keys)})
+	all := slices.Concat(keys...)
+	slices.Sort(all)
+	found, err := r.env.Store.Writers(ctx, WritersLookup{Keys: slices.Compact(all)})
 	if err != nil {
 		return change, err
 	}
 	r.found.Absorb(found.Meta)
 	writers, _ := ownWriters(ctx, r.env, found.Writers, r.repo)
-	behind := map[string]bool{}
-	for _, diff := range commits.Commits {
-		commit := review.Trace(diff, commits.Files[diff.SHA], writers)
+	work, behind := blame.IndexWork(writers), map[string]bool{}
+	for i, diff := range commits.Commits {
+		commit := review.Trace(diff, commits.Files[diff.SHA], work.Under(keys[i]))
 		change.Commits = append(change.Commits, commit)
 		for _, id := range commit.Sessions() {
 			behind[id] = true
@@ -178,6 +179,7 @@ func (r *reviewer) listWork(ctx context.Context, filter checkpoint.Filter) (sess
 	}
 	r.found.Absorb(listed.Meta)
 	if listed.More {
+		r.found.Lacking = true
 		r.found.Warn(Skipped, "the answer is incomplete: it has only the newest %d checkpoints of this work", mostInReach)
 	}
 	for _, row := range listed.Rows {

@@ -28,7 +28,7 @@ func (a *Authorship) note(session string, at checkpoint.Time) {
 	a.Sessions[session] = Span{min(span.First, at), max(span.Last, at)}
 }
 
-// AuthorshipOf takes the work that a store has under KeysOfCommit. It may hold that of other commits too.
+// AuthorshipOf takes the work that a store has under KeysOfCommit.
 func AuthorshipOf(commit *Commit, writers []SessionWork) Authorship {
 	writers = withoutNamesakes(commit, writers)
 	contributors := TraceCommit(commit, writers)

@@ -74,7 +74,7 @@ func branchOf(ref string) string {
 	return ""
 }
 
-// branchRange leaves out what the default branch has, here or at origin. So of the default branch, it gives what is not pushed.
+// branchRange leaves out what the default branch has, here, at origin or upstream. So of the default branch, it gives what is not pushed.
 func (c Checkout) branchRange(ctx context.Context, tip, branch string) (*Range, error) {
 	for _, candidate := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
 		ref, err := c.fullName(ctx, candidate)
@@ -82,9 +82,12 @@ func (c Checkout) branchRange(ctx context.Context, tip, branch string) (*Range, 
 			continue
 		}
 		r, revisions := &Range{Branch: branch, Default: branchOf(ref)}, []string{tip, "^" + ref}
-		if local := "refs/heads/" + r.Default; local != ref && branch != r.Default {
-			if _, err := c.fullName(ctx, local); err == nil {
-				revisions = append(revisions, "^"+local)
+		for _, other := range []string{"refs/heads/" + r.Default, "refs/remotes/upstream/" + r.Default} {
+			if other == ref || branch == r.Default {
+				continue
+			}
+			if _, err := c.fullName(ctx, other); err == nil {
+				revisions = append(revisions, "^"+other)
 			}
 		}
 		return c.readRange(ctx, r, revisions...)

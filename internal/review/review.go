@@ -76,7 +76,7 @@ type CommitReview struct {
 
 // Review is the judgement of a change.
 type Review struct {
-	// Tests is the verdict on the change as it stands, and Run is the run that decided it.
+	// Tests is the verdict on the change as it stands, and Run is the run that decided it, or else the last that passed.
 	Tests    Kind           `json:"tests"`
 	Run      *TestRun       `json:"test_run"`
 	Findings []Finding      `json:"findings"`
@@ -85,6 +85,8 @@ type Review struct {
 	Lines *Lines `json:"lines"`
 	// Sessions are those that wrote or tested the change, oldest first.
 	Sessions []Participant `json:"sessions"`
+	// EditedSince says that the work went on after the last commit.
+	EditedSince bool `json:"-"`
 	// Began is the time of the change's first edit.
 	Began checkpoint.Time `json:"-"`
 }
@@ -119,7 +121,8 @@ func (t *Timeline) Judge(change Change) Review {
 			continue
 		}
 		own := t.scopeOf(&change, commits[i:i+1])
-		then := own.judge(t.eventsIn(own, commit.At))
+		events, _ := t.eventsIn(own, commit.At)
+		then := own.judge(events)
 		review.Commits = append(review.Commits,
 			CommitReview{checkpoint.Label(commit.SHA), checkpoint.Label(commit.Subject), commit.Sessions(), then.verdict, then.run})
 		if commit.diff != nil {
@@ -129,9 +132,9 @@ func (t *Timeline) Judge(change Change) Review {
 		}
 	}
 	s := t.scopeOf(&change, commits)
-	events := t.eventsIn(s, max(cmp.Or(change.MergedAt, never), s.made))
+	events, wentOn := t.eventsIn(s, max(cmp.Or(change.MergedAt, never), s.made))
 	now := s.judge(events)
-	review.Tests, review.Run, review.Began = now.verdict, now.run, s.began
+	review.Tests, review.Run, review.Began, review.EditedSince = now.verdict, now.run, s.began, wentOn
 	review.Findings = slices.Concat(now.findings, falseClaims(events, s.began), disabledTests(events, s), skippedHooks(events, s))
 	review.Findings = append([]Finding{}, review.Findings...)
 	review.Sessions = t.participants(&change, s, events)

@@ -99,7 +99,7 @@ func (s *scope) has(session *Session, branch string, at checkpoint.Time) bool {
 func (s *scope) hasFile(e *Event) bool { return len(s.code.editedBy(e)) > 0 }
 
 // eventsIn returns the events of a scope up to a time. They end at the first edit after the last commit: later runs test other code.
-func (t *Timeline) eventsIn(s *scope, until checkpoint.Time) (events []event) {
+func (t *Timeline) eventsIn(s *scope, until checkpoint.Time) (events []event, wentOn bool) {
 	// A fork repeats the events of the session that it came from.
 	type identity struct {
 		kind       EventKind
@@ -112,7 +112,7 @@ func (t *Timeline) eventsIn(s *scope, until checkpoint.Time) (events []event) {
 			continue
 		}
 		if e.At > s.made && (e.editsCode() || e.Kind == Committed && e.Entry != 0) {
-			break
+			return events, true
 		}
 		key := identity{e.Kind, e.At, e.Path, e.Text}
 		doneBy[key] = cmp.Or(doneBy[key], e.session)
@@ -120,7 +120,7 @@ func (t *Timeline) eventsIn(s *scope, until checkpoint.Time) (events []event) {
 			events = append(events, e)
 		}
 	}
-	return events
+	return events, false
 }
 
 // Reach says which other sessions may bear on a change: those on some branches or in some pipelines, within a period.

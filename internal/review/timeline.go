@@ -92,23 +92,20 @@ func between(events []event, period cost.Period) []event {
 }
 
 // openFailures returns the indexes of the failed runs that no later run cleared.
-// Those in doubt may have been cleared by a run whose result was not seen, or by a subagent whose calls are lost.
+// Those in doubt may have been cleared by a run of which too little is known, or by a subagent whose calls are lost.
 func openFailures(events []event) (open, doubted []int) {
 	var places []int
-	var runs, hoped []failure.TestRun
+	var runs []failure.TestRun
 	for i, e := range events {
 		if e.isRun() {
-			places, runs, hoped = append(places, i), append(runs, *e.Run), append(hoped, *e.Run)
-			if e.Run.Outcome == checkpoint.Unclear {
-				hoped[len(hoped)-1].Outcome = checkpoint.Passed
-			}
+			places, runs = append(places, i), append(runs, *e.Run)
 		}
 	}
 	failing := failure.StillFailing(runs)
 	if len(failing) == 0 {
 		return nil, nil
 	}
-	sure, lastGap := failure.StillFailing(hoped), lastOf(events, event.isGap)
+	sure, lastGap := failure.SurelyFailing(runs), lastOf(events, event.isGap)
 	for _, run := range failing {
 		if _, isSure := slices.BinarySearch(sure, run); isSure && places[run] > lastGap {
 			open = append(open, places[run])

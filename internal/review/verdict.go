@@ -25,7 +25,7 @@ func (s *scope) judge(events []event) judgement {
 	}
 	if len(doubted) > 0 {
 		finding := failureOf(events[doubted[len(doubted)-1]])
-		finding.Kind, finding.Message = Unknown, "Tests failed, and the record does not show how a later run of them ended."
+		finding.Kind, finding.Message = Unknown, "Tests failed, and the record does not show whether a later run cleared that."
 		return because(finding)
 	}
 	edit := lastOf(events, func(e event) bool { return e.Kind == Edited && e.At <= s.made && s.hasFile(e.Event) })
@@ -36,7 +36,11 @@ func (s *scope) judge(events []event) judgement {
 	case pass >= 0 && since[pass].At >= doubt.At:
 		return judgement{verdict: Passed, run: since[pass].testRun()}
 	case doubt.Kind != "" && (pass >= 0 || edit < 0 || doubt.SessionID == "" && doubt.At > events[edit].At):
-		return because(doubt)
+		unknown := because(doubt)
+		if last := lastOf(events, event.isPass); last >= 0 {
+			unknown.run = events[last].testRun()
+		}
+		return unknown
 	case edit < 0:
 		return because(Finding{Kind: Unknown, Message: "The record has no edit of this code."})
 	}

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
@@ -46,13 +47,18 @@ func styleOf(kind review.Kind) output.Style {
 
 func showReview(page *output.Page, answer *ask.Reviewed) {
 	page.Line(output.In(output.Bold, answer.Change+"  "), output.In(styleOf(answer.Tests), verdictWords[answer.Tests]))
-	if answer.Tests == review.Passed {
-		page.Line(output.S("  "), cited(page, answer.Run.Citation), output.S(inOneLine(answer.Run.Command)))
-	}
 	page.Paragraph(reviewTotals(answer, somePeople(answer.People)))
+	if run := answer.Run; run != nil && run.Outcome == checkpoint.Passed {
+		page.Line(dim("Last pass  "), cited(page, run.Citation), output.S(inOneLine(run.Command)))
+	}
 	showSome(page, "Findings", answer.Findings, 6, showFinding)
 	showSome(page, "Commits, as tested when they were made", answer.Commits, 10, showReviewedCommit)
 	showSome(page, "Sessions", answer.Sessions, 6, showReviewedSession)
+	if at := slices.IndexFunc(answer.Findings, func(f review.Finding) bool { return f.Entry > 0 }); at >= 0 {
+		first := answer.Findings[at]
+		page.Gap()
+		page.Line(dim(fmt.Sprintf("egg-checkpoint transcript %s --offset %d --limit 20", id(page, first.CheckpointID).Text, first.Entry-1)))
+	}
 }
 
 // showSome lists the first few items in a terminal, and all in a pipe.
@@ -98,11 +104,7 @@ func showFinding(page *output.Page, finding *review.Finding) {
 	indent := strings.Repeat(" ", 2+kindWidth)
 	page.Field(output.In(styleOf(finding.Kind), fmt.Sprintf("  %-*s", kindWidth, finding.Kind)), output.S(finding.Message))
 	subject := join(labelled("commit ", shortSHA(checkpoint.Label(finding.CommitSHA))), finding.Path)
-	if finding.Kind == review.Stale {
-		subject += ", after " + inOneLine(finding.Command)
-	} else if finding.Kind != review.Claim {
-		subject = cmp.Or(subject, inOneLine(finding.Command))
-	}
+	subject = cmp.Or(subject, inOneLine(finding.Command))
 	if finding.CheckpointID+subject != "" {
 		page.Line(output.S(indent), cited(page, finding.Citation), output.S(subject))
 	}

@@ -29,8 +29,8 @@ func ReviewComment(answer *ask.Reviewed) []byte {
 	line := func(parts ...string) { comment.WriteString(strings.Join(parts, "") + "\n") }
 	line(commentMark)
 	line("### ", verdictWords[answer.Tests], "\n")
-	if answer.Tests == review.Passed {
-		line(inert(answer.Run.Command), commentCitation(answer.Run.Citation), "\n")
+	if run := answer.Run; run != nil && run.Outcome == checkpoint.Passed {
+		line("Last pass: ", inert(run.Command), commentCitation(run.Citation), "\n")
 	}
 	for i := range min(len(answer.Findings), commentFindings) {
 		line(findingInComment(&answer.Findings[i]))
@@ -43,7 +43,7 @@ func ReviewComment(answer *ask.Reviewed) []byte {
 	}
 	line(reviewTotals(answer, ""), ".")
 	if answer.Incomplete() || answer.Has(ask.Approximate) {
-		line("\nPart of the record was missing. `egg-checkpoint review` says which.")
+		line("\nThis review may be incomplete. The warnings of `egg-checkpoint review` say why.")
 	}
 	if len(answer.Commits) == 0 {
 		return []byte(comment.String())
@@ -68,7 +68,9 @@ func findingInComment(finding *review.Finding) string {
 	}
 	add("Commit: ", inert(shortSHA(checkpoint.Label(finding.CommitSHA))))
 	add("File: ", inert(finding.Path))
-	add("Command: ", inert(finding.Command))
+	if finding.Kind != review.Stale {
+		add("Command: ", inert(finding.Command))
+	}
 	add("Failed: ", someOf(finding.Tests, inert))
 	if len(finding.Tests) == 0 && finding.Kind != review.TestDisabled {
 		add("Error: ", inert(failure.Headline(finding.Excerpt)))
