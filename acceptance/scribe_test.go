@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 // agent SESSION asked TEXT | says TEXT | reads FILE | writes FILE SOURCE | edits FILE OLD NEW | runs COMMAND
 // does what a session in repos/shop would, and adds it to that session's transcript.
+// The transcript has the branch $ON, and each reply and call uses $SPENDS tokens.
 func agentActs(ts *testscript.TestScript, _ bool, args []string) {
 	folder := filepath.Join(ts.Getenv("WORK"), "repos", "shop")
 	project := regexp.MustCompile(`[^a-zA-Z0-9]`).ReplaceAllString(folder, "-")
@@ -24,6 +26,8 @@ func agentActs(ts *testscript.TestScript, _ bool, args []string) {
 		testkit.WriteFile(ts, transcript, string(before)+line)
 	}
 	scribe, file := synth.Scribe{Session: args[0], Folder: folder, At: tick(ts)}, ts.MkAbs(args[2])
+	scribe.Branch = ts.Getenv("ON")
+	scribe.Output, _ = strconv.Atoi(ts.Getenv("SPENDS"))
 	switch args[1] {
 	case "asked":
 		add(scribe.Say("user", args[2]))

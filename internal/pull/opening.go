@@ -166,10 +166,11 @@ func isVisited(c *checkpoint.Checkpoint, number checkpoint.Number) bool {
 		return strings.TrimLeft(text, "#!") == number.String() || LinkAt(text, 0).Number == number
 	}
 	return slices.ContainsFunc(c.ToolCalls, func(call checkpoint.ToolCall) bool {
-		if !call.IsCommand() {
-			return false
+		command := commandOf(&call)
+		if strings.Contains(command, "gh api ") && strings.Contains(command, "/"+number.String()+"/") {
+			return true
 		}
-		visits := hostCommands(call.Subject(), "comment", "note", "review", "approve", "close", "reopen", "merge", "edit", "ready", "view")
+		visits := hostCommands(command, "comment", "note", "review", "approve", "close", "reopen", "merge", "edit", "ready", "view")
 		return len(visits) > 0 && (slices.ContainsFunc(slices.Concat(visits...), names) || names(string(call.Result)))
 	})
 }

@@ -11,6 +11,9 @@ type Scribe struct {
 	Session, Folder string
 	// At is the time of the next lines. It also names a call, so there can be one call at a time.
 	At time.Time
+	// Branch is the one that is checked out. Output, if set, is the tokens of each reply and call.
+	Branch string
+	Output int
 }
 
 type scribedBlock struct {
@@ -26,8 +29,13 @@ type scribedBlock struct {
 
 func (s Scribe) line(role string, block scribedBlock) string {
 	content, _ := json.Marshal(block)
-	return fmt.Sprintf(`{"type":%q,"sessionId":%q,"cwd":%q,"timestamp":%q,"message":{"role":%[1]q,"content":[%[5]s]}}`+"\n",
-		role, s.Session, s.Folder, s.At.UTC().Format(time.RFC3339), content)
+	usage := ""
+	if role == "assistant" && s.Output > 0 {
+		usage = fmt.Sprintf(`,"id":"msg_%s_%d","model":"claude-sonnet-4-5","stop_reason":"end_turn","usage":{"output_tokens":%d}`,
+			s.Session, s.At.Unix(), s.Output)
+	}
+	const line = `{"type":%q,"sessionId":%q,"cwd":%q,"gitBranch":%q,"timestamp":%q,"message":{"role":%[1]q,"content":[%[6]s]%s}}`
+	return fmt.Sprintf(line+"\n", role, s.Session, s.Folder, s.Branch, s.At.UTC().Format(time.RFC3339), content, usage)
 }
 
 func (s Scribe) callID() string { return fmt.Sprint("toolu_", s.At.Unix()) }
