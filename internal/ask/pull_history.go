@@ -40,26 +40,59 @@ func openDefaultBranch(ctx context.Context, env *Env) (*defaultBranch, error) {
 // keptHistory holds until the default branch moves.
 type keptHistory struct {
 	Tips    pull.Tips
-	Since   checkpoint.Time
 	History pull.History
 }
 
-// history has at least the commits since a time. A list needs only recent ones, which are kept apart so that they are quick to read.
-func (b *defaultBranch) history(ctx context.Context, since checkpoint.Time) (*pull.History, error) {
+func (b *defaultBranch) history(ctx context.Context) (*pull.History, error) {
 	file := b.file("whole")
-	if since > 0 {
-		file = b.file("recent")
-	}
 	kept, found := readKept[keptHistory](file)
-	if found && kept.Since <= since && kept.Tips.Branch == b.tips.Branch && slices.Equal(kept.Tips.SHAs, b.tips.SHAs) {
+	if found && kept.Tips.Branch == b.tips.Branch && slices.Equal(kept.Tips.SHAs, b.tips.SHAs) {
 		return &kept.History, nil
 	}
-	history, err := pull.ReadHistory(ctx, b.checkout, b.tips, since)
+	history, err := pull.ReadHistory(ctx, b.checkout, b.tips, 0)
 	// A shallow clone can be deepened without its tip moving.
 	if err == nil && !history.Shallow {
-		keep(file, &keptHistory{b.tips, since, *history})
+		keep(file, &keptHistory{b.tips, *history})
 	}
 	return history, err
+}
+
+// keptRecent holds until one of git's files changes, which is told without starting git.
+type keptRecent struct {
+	GitFolder, Stamp string
+	Since            checkpoint.Time
+	Repos            []string
+	History          pull.History
+}
+
+// recentHome has only the messages of the commits since a time. Where git does not tell those, it has no history.
+func recentHome(ctx context.Context, env *Env, since checkpoint.Time) pull.Home {
+	checkout, found := checkoutOf(env)
+	if !found {
+		return pull.Home{}
+	}
+	file := (&defaultBranch{checkout: checkout, folder: env.Machine.HistoryFolder()}).file("recent")
+	kept, found := readKept[keptRecent](file)
+	if found && kept.Since <= since && kept.Stamp == pull.StampOf(kept.GitFolder, kept.History.Branch) {
+		return pull.Home{Repos: kept.Repos, History: &kept.History}
+	}
+	home := pull.Home{Repos: env.Machine.Repos(ctx)}
+	gitFolder, err := pull.GitFolder(ctx, checkout)
+	if err != nil {
+		return home
+	}
+	// The stamp is taken first, so that a change meanwhile is noticed next time.
+	stamp := pull.StampOf(gitFolder, kept.History.Branch)
+	tips, err := pull.ReadTips(ctx, checkout)
+	if err == nil {
+		home.History, err = pull.ReadHistory(ctx, checkout, tips, since)
+	}
+	if err == nil {
+		keep(file, &keptRecent{gitFolder, stamp, since, home.Repos, *home.History})
+	} else if errors.Is(err, pull.ErrNoDefaultBranch) {
+		keep(file, &keptRecent{GitFolder: gitFolder, Stamp: stamp, Repos: home.Repos})
+	}
+	return home
 }
 
 // mostDiffs bounds the commits whose lines are read.

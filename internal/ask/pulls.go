@@ -58,7 +58,7 @@ func attribute(ctx context.Context, env *Env, found *TrailList) *Pulls {
 	}
 	branch, err := openDefaultBranch(ctx, env)
 	if err == nil {
-		home.History, err = branch.history(ctx, 0)
+		home.History, err = branch.history(ctx)
 	}
 	switch {
 	case err != nil:
@@ -313,13 +313,8 @@ func numberRows(ctx context.Context, env *Env, list *CheckpointList) {
 	if len(trails) == 0 {
 		return
 	}
-	var home pull.Home
-	if branch, err := openDefaultBranch(ctx, env); err == nil {
-		oldest := slices.MinFunc(trails, func(a, b pull.Trail) int { return cmp.Compare(a.StartedAt, b.StartedAt) })
-		home.History, _ = branch.history(ctx, max(oldest.StartedAt, 1))
-		home.Repos = env.Machine.Repos(ctx)
-	}
-	attribution := pull.Attribute(trails, home)
+	oldest := slices.MinFunc(trails, func(a, b pull.Trail) int { return cmp.Compare(a.StartedAt, b.StartedAt) })
+	attribution := pull.Attribute(trails, recentHome(ctx, env, oldest.StartedAt))
 	for i := range list.Rows {
 		if row := &list.Rows[i]; !row.InPipeline() {
 			row.PR = cmp.Or(attribution.NumberAt(row.SessionID, row.CreatedAt), row.PR)

@@ -6,7 +6,10 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,16 +29,26 @@ type Tips struct {
 // ErrNoDefaultBranch is the error of ReadTips where nothing tells which branch is the default one.
 var ErrNoDefaultBranch = errors.New("the checkout has no default branch (`git remote set-head origin BRANCH` names it)")
 
+const origin = "refs/remotes/origin/"
+
+// places are where a default branch may be, from the repository that a fork was made of to the checkout.
+var places = []string{"refs/remotes/upstream/", origin, "refs/heads/"}
+
+func refsOf(names []string) []string {
+	refs := []string{origin + "HEAD"}
+	for _, name := range names {
+		for _, place := range places {
+			refs = append(refs, place+name)
+		}
+	}
+	return refs
+}
+
 // ReadTips takes the branch that origin's HEAD names, or else the first with a usual name.
 func ReadTips(ctx context.Context, checkout blame.Checkout) (Tips, error) {
-	const origin, local = "refs/remotes/origin/", "refs/heads/"
-	places := []string{"refs/remotes/upstream/", origin, local}
 	tips, names := Tips{}, trunkNames
 	for {
-		args := []string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)", origin + "HEAD"}
-		for _, name := range names {
-			args = append(args, places[0]+name, places[1]+name, places[2]+name)
-		}
+		args := append([]string{"for-each-ref", "--format=%(refname) %(objectname) %(symref)"}, refsOf(names)...)
 		printed, err := checkout.Git.Output(ctx, checkout.Call(args))
 		if err != nil {
 			return tips, err
@@ -64,6 +77,26 @@ func ReadTips(ctx context.Context, checkout blame.Checkout) (Tips, error) {
 		}
 		return Tips{}, ErrNoDefaultBranch
 	}
+}
+
+// GitFolder returns the folder that has the refs of a checkout, and of its other worktrees.
+func GitFolder(ctx context.Context, checkout blame.Checkout) (string, error) {
+	return checkout.Git.Line(ctx, checkout.Call([]string{"rev-parse", "--path-format=absolute", "--git-common-dir"}))
+}
+
+// StampOf changes whenever the tips of a default branch may have, or the remotes. Git writes a new file for each such change.
+func StampOf(gitFolder, branch string) string {
+	names := trunkNames
+	if !isTrunk(branch) {
+		names = []string{branch}
+	}
+	var stamp strings.Builder
+	for _, name := range append(refsOf(names), "packed-refs", "reftable/tables.list", "config", "shallow") {
+		if info, err := os.Stat(filepath.Join(gitFolder, name)); err == nil {
+			fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return stamp.String()
 }
 
 // MostCommits is the most that are read of a default branch, from the newest.
