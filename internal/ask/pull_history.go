@@ -40,29 +40,33 @@ func openDefaultBranch(ctx context.Context, env *Env) (*defaultBranch, error) {
 // keptHistory holds until the default branch moves.
 type keptHistory struct {
 	Tips    pull.Tips
+	Since   checkpoint.Time
 	History pull.History
 }
 
-func (b *defaultBranch) history(ctx context.Context) (*pull.History, error) {
+// history has at least the commits since a time. A list needs only recent ones, which are kept apart so that they are quick to read.
+func (b *defaultBranch) history(ctx context.Context, since checkpoint.Time) (*pull.History, error) {
 	file := b.file("whole")
+	if since > 0 {
+		file = b.file("recent")
+	}
 	kept, found := readKept[keptHistory](file)
-	if found && kept.Tips.Branch == b.tips.Branch && slices.Equal(kept.Tips.SHAs, b.tips.SHAs) {
+	if found && kept.Since <= since && kept.Tips.Branch == b.tips.Branch && slices.Equal(kept.Tips.SHAs, b.tips.SHAs) {
 		return &kept.History, nil
 	}
-	history, err := pull.ReadHistory(ctx, b.checkout, b.tips, 0)
+	history, err := pull.ReadHistory(ctx, b.checkout, b.tips, since)
 	// A shallow clone can be deepened without its tip moving.
 	if err == nil && !history.Shallow {
-		keep(file, &keptHistory{b.tips, *history})
+		keep(file, &keptHistory{b.tips, since, *history})
 	}
 	return history, err
 }
 
-// keptRecent holds until one of git's files changes, which is told without starting git.
-type keptRecent struct {
+// keptTips holds until one of git's files changes, which is told without starting git.
+type keptTips struct {
 	GitFolder, Stamp string
-	Since            checkpoint.Time
+	Tips             pull.Tips
 	Repos            []string
-	History          pull.History
 }
 
 // recentHome has only the messages of the commits since a time. Where git does not tell those, it has no history.
@@ -71,26 +75,22 @@ func recentHome(ctx context.Context, env *Env, since checkpoint.Time) pull.Home 
 	if !found {
 		return pull.Home{}
 	}
-	file := (&defaultBranch{checkout: checkout, folder: env.Machine.HistoryFolder()}).file("recent")
-	kept, found := readKept[keptRecent](file)
-	if found && kept.Since <= since && kept.Stamp == pull.StampOf(kept.GitFolder, kept.History.Branch) {
-		return pull.Home{Repos: kept.Repos, History: &kept.History}
+	branch := &defaultBranch{checkout: checkout, folder: env.Machine.HistoryFolder()}
+	kept, found := readKept[keptTips](branch.file("tips"))
+	if !found || kept.Stamp != pull.StampOf(kept.GitFolder, kept.Tips.Branch) {
+		gitFolder, err := pull.GitFolder(ctx, checkout)
+		// The stamp is taken first, so that a change meanwhile is noticed next time.
+		kept = keptTips{GitFolder: gitFolder, Stamp: pull.StampOf(gitFolder, kept.Tips.Branch), Repos: env.Machine.Repos(ctx)}
+		if err == nil {
+			kept.Tips, err = pull.ReadTips(ctx, checkout)
+		}
+		if err == nil || errors.Is(err, pull.ErrNoDefaultBranch) {
+			keep(branch.file("tips"), &kept)
+		}
 	}
-	home := pull.Home{Repos: env.Machine.Repos(ctx)}
-	gitFolder, err := pull.GitFolder(ctx, checkout)
-	if err != nil {
-		return home
-	}
-	// The stamp is taken first, so that a change meanwhile is noticed next time.
-	stamp := pull.StampOf(gitFolder, kept.History.Branch)
-	tips, err := pull.ReadTips(ctx, checkout)
-	if err == nil {
-		home.History, err = pull.ReadHistory(ctx, checkout, tips, since)
-	}
-	if err == nil {
-		keep(file, &keptRecent{gitFolder, stamp, since, home.Repos, *home.History})
-	} else if errors.Is(err, pull.ErrNoDefaultBranch) {
-		keep(file, &keptRecent{GitFolder: gitFolder, Stamp: stamp, Repos: home.Repos})
+	home := pull.Home{Repos: kept.Repos}
+	if branch.tips = kept.Tips; len(kept.Tips.SHAs) > 0 {
+		home.History, _ = branch.history(ctx, max(since, 1))
 	}
 	return home
 }

@@ -58,7 +58,7 @@ func attribute(ctx context.Context, env *Env, found *TrailList) *Pulls {
 	}
 	branch, err := openDefaultBranch(ctx, env)
 	if err == nil {
-		home.History, err = branch.history(ctx)
+		home.History, err = branch.history(ctx, 0)
 	}
 	switch {
 	case err != nil:

@@ -9,9 +9,6 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/session"
-
-	"egg-checkpoint/internal/shell"
-	"egg-checkpoint/internal/text"
 )
 
 // Work is what a session wrote and committed, or the part of that which a lookup asked for.
@@ -105,10 +102,12 @@ func WorkOf(c *checkpoint.Checkpoint) (work Work) {
 			edit.Entry, edit.At = i, at
 			work.Edits = append(work.Edits, edit)
 		}
-		for _, made := range commitsOf(call, command) {
-			made.Entry, made.At = i, at
-			work.Commits = append(work.Commits, made)
-		}
+	}
+	for i, made := range session.EachCommit(c) {
+		work.Commits = append(work.Commits, SessionCommit{
+			SHA: made.SHA, Subject: made.Subject, Entry: i, At: cmp.Or(made.At, c.Session.StartedAt),
+			Running: made.SHA == "" && c.ToolCalls[i].Success == nil,
+		})
 	}
 	if len(work.Edits)+len(work.Commits) > 0 {
 		work.numberEntries(session.Entries(c))
@@ -180,31 +179,3 @@ func microseconds(d time.Duration) checkpoint.Time { return checkpoint.Time(d.Mi
 
 // shortSHA is the fewest digits that git prints of a commit.
 const shortSHA = 7
-
-// commitReport is how git reports a new commit, as in "[main 1a2b3c4] Add the tax".
-var commitReport = text.LazyRegexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] (.*)$`)
-
-// commitsOf goes by what git printed, and else by the command. Output alone is not enough: it may be a log that was only read.
-func commitsOf(call checkpoint.ToolCall, command string) (commits []SessionCommit) {
-	subjects := shell.CommitSubjects(command)
-	if len(subjects) == 0 {
-		return nil
-	}
-	for _, found := range commitReport().FindAllStringSubmatch(string(call.Result), -1) {
-		commits = append(commits, SessionCommit{SHA: found[1], Subject: strings.TrimSpace(found[2])})
-	}
-	if len(commits) >= len(subjects) || call.Failed() {
-		return commits
-	}
-	listed := map[string]bool{}
-	for _, made := range commits {
-		listed[made.Subject] = true
-	}
-	for _, subject := range subjects {
-		if !listed[subject] {
-			listed[subject] = true
-			commits = append(commits, SessionCommit{Subject: subject, Running: call.Success == nil})
-		}
-	}
-	return commits
-}

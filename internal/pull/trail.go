@@ -65,7 +65,6 @@ func TrailOf(c *checkpoint.Checkpoint) Trail {
 	if responses := c.Responses(); len(responses) > 0 {
 		t.recorded, t.stretches[0].Branch = responses[0].Branch, responses[0].Branch
 	}
-	t.commits = session.CommitsOf(c)
 	openings := OpeningsOf(c)
 	for _, e := range t.eventsOf(c, openings) {
 		e.apply()
@@ -81,6 +80,14 @@ func TrailOf(c *checkpoint.Checkpoint) Trail {
 		trail.Stretches[i].Given = c.PR
 	}
 	return trail
+}
+
+// Commits lists those that the run made, oldest first.
+func (t *Trail) Commits() (commits []session.Commit) {
+	for i := range t.Stretches {
+		commits = append(commits, t.Stretches[i].Commits...)
+	}
+	return commits
 }
 
 // AddEarlier adds a checkpoint of the same run that is older than all that the trail has. given is the number that it was labelled with.
@@ -140,8 +147,12 @@ func (t *tracker) eventsOf(c *checkpoint.Checkpoint, openings []Opening) (events
 			events = append(events, event{at, func() { t.record(at, now) }})
 		}
 	}
-	for i := range c.ToolCalls {
-		if call := &c.ToolCalls[i]; !c.InPipeline() || c.Program != "" {
+	// The checkpoints of egg's pipelines name their branches and commits themselves.
+	if !c.InPipeline() || c.Program != "" {
+		t.commits = session.CommitsOf(c)
+		slices.SortStableFunc(t.commits, func(a, b session.Commit) int { return cmp.Compare(a.At, b.At) })
+		for i := range c.ToolCalls {
+			call := &c.ToolCalls[i]
 			events = append(events, event{call.Timestamp, func() { t.call(call, c.Program == "") }})
 		}
 	}
