@@ -26,7 +26,7 @@ const choreWords = `
 	failure failures feedback findings fmt format formatting issue issues lint linter linting log logs much plan problem problems showing step
 	steps suggestion suggestions task tasks test tests ticket todo typecheck unit valid warnings
 	according analyse analysis analyze delegate feature implementation investigation propose skill solve solved use using
-	carefully cause explore find following once report research root thoroughly
+	advisory advisories security carefully cause explore find following once report research root thoroughly
 	agent agents subagent subagents fable haiku opus sonnet
 	bugbot claude codex coderabbit copilot dependabot gh github gitlab jira linear bun cargo mise npm pnpm yarn`
 
