@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -32,7 +33,7 @@ type hookOptions struct {
 func newHook(a *app) *cobra.Command {
 	var options hookOptions
 	command := &cobra.Command{
-		Use:    "hook " + agent.SessionStart + "|" + agent.SessionEnd + "|" + hooks.PostCommit + "|" + agent.Recall,
+		Use:    "hook " + strings.Join([]string{agent.SessionStart, agent.SessionEnd, hooks.PostCommit, agent.Recall, agent.Verify}, "|"),
 		Short:  "Note an event in the spool",
 		Hidden: true,
 	}
@@ -73,6 +74,9 @@ func (o *hookOptions) run(ctx context.Context, a *app, event string) error {
 		if message, _ := o.messageInTime(ctx); message != nil && message.Event().Starts && !o.agent.Hooks().EachTurn {
 			_ = o.noteStart(ctx, a, labels)
 		}
+		return nil
+	case agent.Verify:
+		runVerify(ctx, a, o)
 		return nil
 	case hooks.Warm:
 		return runWarm(ctx, a)

@@ -28,7 +28,7 @@ import (
 
 func newInstall(a *app) *cobra.Command {
 	var labels labelFlags
-	var recalls bool
+	var recalls, verifies bool
 	command := &cobra.Command{
 		Use:   "install [PROGRAM...]",
 		Short: "Record this checkout's commits and sessions as they happen",
@@ -37,8 +37,12 @@ named: ` + strings.Join(all.Agents().Names(), ", ") + `. The hooks act
 only in this repository, with any --store, --checkpoint-repo or label given,
 now or when they were last installed. To drop one, uninstall them first.
 With --recall, the agent is also told of earlier work: at its start, and after
-an error that another session got past. Installing without it turns that off.`,
-		Example:   "egg-checkpoint capture install\negg-checkpoint capture install --recall\negg-checkpoint capture install codex opencode",
+an error that another session got past. With --verify, it is sent back once when
+it stops with edits that it has not tested. Installing without one of these two
+turns it off.`,
+		Example: `egg-checkpoint capture install
+egg-checkpoint capture install --recall --verify
+egg-checkpoint capture install codex opencode`,
 		Args:      cobra.ArbitraryArgs,
 		ValidArgs: all.Agents().Names(),
 		RunE: a.action(func(ctx context.Context, names []string) error {
@@ -46,11 +50,12 @@ an error that another session got past. Installing without it turns that off.`,
 			if err != nil {
 				return err
 			}
-			return install(ctx, a, names, hooks.Setup{Flags: flags, Recall: recalls})
+			return install(ctx, a, names, hooks.Setup{Flags: flags, Recall: recalls, Verify: verifies})
 		}),
 	}
 	labels.addFlags(command)
 	command.Flags().BoolVar(&recalls, "recall", false, "Also tell the agent what earlier sessions know")
+	command.Flags().BoolVar(&verifies, "verify", false, "Also send the agent back, once, to test what it has edited")
 	return command
 }
 
@@ -154,7 +159,9 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	}
 	given := setup.Flags
 	merged := func(program string) hooks.Setup {
-		return hooks.Setup{Executable: setup.Executable, Flags: hooks.Over(earlier[program], given), Recall: setup.Recall}
+		own := setup
+		own.Flags = hooks.Over(earlier[program], given)
+		return own
 	}
 	useStoreOf(a, merged(programs[0].Name).Flags)
 	destination, err := record(a, func(recorder *capture.Recorder) (config.Destination, error) { return recorder.Destination(ctx) })
@@ -177,7 +184,7 @@ func install(ctx context.Context, a *app, names []string, setup hooks.Setup) err
 	adviseOnGitHook(a, git)
 	adviseOnPrograms(ctx, a, top, programs, changes)
 	a.streams.Notef("With the present settings, the hooks write to %s.", destination)
-	if setup.Recall && !isUnmade(destination) {
+	if (setup.Recall || setup.Verify) && !isUnmade(destination) {
 		prepareRecall(ctx, a)
 	}
 	return cmp.Or(failure, err)
@@ -259,6 +266,9 @@ func adviseOnPrograms(ctx context.Context, a *app, top string, programs []hooks.
 		isNew := slices.ContainsFunc(changes, func(c hooks.Change) bool { return c.Program == program.Name && c.Outcome == hooks.Installed })
 		if program.Trust != "" && (isNew || program.Check(top).Problem != nil) {
 			a.streams.Warnf("%s", program.Trust)
+		}
+		if program.VerifyLimit != "" && program.Check(top).Verifies {
+			a.streams.Notef("%s", program.VerifyLimit)
 		}
 	}
 }

@@ -65,6 +65,10 @@ func describeHooks(state hooks.State) string {
 	switch {
 	case state.Path == "":
 		return "no hooks"
+	case state.Recalls && state.Verifies:
+		return "hooks with recall and verify in " + state.Path
+	case state.Verifies:
+		return "hooks with verify in " + state.Path
 	case state.Recalls:
 		return "hooks with recall in " + state.Path
 	}

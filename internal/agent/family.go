@@ -6,12 +6,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // ReadFamily passes each file of a transcript's session to read, its own before its subagents'.
 // The extent's time bounds them all: a length says nothing of a file that has been rewritten or compressed since.
 func (f *Finder) ReadFamily(extent Extent, into *Reading, read func(*Thread) error) error {
-	family, err := f.FamilyOf(extent.Path)
+	var active time.Time
+	if into.IsRecent {
+		// This spares it the heads of months of other sessions.
+		active = LastWritten(extent.Path).Add(-24 * time.Hour)
+	}
+	family, err := f.familyOf(extent.Path, active)
 	if err != nil {
 		return err
 	}

@@ -132,7 +132,10 @@ func (f *Finder) wholeRoot(root string) *index {
 }
 
 // FamilyOf returns the session that a file is part of.
-func (f *Finder) FamilyOf(file string) (*Family, error) {
+func (f *Finder) FamilyOf(file string) (*Family, error) { return f.familyOf(file, time.Time{}) }
+
+// familyOf leaves out the files that have not been active since a time.
+func (f *Finder) familyOf(file string, since time.Time) (*Family, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
@@ -141,7 +144,7 @@ func (f *Finder) FamilyOf(file string) (*Family, error) {
 	if err != nil {
 		return nil, err
 	}
-	if family := f.wholeRoot(f.Layout.RootOf(file)).byFile[file]; family != nil {
+	if family := f.activeIn(f.Layout.RootOf(file), since).byFile[file]; family != nil {
 		return family, nil
 	}
 	// It was copied out under another name.

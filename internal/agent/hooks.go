@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/config"
@@ -20,6 +21,8 @@ const (
 	SessionEnd   = "session-end"
 	// Recall is any event that recall may answer.
 	Recall = "recall"
+	// Verify is the agent's wish to stop, at the end of a turn.
+	Verify = "verify"
 )
 
 // Hooks says where a program takes its hooks, and what it gives them.
@@ -39,6 +42,8 @@ type Hooks struct {
 
 	// EachTurn says that the hooks for a session's start and end run around each turn, since the program has no better events.
 	EachTurn bool
+	// VerifyLimit says which of the program's versions cannot send their agent back, if any.
+	VerifyLimit string
 	// Trust says what the user must do before the program runs a new hook. IsTrusted reports whether that has been done.
 	Trust     string
 	IsTrusted func(file, command string) bool
@@ -59,6 +64,7 @@ var (
 	EndSlot   = Slot{List: "SessionEnd", Event: SessionEnd}
 	StartSlot = Slot{List: "SessionStart", Event: SessionStart}
 	BriefSlot = Slot{List: "SessionStart", Event: Recall}
+	StopSlot  = Slot{List: "Stop", Event: Verify}
 )
 
 // HintSlot is the slot after a use of the program's shell tool.
@@ -69,6 +75,7 @@ type Commands struct {
 	Start  string `json:"start"`
 	End    string `json:"end"`
 	Recall string `json:"recall"`
+	Verify string `json:"verify"`
 }
 
 // In returns a plugin's source with the commands, as JSON, in place of the word COMMANDS.
@@ -94,6 +101,8 @@ type HookInput interface {
 	Event() Event
 	// Reply returns what the hook prints to add a text to the model's context.
 	Reply(text string) ([]byte, error)
+	// Stop returns what Verify is to answer.
+	Stop() Stop
 }
 
 // ErrNoTranscript says that a hook's input does not lead to a session.
@@ -111,6 +120,24 @@ type Event struct {
 	Failed          bool
 }
 
+// Stop is the end of a turn.
+type Stop struct {
+	// IsAgain says that a hook has already sent the agent back in this turn. AwaitsSubagent says that one is still at work.
+	IsAgain, AwaitsSubagent bool
+}
+
+// SendBack writes the reply that refuses a stop, and gives the model a reason. Every program takes the same.
+func SendBack(to io.Writer, reason string) error {
+	reply, err := output.Marshal(struct {
+		Decision string `json:"decision"`
+		Reason   string `json:"reason"`
+	}{"block", reason})
+	if err == nil {
+		_, err = to.Write(reply)
+	}
+	return err
+}
+
 // CommonInput is the HookInput that most programs follow, as do our own plugins. An agent embeds it, and replaces what differs.
 type CommonInput struct {
 	Hook           string `json:"hook_event_name"`
@@ -126,6 +153,13 @@ type CommonInput struct {
 	Response    json.RawMessage `json:"tool_response"`
 	Error       string          `json:"error"`
 	Interrupted bool            `json:"is_interrupt"`
+	// The rest comes with a stop.
+	WasSentBack bool             `json:"stop_hook_active"`
+	Background  []backgroundTask `json:"background_tasks"`
+}
+
+type backgroundTask struct {
+	Type string `json:"type"`
 }
 
 // IsForeign implements HookInput.
@@ -161,6 +195,12 @@ func (in *CommonInput) Event() Event {
 		event.Command, event.Output = in.Input.Command, response.Stdout+"\n"+response.Stderr
 	}
 	return event
+}
+
+// Stop implements HookInput.
+func (in *CommonInput) Stop() Stop {
+	isSubagent := func(task backgroundTask) bool { return task.Type == "subagent" || task.Type == "workflow" }
+	return Stop{IsAgain: in.WasSentBack, AwaitsSubagent: slices.ContainsFunc(in.Background, isSubagent)}
 }
 
 // Reply implements HookInput.

@@ -16,6 +16,9 @@ type Reading struct {
 	Parts    []string
 	// Origins are the transcripts that this one has copied lines from, and left their tokens to.
 	Origins []string
+	// IsRecent says that only what happened after Since is wanted, as by ReadRecent.
+	IsRecent bool
+	Since    checkpoint.Time
 
 	program  string
 	redactor *redact.Redactor
@@ -33,22 +36,27 @@ func Read(from Agent, extent Extent, own *Checkout, known []string) (*Reading, e
 	if err != nil {
 		return nil, err
 	}
-	reading.program, reading.checkout = from.Name(), own
-	fresh := *reading
-	err = from.Read(extent, reading)
-	if err == nil && reading.envValues.Len() > 0 {
+	reading.checkout = own
+	return reading.fill(from, extent)
+}
+
+func (r *Reading) fill(from Agent, extent Extent) (*Reading, error) {
+	r.program = from.Name()
+	fresh := *r
+	err := from.Read(extent, r)
+	if err == nil && r.envValues.Len() > 0 {
 		// A value may have been said before it was known to be an env file's. The second reading knows it from the start.
-		*reading = fresh
-		err = from.Read(extent, reading)
+		*r = fresh
+		err = from.Read(extent, r)
 	}
 	if err != nil {
 		return nil, UnreadableError{err}
 	}
-	for _, session := range reading.Sessions {
+	for _, session := range r.Sessions {
 		session.program, session.Written = from.Name(), checkpoint.At(ActiveAt(from, extent.Path))
 		session.doubtTokens()
 	}
-	return reading, nil
+	return r, nil
 }
 
 // UnreadableError concerns one transcript, and need not stop the others.

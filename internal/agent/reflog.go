@@ -31,7 +31,7 @@ type move struct {
 // A checkout that is gone, or younger than the session, leaves the branch as the agent gave it.
 func (t *Thread) FollowGit() {
 	top, found := gitinfo.TopFolder(t.Session.Folder)
-	if _, err := os.Stat(t.Session.Folder); err != nil || !found {
+	if _, err := os.Stat(t.Session.Folder); err != nil || !found || t.reading.IsRecent {
 		return
 	}
 	if t.reading.checkout == nil {

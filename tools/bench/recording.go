@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/store/cache"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/synth"
 	"egg-checkpoint/internal/text"
@@ -64,6 +65,36 @@ func (b *bench) capturing() {
 			t.Fatalf("the hooks left %d notes", len(notes))
 		}
 	}
+	b.verifying(project, transcript)
+}
+
+// verifying times the stop hook after a turn that ends with an untested edit, so that it reads, judges and asks git.
+func (b *bench) verifying(project, transcript string) {
+	b.remove(cache.RecallFolder("cache"))
+	scribe, file := synth.Scribe{Session: "long", Folder: project, At: time.Now().Add(-time.Hour)}, filepath.Join(project, "cart.go")
+	testkit.WriteFile(t, file, "package shop\n")
+	lines := testkit.Must(os.OpenFile(transcript, os.O_APPEND|os.O_WRONLY, 0))
+	defer lines.Close()
+	call := func(tool string, input map[string]string, result string) {
+		scribe.At = scribe.At.Add(time.Second)
+		testkit.Must(lines.WriteString(scribe.Call(tool, input) + scribe.Result(result, false)))
+	}
+	addTurn := func() {
+		scribe.At = scribe.At.Add(time.Second)
+		testkit.Must(lines.WriteString(scribe.Say("user", "Take coupons off before tax.")))
+		for range 10 {
+			call("Read", map[string]string{"file_path": file}, strings.Repeat("func Total(cents int) int { return cents }\n", 100))
+		}
+		call("Bash", map[string]string{"command": "go test ./..."}, "ok  \tshop\t0.01s")
+		call("Write", map[string]string{"file_path": file, "content": "package shop\n"}, "Written.")
+	}
+	stop := b.ours(project, `go test ./...`, "capture", "hook", "verify").after(addTurn)
+	stop.stdin = fmt.Sprintf(`{"transcript_path":%q}`, transcript)
+	b.once(stop)
+	times := b.medians(warmRounds, stop, b.ours(project, "", "--version"))
+	b.row(fmt.Sprintf("verify hook on %s that grew by a turn, against `--version`", text.Size(sizeOf(transcript))),
+		formatTime(times[0]), formatTime(times[1]),
+		formatRatio(times[0].Seconds()/times[1].Seconds()), "100 ms", "", times[0] < 100*time.Millisecond)
 }
 
 func (b *bench) snapshotting() {

@@ -29,7 +29,7 @@ func (*Agent) Hooks() agent.Hooks {
 		File:       func(top string) string { return filepath.Join(top, ".claude", "settings.local.json") },
 		InCheckout: true,
 		Slots: []agent.Slot{
-			agent.EndSlot, agent.StartSlot, agent.BriefSlot,
+			agent.EndSlot, agent.StartSlot, agent.BriefSlot, agent.StopSlot,
 			// A command that fails behind a pipe exits with 0, so both outcomes have a hook.
 			agent.HintSlot("PostToolUse", "Bash|PowerShell"), agent.HintSlot("PostToolUseFailure", "Bash|PowerShell"),
 		},
@@ -45,7 +45,8 @@ type hookInput struct {
 
 // IsForeign knows Cursor and Copilot CLI, which run Claude Code's hooks beside their own.
 func (in *hookInput) IsForeign() bool {
-	return in.CursorVersion != nil || in.TranscriptPath == "" && in.Timestamp != nil
+	isCopilot := in.Timestamp != nil && (in.TranscriptPath == "" || filepath.Base(in.TranscriptPath) == "events.jsonl")
+	return isCopilot || in.CursorVersion != nil
 }
 
 // Folder is where the session started, since it may have gone on to another checkout.

@@ -49,14 +49,17 @@ func stem(file string) string { return strings.TrimSuffix(filepath.Base(file), f
 func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 	main := &fileReader{into: into, path: extent.Path, transcript: extent.Path, names: newNames(), accounts: accounts{}, tasks: background{},
 		resumed: map[string]map[string]original{}, forked: map[string]original{}}
+	main.session, _ = firstOf(extent.Path, func(l *line) string { return l.SessionID })
+	main.session = cmp.Or(main.session, stem(extent.Path))
+	if into.IsRecent {
+		return f.readRecent(main, into)
+	}
 	for _, origin := range f.forkedFrom(extent.Path) {
 		if err := addOriginals(origin, main.forked); err != nil {
 			return fmt.Errorf("its copied lines cannot be told from its own: %w", err)
 		}
 		into.Origins = append(into.Origins, origin)
 	}
-	main.session, _ = firstOf(extent.Path, func(l *line) string { return l.SessionID })
-	main.session = cmp.Or(main.session, stem(extent.Path))
 	lines := 0
 	if err := jsonl.Each(extent.Path, extent.Length, func(text []byte) error { lines++; return main.visit(text) }); err != nil {
 		return err

@@ -29,7 +29,7 @@ func (*Agent) Hooks() agent.Hooks {
 		Slots: []agent.Slot{
 			// Codex stops the hook for a session's end after one second, unless it asks for more. Three is the most.
 			{List: "SessionEnd", Event: agent.SessionEnd, Timeout: 3},
-			agent.StartSlot, agent.BriefSlot, agent.HintSlot("PostToolUse", "Bash"),
+			agent.StartSlot, agent.BriefSlot, agent.HintSlot("PostToolUse", "Bash"), agent.StopSlot,
 		},
 		Trust:     "Codex skips a new or changed hook until you trust it: start `codex`, and review it under /hooks.",
 		IsTrusted: isReviewed,

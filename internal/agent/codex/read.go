@@ -29,7 +29,7 @@ func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 	return f.ReadFamily(extent, into, func(t *agent.Thread) error {
 		t.FollowGit()
 		r := &reader{Thread: t, calls: newCalls()}
-		err := jsonl.Each(t.File, 0, r.visit)
+		err := t.EachLine(r.visit)
 		r.releaseReply()
 		r.endCalls()
 		r.endUsage()

@@ -39,10 +39,14 @@ func renderHooks(commands agent.Commands) ([]byte, error) {
 		End     []hook `json:"sessionEnd"`
 		Start   []hook `json:"sessionStart,omitzero"`
 		Command []hook `json:"postToolUse,omitzero"`
+		Stop    []hook `json:"agentStop,omitzero"`
 	}
 	hooks := events{Start: []hook{{"command", "", commands.Start}}, End: []hook{{"command", "", commands.End}}}
 	if recall := commands.Recall; recall != "" {
 		hooks.Start, hooks.Command = []hook{{"command", "", recall}}, []hook{{"command", "bash", recall}}
+	}
+	if commands.Verify != "" {
+		hooks.Stop = []hook{{"command", "", commands.Verify}}
 	}
 	compact, err := output.Marshal(struct {
 		Version int    `json:"version"`
@@ -59,6 +63,7 @@ func renderHooks(commands agent.Commands) ([]byte, error) {
 type hookInput struct {
 	agent.CommonInput
 	SessionID string `json:"sessionId"`
+	AgentID   string `json:"agentId"`
 	// Source says how a session starts.
 	Source    string          `json:"source"`
 	Arguments json.RawMessage `json:"toolArgs"`
@@ -85,6 +90,11 @@ func (in *hookInput) Event() agent.Event {
 	_ = json.Unmarshal([]byte(encoded), &arguments)
 	result := shellResult(in.Result.Text, nil)
 	return agent.Event{Session: in.SessionID, Starts: in.Source != "", Command: arguments.Command, Output: result.Text, Failed: result.Failed}
+}
+
+// Stop knows that a subagent's stop comes to the same hook. Its session stops later.
+func (in *hookInput) Stop() agent.Stop {
+	return agent.Stop{IsAgain: in.WasSentBack, AwaitsSubagent: in.AgentID != ""}
 }
 
 func (*hookInput) Reply(text string) ([]byte, error) {

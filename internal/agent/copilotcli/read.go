@@ -98,7 +98,7 @@ func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 			refusals: map[string]agent.Result{}, running: map[string]*runningCommand{}, readers: map[string]string{},
 			requests: sync.OnceValue(func() []use { return requestsOf(t.File, t.Session.ID()) }),
 		}
-		err := jsonl.Each(t.File, 0, r.visit)
+		err := t.EachLine(r.visit)
 		r.endCommands()
 		r.endRun(cmp.Or(extent.Until, math.MaxInt64), nil)
 		t.OnBranch(cmp.Or(t.Session.Branch, beside.Branch))

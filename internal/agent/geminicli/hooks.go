@@ -19,8 +19,11 @@ func (a *Agent) Resume(path string) agent.Resumption { return a.Resumption("gemi
 // Hooks implements agent.Agent.
 func (*Agent) Hooks() agent.Hooks {
 	return agent.Hooks{
-		File:           func(string) string { return filepath.Join(Home(), "settings.json") },
-		Slots:          []agent.Slot{agent.EndSlot, agent.StartSlot, agent.BriefSlot, agent.HintSlot("AfterTool", "run_shell_command")},
+		File: func(string) string { return filepath.Join(Home(), "settings.json") },
+		Slots: []agent.Slot{
+			agent.EndSlot, agent.StartSlot, agent.BriefSlot, agent.HintSlot("AfterTool", "run_shell_command"),
+			{List: "AfterAgent", Event: agent.Verify},
+		},
 		AllowsComments: true,
 		// Gemini CLI puts variables into a command. A dollar sign is between quotes, so the shell drops the empty ones.
 		DollarSign: "$''",

@@ -78,7 +78,7 @@ func (f *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 			return r.readDocument()
 		}
 		defer r.readHeld()
-		return jsonl.Each(t.File, 0, func(text []byte) error {
+		return t.EachLine(func(text []byte) error {
 			r.visit(text)
 			return nil
 		})

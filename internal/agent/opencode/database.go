@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent/sqlite"
 )
 
@@ -24,6 +25,19 @@ var errLayout = errors.New("its sessions are in tables that this version does no
 type database struct {
 	*sql.Tx
 	tables []string
+	// isRecent says that only the last messages after since are read.
+	isRecent bool
+	since    checkpoint.Time
+}
+
+// wanted is the condition for the messages m of a session that are read from a table.
+func (db database) wanted(table string) string {
+	const mostRecent = 1000
+	if !db.isRecent {
+		return `m.session_id = ?1`
+	}
+	return fmt.Sprintf(`m.id in (select id from %s where session_id = ?1 and time_created > %d order by time_created desc limit %d)`,
+		table, int64(db.since)/1000, mostRecent)
 }
 
 func view(file string, read func(database) error) error {
@@ -145,7 +159,7 @@ func (db database) family(id string) (family []session, err error) {
 const selectParts = `
 select m.id, m.time_created, m.data, p.id, p.data
 from message m left join part p on p.message_id = m.id
-where m.session_id = ? order by m.time_created, m.id, p.id`
+where %s order by m.time_created, m.id, p.id`
 
 // readSession reads what OpenCode 1 wrote from its own rows, since an upgrade's copies of them lose some output and tokens.
 func (db database) readSession(r *reader, s session) error {
@@ -162,7 +176,8 @@ func (db database) readSession(r *reader, s session) error {
 		row                 entryHead
 		entryJSON, partJSON sql.RawBytes
 	)
-	query := `select id, type, time_created, data, ` + parts + ` from session_message m where session_id = ? order by seq`
+	query := `select id, type, time_created, data, ` + parts + ` from session_message m where ` +
+		db.wanted("session_message") + ` order by seq`
 	entries := r.startEntries(s, len(old) > 0)
 	defer entries.end()
 	return db.each(query, []any{s.id}, []any{&row.ID, &row.Type, &row.Time.Created, &entryJSON, &partJSON}, func() {
@@ -185,7 +200,8 @@ func (db database) readVersion1(r *reader, s session) (read map[string]bool, err
 		m                     *message
 	)
 	read = map[string]bool{}
-	err = db.each(selectParts, []any{s.id}, []any{&id, &created, &messageJSON, &partID, &partJSON}, func() {
+	query := fmt.Sprintf(selectParts, db.wanted("message"))
+	err = db.each(query, []any{s.id}, []any{&id, &created, &messageJSON, &partID, &partJSON}, func() {
 		if !read[id] {
 			r.endMessage(m)
 			m, read[id] = r.startMessage(s, id, created, messageJSON), true

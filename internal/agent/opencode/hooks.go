@@ -27,9 +27,10 @@ func (*Agent) Hooks() agent.Hooks {
 		File: func(top string) string {
 			return filepath.Join(settingsFolder(), "plugins", agent.OwnFileName(top, ".js"))
 		},
-		Render:   func(commands agent.Commands) ([]byte, error) { return commands.In(plugin) },
-		EachTurn: true,
-		NewInput: func() agent.HookInput { return &hookInput{} },
+		Render:      func(commands agent.Commands) ([]byte, error) { return commands.In(plugin) },
+		EachTurn:    true,
+		VerifyLimit: "--verify works in OpenCode 2. OpenCode 1 has no hook that can send its agent back.",
+		NewInput:    func() agent.HookInput { return &hookInput{} },
 	}
 }
 

@@ -19,13 +19,14 @@ const hooksIn = (directory) => {
   const record = (command, id) => spawnSync("sh", ["-c", command], { cwd: directory, timeout, input: message(id) })
 
   // Whatever goes wrong, the agent is told nothing and goes on.
-  const recall = (id, fields) =>
+  const ask = (command, id, fields) =>
     new Promise((resolve) => {
-      const child = execFile("sh", ["-c", commands.recall], { cwd: directory, timeout }, (_, reply) => resolve(reply))
+      const child = execFile("sh", ["-c", command], { cwd: directory, timeout }, (_, reply) => resolve(reply))
       child.stdin.on("error", () => {})
       child.stdin.end(message(id, fields))
     })
-      .then((reply) => JSON.parse(reply).hookSpecificOutput.additionalContext)
+      .then(JSON.parse)
+      .then((reply) => reply.reason ?? reply.hookSpecificOutput.additionalContext)
       .catch(() => "")
 
   return {
@@ -49,14 +50,18 @@ const hooksIn = (directory) => {
     // The system prompt is made anew for each request, so the brief is asked for once and added each time.
     brief(id) {
       if (!id || parents.has(id)) return ""
-      if (!briefs.has(id)) briefs.set(id, recall(id, { hook_event_name: "SessionStart" }))
+      if (!briefs.has(id)) briefs.set(id, ask(commands.recall, id, { hook_event_name: "SessionStart" }))
       return briefs.get(id)
     },
     hint(id, input, output, exitCode) {
       const outcome = exitCode
         ? { hook_event_name: "PostToolUseFailure", error: output }
         : { hook_event_name: "PostToolUse", tool_response: { stdout: output } }
-      return recall(id, { tool_input: input, ...outcome })
+      return ask(commands.recall, id, { tool_input: input, ...outcome })
+    },
+    verify(id, background) {
+      if (parents.has(id)) return ""
+      return ask(commands.verify, id, { hook_event_name: "Stop", background_tasks: background.map(({ kind }) => ({ type: kind })) })
     },
   }
 }
@@ -103,6 +108,13 @@ const setup = async ({ location, event, session, tool }) => {
       const { content, metadata } = call.result
       const text = await hooks.hint(call.sessionID, call.input, content[0]?.text ?? "", metadata?.exit)
       if (text) call.result = { ...call.result, content: [...content, { type: "text", text }] }
+    })
+  }
+  // OpenCode 1 has no such hook.
+  if (commands.verify) {
+    await session.hook("experimental.idle", async ({ sessionID, background = [] }) => {
+      const text = own.has(sessionID) && (await hooks.verify(sessionID, background))
+      if (text) await session.synthetic({ sessionID, text }).catch(() => {})
     })
   }
   const follow = async () => {

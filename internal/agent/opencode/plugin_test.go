@@ -79,3 +79,35 @@ func TestOpenCodesPluginPassesEventsOn(t *testing.T) {
 		}
 	}
 }
+
+// asVersion2Idles lets a subagent, a session of another folder and the folder's own session finish.
+const asVersion2Idles = `
+import exported from "./plugin.mjs"
+const hooks = {}
+const hook = async (name, run) => (hooks[name] = run)
+const get = async ({ sessionID: id }) => ({ id, parentID: id === "helper" ? "main" : undefined })
+const synthetic = async (message) => console.log(JSON.stringify(message))
+await exported.setup({ location: { directory: "." }, session: { hook, get, synthetic }, event: { subscribe: () => [] } })
+for (const sessionID of ["main", "helper"]) await hooks.context({ sessionID, system: [] })
+for (const sessionID of ["helper", "elsewhere", "main"]) await hooks["experimental.idle"]({ sessionID, background: [{ kind: "shell" }] })
+`
+
+func TestOpenCodesPluginSendsTheAgentBack(t *testing.T) {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		t.Skip("it needs Node.js")
+	}
+	for reply, want := range map[string]string{
+		`grep -q '"type":"shell"' && echo '{"decision":"block","reason":"test"}'`: `{"sessionID":"main","text":"test"}`,
+		"true": "",
+	} {
+		dir := t.TempDir()
+		commands := agent.Commands{Start: "true", End: "true", Verify: reply}
+		testkit.WriteFile(t, filepath.Join(dir, "plugin.mjs"), string(testkit.Must(commands.In(plugin))))
+		run := exec.Command(node, "--input-type=module", "--eval", asVersion2Idles)
+		run.Dir = dir
+		if printed, err := run.Output(); err != nil || strings.TrimSpace(string(printed)) != want {
+			t.Errorf("OpenCode is given %s (%v)", printed, err)
+		}
+	}
+}

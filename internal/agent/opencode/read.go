@@ -49,6 +49,7 @@ func (a *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 		} else if len(family) == 0 {
 			return errors.New("the database has no such session")
 		}
+		db.isRecent, db.since = into.IsRecent, into.Since
 		r, thread := newReader(), agent.NewThread(into, id, file, extent.Until)
 		for _, s := range family {
 			r.enter(thread, s)

@@ -13,7 +13,8 @@ const run = (command, { cwd, sessionManager }, fields) =>
     child.stdin.on("error", () => {})
     child.stdin.end(JSON.stringify({ ...session, ...fields }))
   })
-    .then((reply) => JSON.parse(reply).hookSpecificOutput.additionalContext)
+    .then(JSON.parse)
+    .then((reply) => reply.reason ?? reply.hookSpecificOutput.additionalContext)
     .catch(() => "")
 
 export default function (pi) {
@@ -24,6 +25,13 @@ export default function (pi) {
   pi.on("session_shutdown", async (_, context) => {
     await run(commands.end, context)
   })
+  if (commands.verify) {
+    pi.on("agent_before_settle", async ({ outcome, entries }, context) => {
+      const content = outcome === "completed" && (await run(commands.verify, context, { hook_event_name: "Stop" }))
+      if (!content) return
+      return { entries: [...entries, { type: "custom_message", customType: "egg-checkpoint", content, display: true }], continue: true }
+    })
+  }
   if (!commands.recall) return
 
   // The system prompt is made anew for each turn, so the brief is added each time.

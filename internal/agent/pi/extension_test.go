@@ -45,3 +45,34 @@ func TestTheExtensionPassesEventsOn(t *testing.T) {
 		}
 	}
 }
+
+// asPiSettles ends a run that was completed, and one that broke.
+const asPiSettles = `
+import extend from "./extension.mjs"
+const handlers = {}
+extend({ on: (name, handler) => (handlers[name] = handler) })
+const context = { cwd: ".", sessionManager: { getSessionId: () => "s", getSessionFile: () => "s.jsonl" } }
+for (const outcome of ["completed", "error"]) {
+  const result = await handlers.agent_before_settle({ outcome, entries: [{ content: "theirs" }] }, context)
+  console.log(JSON.stringify([result?.continue, result?.entries.map((entry) => entry.content)]))
+}
+`
+
+func TestTheExtensionSendsTheAgentBack(t *testing.T) {
+	node, err := exec.LookPath("node")
+	if err != nil {
+		t.Skip("it needs Node.js")
+	}
+	for reply, want := range map[string]string{
+		`echo '{"decision":"block","reason":"test"}'`: `[true,["theirs","test"]]`,
+		"true": `[null,null]`,
+	} {
+		dir := t.TempDir()
+		testkit.WriteFile(t, filepath.Join(dir, "extension.mjs"), string(testkit.Must(agent.Commands{Verify: reply}.In(extension))))
+		run := exec.Command(node, "--input-type=module", "--eval", asPiSettles)
+		run.Dir = dir
+		if printed, err := run.Output(); err != nil || string(printed) != want+"\n[null,null]\n" {
+			t.Errorf("Pi is given %s (%v)", printed, err)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func (a *Agent) Read(extent agent.Extent, into *agent.Reading) error {
 		r.WorksIn(r.Session.Folder)
 		r.FollowGit()
 		defer r.addPending()
-		return jsonl.Each(r.File, 0, func(line []byte) error {
+		return r.EachLine(func(line []byte) error {
 			if e := jsonl.Parse[entry](line); e == nil || !r.IsLate(e.At) && !r.add(e) {
 				r.Skip(line)
 			}

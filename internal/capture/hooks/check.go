@@ -32,8 +32,8 @@ func (p Program) installed(top, event string) string {
 // State is what a program's file says of our hooks for a checkout.
 type State struct {
 	// Path is "" if there are none.
-	Path    string
-	Recalls bool
+	Path              string
+	Recalls, Verifies bool
 	// Problem says why they would not run.
 	Problem error
 }
@@ -44,7 +44,7 @@ func (p Program) Check(top string) State {
 	if command == "" {
 		return State{}
 	}
-	state := State{Path: p.File(top), Recalls: p.installed(top, agent.Recall) != ""}
+	state := State{Path: p.File(top), Recalls: p.installed(top, agent.Recall) != "", Verifies: p.installed(top, agent.Verify) != ""}
 	name := strings.ReplaceAll(programOf(command), cmp.Or(p.DollarSign, "$"), "$")
 	_, err := exec.LookPath(name)
 	switch {

@@ -12,7 +12,7 @@ import (
 // The events that `capture hook` takes beside those of an agent.
 const (
 	PostCommit = "post-commit"
-	// Warm is no hook: the others start it, to fill the cache that recall reads.
+	// Warm is no hook: the others start it, to fill the cache that recall and verify read.
 	Warm = "warm"
 )
 

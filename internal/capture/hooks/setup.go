@@ -22,18 +22,19 @@ const (
 
 // Setup says what the hooks run. The zero Setup removes them.
 type Setup struct {
-	Executable string
-	Flags      []string
-	Recall     bool
+	Executable     string
+	Flags          []string
+	Recall, Verify bool
 }
 
 // Command returns the shell line for an event, or "" if it is to have no hook.
 func (s Setup) Command(event string, firstFlags ...string) string {
 	flags := slices.Concat(firstFlags, s.Flags)
 	switch {
-	case s.Executable == "" || event == agent.Recall && !s.Recall:
+	case s.Executable == "" || event == agent.Recall && !s.Recall || event == agent.Verify && !s.Verify:
 		return ""
-	case s.Recall && event != agent.Recall && event != agent.SessionStart:
+	case (s.Recall || s.Verify) && (event == agent.SessionEnd || event == PostCommit):
+		// Both read only the cache, which this flag has the hook fill.
 		flags = append(flags, "--recall")
 	}
 	return Command(s.Executable, event, flags)
@@ -61,7 +62,7 @@ func (p Program) protect(command string) string {
 }
 
 // Set gives the program the hooks of a setup for a checkout, and no others of ours. It returns a Change for SessionEnd,
-// which also stands for SessionStart, and one for Recall if that is on or was.
+// which also stands for SessionStart, and one for each of Recall and Verify that is on or was.
 func (p Program) Set(top string, setup Setup) ([]Change, error) {
 	path := p.File(top)
 	command := func(event string) string {
@@ -80,7 +81,7 @@ func (p Program) Set(top string, setup Setup) ([]Change, error) {
 		removeEmptyFolder(filepath.Dir(path))
 	}
 	var changes []Change
-	for _, event := range []string{agent.SessionEnd, agent.Recall} {
+	for _, event := range []string{agent.SessionEnd, agent.Recall, agent.Verify} {
 		change := Change{Program: p.Name, Hook: event, Outcome: Unchanged, Path: checkpoint.Label(path), inCheckout: p.InCheckout}
 		isChanged := slices.Contains(changed, event) || event == agent.SessionEnd && slices.Contains(changed, agent.SessionStart)
 		switch isWanted := command(event) != ""; {
@@ -88,7 +89,7 @@ func (p Program) Set(top string, setup Setup) ([]Change, error) {
 			change.Outcome = Installed
 		case isChanged:
 			change.Outcome = Removed
-		case !isWanted && event == agent.Recall:
+		case !isWanted && event != agent.SessionEnd:
 			continue
 		}
 		changes = append(changes, change)

@@ -33,6 +33,7 @@ func TestEachProgramKeepsTheHooksOfTwoCheckoutsApart(t *testing.T) {
 			shop, shop2 := filepath.Join(home, "shop"), filepath.Join(home, "shop2")
 			program := named(name)
 			plain, recalling := Setup{Executable: "sh"}, Setup{Executable: "sh", Recall: true}
+			verifying := Setup{Executable: "sh", Verify: true}
 			testkit.Must(program.Set(shop2, recalling))
 			for _, step := range []struct {
 				setup Setup
@@ -43,10 +44,14 @@ func TestEachProgramKeepsTheHooksOfTwoCheckoutsApart(t *testing.T) {
 				{recalling, "session-end unchanged, recall unchanged"},
 				{plain, "session-end installed, recall removed"},
 				{plain, "session-end unchanged"},
+				{verifying, "session-end installed, verify installed"},
+				{verifying, "session-end unchanged, verify unchanged"},
+				{plain, "session-end installed, verify removed"},
 				{Setup{}, "session-end removed"},
 			} {
 				got, state := outcomes(testkit.Must(program.Set(shop, step.setup))), program.Check(shop)
-				if got != step.want || state.Recalls != step.setup.Recall || (state.Path == "") != (step.setup.Executable == "") {
+				hasOptions := state.Recalls == step.setup.Recall && state.Verifies == step.setup.Verify
+				if got != step.want || !hasOptions || (state.Path == "") != (step.setup.Executable == "") {
 					t.Errorf("%+v gives %s and %+v; want %s", step.setup, got, state, step.want)
 				}
 			}
