@@ -133,7 +133,7 @@ func blameIn(ctx context.Context, env *Env, checkout blame.Checkout, r *BlameReq
 	answer.explain(env, file)
 	if isStory {
 		answer.Line, answer.Subject = line, file.Lines[line-1].Origin.Subject
-		return answer, answer.addStory(ctx, env, checkout)
+		return answer, answer.addStory(ctx, env, checkout, blame.FirstWriting(file.Lines, own, line))
 	}
 	return answer, nil
 }
@@ -187,7 +187,7 @@ func (b *Blamed) explain(env *Env, file *blame.File) {
 	}
 }
 
-func (b *Blamed) addStory(ctx context.Context, env *Env, checkout blame.Checkout) (err error) {
+func (b *Blamed) addStory(ctx context.Context, env *Env, checkout blame.Checkout, entry int) (err error) {
 	stretch, topic := b.Stretches[0], blame.TopicOf(b.File, b.Text, b.Line)
 	if stretch.Commit != "" {
 		b.Reason, err = checkout.Reason(ctx, string(stretch.Commit), topic)
@@ -206,7 +206,7 @@ func (b *Blamed) addStory(ctx context.Context, env *Env, checkout blame.Checkout
 		return err
 	}
 	b.Absorb(shown.Meta)
-	b.Story = blame.StoryOf(shown.Checkpoint, int(stretch.Entry), topic)
+	b.Story = blame.StoryOf(shown.Checkpoint, entry, topic)
 	return nil
 }
 

@@ -29,7 +29,7 @@ func standingOf(ctx context.Context, env *Env, request *summary.BriefRequest, qu
 			return standing, err
 		}
 	}
-	if !request.IsOneWork() {
+	if !request.IsOneWork() && (filter.Branch == "" || !hasGit || filter.Branch == branch.tips.Branch) {
 		return standing, nil
 	}
 	found, err := lookUp[*TrailList](ctx, env.Store, &TrailsLookup{Selection{Filter: filter}})
@@ -42,34 +42,53 @@ func standingOf(ctx context.Context, env *Env, request *summary.BriefRequest, qu
 		home.Repos = env.Machine.Repos(ctx)
 	}
 	attribution := pull.Attribute(found.Trails, home)
-	last := cmp.Or(attribution.Numbered(filter.PR), attribution.LastOn(filter.Branch), &pull.Request{})
+	last, landings := attribution.WorkOn(filter.Branch)
+	last = cmp.Or(attribution.Numbered(filter.PR), last, &pull.Request{})
 	standing.Number, standing.Title, standing.MergedAt = last.Number, last.Title, last.MergedAt
-	if home.History == nil {
-		return standing, err
+	if history := home.History; history != nil {
+		standing.Default, standing.MayLackMerge = history.Branch, quick || err != nil || history.Shallow || history.Cut
+		addLanded(&standing, history, last, append(landings, history.MergeOf(filter.Branch, startOf(found.Trails))))
 	}
-	standing.Default, standing.MayLackMerge = home.History.Branch, quick || err != nil || home.History.Shallow || home.History.Cut
-	isLanded := map[string]bool{last.MergeSHA: true}
-	for _, sha := range last.Commits {
-		isLanded[sha] = true
-	}
-	landed := slices.DeleteFunc(slices.Clone(home.History.Commits), func(c pull.Commit) bool { return !isLanded[c.SHA] })
-	standing.Commits = append(standing.Commits, briefCommits(landed)...)
 	return standing, err
+}
+
+// addLanded adds the commits of a pull request. Work without one counts as merged when the last of its landings came.
+func addLanded(standing *summary.Standing, history *pull.History, request *pull.Request, landings []int) {
+	isOwn := map[string]bool{request.MergeSHA: true}
+	for _, sha := range request.Commits {
+		isOwn[sha] = true
+	}
+	slices.Sort(landings)
+	var landed []pull.Commit
+	for _, commit := range slices.Backward(history.Commits) {
+		_, cameWithWork := slices.BinarySearch(landings, commit.Landing)
+		if request.Number == 0 && cameWithWork {
+			standing.MergedAt = max(standing.MergedAt, history.Landings[commit.Landing].At)
+		}
+		if isOwn[commit.SHA] || request.Number == 0 && cameWithWork {
+			landed = append(landed, commit)
+		}
+	}
+	standing.Commits = append(standing.Commits, briefCommits(landed)...)
 }
 
 // homeSince reads what reached the default branch since the first of some trails began.
 func (b *defaultBranch) homeSince(ctx context.Context, trails []pull.Trail, quick bool) (home pull.Home, err error) {
-	oldest := slices.MinFunc(trails, func(a, b pull.Trail) int { return cmp.Compare(a.StartedAt, b.StartedAt) })
-	home.History, err = b.history(ctx, max(oldest.StartedAt, 1))
+	home.History, err = b.history(ctx, max(startOf(trails), 1))
 	if err == nil && !quick {
 		home.Diffs, err = b.diffs(ctx, home.History, trails)
 	}
 	return home, err
 }
 
+// briefCommits dates each commit by its last amend or rebase, which may have taken in later edits.
 func briefCommits(commits []pull.Commit) (own []session.Commit) {
 	for _, commit := range commits {
-		own = append(own, session.Commit{SHA: commit.SHA, Subject: commit.Subject, At: commit.Authored})
+		own = append(own, session.Commit{SHA: commit.SHA, Subject: commit.Subject, At: commit.Committed})
 	}
 	return own
+}
+
+func startOf(trails []pull.Trail) checkpoint.Time {
+	return slices.MinFunc(trails, func(a, b pull.Trail) int { return cmp.Compare(a.StartedAt, b.StartedAt) }).StartedAt
 }

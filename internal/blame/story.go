@@ -51,6 +51,26 @@ func StoryOf(c *checkpoint.Checkpoint, number int, topic Topic) *Story {
 	return story
 }
 
+// FirstWriting returns the entry in which a line's session first wrote the stretch around it, or 0 if it has no session.
+// An agent writes the same lines again when it splits a commit or rewrites a file, and the reason came with the first time.
+func FirstWriting(lines []Line, writers []SessionWork, line int) int {
+	around := func(writers []SessionWork) Stretch {
+		stretches := TraceFile(lines, writers)
+		return stretches[slices.IndexFunc(stretches, func(s Stretch) bool { return s.End >= line })]
+	}
+	last := around(writers)
+	by := slices.IndexFunc(writers, func(w SessionWork) bool { return w.CheckpointID == string(last.CheckpointID) })
+	if by < 0 {
+		return int(last.Entry)
+	}
+	earlier := writers[by]
+	earlier.Edits = slices.DeleteFunc(slices.Clone(earlier.Edits), func(edit Edit) bool { return edit.Entry >= int(last.Entry) })
+	if first := around([]SessionWork{earlier}); first.Link == ByContent && first.Start <= last.Start && first.End >= last.End {
+		return int(first.Entry)
+	}
+	return int(last.Entry)
+}
+
 // addRequests goes back through the requests until one stands by itself.
 func (s *Story) addRequests(before []session.Entry, topic Topic) {
 	for _, entry := range slices.Backward(before) {

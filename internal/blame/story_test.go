@@ -86,3 +86,12 @@ func TestADelegatedEditHasItsOwnSubagentsTask(t *testing.T) {
 		}
 	}
 }
+
+func TestLinesThatWereWrittenAgainHaveTheStoryOfTheFirstTime(t *testing.T) {
+	lines := committed(30, "tax.go", tax)
+	again := sessionNamed("a", change(10, "tax.go", "", tax), change(20, "tax.go", "", tax))
+	other := sessionNamed("a", change(10, "tax.go", "", refund), change(20, "tax.go", "", tax))
+	if first, only := FirstWriting(lines, []SessionWork{again}, 2), FirstWriting(lines, []SessionWork{other}, 2); first != 1 || only != 2 {
+		t.Errorf("got the entries %d and %d", first, only)
+	}
+}

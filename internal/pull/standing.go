@@ -1,33 +1,42 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
 	"strings"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
 )
 
-// LastOn returns what the last work on a branch, or on any for "", was for: a pull request, or else work that was merged without one.
-// It is nil if there is neither.
-func (a *Attribution) LastOn(branch string) *Request {
-	var pieces []*piece
-	for _, own := range a.sessions {
-		pieces = append(pieces, own...)
-	}
-	slices.SortFunc(pieces, byTime)
-	var merged *Request
-	for _, p := range slices.Backward(pieces) {
-		switch {
-		case p.request == nil || branch != "" && p.Branch != branch:
-		case p.request.Number != 0:
-			return p.request
-		case p.request.Merged && merged == nil:
-			merged = p.request
+// WorkOn returns the last pull request that the work on a branch was for, or nil, and the places in the history's Landings
+// that this work arrived with. A branch of "" is any.
+func (a *Attribution) WorkOn(branch string) (last *Request, landings []int) {
+	var lastPiece *piece
+	for _, pieces := range a.sessions {
+		for _, p := range pieces {
+			if branch != "" && p.Branch != branch {
+				continue
+			}
+			landings = append(landings, p.landings...)
+			if p.number() != 0 && (lastPiece == nil || cmp.Or(byTime(p, lastPiece), cmp.Compare(p.number(), last.Number)) > 0) {
+				last, lastPiece = p.request, p
+			}
 		}
 	}
-	return merged
+	return last, landings
+}
+
+// MergeOf returns the place in Landings of the last merge since a time whose message names a branch, or -1.
+func (h *History) MergeOf(branch string, since checkpoint.Time) int {
+	for at, landing := range slices.Backward(h.Landings) {
+		if landing.Branch == branch && branch != "" && landing.At >= since {
+			return at
+		}
+	}
+	return -1
 }
 
 // ReadLastCommits reads the newest commits of a branch, here or on origin. Unless it is the default one, they are only its own.

@@ -19,11 +19,13 @@ type Commit struct {
 	SHA     string          `json:"sha"`
 	Subject string          `json:"subject"`
 	At      checkpoint.Time `json:"timestamp"`
+	// Branch is the one that git printed, or "".
+	Branch string `json:"branch,omitzero"`
 }
 
 var (
 	// commitReport is how git reports a new commit, as in "[main (root-commit) 1a2b3c4] Add the tax".
-	commitReport = text.LazyRegexp(`(?m)^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)$`)
+	commitReport = text.LazyRegexp(`(?m)^\[([^\]\s]+)(?: \([^\]\n]+\)|( [^\]\n]+))? ([0-9a-f]{7,64})\] (.*)$`)
 	// commitCommand also finds a commit in a command that was cut, which does not parse.
 	commitCommand = text.LazyRegexp(`\bgit(?: +-[cC] +\S+| +--\S+)* +commit\b`)
 	amendCommand  = text.LazyRegexp(`\bcommit\b[^\n"';&|]* --amend\b`)
@@ -40,8 +42,12 @@ func CommitsBy(call *checkpoint.ToolCall, output string) (commits []Commit) {
 	}
 	listed := map[string]bool{}
 	for _, found := range commitReport().FindAllStringSubmatch(output, -1) {
-		subject := strings.TrimSpace(found[2])
-		commits, listed[subject] = append(commits, Commit{found[1], subject, call.Timestamp}), true
+		commit := Commit{SHA: found[3], Subject: strings.TrimSpace(found[4]), At: call.Timestamp}
+		// Several words, such as "detached HEAD", are no branch.
+		if found[2] == "" {
+			commit.Branch = found[1]
+		}
+		commits, listed[commit.Subject] = append(commits, commit), true
 	}
 	subjects := shell.CommitSubjects(command)
 	if len(commits) >= len(subjects) || call.Failed() || call.Outcome == checkpoint.Failed {

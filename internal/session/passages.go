@@ -23,7 +23,7 @@ func Prose(markdown string) (lines []string) {
 		if inCode || strings.Trim(line, "-=*_ ") == "" || line[0] == '|' {
 			continue
 		}
-		line = withoutLinks(strings.ReplaceAll(line, "**", ""))
+		line = withoutLinks(withoutBold(line))
 		if heading := strings.TrimLeft(line, "#"); heading != line && strings.HasPrefix(heading, " ") {
 			heading = planLabel().ReplaceAllString(strings.TrimSpace(heading), "")
 			if slices.Contains(plainHeadings, strings.ToLower(heading)) {
@@ -34,6 +34,16 @@ func Prose(markdown string) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// bold does not match a glob such as **/*.md.
+var bold = text.LazyRegexp(`\*\*([^*/\s][^*]*)\*\*`)
+
+func withoutBold(line string) string {
+	if !strings.Contains(line, "**") {
+		return line
+	}
+	return bold().ReplaceAllString(line, "$1")
 }
 
 // Opening returns the start of a Markdown text's prose, in at most so many characters. A plan's says what it is for.

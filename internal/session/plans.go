@@ -93,7 +93,7 @@ func changeTimes(files []checkpoint.FileOperation) (times []checkpoint.Time) {
 var goAhead = text.LazyRegexp(`(?i)^(?:(?:ok|okay|great|good|cool|perfect|please|now|then|so)\W+)*` +
 	`(?:y|yes|yeah|yep|ok|okay|sure|agreed?|approved?|lgtm|proceed|go|(?:sounds|looks) (?:good|great|right)|` +
 	`(?:let'?s |can you |you can )?(?:go (?:ahead|for|with)|do (?:it|that|this|both|all|\d)|` +
-	`(?:implement|apply|execute|make|fix) (?:it|that|this|them|these|those|all|both|the (?:plan|changes?|fix(?:es)?))))\b`)
+	`(?:implement|apply|execute|make|fix) (?:it|that|this|them|these|those|all|both|(?:the|your)(?: \w+)? (?:plan|changes?|fix(?:es)?))))\b`)
 
 // GoesAhead reports whether a request is a short yes to what the agent has just said. It knows only English.
 func GoesAhead(request string) bool {

@@ -76,6 +76,8 @@ func TestOnlyAPlanThatWasAcceptedCounts(t *testing.T) {
 		lines []string
 	}{
 		{"Expiry:\nThey lapse.", []string{"user: Implement the following plan:\n\n# Plan: Expiry\n\n## Context\n\nThey lapse.\n```go\nx\n```"}},
+		{"Lint **/*.md and **/*.mdx now.", []string{`ExitPlanMode: {"plan":"Lint **/*.md and **/*.mdx **now**."}`}},
+		{"I propose:\n1. Store\n2. Warn\n3. Test", []string{proposal, "user: Implement the proposed plan.", "edit: a.go"}},
 		{"Second", []string{`ExitPlanMode: {"plan":"First"}`, `ExitPlanMode: {"plan":"Second"}`, `ExitPlanMode: {"plan":"Third"} => error`}},
 		{"Drafted", []string{`write_file: {"file_path":"/tmp/plans/a.md","content":"Drafted"}`, `exit_plan_mode: {"plan_path":"a.md"}`}},
 		{"", []string{`exit_plan_mode: {"summary":"First"} => Plan rejected. Revise it.`}},

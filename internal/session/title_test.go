@@ -64,7 +64,7 @@ func TestCommitsBy(t *testing.T) {
 		call checkpoint.ToolCall
 		want Commit
 	}{
-		{commandCall("git commit -F msg", "[main 1a2b3c4] Round refunds\n 1 file changed"), Commit{SHA: "1a2b3c4", Subject: "Round refunds"}},
+		{commandCall("git commit -F msg", "[main 1a2b3c4] Round refunds\n 1 file changed"), Commit{SHA: "1a2b3c4", Subject: "Round refunds", Branch: "main"}},
 		{commandCall("git commit -m \"$(cat <<'EOF'\nRound refunds\n\nWhy.\nEOF\n)\"", ""), Commit{Subject: "Round refunds"}},
 		{commandCall("cat commit.log", "[main 1a2b3c4] Round refunds"), Commit{}},
 		{refused, Commit{}},
@@ -91,7 +91,7 @@ func TestASessionLeavesOnlyTheLastFormOfAnAmendedCommit(t *testing.T) {
 			{Role: "tool_result", Content: checkpoint.Label(status + "[main ddddddd] Explain --amend")},
 		}},
 	}
-	want := []Commit{{"fffffff", "Round the tax", 0}, {"ddddddd", "Explain --amend", 0}, {"eeeeeee", "Older work", 0}}
+	want := []Commit{{"fffffff", "Round the tax", 0, "main"}, {"ddddddd", "Explain --amend", 0, "main"}, {"eeeeeee", "Older work", 0, "old"}}
 	if got := CommitsOf(c); !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)
 	}

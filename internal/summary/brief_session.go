@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -30,12 +31,35 @@ func personalSessions(runs []Run, unfixed [][]session.Failure) (sessions []perso
 	for i := range slices.Backward(runs) {
 		if run := &runs[i]; run.IsPersonal() {
 			gist, id := run.LatestDigest()
-			failing := slices.DeleteFunc(session.ByUrgency(unfixed[i]), func(f session.Failure) bool { return f.Kind != failure.Check })
+			failing := slices.DeleteFunc(session.ByUrgency(unfixed[i]), func(f session.Failure) bool { return isProbe(f, gist.State.Tests) })
 			sessions = append(sessions, personalSession{gist, id, run, failing})
 		}
 	}
 	slices.SortStableFunc(sessions, func(a, b personalSession) int { return cmp.Compare(b.run.End, a.run.End) })
 	return sessions
+}
+
+// isProbe reports whether a failure was a one-off: no check, or one that a passing run of tests left behind.
+// That leaves a failed test open, unless its command was a script or first changed the code, to try something.
+func isProbe(failed session.Failure, results []session.TestResult) bool {
+	if failed.Kind != failure.Check {
+		return true
+	}
+	passesLater := func(result session.TestResult) bool {
+		return result.At > failed.At && result.Outcome == checkpoint.Passed
+	}
+	if !slices.ContainsFunc(results, passesLater) {
+		return false
+	}
+	isScript := strings.Contains(failed.Subject, "\n") || strings.HasSuffix(failed.Subject, "…")
+	return isScript || failure.ChangesBeforeCheck(failed.Subject) || !namesFault(failed.Result)
+}
+
+var placeInCode = text.LazyRegexp(`\.[a-z]{1,4}[:(]\d+`)
+
+// namesFault reports whether a failure names a test or a place in the code, which a wrong folder or a sandbox's refusal does not.
+func namesFault(excerpt string) bool {
+	return len(failure.TestRun{Excerpt: excerpt}.FailedTests()) > 0 || placeInCode().MatchString(failure.Headline(excerpt))
 }
 
 // commits returns those that its commands made, and those that a hook recorded.

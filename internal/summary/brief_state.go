@@ -52,7 +52,7 @@ func (c *itemCollector) addState(sessions []personalSession) {
 	c.addMerge(sessions)
 	lastCommit := c.addCommits(sessions)
 	edited := slices.MaxFunc(sessions, func(a, b personalSession) int { return cmp.Compare(a.State.EditedAt, b.State.EditedAt) })
-	if at := edited.State.EditedAt; at > lastCommit {
+	if at := edited.State.EditedAt; at > max(lastCommit, c.request.Standing.MergedAt) {
 		c.state(mergeRank, edited.id, "Files were edited on "+c.minute(at)+", and no later commit is known")
 	}
 	c.addTests(c.recentWork(sessions), edited.State.EditedAt)
@@ -76,10 +76,12 @@ func rankOf(place, few, rank int) int {
 	return -1
 }
 
+var lastingBranches = []string{"main", "master", "trunk", "develop", "development", "dev", "next", "staging"}
+
 // IsOneWork reports whether all that a brief is about serves one goal, which the sessions of a lasting branch do not.
 func (r *BriefRequest) IsOneWork() bool {
 	filter := &r.Filter
-	lasts := r.Standing.IsDefault || slices.Contains([]string{"main", "master", "trunk", "develop", "dev"}, filter.Branch)
+	lasts := r.Standing.IsDefault || slices.Contains(lastingBranches, filter.Branch)
 	return filter.Branch != "" && !lasts || filter.PR != 0 || filter.Issue != 0 || filter.Session != ""
 }
 
@@ -106,10 +108,16 @@ func (c *itemCollector) addGoal(sessions []personalSession) {
 		}
 	}
 	giveTask := func(rank int, label string, s *personalSession) {
-		if title := string(s.run.Title); s.State.Goal == "" && title != "" && title != session.TitleLine(s.Task) {
+		// A title that is not the start of the task says what the agent or its commits made of it.
+		title, label := string(s.run.Title), label+authorNotes[s.State.GoalAuthor]
+		switch {
+		case title == "" || title == session.TitleLine(s.Task):
+			give(rank, s.id, label, cmp.Or(s.State.Goal, s.Task))
+		case s.State.Goal == "":
 			give(rank, s.id, label+", by its session's title", title)
-		} else {
-			give(rank, s.id, label+authorNotes[s.State.GoalAuthor], cmp.Or(s.State.Goal, s.Task))
+		case !given[s.State.Goal]:
+			given[s.State.Goal], given[title] = true, true
+			c.state(rank, s.id, label+": "+quoteSlot+", in the session "+quoteSlot, s.State.Goal, title)
 		}
 	}
 	// A session that only looked around says less of the work than the first that changed something.
@@ -167,7 +175,9 @@ func (c *itemCollector) addCommits(sessions []personalSession) (last checkpoint.
 	}
 	for i := range sessions {
 		for _, commit := range slices.Backward(sessions[i].commits()) {
-			add(commit, sessions[i].id)
+			if branch := c.request.Filter.Branch; branch == "" || commit.Branch == "" || commit.Branch == branch {
+				add(commit, sessions[i].id)
+			}
 		}
 	}
 	slices.SortStableFunc(commits, func(a, b cited) int { return cmp.Compare(b.At, a.At) })
@@ -188,19 +198,23 @@ func (c *itemCollector) addCommits(sessions []personalSession) (last checkpoint.
 	return last
 }
 
-// addTests gives the checks that still fail, and the last runs of tests. Other commands that failed were mostly probes.
+// addTests gives the checks that still fail, and the last runs of tests.
 func (c *itemCollector) addTests(sessions []personalSession, editedAt checkpoint.Time) {
-	given := map[checkpoint.Time]bool{}
+	given, listed := map[checkpoint.Time]bool{}, 0
 	at := slices.IndexFunc(sessions, func(s personalSession) bool { return len(s.State.Tests) > 0 })
 	// What failed before the last session that tested is history.
 	for i := 0; i < len(sessions) && (at < 0 || i <= at); i++ {
 		s := &sessions[i]
-		for ; len(s.failing) > 0 && len(given) < mostListed; s.failing = s.failing[1:] {
-			failed := s.failing[0]
+		s.failing = slices.DeleteFunc(s.failing, func(failed session.Failure) bool {
+			if listed == mostListed || failed.At < c.request.Standing.MergedAt {
+				return false
+			}
 			format := "Not seen to pass since " + c.minute(failed.At) + ": " + quoteSlot + " gave " + quoteSlot
-			c.state(rankOf(len(given), 1, failingRank), s.id, format, text.Clip(failed.Subject, tightQuote), failure.Headline(failed.Result))
+			c.state(rankOf(listed, 1, failingRank), s.id, format, text.Clip(failed.Subject, tightQuote), failure.Headline(failed.Result))
 			given[failed.At] = true
-		}
+			listed++
+			return true
+		})
 	}
 	if at < 0 {
 		c.state(testRank, sessions[0].id, "No run of tests was seen")
@@ -231,10 +245,15 @@ func (c *itemCollector) addMerge(sessions []personalSession) {
 	standing := &c.request.Standing
 	var format string
 	var quotes []string
+	// Sessions that only reviewed a branch leave nothing by which to know it in the history.
+	isTraceable := standing.Number != 0 || c.request.Filter.Branch != "" && (len(standing.Commits) > 0 ||
+		slices.ContainsFunc(sessions, func(s personalSession) bool { return s.State.EditedAt != 0 || len(s.commits()) > 0 }))
 	switch into := quoteIfOdd(standing.Default); {
+	case standing.MergedAt != 0 && standing.Number == 0:
+		format = "Its work last reached " + into + " on " + c.minute(standing.MergedAt)
 	case standing.MergedAt != 0:
 		format = "Merged into " + into + " on " + c.minute(standing.MergedAt)
-	case standing.Default != "" && !standing.MayLackMerge && (standing.Number != 0 || c.request.Filter.Branch != ""):
+	case standing.Default != "" && !standing.MayLackMerge && isTraceable:
 		format = "No merge is seen in this checkout's " + into
 	case standing.Number != 0:
 		format = "Not known to be merged"
