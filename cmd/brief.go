@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent/all"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/summary"
@@ -46,12 +47,12 @@ func fitBrief(ctx context.Context, a *app, handoff *ask.Handoff, maxTokens int) 
 }
 
 // ResumeCommand looks only at the transcripts that were active on the checkpoint's day or later.
-func (m machine) ResumeCommand(row *summary.Row) string {
+func (m machine) ResumeCommand(of *checkpoint.Header) string {
 	checkout, err := m.Checkout()
 	if err != nil {
 		return ""
 	}
 	here, _ := os.Getwd()
-	since := row.CreatedAt.In(time.UTC).AddDate(0, 0, -1)
-	return all.Agents().ResumeCommand(string(row.Program), row.SessionID, checkout.Top, here, since)
+	since := of.CreatedAt.In(time.UTC).AddDate(0, 0, -1)
+	return all.Agents().ResumeCommand(string(of.Program), of.SessionID, checkout.Top, here, since)
 }

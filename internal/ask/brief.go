@@ -79,19 +79,11 @@ func answerBrief(ctx context.Context, env *Env, r *BriefRequest) (*Handoff, erro
 	}
 	handoff := handoffOf(ctx, env, r.Filter, found, false)
 	handoff.request.For = role
-	if last := lastPersonal(found.Rows); last != nil {
-		if machine, canResume := env.Machine.(resumer); canResume {
-			handoff.request.Resume = machine.ResumeCommand(last)
-		}
+	if last := lastPersonal(found.Rows); last != nil && env.Machine != nil {
+		handoff.request.Resume = env.Machine.ResumeCommand(&last.Header)
 	}
 	handoff.Brief = handoff.Within(summary.BriefBytes(r.MaxTokens))
 	return handoff, nil
-}
-
-// resumer is a Machine that has agents' transcripts.
-type resumer interface {
-	// ResumeCommand returns the shell command that goes on with a checkpoint's session, or "" if its transcript is not here.
-	ResumeCommand(row *summary.Row) string
 }
 
 // handoffOf adds costs and what git knows to some rows, which have their runs and digests.

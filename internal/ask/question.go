@@ -105,6 +105,8 @@ type Machine interface {
 	HistoryFolder() string
 	// CurrentWork selects the checkpoints of the work at hand. It is empty if nothing tells what that is.
 	CurrentWork(ctx context.Context) checkpoint.Filter
+	// ResumeCommand returns the shell command that goes on with a checkpoint's session, or "" if its transcript is not here.
+	ResumeCommand(of *checkpoint.Header) string
 	// HasUndelivered reports whether checkpoints wait in the spool.
 	HasUndelivered() bool
 	// EachUndelivered passes on those of them that wait for the asker's store. It goes on after an error, and returns the first.

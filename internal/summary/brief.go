@@ -182,11 +182,19 @@ func (d *draft) render() string {
 	}
 	var text strings.Builder
 	text.WriteString(d.header)
+	write := func(section string) {
+		if lines[section] != nil {
+			text.WriteString(sectionHeading(section) + strings.Join(lines[section], ""))
+		}
+	}
 	for _, section := range sections {
-		text.WriteString(sectionHeading(section) + strings.Join(lines[section], ""))
+		if section != resumeSection {
+			write(section)
+		}
 	}
 	if omitted > 0 {
 		text.WriteString(d.footer(omitted, failures))
 	}
+	write(resumeSection)
 	return text.String()
 }
