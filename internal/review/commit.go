@@ -2,6 +2,7 @@ package review
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,11 @@ type Change struct {
 	Sessions []string
 	// MergedAt, if set, is when the change was merged, after which no run is of it alone.
 	MergedAt checkpoint.Time
+}
+
+// isShared reports whether a branch's name says nothing of the code that a checkout has, because everybody has their own.
+func (c *Change) isShared(branch string) bool {
+	return slices.Contains([]string{"", "HEAD", "main", "master", c.DefaultBranch}, branch)
 }
 
 // Commit is one commit of a change.
@@ -47,6 +53,8 @@ type Commit struct {
 type part struct {
 	session string
 	cost.Period
+	// isMinor says that only a small share of the lines links the session to the commit.
+	isMinor bool
 }
 
 // Sessions lists the ids of the sessions behind the commit.
@@ -72,27 +80,66 @@ func Trace(diff *blame.Commit, files []string, writers []blame.SessionWork) Comm
 	c.authorship = blame.AuthorshipOf(diff, writers)
 	for _, contributor := range c.authorship.Contributors {
 		worked := c.authorship.Sessions[contributor.SessionID]
-		c.parts = append(c.parts, part{contributor.SessionID, cost.Period{First: cmp.Or(worked.First, c.At), Last: cmp.Or(worked.Last, c.At)}})
+		period := cost.Period{First: cmp.Or(worked.First, c.At), Last: cmp.Or(worked.Last, c.At)}
+		isMinor := contributor.Link == blame.ByContent && 4*contributor.Lines < c.authorship.Added
+		c.parts = append(c.parts, part{contributor.SessionID, period, isMinor})
 		c.byAgent = c.byAgent || contributor.Link != blame.ByContent
-		c.At = max(c.At, worked.Last)
 	}
 	return c
 }
 
-// settle moves a commit's moment on to the amend that brought in its last edit, which only the timeline has.
-func (t *Timeline) settle(c Commit) Commit {
-	if c.diff == nil || c.At == endOfSecond(c.diff.Authored) {
-		return c
-	}
-	amended := endOfSecond(c.diff.Committed)
-	for _, part := range c.parts {
-		later := between(t.bySession[part.session], cost.Period{First: c.At, Last: amended})
-		if at := slices.IndexFunc(later, func(e event) bool { return e.Kind == Committed }); at >= 0 {
-			amended = later[at].At
+// settle returns a change's commits with what only the timeline tells of them.
+// It drops a minor part that was on other work, whose runs say nothing of this: its lines were copied, or are boilerplate.
+func (t *Timeline) settle(change *Change) []Commit {
+	const day = 24 * 60 * 60 * 1e6
+	own := map[string]bool{change.Branch: true}
+	for _, commit := range change.Commits {
+		for _, part := range commit.parts {
+			if !part.isMinor {
+				own[t.endOf(part).Branch] = true
+			}
 		}
 	}
-	c.At = max(c.At, amended)
-	return c
+	maps.DeleteFunc(own, func(branch string, _ bool) bool { return change.isShared(branch) })
+	commits := slices.Clone(change.Commits)
+	for i := range commits {
+		c := &commits[i]
+		c.parts = slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool {
+			branch := t.endOf(p).Branch
+			mayBeOwn := p.Last+day >= c.At && (len(own) == 0 || change.isShared(branch))
+			return p.isMinor && !own[branch] && !mayBeOwn
+		})
+		c.At = t.momentOf(c)
+	}
+	return commits
+}
+
+// endOf returns the last event of a part, or an empty one if the timeline lacks its session.
+func (t *Timeline) endOf(p part) event {
+	events := t.bySession[p.session]
+	if len(events) == 0 {
+		return event{&Event{}, &Session{}}
+	}
+	return events[max(len(between(events, cost.Period{Last: p.Last}))-1, 0)]
+}
+
+// momentOf is when a commit was made, or amended with its last edit.
+func (t *Timeline) momentOf(c *Commit) checkpoint.Time {
+	at := c.At
+	for _, part := range c.parts {
+		at = max(at, part.Last)
+	}
+	if at == c.At {
+		return at
+	}
+	amended := endOfSecond(c.InGit().Committed)
+	for _, part := range c.parts {
+		later := between(t.bySession[part.session], cost.Period{First: at, Last: amended})
+		if call := slices.IndexFunc(later, func(e event) bool { return e.Kind == Committed }); call >= 0 {
+			amended = later[call].At
+		}
+	}
+	return max(at, amended)
 }
 
 // Recorded returns the commits that the sessions themselves tell of, newest first, for an asker who has none of git's.
@@ -112,7 +159,7 @@ func (t *Timeline) Recorded(isWanted func(*Session, *Event) bool) (commits []Com
 			commits[last].SHA = e.SHA
 			continue
 		}
-		c := cmp.Or(pending[e.session], &Commit{parts: []part{{e.session.SessionID, cost.Period{First: e.At}}}, byAgent: true})
+		c := cmp.Or(pending[e.session], &Commit{parts: []part{{session: e.session.SessionID, Period: cost.Period{First: e.At}}}, byAgent: true})
 		c.At, c.parts[0].Last = e.At, e.At
 		if isEdit {
 			if e.Path != "" {

@@ -24,6 +24,8 @@ func isCode(file string) bool {
 	switch {
 	case slices.ContainsFunc(folders, func(one string) bool { return slices.Contains(testFolders, one) }):
 		return true
+	case slices.Contains(folders, "issue_template"):
+		return false
 	case slices.Contains(illustrations, ending) && (slices.Contains(folders, "docs") || slices.Contains(folders, "doc")):
 		return false
 	}

@@ -112,10 +112,9 @@ type Participant struct {
 
 // Judge reviews a change.
 func (t *Timeline) Judge(change Change) Review {
-	commits := make([]Commit, len(change.Commits))
+	commits := t.settle(&change)
 	review := Review{Commits: []CommitReview{}}
 	for i := range commits {
-		commits[i] = t.settle(change.Commits[i])
 		commit := &commits[i]
 		if commit.uncommitted {
 			continue

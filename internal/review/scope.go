@@ -11,6 +11,7 @@ import (
 // scope says which events bear on some commits. Others on the same branch or in the same pipeline count too,
 // since one agent may code and another test.
 type scope struct {
+	change  *Change
 	commits []Commit
 	// code has the commits' files that are not prose.
 	code fileSet
@@ -18,7 +19,6 @@ type scope struct {
 	parts               map[string][]cost.Period
 	branches, pipelines map[string]bool
 	checkouts           map[checkout]bool
-	defaultBranch       string
 	// began is the time of the first edit. first and made are those of the first commit and the last.
 	began, first, made checkpoint.Time
 	// earliest is the time of the first event of the commits' sessions.
@@ -35,7 +35,7 @@ func (s *Session) checkout() checkout { return checkout{s.Person, s.Checkout} }
 
 func (t *Timeline) scopeOf(change *Change, commits []Commit) *scope {
 	s := &scope{
-		commits: commits, code: fileSet{}, parts: map[string][]cost.Period{}, defaultBranch: change.DefaultBranch,
+		change: change, commits: commits, code: fileSet{}, parts: map[string][]cost.Period{},
 		branches: map[string]bool{}, pipelines: map[string]bool{}, checkouts: map[checkout]bool{},
 		began: never, first: never, earliest: never,
 	}
@@ -50,7 +50,7 @@ func (t *Timeline) scopeOf(change *Change, commits []Commit) *scope {
 			}
 		}
 		for _, part := range commit.parts {
-			s.addPart(part, t.bySession[part.session])
+			s.addPart(part, t.bySession[part.session], t.endOf(part))
 		}
 	}
 	s.earliest = min(s.earliest, s.began)
@@ -58,14 +58,13 @@ func (t *Timeline) scopeOf(change *Change, commits []Commit) *scope {
 }
 
 // addPart takes the work to be on the branch where the part ended: agents often start on main, and make a branch only to commit.
-func (s *scope) addPart(part part, events []event) {
+func (s *scope) addPart(part part, events []event, last event) {
 	s.parts[part.session] = append(s.parts[part.session], part.Period)
 	s.began = min(s.began, part.First)
 	if len(events) == 0 {
 		return
 	}
 	s.earliest = min(s.earliest, events[0].At)
-	last := events[max(len(between(events, cost.Period{Last: part.Last}))-1, 0)]
 	s.branches[last.Branch] = true
 	if pipeline := string(last.session.Pipeline); pipeline != "" {
 		s.pipelines[pipeline] = true
@@ -73,11 +72,6 @@ func (s *scope) addPart(part part, events []event) {
 	if last.session.Checkout != "" {
 		s.checkouts[last.session.checkout()] = true
 	}
-}
-
-// isShared reports whether a branch's name says nothing of the code that a checkout has, because everybody has their own.
-func (s *scope) isShared(branch string) bool {
-	return slices.Contains([]string{"", "HEAD", "main", "master", s.defaultBranch}, branch)
 }
 
 func (s *scope) isInPart(session string, at checkpoint.Time) bool {
@@ -93,7 +87,7 @@ func (s *scope) has(session *Session, branch string, at checkpoint.Time) bool {
 	case s.checkouts[session.checkout()] && s.branches[branch]:
 		return at >= s.began
 	}
-	return at >= s.first && (isInPipeline || s.branches[branch] && !s.isShared(branch))
+	return at >= s.first && (isInPipeline || s.branches[branch] && !s.change.isShared(branch))
 }
 
 func (s *scope) hasFile(e *Event) bool { return len(s.code.editedBy(e)) > 0 }
@@ -134,21 +128,21 @@ type Reach struct {
 func (t *Timeline) ReachOf(change Change) (reach Reach) {
 	// A checkpoint is dated by the end of its session, which may come this long after a run that counts.
 	const day, week = 24 * 60 * 60 * 1e6, 7 * 24 * 60 * 60 * 1e6
-	s := t.scopeOf(&change, change.Commits)
+	s := t.scopeOf(&change, t.settle(&change))
 	reach.Since = s.began
 	if change.MergedAt != 0 {
 		reach.Until = change.MergedAt + week
 	}
 	for branch := range s.branches {
-		if s.isShared(branch) && (branch == "" || len(s.checkouts) == 0) {
+		if s.change.isShared(branch) && (branch == "" || len(s.checkouts) == 0) {
 			continue
 		}
 		reach.Branches = append(reach.Branches, branch)
 	}
-	if len(reach.Branches) > 0 && !slices.ContainsFunc(reach.Branches, func(branch string) bool { return !s.isShared(branch) }) {
+	if len(reach.Branches) > 0 && !slices.ContainsFunc(reach.Branches, func(branch string) bool { return !s.change.isShared(branch) }) {
 		reach.Until = s.made + day
 	} else {
-		reach.Branches = slices.DeleteFunc(reach.Branches, s.isShared)
+		reach.Branches = slices.DeleteFunc(reach.Branches, s.change.isShared)
 	}
 	for pipeline := range s.pipelines {
 		reach.Pipelines = append(reach.Pipelines, pipeline)
