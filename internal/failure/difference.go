@@ -6,7 +6,8 @@ import (
 )
 
 // ChangedWords returns the words that a later command took out of the steps that failed in another, and those that it put in,
-// with any other folder, and the variables that only it sets. What only changes how a run is shown is left out, and so is the message of a commit.
+// with any other folder, and the variables that only it sets.
+// What only changes how a run is shown is left out, and so is the message of a commit.
 func ChangedWords(failed, later, excerpt string) (removed, added []string) {
 	before, after := parse(failed), parse(later)
 	if len(before.steps) > maxRewordedSteps || len(after.steps) > maxRewordedSteps {

@@ -112,7 +112,8 @@ func Headline(excerpt string) string {
 // causesIn returns the indexes of the lines that say most exactly what went wrong.
 func causesIn(lines []line) []int {
 	causes := slices.Concat(indexesOf(lines, failedTest, diagnostic), assertionsOfFailedTests(lines))
-	causes = append(causes, withNextLines(lines, where(causes, func(i int) bool { return strings.Contains(lines[i].text, " panicked at ") }))...)
+	panics := where(causes, func(i int) bool { return strings.Contains(lines[i].text, " panicked at ") })
+	causes = append(causes, withNextLines(lines, panics)...)
 	passed := endOfPassingTests(lines)
 	mayBeCause := func(i int) bool { return i > passed && !isStaged(lines[i:]) }
 	if len(causes) == 0 {
@@ -129,16 +130,21 @@ func causesIn(lines []line) []int {
 // isStaged reports whether the first of some lines is an error that a test made itself, to see it handled.
 func isStaged(lines []line) bool {
 	isPlainError := strings.HasPrefix(lines[0].text, "error: ") || strings.HasPrefix(lines[0].text, "Error: ")
-	return isPlainError && len(lines) > 1 && strings.HasPrefix(lines[1].text, "at ") && containsAny(lines[1].text, []string{".test.", ".spec."})
+	hasFrame := len(lines) > 1 && strings.HasPrefix(lines[1].text, "at ")
+	return isPlainError && hasFrame && containsAny(lines[1].text, []string{".test.", ".spec."})
 }
 
-// endOfPassingTests returns the index of the line which says that all tests passed, or -1. Errors before it are what they logged.
+// endOfPassingTests returns the index of the line which says that all tests passed, if another step failed after it, or else -1.
+// Errors before that line are what the tests logged.
 func endOfPassingTests(lines []line) int {
 	last := lastOf(lines, passSummary)
 	failedTests := func(l line) bool {
 		return l.class == failSummary && reportPatterns().failed.matches(withoutLabel(l.text))
 	}
-	if last < 0 || hasLine(lines[:last], failSummary) || slices.ContainsFunc(lines, failedTests) || strings.HasPrefix(lines[last].text, "Finished") {
+	if last < 0 || hasLine(lines[:last], failSummary) || !hasLine(lines[last:], failSummary, errorLine) {
+		return -1
+	}
+	if slices.ContainsFunc(lines, failedTests) || strings.HasPrefix(lines[last].text, "Finished") {
 		return -1
 	}
 	return last
@@ -182,7 +188,8 @@ func lastLines(lines []line) []int {
 	if at := slices.IndexFunc(lines, func(l line) bool { return helpHeading().MatchString(l.text) }); at > 0 {
 		lines = lines[:at]
 	}
-	indexes := where(distinct(lines, indexesOf(lines, plain)), func(i int) bool { return !isProgress(lines[i].text) && !isListing(lines[i].text) })
+	mayTell := func(i int) bool { return !isProgress(lines[i].text) && !isListing(lines[i].text) }
+	indexes := where(distinct(lines, indexesOf(lines, plain)), mayTell)
 	return indexes[max(len(indexes)-lastLineCount, 0):]
 }
 

@@ -191,7 +191,8 @@ func TestAnyCommandAndOutputGetABoundedVerdict(t *testing.T) {
 }
 
 func TestAFailedStepWithATimeIsNoTest(t *testing.T) {
-	if step, test := nameOfTest("✗ Lockfile failed the check (316 entries in 599ms)"), nameOfTest("✕ adds tax (3 ms)"); step != "" || test != "adds tax" {
+	step, test := nameOfTest("✗ Lockfile failed the check (316 entries in 599ms)"), nameOfTest("✕ adds tax (3 ms)")
+	if step != "" || test != "adds tax" {
 		t.Errorf("got %q and %q", step, test)
 	}
 }

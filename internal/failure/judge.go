@@ -232,7 +232,9 @@ func (s *script) echoedIn(output string) (echoed []string) {
 	if !slices.ContainsFunc(s.steps, isTask) || s.printsOtherFiles() {
 		return nil
 	}
-	echoesBare := slices.ContainsFunc(s.steps, func(step scriptStep) bool { return isTask(step) && isAnyAmong(" make gmake just ", step.Words) })
+	echoesBare := slices.ContainsFunc(s.steps, func(step scriptStep) bool {
+		return isTask(step) && isAnyAmong(" make gmake just ", step.Words)
+	})
 	for text := range strings.Lines(output) {
 		echo := echoIn(text)
 		if echo == "" && echoesBare && startsCheck(text) {

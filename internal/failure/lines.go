@@ -73,7 +73,8 @@ var rules = sync.OnceValue(func() []rule {
 		{failSummary, startsWith(
 			ofAllRunners(failedPattern), `FAIL(?:$|\s)`, `FAILED$`, `FAILURES!`, `(?:\[\w+\] |\*\* )?(?:BUILD|TEST) FAIL`,
 			`Build FAILED`, `Failed to compile`, `ERROR task failed`, `error: script ".*" exited`, `error: could not compile`,
-			`error Command failed`, `\[ERROR\] Command failed with exit code`, `npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
+			`error Command failed`, `\[ERROR\] Command failed with exit code`,
+			`npm (?:ERR!|error) (?:Lifecycle|Test failed|code ELIFECYCLE)`, `ELIFECYCLE`,
 			`g?make(?:\[\d+\])?: \*\*\* `, `error: Recipe .* failed`, `ninja: build stopped`, `ERROR: failed to (?:solve|build)`,
 			`(?:=+ |Tests?:? +|Test (?:Suites:|Files) +)?(?:\d+ \w+, )*[1-9]\d* (?:fail|failed|failing)\b(?:$|[,| ]+(?:\d|in |\(|\|))`,
 			`Found [1-9]\d* errors?\b(?:[^(]*$| in )`, `✖ \d+ problems? \([1-9]`, `[1-9]\d* issues:$`, `[1-9]\d* errors? generated`,
@@ -91,14 +92,16 @@ var rules = sync.OnceValue(func() []rule {
 			`Assert\.\w+\(\) Fail`,
 		)},
 		{diagnostic, startsWith(
-			`(?:vet(?:\.exe)?: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+(?::|:\d+)? (?:fatal )?error\b`, `\S+\.\w+:\d+: .* \([a-z]+\)$`,
+			`(?:vet(?:\.exe)?: |e: |\[ERROR\] )?\S+\.\w+:\d+:\d+(?::| -) \S`, `\S+\.\w+:\d+(?::|:\d+)? (?:fatal )?error\b`,
+			`\S+\.\w+:\d+: .* \([a-z]+\)$`,
 			`\S+\.\w+\(\d+,\d+\): error`, `\[ERROR\] \S+:\[\d+,\d+\] `, `error\[\w+\]: `, `error TS\d+`, `\d+:\d+ +error +\S`,
 			`(?:at )?\S+\.\w+(?::\d+:\d+)? (?:lint/|assist/|format\b|parse\b)`, `× \S`, `panic: `, `fatal error: `, `thread '.*panicked at`,
 			`WARNING: DATA RACE`, `.*: undefined reference to `, `.*import cycle not allowed`, `Diff in \S+(?::| at line )\d+:`,
 			`[Ww]ould reformat:? \S`,
 		)},
 		{errorLine, startsWith(
-			`(?:fatal|Fatal|FATAL|error|Error|ERROR)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`, `Exception in thread`, `CONFLICT \(`,
+			`(?:fatal|Fatal|FATAL|error|Error|ERROR)(?: \w+)?: \S`, `[\w.:]*(?:Error|Exception)(?: \[\w+\])?: \S`,
+			`Exception in thread`, `CONFLICT \(`,
 			`Unknown (?:\w+ ){0,2}\w+: \S`, `\S+(?: line \d+:)? (?:\S+: )?command not found`, `sh: \d+: \S+: not found`,
 			`\[?ERR_[A-Z_]+\b`, `ssh: \S`, `\S+: Permission denied`, `! \[(?:remote )?rejected\]`, `\S+:(?: line \d+: )?cd:`,
 		)},

@@ -50,17 +50,18 @@ func TestAnExcerptHasTheComplaintAndNotWhatFollowsIt(t *testing.T) {
 }
 
 func TestWhatWentWellIsNoError(t *testing.T) {
-	for output, want := range map[string]string{
-		"   Compiling thiserror v2.0.0\nwarning: could not read the cache\nlinking failed": "linking failed",
-		"error: the card was declined\n 9 pass\n 0 fail\nsh: 1: biome: not found":          "sh: 1: biome: not found",
-		"error: no database\nat cart.test.ts:3:9\nerror: Cannot find module 'tax'":         "error: Cannot find module 'tax'",
-		"ERR_PNPM_NO_TTY Aborted\n[ERROR] Command failed with exit code 1: pnpm":           "ERR_PNPM_NO_TTY Aborted\n[ERROR] Command failed with exit code 1: pnpm",
-		"174:\tRates: []Rate{\nFAIL\tshop/tax [build failed]":                              "FAIL\tshop/tax [build failed]",
-		"Error: push failed: -\b\\\b|\btimed out":                                          "Error: push failed: timed out",
-		"thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set\nnote: run again":        "thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set",
+	for _, c := range []struct{ before, cause, after string }{
+		{"   Compiling thiserror v2.0.0\nwarning: could not read the cache\n", "linking failed", ""},
+		{"error: the card was declined\n 9 pass\n 0 fail\n", "sh: 1: biome: not found", ""},
+		{"", "error: your changes would be overwritten", "\n" + goPasses + "The stash entry is kept"},
+		{"error: no database\nat cart.test.ts:3:9\n", "error: Cannot find module 'tax'", ""},
+		{"", "ERR_PNPM_NO_TTY Aborted\n[ERROR] Command failed with exit code 1: pnpm", ""},
+		{"174:\tRates: []Rate{\n", "FAIL\tshop/tax [build failed]", ""},
+		{"-\b\\\b|\b", "Error: timed out", ""},
+		{"", "thread 'tax' panicked at src/tax.rs:3:1:\nno rate is set", "\nnote: run again"},
 	} {
-		if got := Excerpt(output); got != want {
-			t.Errorf("got %q, want %q", got, want)
+		if got := Excerpt(c.before + c.cause + c.after); got != c.cause {
+			t.Errorf("got %q, want %q", got, c.cause)
 		}
 	}
 }

@@ -9,7 +9,9 @@ import (
 )
 
 func TestLinePatternsMatchWhatOneExpressionWould(t *testing.T) {
-	source := strings.Join([]string{ofAllRunners(passedPattern), ofAllRunners(failedPattern), ofAllRunners(nonePattern), testsRan, notStarted}, "|")
+	source := strings.Join([]string{
+		ofAllRunners(passedPattern), ofAllRunners(failedPattern), ofAllRunners(nonePattern), testsRan, notStarted,
+	}, "|")
 	quick, plain := startsWith(source), regexp.MustCompile(`^(?:`+source+`)`)
 	rapid.Check(t, func(t *rapid.T) {
 		matching := rapid.StringMatching(rapid.SampledFrom(alternativesOf(source)).Draw(t, "pattern")).Draw(t, "line")

@@ -20,8 +20,8 @@ const (
 	// notWrappers take a tool's name as an argument without running it.
 	notWrappers = " git gh glab rm mv cp ln mkdir touch chmod curl wget kill pkill killall brew apt apt-get pip pip3 gem install add "
 
-	testRunners = " pytest py.test unittest tox nox jest vitest mocha ava jasmine karma rspec phpunit pest ctest gotestsum ginkgo bats prove " +
-		"Invoke-Pester "
+	testRunners = " pytest py.test unittest tox nox jest vitest mocha ava jasmine karma rspec phpunit pest ctest " +
+		"gotestsum ginkgo bats prove Invoke-Pester "
 	builders = " tsc vue-tsc gcc g++ cc c++ clang clang++ javac kotlinc rustc swiftc webpack xcodebuild msbuild " +
 		"eslint biome oxlint prettier stylelint golangci-lint staticcheck ruff mypy pyright flake8 pylint black " +
 		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit " +
@@ -108,9 +108,12 @@ func isCheck(name string, arguments []string) bool {
 	case among(taskRunners, name):
 		return verb == "" || strings.HasPrefix(verb, "-") || slices.ContainsFunc(arguments, namesCheck)
 	case among(scriptRunners, name) || name == "node" && verb == "--run":
-		return !among(" ci install add remove exec x dlx tasks task view why ", verb) && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
+		isOwnCommand := among(" ci install add remove exec x dlx tasks task view why ", verb)
+		return !isOwnCommand && slices.ContainsFunc(arguments[:min(len(arguments), 4)], namesCheck)
+	case name == "node":
+		return slices.Contains(arguments, "--test")
 	}
-	return name == "node" && slices.Contains(arguments, "--test") || name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
+	return name == "cmake" && verb == "--build" || name == "docker" && verb == "build"
 }
 
 // withoutToolchain drops the choice of a compiler, as in `cargo +nightly test`.

@@ -97,7 +97,8 @@ func checksTheSame(c, failed *check, isUsage bool) bool {
 	return hasArguments && (c.lastWord() == failed.lastWord() || isUsage && c.runsTests == failed.runsTests)
 }
 
-// wordsToKeep returns what a second try must have too: the program, unless that was missing, numbers, and the flags that the error does not blame.
+// wordsToKeep returns what a second try must have too: the program, unless that was missing, numbers,
+// and the flags that the error does not blame.
 func wordsToKeep(words []string, excerpt string) (kept []string) {
 	if !strings.Contains(excerpt, "not found") || strings.Contains(excerpt, "\n") {
 		kept = baseNames(words[:programLength(words)])
@@ -134,7 +135,9 @@ func namesOf(words []string) set {
 	return names
 }
 
-var usageErrors = []string{"unexpected argument", "unrecognized ", "unknown flag", "unknown option", "unknown command", "not found", "missing script"}
+var usageErrors = []string{
+	"unexpected argument", "unrecognized ", "unknown flag", "unknown option", "unknown command", "not found", "missing script",
+}
 
 // isUsageError reports whether an error is about how the command was written.
 func isUsageError(excerpt string) bool { return containsAny(strings.ToLower(excerpt), usageErrors) }

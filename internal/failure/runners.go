@@ -42,7 +42,12 @@ var knownRunners = []testRunner{
 		failed:  `Test(?:s| Files) +[1-9]\d* failed`,
 		none:    `Tests +(?:no tests|\d+ skipped \()|No test files found`,
 	},
-	{command: "bun test", passed: `[1-9]\d* pass$`, failed: `[1-9]\d* fail$`, none: `0 pass$|.*did not match any test files|.* matched 0 tests`},
+	{
+		command: "bun test",
+		passed:  `[1-9]\d* pass$`,
+		failed:  `[1-9]\d* fail$`,
+		none:    `0 pass$|.*did not match any test files|.* matched 0 tests`,
+	},
 	{command: "node --test", passed: `[#ℹ] pass [1-9]`, failed: `[#ℹ] (?:fail|cancelled) [1-9]`, none: `[#ℹ] pass 0`},
 	{command: "mocha", passed: `[1-9]\d* passing\b`, failed: `[1-9]\d* failing$`, none: `0 passing\b`},
 	{command: "playwright test", passed: `[1-9]\d* passed \([\d.]+m?[sm]\)`, failed: `[1-9]\d* failed$`, none: `Error: No tests found`},
@@ -84,12 +89,18 @@ var knownRunners = []testRunner{
 	},
 	{
 		command: "dotnet test",
-		passed:  `Passed! +- Failed: +0, Passed: +[1-9]|Test summary: total: \d+, failed: 0, succeeded: [1-9]|Test [Rr]un (?:Successful|summary: Passed)`,
-		failed:  `Failed! +- Failed: |Test summary: total: \d+, failed: [1-9]|Test [Rr]un (?:Failed|summary: Failed)`,
-		none:    `No test (?:matches the given|is available in)|Test summary: total: 0,`,
+		passed: `Passed! +- Failed: +0, Passed: +[1-9]|Test summary: total: \d+, failed: 0, succeeded: [1-9]|` +
+			`Test [Rr]un (?:Successful|summary: Passed)`,
+		failed: `Failed! +- Failed: |Test summary: total: \d+, failed: [1-9]|Test [Rr]un (?:Failed|summary: Failed)`,
+		none:   `No test (?:matches the given|is available in)|Test summary: total: 0,`,
 	},
 	{command: "ctest", passed: `100% tests passed`, failed: `\d+% tests passed, [1-9]`, none: `No tests were found`},
-	{command: "Invoke-Pester", passed: `Tests Passed: [1-9]\d*, Failed: 0`, failed: `Tests Passed: \d+, Failed: [1-9]`, none: `Tests Passed: 0, `},
+	{
+		command: "Invoke-Pester",
+		passed:  `Tests Passed: [1-9]\d*, Failed: 0`,
+		failed:  `Tests Passed: \d+, Failed: [1-9]`,
+		none:    `Tests Passed: 0, `,
+	},
 }
 
 const (

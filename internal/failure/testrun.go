@@ -62,9 +62,12 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 func commandOf(steps []Invocation) string {
 	var commands []string
 	for _, step := range steps {
-		words := where(step.Words, func(word string) bool { return !strings.HasPrefix(word, "<") })
+		words := where(step.Words, func(word string) bool { return !strings.HasPrefix(word, "<") && !strings.HasPrefix(word, "PATH=") })
+		if len(words) > 1 && words[0] == "env" && !strings.HasPrefix(words[1], "-") {
+			words = words[1:]
+		}
 		command := shellWords(words)
-		if step.Folder != "" && !path.IsAbs(step.Folder) {
+		if step.Folder != "" && !path.IsAbs(step.Folder) && !strings.Contains(step.Folder, ":") {
 			command = "(cd " + shellWords([]string{step.Folder}) + " && " + command + ")"
 		}
 		commands = append(commands, command)

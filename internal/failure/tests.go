@@ -141,6 +141,7 @@ func (s *script) testsOfFailedCall(tests []scriptStep, report testReport, output
 	otherFailed := len(named) > 0 && all(named, func(step scriptStep) bool { return step.testChance() < oftenTests })
 	runnersWentOn := !last.isRunner() && all(tests, scriptStep.isRunner)
 	tasksWentOn := last.testChance() == neverTests && !hasLine(lines, failSummary) || otherFailed
+	failedSilently := isTest(last) && !slices.ContainsFunc(lines, s.isOwnLine)
 	switch {
 	case wasCutShort(output):
 		return checkpoint.Unclear
@@ -152,7 +153,7 @@ func (s *script) testsOfFailedCall(tests []scriptStep, report testReport, output
 		return checkpoint.NotRun
 	case slices.ContainsFunc(named, isTest):
 		return checkpoint.Failed
-	case all(s.having(Command, Check), isTest) && (!slices.ContainsFunc(lines, s.isOwnLine) && isTest(last) || hasLine(lines, diagnostic, assertion, failSummary)):
+	case all(s.having(Command, Check), isTest) && (failedSilently || hasLine(lines, diagnostic, assertion, failSummary)):
 		return checkpoint.Failed
 	case refusedToStart(lines), stoppedBefore(where(tests, isTest), steps) && hasLine(lines, diagnostic, failSummary):
 		return checkpoint.NotRun

@@ -175,4 +175,8 @@ func TestARunNamesOnlyItsTests(t *testing.T) {
 	if run.Command != "(cd cart && go test -run 'A|B' .)" || !slices.Equal(run.FailedTests(), []string{"TestTax"}) {
 		t.Errorf("got %+v", run)
 	}
+	call = captured("cd D:/src/shop && env PATH=/opt/go/bin go test", goPasses, true)
+	if run := TestRuns([]checkpoint.ToolCall{call}, []string{""}, strings.Clone)[0]; run.Command != "go test" {
+		t.Errorf("got %+v", run)
+	}
 }

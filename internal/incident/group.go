@@ -182,7 +182,8 @@ func withoutImplied(candidates []*symptomCalls) []*symptomCalls {
 	kept := map[string]bool{}
 	return slices.DeleteFunc(candidates, func(c *symptomCalls) bool {
 		implied := slices.ContainsFunc(c.calls[0].Symptoms, func(other string) bool {
-			return other != c.symptom && kept[other] && !slices.ContainsFunc(c.calls, func(one *sightedCall) bool { return !slices.Contains(one.Symptoms, other) })
+			lacksOther := func(one *sightedCall) bool { return !slices.Contains(one.Symptoms, other) }
+			return other != c.symptom && kept[other] && !slices.ContainsFunc(c.calls, lacksOther)
 		})
 		kept[c.symptom] = kept[c.symptom] || !implied
 		return implied

@@ -68,7 +68,8 @@ const maxDetailed = 2000
 
 var errDetailed = fmt.Errorf("what preceded the pass is left out, over the limit of %d failures in a session", maxDetailed)
 
-// IncidentsOf returns a checkpoint's failed checks, and its other failed calls that printed something, in order. The two lists have the same length.
+// IncidentsOf returns a checkpoint's failed checks, and its other failed calls that printed something, in order.
+// The two lists have the same length.
 func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Sighting, incidents []Incident) {
 	calls := session.AssessedCalls(c, messages)
 	if !slices.ContainsFunc(calls, func(call checkpoint.ToolCall) bool { return call.Outcome == checkpoint.Failed }) {
@@ -116,7 +117,8 @@ var probeAnswers = []string{"No such file", "Is a directory", "[REDACTED:persona
 
 // isProbe reports whether a command only looked for a file, and did not find it or may not quote it.
 func isProbe(f failure.FailedCall) bool {
-	return f.Kind == failure.Lookup && slices.ContainsFunc(probeAnswers, func(answer string) bool { return strings.Contains(f.Excerpt, answer) })
+	isInExcerpt := func(answer string) bool { return strings.Contains(f.Excerpt, answer) }
+	return f.Kind == failure.Lookup && slices.ContainsFunc(probeAnswers, isInExcerpt)
 }
 
 // printedNothing is the symptom of a check that has only its exit code.
