@@ -37,19 +37,39 @@ func StillFailing(runs []TestRun) (indexes []int) {
 }
 
 // SurelyFailing is StillFailing without the runs that a later one may have covered:
-// one whose result was not seen, or a task or a script of which it is not known what it ran.
+// one whose result was not seen, a task or a script of which it is not known what it ran,
+// or a run of the same packages under other conditions.
 func SurelyFailing(runs []TestRun) []int {
 	hoped, lastOpaque := slices.Clone(runs), -1
 	for i, run := range runs {
+		if len(run.Packages.Names) > 0 {
+			hoped[i].Ran.Echoed = []Invocation{run.withoutConditions()}
+		}
 		if run.Outcome == checkpoint.Failed {
 			continue
 		}
 		hoped[i].Outcome = checkpoint.Passed
+		hoped[i].Ran.Steps = slices.Concat(run.Ran.Steps, run.Ran.Echoed)
 		if run.IsOpaque {
 			lastOpaque = i
 		}
 	}
-	return where(StillFailing(hoped), func(i int) bool { return i > lastOpaque })
+	failing := StillFailing(runs)
+	return where(StillFailing(hoped), func(i int) bool {
+		_, isFailing := slices.BinarySearch(failing, i)
+		return isFailing && i > lastOpaque
+	})
+}
+
+// withoutConditions returns a run of Go's tests as only its packages and its filter.
+func (run TestRun) withoutConditions() Invocation {
+	words := append([]string{"go", "test"}, run.Packages.Names...)
+	for _, step := range run.Ran.Steps {
+		if filter := checkOf(step.Words).filter.text; filter != "" {
+			words = append(words, "-run", filter)
+		}
+	}
+	return Invocation{Words: words}
 }
 
 // Packages are those for which `go test` printed the result that its run has. They compare runs whatever their folder or task.

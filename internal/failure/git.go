@@ -23,6 +23,8 @@ func (step scriptStep) runsHooks() bool {
 	return among(" commit push ", verb) && !slices.Contains(arguments, "--no-verify")
 }
 
+func (s *script) runsHooks() bool { return slices.ContainsFunc(s.steps, scriptStep.runsHooks) }
+
 // hooks stands for the hooks that a step runs, which are the same whatever its message.
 func (step scriptStep) hooks() Invocation {
 	verb, _ := step.gitVerb()

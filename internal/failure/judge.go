@@ -22,7 +22,7 @@ func (s *script) judge(output string, reportedError bool) checkpoint.Outcome {
 		return s.judgeChecks(output, reportedError)
 	case reportedError || s.overLimit != nil:
 		return checkpoint.Unclear
-	case slices.ContainsFunc(s.steps, scriptStep.runsHooks) && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
+	case s.runsHooks() && !s.printsOtherFiles() && hasLine(linesOf(output), failSummary):
 		// git's hooks run checks too.
 		return checkpoint.Failed
 	}

@@ -27,8 +27,13 @@ type TestRun struct {
 // TestRuns finds the runs of tests among calls, given the output that was kept of each. relative is as for Trace.
 func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(string) string) (runs []TestRun) {
 	reader := newCallReader(relative)
+	hooksFailed := false
 	for i, call := range calls {
 		outcome := DeriveTests(call, outputs[i])
+		if outcome == checkpoint.NotRun && hooksFailed && call.IsCommand() && call.Passed() && reader.parse(call.Subject()).runsHooks() {
+			// Hooks that ran tests have let this call through, and were silent.
+			outcome = checkpoint.Unclear
+		}
 		if outcome == checkpoint.NotRun {
 			continue
 		}
@@ -43,6 +48,9 @@ func TestRuns(calls []checkpoint.ToolCall, outputs []string, relative func(strin
 			steps = suspectsAmong(steps, linesOf(run.Excerpt))
 		}
 		run.Ran = Requirement{Steps: invocationsOrHooksOf(steps)}
+		if slices.ContainsFunc(steps, scriptStep.runsHooks) {
+			hooksFailed = outcome == checkpoint.Failed
+		}
 		run.Command = commandOf(run.Ran.Steps)
 		// A pass has run all that its tasks ran. A failure may be fixed that way only if no other step is suspected.
 		if outcome != checkpoint.Failed || !slices.ContainsFunc(steps, scriptStep.isRunner) {

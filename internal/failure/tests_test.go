@@ -160,11 +160,21 @@ func TestALaterRunCoversWhatItRanAgain(t *testing.T) {
 }
 
 func TestAFailureIsInDoubtAfterARunThatMayHaveCoveredIt(t *testing.T) {
-	for later, isSure := range map[string]bool{"go test ./... >log; echo": false, "make test-unit": false, "go test ./stock": true} {
-		calls := []checkpoint.ToolCall{captured("go test ./cart", goFails, false), captured(later, "", true)}
-		runs := TestRuns(calls, []string{goFails, ""}, strings.Clone)
-		if len(StillFailing(runs)) != 1 || (len(SurelyFailing(runs)) == 1) != isSure {
-			t.Errorf("after %q: %+v", later, runs)
+	for _, c := range []struct {
+		failed, later, laterOutput string
+		isSure                     bool
+	}{
+		{"go test ./cart", "go test ./... >log; echo", "", false},
+		{"go test ./cart", "make test-unit", "", false},
+		{"go test ./cart", "go test ./stock", "", true},
+		{"make test-db | grep FAIL", "go test -race -run Tax ./cart", goPasses, false},
+		{"make test-db | grep FAIL", "go test -race -run Stock ./cart", goPasses, true},
+		{"git commit -m one", "git commit -m two", "ok", false},
+	} {
+		calls := []checkpoint.ToolCall{captured(c.failed, goFails, false), captured(c.later, c.laterOutput, true)}
+		runs := TestRuns(calls, []string{goFails, c.laterOutput}, strings.Clone)
+		if len(StillFailing(runs)) != 1 || (len(SurelyFailing(runs)) == 1) != c.isSure {
+			t.Errorf("%q and then %q: %+v", c.failed, c.later, runs)
 		}
 	}
 }
