@@ -159,19 +159,19 @@ func mayLand(written, landed checkpoint.Time) bool {
 	return written-second <= landed && landed <= written+landingTime
 }
 
-// withLines counts each sampled line for the first commit that has it afterwards. A line that many commits have tells nothing.
+// withLines counts each sampled line for the first commit that has it afterwards.
+// A line tells nothing if many commits have it, or if it was there already.
 func (f *finder) withLines(s *Stretch) (landings []int) {
 	const manyCommits, soon = 4, 48 * hour
 	votes := map[int]int{}
 	var telling, found, added int
 	var isSoon bool
 	for _, line := range s.Lines {
-		if len(f.byLine[line]) > manyCommits {
+		commits, first := len(f.byLine[line]), f.firstWith(line, s.From)
+		if commits > manyCommits || commits > 0 && first == nil {
 			continue
 		}
-		telling++
-		first := f.firstWith(line, s.From)
-		if first == nil {
+		if telling++; first == nil {
 			continue
 		}
 		found, isSoon = found+1, isSoon || first.Authored <= s.From+soon

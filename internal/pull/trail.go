@@ -5,6 +5,7 @@ package pull
 
 import (
 	"cmp"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ const removalBit = 1
 
 // TrailOf returns the trail of a checkpoint's run so far.
 func TrailOf(c *checkpoint.Checkpoint) Trail {
-	t := &tracker{checkouts: session.CheckoutsOf(c), written: map[Line]int{}, removed: map[Line]int{}}
+	t := &tracker{checkouts: session.CheckoutsOf(c), changed: map[Line]place{}}
 	t.stretches = []Stretch{{From: cmp.Or(c.Session.StartedAt, c.CreatedAt), Branch: string(c.Branch)}}
 	if responses := c.Responses(); len(responses) > 0 {
 		t.recorded, t.stretches[0].Branch = responses[0].Branch, responses[0].Branch
@@ -123,8 +124,14 @@ type tracker struct {
 	commits []session.Commit
 	// recorded is the branch that the agent's program last wrote down. Some never notice that the agent has left it.
 	recorded string
-	// written and removed have the stretch that last added or removed each line.
-	written, removed map[Line]int
+	// changed has where each line was last added or removed.
+	changed map[Line]place
+}
+
+// place is a file in a stretch.
+type place struct {
+	stretch int
+	file    Line
 }
 
 type event struct {
@@ -259,38 +266,34 @@ func (t *tracker) edit(edit *blame.Edit) {
 		return
 	}
 	t.last().Edited = true
-	file, here := fileOf(name), len(t.stretches)-1
-	for _, hash := range edit.Removed {
-		line, tells := lineOf(hash, file)
-		if _, isOwn := t.written[line]; isOwn {
-			delete(t.written, line)
+	here := place{len(t.stretches) - 1, fileOf(name)}
+	change := func(line Line, tells bool) {
+		if _, undoes := t.changed[line^removalBit]; undoes {
+			delete(t.changed, line^removalBit)
 		} else if tells {
-			t.removed[line] = here
+			t.changed[line] = here
 		}
 	}
+	for _, hash := range edit.Removed {
+		line, tells := lineOf(hash, here.file)
+		change(line.removed(), tells)
+	}
 	for _, hash := range edit.Added() {
-		line, tells := lineOf(hash, file)
-		if _, isPutBack := t.removed[line]; isPutBack {
-			delete(t.removed, line)
-		} else if tells {
-			t.written[line] = here
-		}
+		change(lineOf(hash, here.file))
 	}
 }
 
 // sample gives each stretch the lines with the smallest hashes, which is as good as a random choice and always the same.
+// It takes few of each file, since one that was written whole may have hardly changed.
 func (t *tracker) sample() {
-	const sampled = 8
-	for line, at := range t.written {
-		t.stretches[at].Lines = append(t.stretches[at].Lines, line)
-	}
-	for line, at := range t.removed {
-		t.stretches[at].Lines = append(t.stretches[at].Lines, line.removed())
-	}
-	for i := range t.stretches {
-		lines := t.stretches[i].Lines
-		slices.Sort(lines)
-		t.stretches[i].Lines = lines[:min(len(lines), sampled)]
+	const ofFile, ofStretch = 4, 12
+	taken := map[place]int{}
+	for _, line := range slices.Sorted(maps.Keys(t.changed)) {
+		at := t.changed[line]
+		if stretch := &t.stretches[at.stretch]; taken[at] < ofFile && len(stretch.Lines) < ofStretch {
+			stretch.Lines = append(stretch.Lines, line)
+			taken[at]++
+		}
 	}
 }
 
