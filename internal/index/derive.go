@@ -48,9 +48,10 @@ func (d *Derived) Into(r *Record, parts Parts) error {
 func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 	d := &Derived{}
 	header := summary.Of(c).Header
+	trail := pull.TrailOf(c)
 	var commits []session.Commit
 	if c.Program != "" && c.Trigger == checkpoint.TriggerSessionEnd {
-		commits = session.CommitsOf(c)
+		commits = trail.Commits()
 	}
 	put(d, WithFacts, Facts{
 		Role: c.Role(), Model: string(c.Session.Model), Title: header.Title, Person: header.Person, Program: header.Program,
@@ -63,7 +64,7 @@ func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 		files[i] = summary.File{Path: file.Path, Operation: file.Operation, Relative: checkpoint.Label(tops.Relative(file.Path))}
 	}
 	put(d, WithFiles, files)
-	put(d, WithTrail, pull.TrailOf(c))
+	put(d, WithTrail, trail)
 
 	entries := EntriesOf(c)
 	put(d, WithEntries, entries)

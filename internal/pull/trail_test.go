@@ -3,6 +3,7 @@ package pull
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +99,20 @@ func TestATrailFollowsWhatGitPrinted(t *testing.T) {
 	}
 	if want := "main0 tax1 tax0 refunds1 refunds0"; strings.Join(got, " ") != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAFileThatIsWrittenWholeLeavesRoomInTheSample(t *testing.T) {
+	write := func(file, content string) checkpoint.ToolCall {
+		return checkpoint.ToolCall{Name: "Write", Parameters: testkit.Must(json.Marshal(map[string]string{"file_path": file, "content": content}))}
+	}
+	var long strings.Builder
+	for i := range 1000 {
+		fmt.Fprintln(&long, "the same old line", i)
+	}
+	lines := TrailOf(checkpointOf("main", write("/shop/old.md", long.String()), write("/shop/tax.go", "return cents * rate"))).Stretches[0].Lines
+	if !slices.Contains(lines, added("tax.go", "return cents * rate")) {
+		t.Errorf("got %v", lines)
 	}
 }
 

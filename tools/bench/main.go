@@ -35,7 +35,7 @@ func main() {
 		launch(os.Args[2:])
 		return
 	}
-	only := flag.String("only", "read,cost,memory,scale,write,blame,review,serve,capture,ccusage,snapshot,fleet", "the parts to run")
+	only := flag.String("only", "read,cost,memory,scale,write,blame,pulls,review,serve,capture,ccusage,snapshot,fleet", "the parts to run")
 	keep := flag.String("dir", "", "keep the stores in this folder, and use them again")
 	flag.Parse()
 	os.Exit(run(*keep, strings.Split(*only, ",")))
@@ -61,6 +61,7 @@ func run(dir string, parts []string) (code int) {
 			"read": b.reading, "scale": b.scaling, "serve": b.serving, "capture": b.capturing, "snapshot": b.snapshotting,
 			"blame": b.blaming, "review": b.reviewing, "memory": b.remembering,
 			"write": b.writing,
+			"pulls": b.pulling,
 			"cost":  b.costing, "ccusage": b.besideCcusage,
 			"fleet": b.fleet,
 		}[name]
