@@ -37,7 +37,7 @@ func newReview(a *app) *cobra.Command {
 		Long: "It also reports skipped hooks, tests that were switched off after they failed,\n" +
 			"and claims of a pass that the record denies. A branch counts from where it left\n" +
 			"the default one, and a merge stands for what it brought in.\n" +
-			"With --format markdown, it prints a comment that is safe on a public pull request.",
+			"--format markdown prints a comment that is safe on a public pull request.",
 		Example: `egg-checkpoint --demo review coupons
 egg-checkpoint --demo review --pr 58 --format markdown
 egg-checkpoint review origin/main..HEAD --fail-on failed,stale,not_run`,

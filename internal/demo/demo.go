@@ -43,7 +43,7 @@ type step struct {
 	Ask, Say, Read, Edit, Write, Run, Passes, Fails string
 	// Declined is what the person said as they refused Run.
 	Declined checkpoint.Label
-	// Commit is the subject of a commit.
+	// Commit is the subject of a commit, which comes before Say.
 	Commit string
 }
 
@@ -80,7 +80,8 @@ func (b *builder) play(p pipeline, r run) error {
 		b.now = b.now.Add((time.Duration(r.Minutes) * time.Minute / time.Duration(len(r.Steps)+1)).Truncate(time.Second))
 		if s.Commit != "" {
 			_, sha := b.namesOf(c)
-			s.Run, s.Passes = fmt.Sprintf("git commit -am %q", s.Commit), fmt.Sprintf("[%s %.7s] %s", c.Branch, sha, s.Commit)
+			commit := step{Run: fmt.Sprintf("git commit -am %q", s.Commit), Passes: fmt.Sprintf("[%s %.7s] %s", c.Branch, sha, s.Commit)}
+			record(c, commit, checkpoint.At(b.now.Add(-time.Second)))
 		}
 		record(c, s, checkpoint.At(b.now))
 		n := int64(i)

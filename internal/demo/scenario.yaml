@@ -14,8 +14,8 @@
          {run: git push origin coupons, declined: "Not yet. The discount must come off before tax, not after."},
          {edit: cart/total.go},
          {run: go test ./cart/..., passes: "ok  shop/cart  0.22s"},
-         {say: "Coupons now come off before tax, and a total never falls below zero."},
-         {commit: Add coupon codes to the cart}]}
+         {run: git diff --check},
+         {commit: Add coupon codes to the cart, say: "Coupons now come off before tax, and a total never falls below zero."}]}
 - branch: main
   start: 2026-02-25T13:05:00Z
   runs:
@@ -57,8 +57,8 @@
        steps: [
          {read: billing/refund.go}, {read: cart/total.go},
          {write: docs/design/refunds.md},
-         {say: "A refund becomes a list of order lines. The design is in docs/design/refunds.md."},
-         {commit: Design partial refunds}]}
+         {run: git diff --check},
+         {commit: Design partial refunds, say: "A refund becomes a list of order lines. The design is in docs/design/refunds.md."}]}
     - {role: reviewer_plan, phase: plan, model: claude-sonnet-4-6, minutes: 3, effort: 3,
        task: "Review the plan for issue 42.",
        steps: [
@@ -77,8 +77,8 @@
          {commit: Share a discount among refunded lines},
          {write: store/migrations/014_refund_lines.sql}, {edit: api/orders.go},
          {run: go build ./..., passes: ""},
-         {say: "Partial refunds work through POST /orders/{id}/refunds. Migration 014 adds the refund_lines table."},
-         {commit: Offer partial refunds in the API}]}
+         {run: git diff --check},
+         {commit: Offer partial refunds in the API, say: "Partial refunds work through POST /orders/{id}/refunds. Migration 014 adds the refund_lines table."}]}
     - {role: tester, phase: implement, model: claude-sonnet-4-6, minutes: 14, effort: 12, status: failed,
        task: "Test partial refunds, including two refunds of one order at once.",
        errors: ["The integration tests need Postgres, which this sandbox does not have"],
@@ -121,8 +121,8 @@
        steps: [
          {edit: cart/format.go}, {edit: cart/total.go}, {write: cart/format_test.go},
          {run: go test ./cart/..., passes: "ok  shop/cart  0.18s"},
-         {say: "The total now reads 合計 ¥1,200 instead of ¥1,200.00."},
-         {commit: Take the decimals from the currency}]}
+         {run: git diff --check},
+         {commit: Take the decimals from the currency, say: "The total now reads 合計 ¥1,200 instead of ¥1,200.00."}]}
     - {role: checker, phase: implement, model: claude-haiku-4-5, minutes: 2, effort: 2,
        task: "Run the linters and the unit tests on egg/issue-43.",
        steps: [
