@@ -239,6 +239,11 @@ func TestATestIsReportedIfItIsSwitchedOffWhileItFails(t *testing.T) {
 			failsWith("npx jest", "FAIL src/tax.test.js\n  ● tax › rounds up\nTests: 1 failed, 1 total"),
 			changes("src/tax.test.js", "it('rounds up', () => {", "it.skip('rounds up', () => {"),
 		}, true},
+		"in a patch": {[]step{fails, func(s story.Session) {
+			call := &s.Runs("").ToolCalls[len(s.ToolCalls)-1]
+			call.Name, call.Parameters = "apply_patch", []byte(`{"input": "@@ func TestRate(t *testing.T) {\n+\tt.Skip()\n"}`)
+			call.Changes = []checkpoint.LineHashes{{Path: top + "tax/all_test.go", After: blame.HashText("t.Skip()").String()}}
+		}}, true},
 		"before it failed":  {[]step{skips, fails}, false},
 		"after it passed":   {[]step{fails, passes, skips}, false},
 		"and on again":      {[]step{fails, skips, changes(file, "\tt.Skip(\"flaky\")\n"+body, body)}, false},
