@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -93,7 +94,8 @@ func handoffOf(ctx context.Context, env *Env, filter checkpoint.Filter, found *C
 		priceRows(env, found)
 		var err error
 		request.Standing, err = standingOf(ctx, env, &request, quick)
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			request.Standing.MayLackCommits = true
 			found.Warn(Note, "the brief may lack the last commits and the merge: %v", err)
 		}
 	}

@@ -19,8 +19,8 @@ type Standing struct {
 	// IsDefault says that the work is on the default branch. Otherwise Default names that, if git told what was merged into it.
 	IsDefault bool
 	Default   string
-	// MayLackMerge says that git was not read far enough to rule out a merge.
-	MayLackMerge bool
+	// MayLackMerge says that git was not read far enough to rule out a merge, and MayLackCommits that reading it failed.
+	MayLackMerge, MayLackCommits bool
 	// Number and Title are those of the work's pull request, if it has one. MergedAt is 0 unless it is known to be merged.
 	Number   checkpoint.Number
 	Title    string
@@ -52,7 +52,7 @@ func (c *itemCollector) addState(sessions []personalSession) {
 	c.addMerge(sessions)
 	lastCommit := c.addCommits(sessions)
 	edited := slices.MaxFunc(sessions, func(a, b personalSession) int { return cmp.Compare(a.State.EditedAt, b.State.EditedAt) })
-	if at := edited.State.EditedAt; at > max(lastCommit, c.request.Standing.MergedAt) {
+	if at := edited.State.EditedAt; at > max(lastCommit, c.request.Standing.MergedAt) && !c.request.Standing.MayLackCommits {
 		c.state(mergeRank, edited.id, "Files were edited on "+c.minute(at)+", and no later commit is known")
 	}
 	c.addTests(c.recentWork(sessions), edited.State.EditedAt)
