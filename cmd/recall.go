@@ -76,20 +76,15 @@ func recallFor(ctx context.Context, a *app, labels agent.Labels, event agent.Eve
 	opener := a.newOpener()
 	defer opener.Close()
 	store := access.NewReader(opener)
-	view := store.AtHand(ctx)
-	if view == nil {
+	past, found := pastAtHand(ctx, store, top, event.Session)
+	if !found {
 		return "", nil
 	}
-	worktrees := agent.Worktrees(top)
-	inWorktree := func(folder string) bool {
-		found, _ := gitinfo.TopFolder(folder)
-		return folder != "" && slices.Contains(worktrees, found)
-	}
 	recaller := recall.Recaller{
-		Past:  ask.Past{View: view, Repos: store.Repos(ctx), InCheckout: inWorktree, Session: event.Session},
+		Past:  past,
 		IsNew: recall.Told(cache.RecallFolder(a.settings.CacheDir)).IsNew(event),
 		Brief: func(work checkpoint.Filter, rows []summary.Row, maxBytes int) string {
-			env := &ask.Env{Store: ask.From(view), Now: a.now().In(a.settings.Zone), Prices: a.prices, Machine: machine{a, store}}
+			env := &ask.Env{Store: ask.From(past.View), Now: a.now().In(a.settings.Zone), Prices: a.prices, Machine: machine{a, store}}
 			return ask.QuickBrief(ctx, env, work, rows, maxBytes)
 		},
 		Work: func() checkpoint.Filter {
@@ -133,6 +128,6 @@ func prepareRecall(ctx context.Context, a *app) {
 	_, err := read(a, func(store *access.Reader) (*ask.Synced, error) { return store.Sync(ctx) })
 	// A checkout without an origin has no store until its first session is recorded.
 	if err != nil && !errors.Is(err, gitinfo.ErrNoOrigin) {
-		a.streams.Warnf("recall is silent until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))
+		a.streams.Warnf("the hooks know no earlier sessions until `egg-checkpoint sync` can fill the cache: %s", fault.Sentence(err))
 	}
 }
