@@ -70,7 +70,8 @@ func (t Topic) excerpt(said string) string {
 	if best < 0 {
 		return session.Opening(said, longestText)
 	}
-	return session.Opening(strings.Join(lines[:best], "\n"), longestHead) + "\n[…]\n" + text.Clip(strings.Join(lines[best:], "\n"), longestPart)
+	head := session.Opening(strings.Join(lines[:best], "\n"), longestHead)
+	return head + "\n[…]\n" + text.Clip(strings.Join(lines[best:], "\n"), longestPart)
 }
 
 func (t Topic) quote(entry session.Entry) *session.Entry {

@@ -103,7 +103,8 @@ var (
 	refusing   = text.LazyRegexp(`(?i)^(?:(?:no|nope|wait|actually|undo|revert|don['’]?t|do not|never)\b|stop(?:[,.!]|$| \w+ing\b))`)
 	preferring = text.LazyRegexp(`(?i)\b(?:should(?:n['’]?t| not)|instead|rather than|(?:that|this|it)(?: is|['’]s) wrong|` +
 		`I don['’]?t (?:want|like)|no need)\b`)
-	forbidding  = text.LazyRegexp(`(?i)(?:^|[.,;:!?-] |\b(?:please|but|and|just|so) )(?:don['’]?t|do not|never)\b|\b(?:must not|(?:must|should) never)\b`)
+	forbidding = text.LazyRegexp(`(?i)(?:^|[.,;:!?-] |\b(?:please|but|and|just|so) )(?:don['’]?t|do not|never)\b|` +
+		`\b(?:must not|(?:must|should) never)\b`)
 	turningBack = text.LazyRegexp(`(?i)\b(?:(?:I|I['’]ll|I will|I['’]m|I['’]ve|let me) (?:just |now )?` +
 		`(?:revert|undo|abandon|back(?:ed|ing)? (?:it|that|this) out|roll(?:ed|ing)? back)\w*|I tried\b.*\bbut|` +
 		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end)\b|` +
