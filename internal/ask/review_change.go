@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/pull"
 	"egg-checkpoint/internal/review"
 )
 
@@ -21,7 +22,7 @@ func reviewNamed(ctx context.Context, env *Env, name, repo string) (*Reviewed, e
 	if !inCheckout {
 		return inStore.reviewRecorded(ctx, name, noCheckout)
 	}
-	commits, err := checkout.Range(ctx, name)
+	commits, err := readRange(ctx, checkout, name)
 	switch {
 	case errors.Is(err, blame.ErrNoCommit) && strings.Contains(name, ".."):
 		return nil, fault.WithNext(fmt.Errorf("cannot read %.80q: %w", name, err), "Fetch both of its ends, with their history.")
@@ -38,6 +39,13 @@ func reviewNamed(ctx context.Context, env *Env, name, repo string) (*Reviewed, e
 	}
 	return nil, fault.WithNext(fmt.Errorf("%.80s has no commits to review", name),
 		"Name a commit such as HEAD, a range such as HEAD~3..HEAD, another branch, or a pull request with --pr.")
+}
+
+func readRange(ctx context.Context, checkout blame.Checkout, name string) (*blame.Range, error) {
+	return checkout.Range(ctx, name, func() (string, []string, error) {
+		tips, err := pull.ReadTips(ctx, checkout)
+		return tips.Branch, tips.SHAs, err
+	})
 }
 
 const noCheckout = "there is no checkout"

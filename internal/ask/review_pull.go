@@ -69,7 +69,7 @@ func (r *reviewer) commitsOfPull(ctx context.Context, request *pull.Request) (co
 	case name == "":
 		return nil, lacking, nil
 	}
-	commits, err = checkout.Range(ctx, name)
+	commits, err = readRange(ctx, checkout, name)
 	if errors.Is(err, blame.ErrNoCommit) || err == nil && len(commits.Commits) == 0 {
 		return nil, lacking, nil
 	}

@@ -1,6 +1,7 @@
 package blame
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,12 +23,15 @@ type Range struct {
 	MergedAt time.Time
 }
 
+// DefaultBranch returns the name of the default branch, and its tips here and on the remotes.
+type DefaultBranch func() (name string, tips []string, err error)
+
 // mostInRange bounds the commits of a Range.
 const mostInRange = 1000
 
 // Range reads A..B, a commit, what a merge brought in, or a branch from where it left the default one. "" is what is checked out.
 // It needs only `git show` and `git rev-parse`, which a sandbox allows.
-func (c Checkout) Range(ctx context.Context, name string) (*Range, error) {
+func (c Checkout) Range(ctx context.Context, name string, findDefault DefaultBranch) (*Range, error) {
 	if strings.HasPrefix(name, "-") {
 		return nil, ErrNoCommit
 	}
@@ -38,7 +42,7 @@ func (c Checkout) Range(ctx context.Context, name string) (*Range, error) {
 	}
 	if name == "" {
 		ref, _ := c.fullName(ctx, "HEAD")
-		return c.branchRange(ctx, "HEAD", branchOf(ref))
+		return c.branchRange(ctx, "HEAD", branchOf(ref), findDefault)
 	}
 	ref, err := c.fullName(ctx, name)
 	if err != nil {
@@ -46,7 +50,7 @@ func (c Checkout) Range(ctx context.Context, name string) (*Range, error) {
 	}
 	switch branch := branchOf(ref); {
 	case branch != "" && name != "HEAD" && name != "@":
-		return c.branchRange(ctx, ref, branch)
+		return c.branchRange(ctx, ref, branch, findDefault)
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", ErrNoCommit, err)
 	}
@@ -74,26 +78,35 @@ func branchOf(ref string) string {
 	return ""
 }
 
-// branchRange leaves out what the default branch has, here, at origin or upstream. So of the default branch, it gives what is not pushed.
-func (c Checkout) branchRange(ctx context.Context, tip, branch string) (*Range, error) {
-	for _, candidate := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
-		ref, err := c.fullName(ctx, candidate)
-		if err != nil || branchOf(ref) == "" {
-			continue
-		}
-		r, revisions := &Range{Branch: branch, Default: branchOf(ref)}, []string{tip, "^" + ref}
-		for _, other := range []string{"refs/heads/" + r.Default, "refs/remotes/upstream/" + r.Default} {
-			if other == ref || branch == r.Default {
-				continue
-			}
-			if _, err := c.fullName(ctx, other); err == nil {
-				revisions = append(revisions, "^"+other)
-			}
-		}
-		return c.readRange(ctx, r, revisions...)
+// branchRange leaves out what the default branch has. Of the default branch itself, it gives what is not pushed.
+func (c Checkout) branchRange(ctx context.Context, tip, branch string, findDefault DefaultBranch) (*Range, error) {
+	name, tips, err := findDefault()
+	if err != nil {
+		name, tips = c.guessDefault(ctx)
 	}
-	return nil, fault.WithNext(errors.New("git does not tell which branch is the default one"),
-		"Name the commits as BASE..BRANCH, or run `git remote set-head origin --auto`.")
+	if name == "" {
+		return nil, fault.WithNext(errors.New("git does not tell which branch is the default one"),
+			"Name the commits as BASE..BRANCH, or run `git remote set-head origin --auto`.")
+	}
+	r, revisions := &Range{Branch: branch, Default: name}, []string{tip}
+	if branch == name {
+		pushed, _ := c.fullName(ctx, "origin/"+name)
+		tips = []string{cmp.Or(pushed, tip)}
+	}
+	for _, base := range tips {
+		revisions = append(revisions, "^"+base)
+	}
+	return c.readRange(ctx, r, revisions...)
+}
+
+// guessDefault is for a sandbox, whose git lists no refs.
+func (c Checkout) guessDefault(ctx context.Context) (name string, tips []string) {
+	for _, candidate := range []string{"origin/HEAD", "origin/main", "origin/master", "main", "master"} {
+		if ref, _ := c.fullName(ctx, candidate); branchOf(ref) != "" {
+			return branchOf(ref), []string{ref}
+		}
+	}
+	return "", nil
 }
 
 func (c Checkout) commitRange(ctx context.Context, name string) (*Range, error) {

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/session"
+	"egg-checkpoint/internal/text"
 )
 
 var (
@@ -41,6 +42,14 @@ func isLockFile(file string) bool {
 // editsCode reports whether the event may have changed code of the repository.
 func (e *Event) editsCode() bool {
 	return e.Kind == Edited && !session.IsOutside(e.Path) && isCode(e.Path)
+}
+
+// scratchPath matches the places where an agent keeps files of its own.
+var scratchPath = text.LazyRegexp(`(?i)^/(?:dev|var/folders|private/var)/|/(?:tmp|temp)/[^/]*$|^(?:/private)?/tmp/|/AppData/|/\.\w+/(?:plans|projects)/`)
+
+// mayEditCode is editsCode with the files of checkouts that were not recognized.
+func (e *Event) mayEditCode() bool {
+	return e.editsCode() || e.Kind == Edited && isCode(e.Path) && !scratchPath().MatchString(e.Path)
 }
 
 // isOf reports whether the event's path is that of a file, which is named from the top of the repository.

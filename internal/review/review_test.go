@@ -138,6 +138,8 @@ func TestOnlyASessionOnTheSameWorkTestsAChange(t *testing.T) {
 		"the same pipeline":          {[]step{elsewhere("egg/code", "issue-7")}, []step{elsewhere("egg/test", "issue-7"), passes}, Passed},
 		"main, in the same checkout": {[]step{elsewhere("main", "")}, []step{elsewhere("main", ""), passes}, Passed},
 		"main, in another checkout":  {[]step{func(s story.Session) { s.Branch = "main" }}, []step{elsewhere("main", ""), passes}, NotRun},
+		"after edits elsewhere":      {nil, []step{runs("sed -i s/a/b/ /srv/shop/cart/total.go", ""), fails}, NotRun},
+		"after a scratch file":       {nil, []step{runs("echo hello > /tmp/try.go", ""), passes}, Passed},
 		"after further edits":        {nil, []step{edits("cart/total.go"), fails}, NotRun},
 	} {
 		var sessions []Session

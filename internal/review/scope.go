@@ -105,7 +105,7 @@ func (t *Timeline) eventsIn(s *scope, until checkpoint.Time) (events []event, we
 		if !s.has(e.session, e.Branch, e.At) {
 			continue
 		}
-		if e.At > s.made && (e.editsCode() || e.Kind == Committed && e.Entry != 0) {
+		if e.At > s.made && (e.mayEditCode() || e.Kind == Committed && e.Entry != 0) {
 			return events, true
 		}
 		key := identity{e.Kind, e.At, e.Path, e.Text}

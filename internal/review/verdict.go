@@ -44,7 +44,7 @@ func (s *scope) judge(events []event) judgement {
 	case edit < 0:
 		return because(Finding{Kind: Unknown, Message: "The record has no edit of this code."})
 	}
-	return untested(events[edit], events[:edit], since)
+	return s.untested(events[edit], events[:edit], since)
 }
 
 // sees reports whether a run had an edit. One in another checkout has it only once it is committed.
@@ -54,7 +54,7 @@ func (s *scope) sees(run, edit event) bool {
 }
 
 // untested judges an edit that no pass follows, given the events before and after it.
-func untested(edit event, before, after []event) judgement {
+func (s *scope) untested(edit event, before, after []event) judgement {
 	if at := lastOf(after, event.isRun); at >= 0 {
 		finding := Finding{Kind: Unknown, Message: "Tests may have run after the last edit, but their result was not seen."}
 		finding.Command, finding.Citation = after[at].Run.Command, after[at].cite()
@@ -63,7 +63,8 @@ func untested(edit event, before, after []event) judgement {
 	if at := lastOf(after, event.isGap); at >= 0 {
 		return because(Finding{Kind: Unknown, Message: "A subagent worked after the last edit, and its calls were not recorded.", Citation: after[at].cite()})
 	}
-	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Path: edit.Path, Citation: edit.cite()}
+	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Citation: edit.cite()}
+	finding.Path = slices.Min(s.code.editedBy(edit.Event))
 	at := lastOf(before, event.isPass)
 	if at < 0 {
 		at = lastOf(before, event.isRun)
