@@ -106,8 +106,11 @@ func openFailures(events []event) (open, doubted []int) {
 		return nil, nil
 	}
 	sure, lastGap := failure.SurelyFailing(runs), lastOf(events, event.isGap)
+	lastTask := lastOf(events, func(e event) bool { return e.isPass() && len(e.Run.Ran.Echoed) > 0 })
 	for _, run := range failing {
-		if _, isSure := slices.BinarySearch(sure, run); isSure && places[run] > lastGap {
+		// Where nothing is known of what a failed task ran, any other task may have run it again.
+		mayBeRepeated := runs[run].IsOpaque && len(runs[run].Packages.Names) == 0 && places[run] < lastTask
+		if _, isSure := slices.BinarySearch(sure, run); isSure && places[run] > lastGap && !mayBeRepeated {
 			open = append(open, places[run])
 		} else {
 			doubted = append(doubted, places[run])
