@@ -79,8 +79,8 @@ func TestTheManualsWorkflowKeepsOneCommentAndGates(t *testing.T) {
 
 	const code = "package shop\n\nfunc Coupon(cents, off int) int { return max(cents-off, 0) }\n"
 	scribe := synth.Scribe{Session: "coder", Folder: checkout, At: time.Now().Add(-time.Hour)}
-	transcript := scribe.Say("user", "Add coupons") + scribe.Call("Write", map[string]string{"file_path": checkout + "/coupon.go", "content": code}) +
-		scribe.Result("Written.", false)
+	write := scribe.Call("Write", map[string]string{"file_path": checkout + "/coupon.go", "content": code})
+	transcript := scribe.Say("user", "Add coupons") + write + scribe.Result("Written.", false)
 	testkit.Git(t, checkout, "commit", "--quiet", "--allow-empty", "--message", "Start")
 	testkit.Git(t, checkout, "switch", "--quiet", "--create", "coupons")
 	testkit.WriteFile(t, filepath.Join(checkout, "coupon.go"), code)

@@ -166,7 +166,8 @@ func (a *Reviewed) setCost(spent *Priced) {
 // addMetBefore looks for the failures in the month before the change began. An older one has long been mended, or is known to all.
 func (r *reviewer) addMetBefore(ctx context.Context, answer *Reviewed) error {
 	const month, mostLookedFor = 30 * 24 * time.Hour, 10
-	before := checkpoint.Filter{Since: answer.Began - checkpoint.Time(month.Microseconds()), Until: answer.Began, Home: strings.Join(r.repos, ",")}
+	since := answer.Began - checkpoint.Time(month.Microseconds())
+	before := checkpoint.Filter{Since: since, Until: answer.Began, Home: strings.Join(r.repos, ",")}
 	for i := range answer.Findings {
 		finding := &answer.Findings[i]
 		if finding.Kind != review.Failed {

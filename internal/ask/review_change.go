@@ -119,7 +119,8 @@ func (r *reviewer) warnOfLacks(commit *blame.Commit) {
 		r.found.Warn(Approximate, "other sessions may have written part of %.7s: %s", commit.SHA, cutCommit)
 	}
 	if commit.Shallow {
-		r.found.Warn(Approximate, "this clone is shallow, so git cannot tell what %.7s changed; `git fetch --unshallow` gets its parent", commit.SHA)
+		r.found.Warn(Approximate, "this clone is shallow, so git cannot tell what %.7s changed; `git fetch --unshallow` gets its parent",
+			commit.SHA)
 	}
 }
 
@@ -226,5 +227,6 @@ func nameOfWork(filter *checkpoint.Filter) string {
 }
 
 func (r *reviewer) warnOfStoreAlone(why string) {
-	r.found.Warn(Approximate, "%s, so this comes from the store alone: it lacks people's own commits, and may count edits that were not kept", why)
+	r.found.Warn(Approximate,
+		"%s, so this comes from the store alone: it lacks people's own commits, and may count edits that were not kept", why)
 }

@@ -71,8 +71,9 @@ func withoutNamesakes(commit *Commit, writers []SessionWork) []SessionWork {
 	if !slices.ContainsFunc(writers, func(w SessionWork) bool { return slices.ContainsFunc(w.Commits, isOriginal) }) {
 		return writers
 	}
+	isOther := func(made SessionCommit) bool { return !made.matchesSHA(commit.SHA) }
 	for i := range writers {
-		writers[i].Commits = slices.DeleteFunc(slices.Clone(writers[i].Commits), func(made SessionCommit) bool { return !made.matchesSHA(commit.SHA) })
+		writers[i].Commits = slices.DeleteFunc(slices.Clone(writers[i].Commits), isOther)
 	}
 	return writers
 }

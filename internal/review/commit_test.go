@@ -23,7 +23,8 @@ func rules(name string, count int) (code string) {
 func committed(code string, authored, amended int, played ...story.Session) Review {
 	day := func(number int) time.Time { return time.Date(2026, 3, number, 12, 0, 0, 0, time.UTC) }
 	diff := &blame.Commit{SHA: "c0ffee1234", Subject: "Add rates", Authored: day(authored), Committed: day(amended)}
-	change := blame.Change{Origin: &blame.Origin{SHA: diff.SHA, Authored: diff.Authored, Committed: diff.Committed, Names: []string{"tax/rate.go"}}}
+	origin := &blame.Origin{SHA: diff.SHA, Authored: diff.Authored, Committed: diff.Committed, Names: []string{"tax/rate.go"}}
+	change := blame.Change{Origin: origin}
 	for line := range strings.Lines(code) {
 		change.Lines = append(change.Lines, blame.Line{Text: strings.TrimSpace(line), Origin: change.Origin})
 	}
@@ -32,7 +33,8 @@ func committed(code string, authored, amended int, played ...story.Session) Revi
 	var sessions []Session
 	for _, s := range played {
 		work := blame.SessionWorkOf(s.Checkpoint)
-		writers, sessions = append(writers, work), append(sessions, Session{Session: work.Session, Activity: ActivityOf(s.Checkpoint, work.Work)})
+		writers = append(writers, work)
+		sessions = append(sessions, Session{Session: work.Session, Activity: ActivityOf(s.Checkpoint, work.Work)})
 	}
 	return NewTimeline(sessions).Judge(Change{Commits: []Commit{Trace(diff, change.Origin.Names, writers)}})
 }

@@ -14,8 +14,9 @@ var (
 	proseEndings = []string{".md", ".mdx", ".mdc", ".markdown", ".rst", ".adoc"}
 	// illustrations are prose in a folder of documents, and may be a test's input anywhere else.
 	illustrations = []string{".txt", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".pdf"}
-	proseNames    = []string{"readme", "license", "licence", "notice", "authors", "changelog", "copying", "codeowners", ".gitignore", ".mailmap"}
-	testFolders   = []string{"testdata", "fixtures", "__snapshots__"}
+	proseNames    = []string{"readme", "license", "licence", "notice", "authors", "changelog", "copying",
+		"codeowners", ".gitignore", ".mailmap"}
+	testFolders = []string{"testdata", "fixtures", "__snapshots__"}
 )
 
 // isCode reports whether a change to a file could change what tests do. All is code that is not known to be prose.
@@ -45,7 +46,8 @@ func (e *Event) editsCode() bool {
 }
 
 // scratchPath matches the places where an agent keeps files of its own.
-var scratchPath = text.LazyRegexp(`(?i)^/(?:dev|var/folders|private/var)/|/(?:tmp|temp)/[^/]*$|^(?:/private)?/tmp/|/AppData/|/\.\w+/(?:plans|projects)/`)
+var scratchPath = text.LazyRegexp(`(?i)^/(?:dev|var/folders|private/var)/|/(?:tmp|temp)/[^/]*$|^(?:/private)?/tmp/|` +
+	`/AppData/|/\.\w+/(?:plans|projects)/`)
 
 // mayEditCode is editsCode with the files of checkouts that were not recognized.
 func (e *Event) mayEditCode() bool {

@@ -150,7 +150,8 @@ func (t *Timeline) participants(change *Change, s *scope, events []event) []Part
 	for _, run := range slices.Backward(t.sessions) {
 		id := run.SessionID
 		if wrote := s.parts[id] != nil; !listed[id] && (wrote || tested[id] || slices.Contains(change.Sessions, id)) {
-			all, listed[id] = append(all, Participant{id, run.CheckpointID, run.Title, run.Task, run.Person, run.Role, wrote, tested[id]}), true
+			all = append(all, Participant{id, run.CheckpointID, run.Title, run.Task, run.Person, run.Role, wrote, tested[id]})
+			listed[id] = true
 		}
 	}
 	slices.Reverse(all)

@@ -93,7 +93,8 @@ func TestTheVerdictGoesByTheOrderOfEditsAndRuns(t *testing.T) {
 		"an edit after a failure":     {[]step{fails, edits("tax/rate.go")}, Failed},
 		"a narrower pass":             {[]step{fails, runs("go test ./cart", "ok  \tshop/cart\t0.01s")}, Failed},
 		"another task after a failed one": {[]step{
-			runs("mise run test:db | grep FAIL", "--- FAIL: TestRate (0.00s)"), runs("mise run test:ci", "[test:ci] $ go test -tags=db ./...\n"+allPass),
+			runs("mise run test:db | grep FAIL", "--- FAIL: TestRate (0.00s)"),
+			runs("mise run test:ci", "[test:ci] $ go test -tags=db ./...\n"+allPass),
 		}, Unknown},
 		"an unseen run":                {[]step{unseen}, Unknown},
 		"an unseen run after a pass":   {[]step{passes, unseen}, Passed},
@@ -235,7 +236,7 @@ func TestATestIsReportedIfItIsSwitchedOffWhileItFails(t *testing.T) {
 		want  bool
 	}{
 		"in the file that failed": {[]step{fails, skips, passes}, true},
-		"by name":                 {[]step{fails, changes("tax/all_test.go", "func TestRate(t *T) {", "func TestRate(t *T) {\n\tt.Skip()")}, true},
+		"by name":                 {[]step{fails, changes("tax/all_test.go", "func TestRate() {", "func TestRate() {\n\tt.Skip()")}, true},
 		"in pytest": {[]step{
 			failsWith("pytest", "FAILED tests/test_tax.py::test_rate - assert 18 == 19\n1 failed in 0.1s"),
 			changes("tests/test_tax.py", "def test_rate():", "@pytest.mark.skip\ndef test_rate():"),

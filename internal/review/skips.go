@@ -30,7 +30,8 @@ var skipWords = [][]byte{[]byte("kip"), []byte("gnore"), []byte("Disabled"), []b
 func (r *reader) readSkips(call *checkpoint.ToolCall, edits []blame.Edit) {
 	for _, place := range r.skips[max(len(r.skips)-mostWeighed, 0):] {
 		skip := &r.events[place]
-		skip.Undone = skip.Undone || slices.ContainsFunc(edits, func(edit blame.Edit) bool { return edit.Path == skip.Path && edit.Removes(skip.Text) })
+		undoes := func(edit blame.Edit) bool { return edit.Path == skip.Path && edit.Removes(skip.Text) }
+		skip.Undone = skip.Undone || slices.ContainsFunc(edits, undoes)
 	}
 	if len(edits) == 0 || !slices.ContainsFunc(skipWords, func(word []byte) bool { return bytes.Contains(call.Parameters, word) }) {
 		return

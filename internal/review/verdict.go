@@ -61,7 +61,8 @@ func (s *scope) untested(edit event, before, after []event) judgement {
 		return because(finding)
 	}
 	if at := lastOf(after, event.isGap); at >= 0 {
-		return because(Finding{Kind: Unknown, Message: "A subagent worked after the last edit, and its calls were not recorded.", Citation: after[at].cite()})
+		const lost = "A subagent worked after the last edit, and its calls were not recorded."
+		return because(Finding{Kind: Unknown, Message: lost, Citation: after[at].cite()})
 	}
 	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Citation: edit.cite()}
 	finding.Path = slices.Min(s.code.editedBy(edit.Event))

@@ -117,7 +117,8 @@ func showFinding(page *output.Page, finding *review.Finding) {
 		}
 	}
 	if len(finding.MetBefore) > 0 {
-		page.Line(dim(indent + metBefore(finding) + ": " + someOf(finding.MetBefore, func(session string) string { return shortSession(page, session) })))
+		sessions := someOf(finding.MetBefore, func(session string) string { return shortSession(page, session) })
+		page.Line(dim(indent + metBefore(finding) + ": " + sessions))
 	}
 }
 
