@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -87,7 +88,7 @@ func (o *captureOptions) run(ctx context.Context, a *app, paths []string) error 
 		report, err := recorder.Capture(ctx, capture.Request{Paths: paths, Labels: labels, DryRun: o.dryRun})
 		if top, found := config.CheckoutTop(a.settings); found && err == nil && len(paths) == 0 && labels.Commit == "" {
 			for _, program := range hooks.Programs() {
-				if problem := checkHookRuns(ctx, recorder, program, top); problem != nil {
+				if problem := checkHookRuns(ctx, recorder, program, top, time.Time{}); problem != nil {
 					report.Warnings = append(report.Warnings, fault.Sentence(problem))
 				}
 			}

@@ -9,7 +9,9 @@ import (
 	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/agent/all"
+	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/capture"
+	"egg-checkpoint/internal/capture/hooks"
 	"egg-checkpoint/internal/config"
 	"egg-checkpoint/internal/store/cache"
 )
@@ -71,10 +73,21 @@ func (m machine) EachUndelivered(ctx context.Context, visit func(*checkpoint.Che
 	return recorder.Pending(ctx, visit)
 }
 
-func (m machine) UnreadPrograms() []string {
+func (m machine) Uncaptured(ctx context.Context) (missing []ask.Uncaptured) {
 	spool, exists := spoolOf(m.settings)
 	if !exists {
 		return nil
 	}
-	return (&capture.Recorder{Opener: m.store.Opener, Spool: spool}).UnreadPrograms()
+	recorder := &capture.Recorder{Opener: m.store.Opener, Spool: spool, Agents: all.Agents()}
+	for _, name := range recorder.UnreadPrograms() {
+		missing = append(missing, ask.Uncaptured{Program: name, Why: "`egg-checkpoint capture` could not read a transcript of " + name + " here"})
+	}
+	top, inCheckout := config.CheckoutTop(m.settings)
+	for _, program := range hooks.Programs() {
+		if inCheckout && checkHookRuns(ctx, recorder, program, top, recorder.LastCapture()) != nil {
+			why := program.Name + " has worked here since its hook last ran; `egg-checkpoint capture` adds that work"
+			missing = append(missing, ask.Uncaptured{Program: program.Name, Why: why})
+		}
+	}
+	return missing
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"egg-checkpoint/internal/access"
 	"egg-checkpoint/internal/agent"
@@ -30,7 +31,7 @@ func diagnosePrograms(ctx context.Context, a *app, d *access.Diagnosis) {
 	for _, program := range hooks.Programs() {
 		found, state := survey[program.Name], program.Check(top)
 		summary := fmt.Sprintf("%s in %s; %s", text.Plural(found.Sessions, "session"), found.Searched, describeHooks(state))
-		problem := cmp.Or(state.Problem, found.Problem, checkHookRuns(ctx, recorder, program, top))
+		problem := cmp.Or(state.Problem, found.Problem, checkHookRuns(ctx, recorder, program, top, time.Time{}))
 		if state.Path != "" && !program.InCheckout && !recorder.HasHooks(ctx, top, program.Written(top)) {
 			problem = fault.WithNext(errors.New("that is for a repository that was at this path before, and does nothing here"),
 				"Run `egg-checkpoint capture install`.")
@@ -52,13 +53,16 @@ func diagnosePrograms(ctx context.Context, a *app, d *access.Diagnosis) {
 	}
 }
 
-// checkHookRuns is nil for a program that has no hooks for the checkout.
-func checkHookRuns(ctx context.Context, recorder *capture.Recorder, program hooks.Program, top string) error {
+// checkHookRuns is nil for a program that has no hooks for the checkout. Work from before since does not count.
+func checkHookRuns(ctx context.Context, recorder *capture.Recorder, program hooks.Program, top string, since time.Time) error {
 	named, err := recorder.Agents.Named(program.Name)
 	if err != nil || program.Check(top).Path == "" {
 		return err
 	}
-	return recorder.CheckHookRuns(ctx, named, agent.LastWritten(program.File(top)))
+	if installed := agent.LastWritten(program.File(top)); installed.After(since) {
+		since = installed
+	}
+	return recorder.CheckHookRuns(ctx, named, since)
 }
 
 func describeHooks(state hooks.State) string {

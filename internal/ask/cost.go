@@ -70,9 +70,8 @@ var Cost = Declaration[*CostRequest, *Spent]{
 	Description: Description{
 		Name: "cost", Route: remote.CostRoute, Paged: []string{"breakdown"},
 		Summary: "Add up what agents spent",
-		Detail: "Each token counts once, however many checkpoints its run has. Here status is\n" +
-			"how the whole run ended, so a failed run's commits count as failed.\n" +
-			"Dates and branches go by each response, so a session may have a part in several.",
+		Detail: "Each token counts once. Here status is how the whole run ended, and dates and\n" +
+			"branches go by each response.",
 	},
 	Defaults: func() *CostRequest { return &CostRequest{} },
 	Answer:   answerCost,
@@ -100,7 +99,7 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	if unread != nil {
 		spending.Warn(Skipped, "the answer is incomplete: part of the spool cannot be read: %v", unread)
 	}
-	lacksTranscripts := warnOfUnreadTranscripts(env, &r.Filter, &spending.Meta)
+	lacksTranscripts := warnOfUncaptured(ctx, env, &r.Filter, &spending.Meta)
 	// The tokens are copied before they are priced: a model that has no price here may have one at the client.
 	spent := &Spent{Spending: *spending}
 	spending.Warnings = slices.Clone(spending.Warnings)
@@ -126,15 +125,15 @@ func answerCost(ctx context.Context, env *Env, r *CostRequest) (*Spent, error) {
 	return spent, nil
 }
 
-// warnOfUnreadTranscripts reports whether the spend may lack a session that `capture` could not read on this machine.
-func warnOfUnreadTranscripts(env *Env, filter *checkpoint.Filter, meta *Meta) (lacksAny bool) {
+// warnOfUncaptured reports whether the spend may lack a session that is on this machine and in no store.
+func warnOfUncaptured(ctx context.Context, env *Env, filter *checkpoint.Filter, meta *Meta) (lacksAny bool) {
 	if env.Machine == nil || filter.Session != "" {
 		return false
 	}
-	for _, program := range env.Machine.UnreadPrograms() {
-		if filter.Program == "" || filter.Program == program {
+	for _, missing := range env.Machine.Uncaptured(ctx) {
+		if filter.Program == "" || filter.Program == missing.Program {
 			lacksAny = true
-			meta.Warn(Approximate, "the total is a lower bound: `egg-checkpoint capture` could not read a transcript of %s here", program)
+			meta.Warn(Approximate, "the total is a lower bound: %s", missing.Why)
 		}
 	}
 	return lacksAny

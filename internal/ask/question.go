@@ -111,11 +111,14 @@ type Machine interface {
 	HasUndelivered() bool
 	// EachUndelivered passes on those of them that wait for the asker's store. It goes on after an error, and returns the first.
 	EachUndelivered(ctx context.Context, visit func(*checkpoint.Checkpoint) error) error
-	// UnreadPrograms lists the programs of which the last capture here could not read some transcript.
-	UnreadPrograms() []string
+	// Uncaptured lists the programs whose work in the checkout is known not to have reached the store.
+	Uncaptured(ctx context.Context) []Uncaptured
 	// AwaitDelivery waits for a delivery that is under way, and reports whether the store is worth asking again.
 	AwaitDelivery(ctx context.Context) bool
 }
+
+// Uncaptured is a program whose sessions a store lacks, with the cause as a clause.
+type Uncaptured struct{ Program, Why string }
 
 // Read fills a request from named values, which may also name the time zone.
 func (env *Env) Read(request Request, values url.Values) error {

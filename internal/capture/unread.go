@@ -1,13 +1,13 @@
 package capture
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/base/disk"
 	"egg-checkpoint/internal/config"
 )
@@ -27,14 +27,11 @@ func (r *Recorder) noteUnread(report *Report) error {
 			programs = append(programs, doubt.Program)
 		}
 	}
-	if len(programs) > 0 {
-		return disk.Replace(r.unreadFileOf(), []byte(strings.Join(programs, "\n")))
-	}
-	if err := os.Remove(r.unreadFileOf()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return disk.Replace(r.unreadFileOf(), []byte(strings.Join(programs, "\n")))
 }
+
+// LastCapture returns when all the checkout's sessions were last captured into this store, or the zero time.
+func (r *Recorder) LastCapture() time.Time { return agent.LastWritten(r.unreadFileOf()) }
 
 // UnreadPrograms lists the programs of which the last capture here could not read some transcript.
 func (r *Recorder) UnreadPrograms() []string {
