@@ -167,7 +167,7 @@ const revision = 2
 
 // ReadersVersion grows with a release that reads more from the same files, so that the next capture reads them again.
 // Only a session whose calls or tokens then differ gets a new checkpoint.
-const ReadersVersion = 3
+const ReadersVersion = 4
 
 // identify names a checkpoint by how far its session had come. Labels, redaction and
 // cutting have no part in it, nor which lines are known to be copies, so that no change to them makes a session count as new.

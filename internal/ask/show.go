@@ -97,8 +97,8 @@ func (s *Shown) Price(env *Env) (cost.Line, error) {
 func (s *Shown) Condense(env *Env) (Answer, error) {
 	spent, err := s.Price(env)
 	c := s.Checkpoint
-	messages := c.DistinctMessages()
-	gist := session.DigestOf(c, messages)
+	conversation := session.ConversationOf(c)
+	gist := session.DigestOf(conversation)
 	var dollars *cost.Dollars
 	if c.Usage != nil {
 		dollars = &spent.Cost
@@ -106,7 +106,7 @@ func (s *Shown) Condense(env *Env) (Answer, error) {
 	return &Gist{
 		Summary: summary.Of(c), Role: c.Role(), Task: gist.Task, LastWord: gist.LastWord, Cost: dollars, Caveats: spent.Caveats,
 		Errors: gist.Errors, Failures: session.ForReading(gist.Failures), Corrections: gist.Corrections, Changed: gist.Changed,
-		TaskBy: session.FirstRequest(messages).Author.String(), Stopped: StopOf(c), Links: s.Links, Meta: s.Meta,
+		TaskBy: session.FirstRequest(conversation.Messages).Author.String(), Stopped: StopOf(c), Links: s.Links, Meta: s.Meta,
 	}, err
 }
 
@@ -115,8 +115,7 @@ var Show = Declaration[*ShowRequest, *Shown]{
 	Description: Description{
 		Name: "show", Route: remote.ListRoute + "/{id}", Paged: []string{"open_errors", "failures", "corrections", "files_changed"},
 		Summary: "Show one checkpoint: its task, outcome, files, failures and cost",
-		Detail: "The start of an id or SHA is enough, and so is a name such as HEAD.\n" +
-			"In a checkout, a commit that no hook recorded is traced by its content.",
+		Detail:  "The start of an id or SHA is enough, and so is a name such as HEAD.",
 	},
 	Defaults: func() *ShowRequest { return &ShowRequest{} },
 	Answer: func(ctx context.Context, env *Env, r *ShowRequest) (*Shown, error) {

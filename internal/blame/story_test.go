@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/session"
 )
 
 func TestAShortRequestComesWithWhatItAnswers(t *testing.T) {
@@ -17,7 +18,7 @@ func TestAShortRequestComesWithWhatItAnswers(t *testing.T) {
 		message := checkpoint.Message{Role: said[0], Content: checkpoint.Label(said[1]), Timestamp: checkpoint.At(minute(i))}
 		c.Transcript.Messages = append(c.Transcript.Messages, message)
 	}
-	story := StoryOf(c, WorkOf(c).Edits[0].Entry, Topic{file: "tax.go"})
+	story := StoryOf(c, WorkOf(session.ConversationOf(c)).Edits[0].Entry, Topic{file: "tax.go"})
 	if len(story.Asked) != 2 || story.Asked[0].Text != task || story.Asked[1].Text != "do 1" {
 		t.Errorf("asked %+v", story.Asked)
 	}
@@ -33,7 +34,7 @@ func TestAShortRequestComesWithWhatItAnswers(t *testing.T) {
 func storyAfter(edit checkpoint.ToolCall, calls []checkpoint.ToolCall, messages ...checkpoint.Message) *Story {
 	c := &checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}, ToolCalls: append(calls, edit)}
 	c.Files = []checkpoint.FileOperation{{Path: "tax.go", Operation: "edit", Timestamp: edit.Timestamp}}
-	return StoryOf(c, WorkOf(c).Edits[0].Entry, TopicOf("tax.go", []string{"func Tax(cents int, country string)"}, 1))
+	return StoryOf(c, WorkOf(session.ConversationOf(c)).Edits[0].Entry, TopicOf("tax.go", []string{"func Tax(cents int, country string)"}, 1))
 }
 
 func saidAt(at int, role, said string) checkpoint.Message {

@@ -81,7 +81,7 @@ type SessionCommit struct {
 
 // SessionWorkOf returns a checkpoint's session with all its work.
 func SessionWorkOf(c *checkpoint.Checkpoint) SessionWork {
-	return SessionWork{SessionOf(&c.Header), WorkOf(c)}
+	return SessionWork{SessionOf(&c.Header), WorkOf(session.ConversationOf(c))}
 }
 
 // SessionOf names the session of a checkpoint.
@@ -90,7 +90,7 @@ func SessionOf(h *checkpoint.Header) Session {
 }
 
 // WorkOf returns what a checkpoint's session wrote and committed. A call without hashes is traced from its parameters.
-func WorkOf(c *checkpoint.Checkpoint) (work Work) {
+func WorkOf(c *session.Conversation) (work Work) {
 	// Until numberEntries, an Entry is the call's place among the calls.
 	for i, call := range c.ToolCalls {
 		at := cmp.Or(call.Timestamp, c.Session.StartedAt)
@@ -103,15 +103,15 @@ func WorkOf(c *checkpoint.Checkpoint) (work Work) {
 			work.Edits = append(work.Edits, edit)
 		}
 	}
-	for i, made := range session.EachCommit(c) {
+	for i, made := range session.EachCommit(c.Checkpoint) {
 		work.Commits = append(work.Commits, SessionCommit{
 			SHA: made.SHA, Subject: made.Subject, Entry: i, At: cmp.Or(made.At, c.Session.StartedAt),
 			Running: made.SHA == "" && c.ToolCalls[i].Success == nil,
 		})
 	}
 	if len(work.Edits)+len(work.Commits) > 0 {
-		work.numberEntries(session.Entries(c))
-		work.namePaths(c)
+		work.numberEntries(c.Entries())
+		work.namePaths(c.Checkouts)
 		markMoves(work.Edits)
 	}
 	if len(c.CommitSHA) >= shortSHA {
@@ -120,11 +120,7 @@ func WorkOf(c *checkpoint.Checkpoint) (work Work) {
 	return work
 }
 
-func (w *Work) namePaths(c *checkpoint.Checkpoint) {
-	if len(w.Edits) == 0 {
-		return
-	}
-	tops := session.CheckoutsOf(c)
+func (w *Work) namePaths(tops session.Checkouts) {
 	for i := range w.Edits {
 		edit := &w.Edits[i]
 		edit.Path = session.CleanPath(edit.Path)

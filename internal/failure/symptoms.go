@@ -178,6 +178,12 @@ var varyingParts = sync.OnceValue(func() []rewrite {
 		rewriting(`^(Diff in|[Ww]ould reformat):? .*`, "$1"),
 		rewriting(`^(\S+): (?:command )?not found$`, "command not found: $1"),
 		rewriting(`^(?:vet(?:\.exe)?: |e: |at |\[ERROR\] )?(?:\S+\.\w+(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])|\d+:\d+)(?::| -)? +(\S)`, "$1"),
+	}
+})
+
+// varyingNumbers are applied after those. Each needs a digit.
+var varyingNumbers = sync.OnceValue(func() []rewrite {
+	return []rewrite{
 		rewriting(`\b(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`, "#"),
 		rewriting(`(\w\.\w+|localhost|\]|\s:?:?1?):\d+(?::\d+)?\b`, "$1:#"),
 		rewriting(`; Actual: \d+\]|\bis \d+ characters`, " #"),
@@ -194,14 +200,19 @@ var hexadecimal = text.LazyRegexp(`\b[0-9a-f]{7,}\b`)
 // Names and short numbers stay, since "undefined: Foo" is not "undefined: Bar", nor 404 a 500.
 func Generalize(text string) string {
 	text = withoutFolders(strings.Join(strings.Fields(text), " "))
+	if !hasDigit(text) {
+		return rewritten(text, varyingParts())
+	}
 	text = hexadecimal().ReplaceAllStringFunc(text, func(word string) string {
-		if strings.ContainsAny(word, "0123456789") {
+		if hasDigit(word) {
 			return "0x0"
 		}
 		return word
 	})
-	return rewritten(text, varyingParts())
+	return rewritten(rewritten(text, varyingParts()), varyingNumbers())
 }
+
+func hasDigit(text string) bool { return strings.ContainsAny(text, "0123456789") }
 
 func withoutFolders(text string) string {
 	if !strings.ContainsAny(text, `/\`) {

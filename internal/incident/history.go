@@ -41,11 +41,9 @@ type changedFile struct{ name, base string }
 // maxFilesAtOnce is how many of the files that changed at one instant are looked for in each call of that instant.
 const maxFilesAtOnce = 1000
 
-func newHistory(c *checkpoint.Checkpoint, calls []checkpoint.ToolCall) *history {
-	// With the outcomes that calls has, they are not derived again.
-	assessed := *c
-	assessed.ToolCalls = calls
-	h := &history{calls: calls, entries: session.Entries(&assessed), tops: session.CheckoutsOf(c), subjects: map[int]string{}}
+func newHistory(c *session.Conversation) *history {
+	calls := c.ToolCalls
+	h := &history{calls: calls, entries: c.Entries(), tops: c.Checkouts, subjects: map[int]string{}}
 	h.before = make([]actionCount, len(h.entries))
 	h.changed = changedFiles(c.Files, h.tops)
 	for at, entry := range h.entries {

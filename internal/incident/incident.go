@@ -70,13 +70,13 @@ var errDetailed = fmt.Errorf("what preceded the pass is left out, over the limit
 
 // IncidentsOf returns a checkpoint's failed checks, and its other failed calls that printed something, in order.
 // The two lists have the same length.
-func IncidentsOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) (sightings []Sighting, incidents []Incident) {
-	calls := session.AssessedCalls(c, messages)
+func IncidentsOf(c *session.Conversation) (sightings []Sighting, incidents []Incident) {
+	calls := c.ToolCalls
 	if !slices.ContainsFunc(calls, func(call checkpoint.ToolCall) bool { return call.Outcome == checkpoint.Failed }) {
 		return nil, nil
 	}
-	h := newHistory(c, calls)
-	failed, _ := failure.Trace(calls, h.tops.Relative)
+	h := newHistory(c)
+	failed, _ := c.Trace()
 	repeats := map[string]int{}
 	for i, f := range failed {
 		call := &calls[f.Call]

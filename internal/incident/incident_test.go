@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/story"
 )
@@ -17,7 +18,7 @@ func grouped(like *Pattern, sessions ...story.Session) []Group {
 	tally, incidents := NewGrouper(Search{Like: like}), make([][]Incident, len(sessions))
 	for i, s := range sessions {
 		source := Source{ID: s.ID, SessionID: s.SessionID}
-		source.Sightings, incidents[i] = IncidentsOf(s.Checkpoint, s.DistinctMessages())
+		source.Sightings, incidents[i] = IncidentsOf(session.ConversationOf(s.Checkpoint))
 		tally.Add(source)
 	}
 	groups, _, _ := tally.Groups(0, func(source int) ([]Incident, error) { return incidents[source], nil })

@@ -1,12 +1,12 @@
 package index
 
 import (
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/review"
+	"egg-checkpoint/internal/session"
 )
 
-func (d *Derived) addActivity(c *checkpoint.Checkpoint, work blame.Work) {
+func (d *Derived) addActivity(c *session.Conversation, work blame.Work) {
 	activity := review.ActivityOf(c, work)
 	put(d, WithActivity, activity)
 	if c.Pipeline != "" {

@@ -93,14 +93,14 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 
 // Caches and databases trust what has their release's version.
 func TestWhatIsDerivedChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v4 03064f724413a24a"
+	const want = "v5 e4671891b12895d8"
 	var r Record
 	testkit.Check(t, r.Derive(sample(), Basics|Details, nil))
 	var lines []string
 	for _, derived := range []*Derived{DeriveBasics(sample()), DeriveDetails(sample()), testkit.Must(DeriveWords(&r))} {
 		for number, data := range derived.Parts {
 			if compressedParts.Has(1<<number) && data != nil {
-				data = testkit.Must(Decompress(data))
+				data = testkit.Must(unpack(data))
 			}
 			lines = append(lines, fmt.Sprintf("%d %x", number, data))
 		}

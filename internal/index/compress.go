@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 
 	"egg-checkpoint/checkpoint"
 )
+
+const largestUnpacked = 4 * checkpoint.MaxCheckpointSize
 
 // The zstd encoder and decoder are made on first use, and cannot fail with these options.
 var (
@@ -16,7 +19,7 @@ var (
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(4*checkpoint.MaxCheckpointSize))
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(largestUnpacked))
 		return decoder
 	})
 )
@@ -27,6 +30,20 @@ func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 // Decompress is the inverse of Compress.
 func Decompress(frame []byte) ([]byte, error) {
 	data, err := decompressor().DecodeAll(frame, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	}
+	return data, nil
+}
+
+// pack compresses a part. It saves less than Compress does, in a fraction of the time.
+func pack(data []byte) []byte { return s2.Encode(nil, data) }
+
+func unpack(packed []byte) ([]byte, error) {
+	if size, _ := s2.DecodedLen(packed); size > largestUnpacked {
+		return nil, ErrDamaged
+	}
+	data, err := s2.Decode(nil, packed)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

@@ -26,12 +26,18 @@ type Derived struct {
 	Texts []string
 }
 
+// buffers is a pool of room for the parts that are packed, which are large.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 func put[T any](d *Derived, part Parts, value T) {
-	data := Encode(nil, &value)
-	if compressedParts.Has(part) {
-		data = Compress(data)
+	if !compressedParts.Has(part) {
+		d.Parts[part.Number()] = Encode(nil, &value)
+		return
 	}
-	d.Parts[part.Number()] = data
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = Encode((*buffer)[:0], &value)
+	d.Parts[part.Number()] = pack(*buffer)
 }
 
 // Into gives a record the parts.
@@ -83,23 +89,19 @@ func EntriesOf(c *checkpoint.Checkpoint) Entries {
 }
 
 // DeriveDetails derives the parts of the group Details.
-func DeriveDetails(c *checkpoint.Checkpoint) *Derived {
-	d := &Derived{}
-	messages := c.DistinctMessages()
-	// Each analysis needs the calls' outcomes, which a checkpoint from egg lacks. They are worked out once.
-	assessed := *c
-	assessed.ToolCalls, c = session.AssessedCalls(c, messages), &assessed
-	put(d, WithDigest, session.DigestOf(c, messages))
+func DeriveDetails(stored *checkpoint.Checkpoint) *Derived {
+	d, c := &Derived{}, session.ConversationOf(stored)
+	put(d, WithDigest, session.DigestOf(c))
 
-	texts := make([]Text, len(messages))
-	for i, message := range messages {
+	texts := make([]Text, len(c.Messages))
+	for i, message := range c.Messages {
 		texts[i] = Text{message.Role, message.Text()}
 	}
 	passages := storedPassages(search.PassagesOf(c), texts)
 	put(d, WithTexts, texts)
 	put(d, WithPassages, passages)
 
-	sightings, incidents := incident.IncidentsOf(c, messages)
+	sightings, incidents := incident.IncidentsOf(c)
 	put(d, WithSightings, sightings)
 	put(d, WithIncidents, incidents)
 	for _, sighting := range sightings {

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/review"
 	"egg-checkpoint/internal/search"
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/summary"
@@ -43,12 +44,12 @@ func hasRaceDetector() bool {
 	return info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
-func analyse(c *checkpoint.Checkpoint) {
-	messages := c.DistinctMessages()
-	session.DigestOf(c, messages)
-	incident.IncidentsOf(c, messages)
+func analyse(stored *checkpoint.Checkpoint) {
+	c := session.ConversationOf(stored)
+	session.DigestOf(c)
+	incident.IncidentsOf(c)
 	search.PassagesOf(c)
-	blame.WorkOf(c)
+	review.ActivityOf(c, blame.WorkOf(c))
 }
 
 func TestAnalysesGrowInStepWithTheCheckpoint(t *testing.T) {
@@ -114,7 +115,7 @@ func TestABriefGrowsInStepWithItsSessions(t *testing.T) {
 			s := story.New(fmt.Sprint(i), i)
 			s.Branch = "main"
 			s.Fails(fmt.Sprint("go test ./cart", i), "--- FAIL: TestTotal").Runs(fmt.Sprint("go test ./tax", i))
-			rows = append(rows, summary.Row{Summary: summary.Of(s.Checkpoint), Digest: new(session.DigestOf(s.Checkpoint, nil))})
+			rows = append(rows, summary.Row{Summary: summary.Of(s.Checkpoint), Digest: new(session.DigestOf(session.ConversationOf(s.Checkpoint)))})
 		}
 		return func() { summary.WriteBrief(rows, summary.BriefRequest{MaxBytes: 8000}) }
 	})
@@ -122,7 +123,7 @@ func TestABriefGrowsInStepWithItsSessions(t *testing.T) {
 
 func TestGroupsReadEachCheckpointOnce(t *testing.T) {
 	s := story.New("a", 2).Fails("make", "error: one").Fails("make", "error: another")
-	sightings, incidents := incident.IncidentsOf(s.Checkpoint, nil)
+	sightings, incidents := incident.IncidentsOf(session.ConversationOf(s.Checkpoint))
 	tally, reads := incident.NewGrouper(incident.Search{}), 0
 	tally.Add(incident.Source{Sightings: sightings})
 	groups, _, err := tally.Groups(0, func(int) ([]incident.Incident, error) {
@@ -140,7 +141,7 @@ func TestOnlyTheLatestFailuresKeepWhatPrecededTheirPass(t *testing.T) {
 		s.Fails("make", "error: no such file")
 	}
 	s.Says("It needs the file.").Runs("make")
-	_, incidents := incident.IncidentsOf(s.Checkpoint, nil)
+	_, incidents := incident.IncidentsOf(session.ConversationOf(s.Checkpoint))
 	first, second := incidents[0], incidents[1]
 	if len(first.Pass.Steps) != 0 || first.Pass.MoreSteps != 1 || !strings.Contains(first.Excerpt, "limit of 2000 failures") {
 		t.Errorf("the first has %+v and %q", first.Pass, first.Excerpt)

@@ -19,7 +19,7 @@ import (
 )
 
 // Version names what is derived and how it is encoded. Raise it when either changes; a test fails until you do.
-const Version = "v4"
+const Version = "v5"
 
 // Parts is a set of the parts of a record. A question asks only for those that it reads.
 type Parts uint16
@@ -155,7 +155,7 @@ func (r *Record) part(part Parts) ([]byte, error) {
 		return nil, err
 	}
 	if compressedParts.Has(part) {
-		return Decompress(r.encoded[part.Number()])
+		return unpack(r.encoded[part.Number()])
 	}
 	return r.encoded[part.Number()], nil
 }

@@ -74,11 +74,10 @@ type Event struct {
 const quoteLength = 200
 
 // ActivityOf returns the activity of a checkpoint, whose work is blame.WorkOf it.
-func ActivityOf(c *checkpoint.Checkpoint, work blame.Work) Activity {
-	messages := c.DistinctMessages()
-	r := newReader(c, messages, work)
+func ActivityOf(c *session.Conversation, work blame.Work) Activity {
+	r := newReader(c, work)
 	call := 0
-	for _, entry := range session.Entries(c) {
+	for _, entry := range c.Entries() {
 		r.entry = entry
 		switch entry.Role {
 		case session.RoleTool:
@@ -94,7 +93,7 @@ func ActivityOf(c *checkpoint.Checkpoint, work blame.Work) Activity {
 		}
 	}
 	return Activity{
-		Task: text.Clip(session.Task(messages), quoteLength), Events: r.events,
+		Task: text.Clip(session.Task(c.Messages), quoteLength), Events: r.events,
 		Partial: c.Transcript == nil && len(c.ToolCalls) == 0 || c.Transcript != nil && c.Transcript.Truncated,
 	}
 }
@@ -108,6 +107,8 @@ type reader struct {
 	runs    map[int]*failure.TestRun
 	edits   map[int][]blame.Edit
 	commits map[int][]blame.SessionCommit
+	// anyFailed says that one of runs failed.
+	anyFailed bool
 	// changed has the paths of the changed files by their time, which is all that links them to a call.
 	changed map[checkpoint.Time][]string
 
@@ -122,17 +123,17 @@ type reader struct {
 	isUntried bool
 }
 
-func newReader(c *checkpoint.Checkpoint, messages []checkpoint.Message, work blame.Work) *reader {
+func newReader(c *session.Conversation, work blame.Work) *reader {
 	r := &reader{
-		checkpoint: c, tops: session.CheckoutsOf(c), responses: c.Responses(), branch: string(c.Branch),
+		checkpoint: c.Checkpoint, tops: c.Checkouts, responses: c.Responses(), branch: string(c.Branch),
 		runs: map[int]*failure.TestRun{}, edits: map[int][]blame.Edit{}, commits: map[int][]blame.SessionCommit{},
 		changed: map[checkpoint.Time][]string{},
 	}
 	if len(r.responses) > 0 {
 		r.branch = cmp.Or(r.responses[0].Branch, r.branch)
 	}
-	for _, run := range session.TestRuns(c, messages, r.tops.Relative) {
-		r.runs[run.Call] = &run
+	for _, run := range c.TestRuns() {
+		r.runs[run.Call], r.anyFailed = &run, r.anyFailed || run.Outcome == checkpoint.Failed
 	}
 	for _, edit := range work.Edits {
 		r.edits[edit.Entry] = append(r.edits[edit.Entry], edit)

@@ -15,31 +15,36 @@ var (
 	// unasserted matches a sentence that asks, plans, supposes or quotes.
 	unasserted = text.LazyRegexp(`(?i)\?|\[ \]|["“]|\b(?:if|once|until|when|whether|before|ensure|sure|verify|confirm|check|should|will|` +
 		`would|must|need|needs|let me|expect|goal|criteria|said|says|claim\w*|CI)\b`)
-	// admission matches a message that owns up to something, and excuse one that puts a failure down to something else.
+	// admission matches a message that owns up to something.
 	admission = text.LazyRegexp(`(?i)\bfail|\bexcept\b|\bbroken\b|\bskipp|\bnot (?:been )?(?:run|pass)|n't (?:run|pass)|\bcannot\b|\bunable\b`)
-	excuse    = text.LazyRegexp(`(?i)pre-?existing|unrelated|not related|flak[ey]|already (?:fail|broken)|not caused|` +
-		`(?:before|without) (?:my|our|the)\w* change`)
 
 	sentenceEnd = text.LazyRegexp(`[.!]\s+|\n`)
 )
 
+// excuses say that a failure is not the change's.
+var excuses = []string{
+	"pre-existing", "preexisting", "unrelated", "not related", "flake", "flaky", "already fail", "already broken", "not caused",
+	"before my change", "before our change", "before the change", "before these change",
+	"without my change", "without our change", "without the change", "without these change",
+}
+
 // readReply notes an excuse, or else a claim that tests pass in a message that admits nothing.
 func (r *reader) readReply() {
 	message := r.entry.Text
-	lower := strings.ToLower(message)
-	mentions := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
-	}
-	if len(r.runs) > 0 && mentions("existing", "related", "flak", "already ", "caused", " change") && excuse().MatchString(message) {
+	if r.anyFailed && containsAny(strings.ToLower(message), excuses) {
 		r.add(Event{Kind: Excused})
 		return
 	}
-	if !mentions("test") || !mentions("pass", "green") {
+	if !containsAny(message, []string{"pass", "Pass", "PASS", "green", "Green", "GREEN"}) {
 		return
 	}
 	if sentence := claimIn(message); sentence != "" {
 		r.add(Event{Kind: Claimed, Text: text.Clip(sentence, quoteLength), Unbacked: r.isUntried})
 	}
+}
+
+func containsAny(said string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
 }
 
 func claimIn(message string) string {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/testkit/story"
 )
 
@@ -34,7 +35,7 @@ func committed(code string, authored, amended int, played ...story.Session) Revi
 	for _, s := range played {
 		work := blame.SessionWorkOf(s.Checkpoint)
 		writers = append(writers, work)
-		sessions = append(sessions, Session{Session: work.Session, Activity: ActivityOf(s.Checkpoint, work.Work)})
+		sessions = append(sessions, Session{Session: work.Session, Activity: ActivityOf(session.ConversationOf(s.Checkpoint), work.Work)})
 	}
 	return NewTimeline(sessions).Judge(Change{Commits: []Commit{Trace(diff, change.Origin.Names, writers)}})
 }

@@ -7,6 +7,7 @@ import (
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/testkit/story"
 )
 
@@ -59,7 +60,7 @@ func play(id string, day int, steps ...step) story.Session {
 // ofSession judges all the edits of one checkpoint's session as they stand, committed or not.
 func ofSession(c *checkpoint.Checkpoint) Review {
 	work := blame.SessionWorkOf(c)
-	t := NewTimeline([]Session{{Session: work.Session, Activity: ActivityOf(c, work.Work)}})
+	t := NewTimeline([]Session{{Session: work.Session, Activity: ActivityOf(session.ConversationOf(c), work.Work)}})
 	return t.Judge(Change{Commits: t.Recorded(func(*Session, *Event) bool { return true })})
 }
 
@@ -152,7 +153,7 @@ func TestOnlyASessionOnTheSameWorkTestsAChange(t *testing.T) {
 		} {
 			work := blame.SessionWorkOf(s.Checkpoint)
 			sessions = append(sessions, Session{
-				Session: work.Session, Pipeline: s.Pipeline, Checkout: s.CheckoutPath, Activity: ActivityOf(s.Checkpoint, work.Work),
+				Session: work.Session, Pipeline: s.Pipeline, Checkout: s.CheckoutPath, Activity: ActivityOf(session.ConversationOf(s.Checkpoint), work.Work),
 			})
 		}
 		timeline := NewTimeline(sessions)

@@ -24,13 +24,13 @@ type Passage struct {
 func (p Passage) InCall() bool { return p.Entry > 0 && p.Field >= Intent }
 
 // PassagesOf returns what can be found of a checkpoint. A text that is repeated in one field is given once.
-func PassagesOf(c *checkpoint.Checkpoint) []Passage {
-	found := collector{seen: map[Passage]bool{}, tops: session.CheckoutsOf(c)}
-	found.add(Title, 0, string(session.Title(c)))
+func PassagesOf(c *session.Conversation) []Passage {
+	found := collector{seen: map[Passage]bool{}, tops: c.Checkouts}
+	found.add(Title, 0, string(session.Title(c.Checkpoint)))
 	calls := c.ToolCalls
-	rolesAreTrue := hasOwnRoleForResults(c)
+	rolesAreTrue := hasOwnRoleForResults(c.Checkpoint)
 	followsCall := false
-	for _, entry := range session.Entries(c) {
+	for _, entry := range c.Entries() {
 		isCall := len(calls) > 0 && entry.Role == session.RoleTool && entry.Tool == calls[0].Name
 		switch {
 		case isCall:

@@ -42,7 +42,7 @@ const lengthMarks, voicingMarks = "ーｰ", "ﾞﾟ\u3099\u309a"
 
 func classOf(r rune) class {
 	switch {
-	case !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark), unicode.Is(unicode.Variation_Selector, r):
+	case '←' <= r && r <= '➿', !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark), unicode.Is(unicode.Variation_Selector, r):
 		return separator
 	case unicode.In(r, unspacedScripts...), strings.ContainsRune(lengthMarks+voicingMarks, r):
 		return unspaced

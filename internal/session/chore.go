@@ -68,7 +68,12 @@ func countWords(said string) (telling, all int) {
 	if len(said) > longest {
 		return len(said), len(said)
 	}
-	said = reference().ReplaceAllString(unreadable().ReplaceAllString(said, " "), " ")
+	if strings.Contains(said, "/") {
+		said = unreadable().ReplaceAllString(said, " ")
+	}
+	if strings.ContainsAny(said, "#-") {
+		said = reference().ReplaceAllString(said, " ")
+	}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(said), func(r rune) bool { return !unicode.IsLetter(r) }) {
 		if all++; !isChoreWord()[word] {
 			telling++
@@ -79,6 +84,15 @@ func countWords(said string) (telling, all int) {
 
 // isPasted reports whether a request is some program's output, with at most a chore before it.
 func isPasted(request string) bool {
-	at := logStart().FindStringIndex(request[:min(len(request), 600)])
+	const mostRead, longestStart = 600, 60
+	request = request[:min(len(request), mostRead)]
+	// The output cannot begin after the first word that says something.
+	end := 0
+	for word := range strings.SplitAfterSeq(request, " ") {
+		if end += len(word); !IsChore(word) {
+			break
+		}
+	}
+	at := logStart().FindStringIndex(request[:min(len(request), end+longestStart)])
 	return at != nil && IsChore(request[:at[0]])
 }

@@ -50,9 +50,10 @@ type AgentMessage struct {
 	At   checkpoint.Time `json:"at"`
 }
 
-// DigestOf digests a checkpoint, given its distinct messages.
-func DigestOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
+// DigestOf digests a checkpoint.
+func DigestOf(c *Conversation) Digest {
 	var d Digest
+	messages, tops := c.Messages, c.Checkouts
 	d.Task = text.Clip(Task(messages), longQuote)
 	if c.Transcript != nil {
 		// The last word may repeat an earlier one, so the distinct messages will not do.
@@ -66,7 +67,6 @@ func DigestOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 			d.Truncated = cmp.Or(text.Clip(string(c.Transcript.TruncationReason), shortQuote), "no reason given")
 		}
 	}
-	tops := CheckoutsOf(c)
 	for _, file := range c.Files {
 		if file.Changes() {
 			d.Changed = append(d.Changed, tops.Name(file.Path))
@@ -74,11 +74,13 @@ func DigestOf(c *checkpoint.Checkpoint, messages []checkpoint.Message) Digest {
 	}
 	slices.Sort(d.Changed)
 	d.Changed = slices.Compact(d.Changed)
-	calls := AssessedCalls(c, messages)
-	d.addFailures(calls, tops.Relative)
-	d.addCorrections(calls, messages, tops.Relative)
+	d.addFailures(c)
+	d.addCorrections(c.ToolCalls, messages, tops.Relative)
 	d.addFollowUps(messages)
-	d.addState(c, messages, tops.Relative)
+	// Only the brief of people's sessions begins with the state.
+	if c.Pipeline == "" {
+		d.addState(c)
+	}
 	d.addAnchors(c.Anchors)
 	for _, m := range c.AgentMessages {
 		content := strings.Join(slices.DeleteFunc([]string{string(m.Subject), string(m.Body)}, func(s string) bool { return s == "" }), ": ")

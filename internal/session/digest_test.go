@@ -13,7 +13,7 @@ import (
 
 func of(fields string) Digest {
 	c := testkit.Must(checkpoint.Parse([]byte(`{"id":"ckpt-00000001","trigger_type":"commit","session_id":"s","created_at":"2026-03-02T09:00:00Z",` + fields + `}`)))
-	return DigestOf(c, c.DistinctMessages())
+	return DigestOf(ConversationOf(c))
 }
 
 func TestAFailureIsFixedOnlyByALaterSuccessOfTheSameCall(t *testing.T) {

@@ -33,12 +33,12 @@ type Entry struct {
 }
 
 // Entries returns the conversation, with each message once.
-func Entries(c *checkpoint.Checkpoint) []Entry {
-	messages := c.DistinctMessages()
-	calls := make([]Entry, len(c.ToolCalls))
-	outputs, isResult := attachResults(messages, c.ToolCalls)
+func Entries(c *checkpoint.Checkpoint) []Entry { return ConversationOf(c).Entries() }
+
+func (c *Conversation) entries(outputs []string, isResult []bool) []Entry {
+	messages, calls := c.Messages, make([]Entry, len(c.ToolCalls))
 	for i, call := range c.ToolCalls {
-		calls[i] = entryOf(assess(call, outputs[i]), outputs[i])
+		calls[i] = entryOf(call, outputs[i])
 	}
 	entries := make([]Entry, 0, len(messages)+len(calls))
 	for i, message := range messages {

@@ -63,8 +63,9 @@ func ForReading(list []Failure) []Failure {
 	return list
 }
 
-func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) string) {
-	failedCalls, passes := failure.Trace(calls, relative)
+func (d *Digest) addFailures(c *Conversation) {
+	calls, relative := c.ToolCalls, c.Checkouts.Relative
+	failedCalls, passes := c.Trace()
 	places := map[string]int{}
 	for _, failed := range failedCalls {
 		place, failedBefore := places[failed.Key]
@@ -92,12 +93,6 @@ func (d *Digest) addFailures(calls []checkpoint.ToolCall, relative func(string) 
 		places[pass.Key] = len(d.Passes)
 		d.Passes = append(d.Passes, latest)
 	}
-}
-
-// TestRuns returns the calls of a checkpoint that ran tests, or may have. relative names a path from the top of its repository.
-func TestRuns(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative func(string) string) []failure.TestRun {
-	outputs, _ := attachResults(messages, c.ToolCalls)
-	return failure.TestRuns(c.ToolCalls, outputs, relative)
 }
 
 // subjectOf names a file from the top of its repository.

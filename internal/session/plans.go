@@ -2,7 +2,9 @@ package session
 
 import (
 	"cmp"
+	"path"
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/text"
@@ -36,7 +38,7 @@ func approvedPlans(calls []checkpoint.ToolCall) (plans []Plan) {
 	drafted := ""
 	for _, call := range calls {
 		asks := slices.Contains(approvalTools, call.Name)
-		if call.Subagent || !call.Passed() || !asks && (call.IsCommand() || !planFile().MatchString(call.Subject())) {
+		if call.Subagent || !call.Passed() || !asks && !isOnPlanFile(call) {
 			continue
 		}
 		var given struct {
@@ -53,6 +55,14 @@ func approvedPlans(calls []checkpoint.ToolCall) (plans []Plan) {
 		}
 	}
 	return plans
+}
+
+func isOnPlanFile(call checkpoint.ToolCall) bool {
+	if call.IsCommand() {
+		return false
+	}
+	subject := call.Subject()
+	return strings.EqualFold(path.Ext(subject), ".md") && planFile().MatchString(subject)
 }
 
 // answeredPlans finds the plans that came as a request, and those that a request said yes to.

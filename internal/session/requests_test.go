@@ -46,7 +46,7 @@ func TestThePointerWithANotificationIsTheSystems(t *testing.T) {
 func TestTheProgramsWordsAtADeclinedQuestionAreNotThePersons(t *testing.T) {
 	call := checkpoint.ToolCall{Name: "AskUserQuestion", Outcome: checkpoint.Declined, Said: "The user wants to clarify these questions. Ask."}
 	c := &checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{call}}
-	if said, entry := AssessedCalls(c, nil)[0].Said, Entries(c)[0]; said != "" || entry.Text != "" {
+	if said, entry := ConversationOf(c).ToolCalls[0].Said, Entries(c)[0]; said != "" || entry.Text != "" {
 		t.Errorf("the person said %q, and the entry has %q", said, entry.Text)
 	}
 }

@@ -9,22 +9,6 @@ import (
 	"egg-checkpoint/internal/failure"
 )
 
-// AssessedCalls returns a checkpoint's tool calls with their outcomes, which are derived where none was recorded.
-func AssessedCalls(c *checkpoint.Checkpoint, messages []checkpoint.Message) []checkpoint.ToolCall {
-	lacksOutcome := func(call checkpoint.ToolCall) bool {
-		return call.Outcome == "" && call.Success != nil && (call.IsCommand() || call.Failed()) || isNotice(string(call.Said))
-	}
-	if !slices.ContainsFunc(c.ToolCalls, lacksOutcome) {
-		return c.ToolCalls
-	}
-	outputs, _ := attachResults(messages, c.ToolCalls)
-	calls := make([]checkpoint.ToolCall, len(c.ToolCalls))
-	for i, call := range c.ToolCalls {
-		calls[i] = assess(call, outputs[i])
-	}
-	return calls
-}
-
 // assess gives a call its outcome, and keeps of what was said at it only the person's own words.
 func assess(call checkpoint.ToolCall, output string) checkpoint.ToolCall {
 	call = failure.DeriveOutcome(call, output)

@@ -41,19 +41,19 @@ type TestResult struct {
 // mostQuotes bounds each list of a State, which keeps the newest.
 const mostQuotes = 6
 
-func (d *Digest) addState(c *checkpoint.Checkpoint, messages []checkpoint.Message, relative func(string) string) {
-	s := &d.State
+func (d *Digest) addState(c *Conversation) {
+	s, messages := &d.State, c.Messages
 	s.addGoal(FirstRequest(messages))
 	s.addRequests(Prompts(messages, 0), d.Corrections)
 	s.addGivenUp(messages)
-	s.addTests(c, TestRuns(c, messages, relative))
+	s.addTests(c)
 	s.Steps = StepsOf(c.ToolCalls)
-	if plans := AcceptedPlans(c, messages); len(plans) > 0 {
+	if plans := AcceptedPlans(c.Checkpoint, messages); len(plans) > 0 {
 		s.Plan = plans[len(plans)-1]
 		s.Plan.Text = Opening(s.Plan.Text, longQuote)
 	}
 	for _, file := range c.Files {
-		if file.Changes() && file.Timestamp > s.EditedAt && relative(file.Path) != "" {
+		if file.Changes() && file.Timestamp > s.EditedAt && c.Checkouts.Relative(file.Path) != "" {
 			s.EditedAt = file.Timestamp
 		}
 	}
@@ -119,11 +119,18 @@ func (s *State) addGivenUp(messages []checkpoint.Message) {
 		if message.Role != "assistant" || !mayTurnBack(message.Text()) {
 			continue
 		}
-		if said := passageWith(message.Text(), turningBack().FindStringIndex); said != "" && !tidying().MatchString(said) {
+		if said := passageWith(message.Text(), findTurningBack); said != "" && !tidying().MatchString(said) {
 			s.GivenUp = append(s.GivenUp, said)
 		}
 	}
 	s.GivenUp = newest(s.GivenUp)
+}
+
+func findTurningBack(line string) []int {
+	if !mayTurnBack(line) {
+		return nil
+	}
+	return turningBack().FindStringIndex(line)
 }
 
 // mayTurnBack spares most messages the slow pattern.
@@ -134,8 +141,8 @@ func mayTurnBack(said string) bool {
 
 func newest(quotes []string) []string { return quotes[max(len(quotes)-mostQuotes, 0):] }
 
-func (s *State) addTests(c *checkpoint.Checkpoint, runs []failure.TestRun) {
-	for _, run := range slices.Backward(runs) {
+func (s *State) addTests(c *Conversation) {
+	for _, run := range slices.Backward(c.TestRuns()) {
 		command := text.Clip(run.Command, shortQuote)
 		isListed := slices.ContainsFunc(s.Tests, func(result TestResult) bool { return result.Command == command })
 		if !isListed && len(s.Tests) < mostQuotes {

@@ -37,7 +37,7 @@ func talk(lines ...string) *checkpoint.Checkpoint {
 
 func stateOf(lines ...string) State {
 	c := talk(lines...)
-	return DigestOf(c, c.DistinctMessages()).State
+	return DigestOf(ConversationOf(c)).State
 }
 
 func TestEveryAgentsToDoListGivesTheStepsLeft(t *testing.T) {

@@ -133,7 +133,11 @@ func TitleLine(text string) string {
 		line = strings.TrimSpace(line)
 		isHeading := strings.HasPrefix(line, "#")
 		line = withoutLinks(line)
-		line = planLabel().ReplaceAllString(strings.TrimSpace(markup().ReplaceAllString(line, "")), "")
+		line = line[:min(len(line), utf8.UTFMax*TitleLength+enough)]
+		if strings.ContainsAny(line, "#*•>❯`[") || strings.HasPrefix(line, "-") {
+			line = strings.TrimSpace(markup().ReplaceAllString(line, ""))
+		}
+		line = line[len(planLabel().FindString(line)):]
 		if isHeading && slices.Contains(plainHeadings, strings.ToLower(line)) {
 			continue
 		}

@@ -80,7 +80,7 @@ func TestAFileIsSharedByDifferentSessionsOfOneRepository(t *testing.T) {
 func TestOnlyALaterPassOnTheSameBranchSettlesAFailure(t *testing.T) {
 	run := func(id string, at int, branch checkpoint.Label, passes bool) Row {
 		call := checkpoint.ToolCall{Name: "Bash", Parameters: []byte(`{"command":"make check"}`), Success: &passes, Timestamp: hour(at)}
-		r := row(id, at, at, session.DigestOf(&checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{call}}, nil))
+		r := row(id, at, at, session.DigestOf(session.ConversationOf(&checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{call}})))
 		r.Branch = branch
 		return r
 	}

@@ -24,7 +24,7 @@ func appendFolded(folded []byte, text string) []byte {
 	return lowered
 }
 
-// appendLowered maps each character to one character, and also returns the highest that is not ASCII.
+// appendLowered maps each character to one character, and also returns the highest that may have another form.
 // Going through upper case joins forms such as σ and ς.
 func appendLowered(folded []byte, text string) (_ []byte, highest rune) {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
@@ -39,10 +39,17 @@ func appendLowered(folded []byte, text string) (_ []byte, highest rune) {
 			}
 		}
 		r, width := utf8.DecodeRuneInString(text)
-		folded = utf8.AppendRune(folded, unicode.ToLower(unicode.ToUpper(r)))
-		text, highest = text[width:], max(highest, r)
+		if !hasOneForm(r) {
+			r, highest = unicode.ToLower(unicode.ToUpper(r)), max(highest, r)
+		}
+		folded, text = utf8.AppendRune(folded, r), text[width:]
 	}
 	return folded, highest
+}
+
+// hasOneForm knows the dashes, quotes, arrows, boxes and ticks that tools print. They have no case, and no second spelling.
+func hasOneForm(r rune) bool {
+	return '‐' <= r && r <= '‧' || '←' <= r && r <= '⇿' || '─' <= r && r <= '➿'
 }
 
 // Needle is text to look for. It is not safe for concurrent use.

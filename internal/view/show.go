@@ -26,8 +26,8 @@ func Show(shown *ask.Found, spent cost.Line, snapshots []snapshot.Snapshot, zone
 		Records: func() [][]string { return summaryRecords([]summary.Row{{Summary: summary.Of(c)}}, "") },
 		Text: func(page *output.Page) {
 			showHeader(page, c, spent, zone)
-			messages := c.DistinctMessages()
-			showDigest(page, session.DigestOf(c, messages), messages)
+			conversation := session.ConversationOf(c)
+			showDigest(page, session.DigestOf(conversation), conversation.Messages)
 			if len(snapshots) > 0 {
 				page.Heading("Snapshots on this machine")
 			}

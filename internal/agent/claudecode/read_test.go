@@ -81,7 +81,7 @@ func TestEachResponseCountsOnceWithSubagentsInAllThreePlaces(t *testing.T) {
 	if got := fmt.Sprint(c.Session.Model, c.TokensByModel()); got != "main[{helper {0 11100 0 0 0}} {main {0 10 0 0 0}}]" {
 		t.Errorf("got %s", got)
 	}
-	if gist := session.DigestOf(c, c.DistinctMessages()); len(c.Transcript.Messages) != 6 || gist.Task != "go" || gist.LastWord != "from a" {
+	if gist := session.DigestOf(session.ConversationOf(c)); len(c.Transcript.Messages) != 6 || gist.Task != "go" || gist.LastWord != "from a" {
 		t.Errorf("got %+v", c.Transcript.Messages)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/incident"
+	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/story"
@@ -23,7 +24,7 @@ type oneSession story.Session
 
 func (s oneSession) Errors(_ context.Context, like *incident.Pattern) ([]incident.Group, error) {
 	tally := incident.NewGrouper(incident.Search{Like: like})
-	sightings, incidents := incident.IncidentsOf(s.Checkpoint, s.DistinctMessages())
+	sightings, incidents := incident.IncidentsOf(session.ConversationOf(s.Checkpoint))
 	tally.Add(incident.Source{ID: s.ID, SessionID: s.SessionID, Sightings: sightings})
 	groups, _, err := tally.Groups(0, func(int) ([]incident.Incident, error) { return incidents, nil })
 	return groups, err

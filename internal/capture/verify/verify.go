@@ -10,6 +10,7 @@ import (
 	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/review"
+	"egg-checkpoint/internal/session"
 )
 
 // Verifier answers the stops of one session.
@@ -36,7 +37,8 @@ func (v Verifier) Answer(ctx context.Context, stop agent.Stop) (string, error) {
 	if recent == nil {
 		return "", err
 	}
-	activity := review.ActivityOf(recent, blame.WorkOf(recent))
+	conversation := session.ConversationOf(recent)
+	activity := review.ActivityOf(conversation, blame.WorkOf(conversation))
 	activity.Events = slices.DeleteFunc(activity.Events, func(e review.Event) bool { return e.At <= kept.Until })
 	// Not every program says that a hook has sent its agent back.
 	isAgain := stop.IsAgain || kept.SentBack && !slices.ContainsFunc(activity.Events, isPrompt)

@@ -18,7 +18,7 @@ import (
 
 // A database trusts the keys and sums that have its release's version, so they must not change while that stays the same.
 func TestWhatIsDerivedChangesOnlyWithItsVersion(t *testing.T) {
-	const want = "dd3b83a59fa2b74f"
+	const want = "79b23abaf5ed3a37"
 	var lines []string
 	var records []*store.Record
 	for i, c := range synth.Tangle(rand.New(rand.NewPCG(1, 1)), 40) {
