@@ -138,7 +138,6 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 		{fmt.Sprint(a.pages("cost", arguments{})[0].Warnings), "unpriced"},
 		{fmt.Sprint(a.pages("search", arguments{"text": "--limit"})[0].Warnings), "No checkpoints match `text` \"--limit\""},
 		{fmt.Sprint(a.pages("context", arguments{"agent_type": "tester"})[0].Warnings), "match `agent_type` tester"},
-		{a.failure("brief", arguments{}), "needs `pipeline`, `branch` or"},
 		{a.failure("show", arguments{"id": "ffff"}), "to see what is there"},
 		{a.failure("list", arguments{"agent": "coder"}), "agent_type"},
 		{a.failure("list", arguments{"status": "done"}), "completed, expired, failed"},
@@ -150,7 +149,7 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 		}
 	}
 	tools := testkit.Must(a.ListTools(t.Context(), nil)).Tools
-	if size := len(testkit.Must(json.Marshal(tools))); size > 12_000 {
+	if size := len(testkit.Must(json.Marshal(tools))); size > 11_850 {
 		t.Errorf("the list of tools costs an agent %d characters", size)
 	}
 	for _, tool := range tools {

@@ -38,7 +38,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Write a handoff for the next agent, in Markdown
-      description: It quotes what was asked, decided, changed and left failing, and calls no model. Without a filter, it is about the sandbox's pipeline or the current branch.
+      description: It starts with where the work stands, only quotes, and calls no model. Without a filter, it is about the sandbox's pipeline or the current branch.
       parameters:
         - {name: for, in: query, description: Put first what was addressed to this role, schema: {type: string}}
         - {name: max_tokens, in: query, description: 'Give at most N tokens, of 4 characters (default 2000)', schema: {type: integer}}
@@ -59,6 +59,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -75,7 +76,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: List checkpoints, newest first
-      description: Each has its title, person and cost. run_cost_usd is that of its run so far, so do not add it up. Ask for the runs that changed a file to see who did and why; sort by cost to find the dearest.
+      description: run_cost_usd is the cost of a row's run so far, so do not add it up.
       parameters:
         - {name: runs, in: query, description: 'Give one row for each run: its newest checkpoint', schema: {type: boolean}}
         - {name: sort, in: query, description: 'Newest first, or one row for each run and the dearest first: time, cost', schema: {type: string}}
@@ -97,10 +98,12 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {name: text, in: query, description: Keep the checkpoints with this text in a message, schema: {type: string}}
         - {name: tool_calls, in: query, description: Look for the text in tool calls too, schema: {type: boolean}}
         - {name: after, in: query, description: The last id of the previous page, schema: {type: string}}
         - {name: include, in: query, description: 'Add these to each row: overview, files, run, digest, transcript, with commas between', schema: {type: string}}
+        - {name: with_trails, in: query, description: Add the trails of the rows' runs, schema: {type: boolean}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -133,7 +136,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: 'Show one checkpoint: its task, outcome, files, failures and cost'
-      description: The start of an id or SHA is enough, and so is a name such as HEAD. In a checkout, a commit that no hook recorded is traced by its content.
+      description: The start of an id or SHA is enough, and so is a name such as HEAD.
       parameters:
         - {name: id, in: path, required: true, description: 'A checkpoint id, a session id or a commit SHA', schema: {type: string}}
       responses:
@@ -175,12 +178,13 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Find earlier sessions from a few words
-      description: Words give one row for each session, best first, with a snippet and its entry in the transcript. They are looked for in titles, prompts, answers, commit subjects, commands, paths, errors and output. Exact text gives every checkpoint that has it, newest first. Neither is a pattern.
+      description: Words are looked for in all that was said, run or printed, and give one row for each session, best first. Exact text gives checkpoints, newest first.
       parameters:
         - {name: words, in: query, description: 'A few words, in any order and form; a phrase in double quotes is required', schema: {type: string}}
+        - {name: role, in: query, description: 'Only in what people typed: user', schema: {type: string}}
         - {name: text, in: query, description: 'Instead of words: exact text to find in messages, in any letter case', schema: {type: string}}
         - {name: tool_calls, in: query, description: Look for that exact text in tool calls too, schema: {type: boolean}}
-        - {name: limit, in: query, description: 'Keep the best N sessions, or the newest N checkpoints with the text; 0 is all (default 20)', schema: {type: integer}}
+        - {name: limit, in: query, description: Keep the first N rows; 0 is all (default 20), schema: {type: integer}}
         - {$ref: '#/components/parameters/pipeline'}
         - {$ref: '#/components/parameters/issue'}
         - {$ref: '#/components/parameters/pr'}
@@ -197,6 +201,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -213,7 +218,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Show what keeps failing, and what preceded a pass
-      description: Failures are grouped by their error, whatever the folder, line, port or time. Those of the most sessions come first. Where a later run passed, it quotes the edits, commands and words in between, which may or may not be the cause.
+      description: The errors of the most sessions come first. What is quoted before a pass may or may not be its cause.
       parameters:
         - {name: like, in: query, description: Only the errors that are in this output of a failed command, schema: {type: string}}
         - {name: all_tools, in: query, description: 'List the failures of all tools, not only of shell commands', schema: {type: boolean}}
@@ -234,6 +239,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -269,6 +275,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -285,9 +292,9 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Add up what agents spent
-      description: Each token counts once, however many checkpoints its run has. Here status is how the whole run ended, so a failed run's commits count as failed. Dates and branches go by each response, so a session may have a part in several.
+      description: Each token counts once. Here status is how the whole run ended, and dates and branches go by each response.
       parameters:
-        - {name: by, in: query, description: 'Group by these (default phase,agent): phase, agent, role, model, pipeline, issue, pr, repo, status, session, day, week, month, branch, person, program, with commas between', schema: {type: string}}
+        - {name: by, in: query, description: 'Group by these (default phase,agent): phase, agent, role, model, pipeline, issue, pr, repo, status, session, day, week, month, branch, person, program, merge, with commas between', schema: {type: string}}
         - {name: budget, in: query, description: Judge the spend against this many dollars; an incomplete total cannot pass, schema: {type: number}}
         - {name: sum_snapshots, in: query, description: 'Add up the running totals, as the Python tool did', schema: {type: boolean}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all, schema: {type: integer}}
@@ -307,6 +314,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -356,6 +364,7 @@ paths:
         - {$ref: '#/components/parameters/since'}
         - {$ref: '#/components/parameters/until'}
         - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
         - {$ref: '#/components/parameters/tz'}
       responses:
         "200":
@@ -372,7 +381,7 @@ paths:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
     get:
       summary: Find the conversation that wrote each line of a file
-      description: FILE:LINE also tells what was asked, and what the agent said about the edit. A line that no session is known to have written has none.
+      description: 'FILE:LINE also tells why: the request, plan, task and commit message.'
       parameters:
         - {name: file, in: query, required: true, description: 'A file''s path; with :LINE, the answer also tells that line''s story', schema: {type: string}}
         - {name: lines, in: query, description: 'Only these lines: 10,20 or 10,+5, with /pattern/ for either number, or :FUNCTION', schema: {type: string}}
@@ -388,6 +397,25 @@ paths:
                 additionalProperties: false
                 required: [success, message, data]
                 properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Blamed'} }
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/review:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: Check whether a change was tested after its last edit
+      parameters:
+        - {name: change, in: query, description: 'A commit, A..B or a branch; the default is the branch at hand', schema: {type: string}}
+        - {name: pr, in: query, description: 'Pull request, with all its work', schema: {type: integer}}
+        - {name: repo, in: query, description: Repository that the agent worked in, schema: {type: string}}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.Reviewed'} }
         default: {$ref: "#/components/responses/Refusal"}
   /api/v1/writers:
     parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
@@ -408,6 +436,64 @@ paths:
                 required: [success, message, data]
                 properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.WriterList'} }
         default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/trails:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: List the branches, commits and pull requests of each run
+      parameters:
+        - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all, schema: {type: integer}}
+        - {$ref: '#/components/parameters/pipeline'}
+        - {$ref: '#/components/parameters/issue'}
+        - {$ref: '#/components/parameters/pr'}
+        - {$ref: '#/components/parameters/agent_type'}
+        - {$ref: '#/components/parameters/phase'}
+        - {$ref: '#/components/parameters/status'}
+        - {$ref: '#/components/parameters/trigger'}
+        - {$ref: '#/components/parameters/session'}
+        - {$ref: '#/components/parameters/branch'}
+        - {$ref: '#/components/parameters/person'}
+        - {$ref: '#/components/parameters/program'}
+        - {$ref: '#/components/parameters/repo'}
+        - {$ref: '#/components/parameters/file'}
+        - {$ref: '#/components/parameters/since'}
+        - {$ref: '#/components/parameters/until'}
+        - {name: home_repos, in: query, description: Leave out the checkpoints that name a repository other than these, schema: {type: string}}
+        - {name: pr_work, in: query, description: 'The sessions of the pull request, as the client has worked them out with its checkout', schema: {type: string}}
+        - {$ref: '#/components/parameters/tz'}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.TrailList'} }
+        default: {$ref: "#/components/responses/Refusal"}
+  /api/v1/activity:
+    parameters: [{$ref: '#/components/parameters/checkpoint_repo'}, {$ref: '#/components/parameters/repo_path'}, {$ref: '#/components/parameters/source_repo'}]
+    get:
+      summary: Look up the edits, test runs and commits of sessions, in order
+      description: The command review sets them against the commits of a checkout.
+      parameters:
+        - {name: sessions, in: query, description: 'Whole ids of sessions, one on each line', schema: {type: string}}
+        - {name: branches, in: query, description: 'Also the sessions that worked on these branches, one on each line', schema: {type: string}}
+        - {name: pipelines, in: query, description: 'Also the sessions of these pipelines, one on each line', schema: {type: string}}
+        - {name: since, in: query, description: 'The start of the period in which a branch''s or a pipeline''s checkpoints count, in RFC 3339', schema: {type: string}}
+        - {name: until, in: query, description: 'The end of that period, in RFC 3339', schema: {type: string}}
+        - {name: repos, in: query, description: 'Leave out the checkpoints that name a repository other than these, one on each line', schema: {type: string}}
+      responses:
+        "200":
+          description: The answer, with any warnings. An empty one means that nothing matched, or that there is no store.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [success, message, data]
+                properties: {success: {type: boolean}, message: {type: string}, data: {$ref: '#/components/schemas/ask.ActivityList'} }
+        default: {$ref: "#/components/responses/Refusal"}
 components:
   parameters:
     checkpoint_repo: {name: checkpoint_repo, in: query, description: 'The store, as owner/name or host/owner/name', schema: {type: string}}
@@ -415,7 +501,7 @@ components:
     source_repo: {name: source_repo, in: query, description: 'Else the source repository, as owner/name', schema: {type: string}}
     pipeline: {name: pipeline, in: query, description: 'Pipeline, such as issue-101', schema: {type: string}}
     issue: {name: issue, in: query, description: Issue number, schema: {type: integer}}
-    pr: {name: pr, in: query, description: Pull request number, schema: {type: integer}}
+    pr: {name: pr, in: query, description: 'Pull request, with all its work', schema: {type: integer}}
     agent_type: {name: agent_type, in: query, description: 'Agent type or finer role: coder, tester, documenter, integrator, reviewer, architect, task_planner, risk_analyst, refiner, checker, unknown, reviewer_code, reviewer_contract, reviewer_agent_design, reviewer_refine, reviewer_plan, reviewer_code_holistic, reviewer_security, reviewer_concurrency', schema: {type: string}}
     phase: {name: phase, in: query, description: 'Pipeline phase: refine, plan, implement, pr', schema: {type: string}}
     status: {name: status, in: query, description: 'How the session ended: completed, expired, failed', schema: {type: string}}
@@ -470,6 +556,20 @@ components:
       type: object
       description: A checkpoint of format 2.0.
       required: [id, trigger_type, session_id, created_at]
+    ask.ActivityList:
+      type: object
+      additionalProperties: false
+      required: [sessions, lacking, store, no_store, warnings, stale, incomplete]
+      properties:
+        sessions: {type: array, items: {$ref: '#/components/schemas/review.Session'}}
+        lacking: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     ask.Blamed:
       type: object
       additionalProperties: false
@@ -478,6 +578,7 @@ components:
         file: {type: string}
         stretches: {type: array, items: {$ref: '#/components/schemas/blame.Stretch'}}
         story: {$ref: '#/components/schemas/blame.Story'}
+        commit_message: {type: string}
         sessions: {type: array, items: {$ref: '#/components/schemas/blame.Session'}}
         store: {type: string}
         no_store: {type: boolean}
@@ -494,6 +595,7 @@ components:
         checkpoints: {type: array, items: {$ref: '#/components/schemas/summary.Row'}}
         more: {type: boolean}
         total: {type: integer}
+        trails: {type: array, items: {$ref: '#/components/schemas/pull.Trail'}}
         store: {type: string}
         no_store: {type: boolean}
         warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
@@ -548,6 +650,31 @@ components:
         notes: {type: array, items: {type: string}}
         stale: {type: boolean}
         incomplete: {type: boolean}
+    ask.Reviewed:
+      type: object
+      additionalProperties: false
+      required: [change, tests, test_run, findings, commits, lines, sessions, session_ids, people, cost_usd, store, no_store, warnings, stale, incomplete]
+      properties:
+        change: {type: string}
+        tests: {type: string}
+        test_run: {nullable: true, allOf: [{$ref: '#/components/schemas/review.TestRun'}]}
+        findings: {type: array, items: {$ref: '#/components/schemas/review.Finding'}}
+        commits: {type: array, items: {$ref: '#/components/schemas/review.CommitReview'}}
+        lines: {nullable: true, allOf: [{$ref: '#/components/schemas/review.Lines'}]}
+        sessions: {type: array, items: {$ref: '#/components/schemas/review.Participant'}}
+        session_ids: {type: array, items: {type: string}}
+        people: {type: array, items: {type: string}}
+        cost_usd: {type: number}
+        unpriced_models: {type: array, items: {type: string}}
+        priced_by_agent_usd: {type: number}
+        lower_bound: {type: boolean}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     ask.Runs:
       type: object
       additionalProperties: false
@@ -592,6 +719,7 @@ components:
         overlapping_count: {type: integer}
         gaps: {type: array, items: {$ref: '#/components/schemas/cost.Gap'}}
         reported: {$ref: '#/components/schemas/cost.Reported'}
+        may_lack: {type: boolean}
         store: {type: string}
         no_store: {type: boolean}
         warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
@@ -646,6 +774,19 @@ components:
         subject: {type: string}
         link: {type: string}
         sessions: {type: array, items: {$ref: '#/components/schemas/blame.Contributor'}}
+    ask.TrailList:
+      type: object
+      additionalProperties: false
+      required: [trails, store, no_store, warnings, stale, incomplete]
+      properties:
+        trails: {type: array, items: {$ref: '#/components/schemas/pull.Trail'}}
+        store: {type: string}
+        no_store: {type: boolean}
+        warnings: {type: array, items: {$ref: '#/components/schemas/ask.Warning'}}
+        marker_count: {type: integer}
+        notes: {type: array, items: {type: string}}
+        stale: {type: boolean}
+        incomplete: {type: boolean}
     ask.Warning:
       type: object
       additionalProperties: false
@@ -745,8 +886,12 @@ components:
       properties:
         asked: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
         offered: {$ref: '#/components/schemas/session.Entry'}
+        plan: {$ref: '#/components/schemas/session.Plan'}
+        task: {$ref: '#/components/schemas/session.Entry'}
         said: {type: array, items: {$ref: '#/components/schemas/session.Entry'}}
         edit: {$ref: '#/components/schemas/session.Entry'}
+        by_subagent: {type: boolean}
+        reported: {$ref: '#/components/schemas/session.Entry'}
     blame.Stretch:
       type: object
       additionalProperties: false
@@ -795,6 +940,8 @@ components:
       required: [keys, checkpoint_count, models]
       properties:
         keys: {type: array, items: {type: string}}
+        title: {type: string}
+        repos: {type: array, items: {type: string}}
         checkpoint_count: {type: integer}
         models: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
     cost.Line:
@@ -818,6 +965,8 @@ components:
         branch: {type: string}
         person: {type: string}
         program: {type: string}
+        merge: {type: string, nullable: true}
+        title: {type: string}
         input_tokens: {type: integer}
         output_tokens: {type: integer}
         cache_read_tokens: {type: integer}
@@ -863,6 +1012,13 @@ components:
       properties:
         folder: {type: string}
         words: {type: array, items: {type: string}}
+    failure.Packages:
+      type: object
+      additionalProperties: false
+      properties:
+        names: {type: array, items: {type: string}}
+        conditions: {type: array, items: {type: string}}
+        only_built: {type: boolean}
     failure.Requirement:
       type: object
       additionalProperties: false
@@ -870,6 +1026,18 @@ components:
       properties:
         steps: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
         echoed_steps: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
+    failure.TestRun:
+      type: object
+      additionalProperties: false
+      required: [call, outcome, command, ran]
+      properties:
+        call: {type: integer}
+        outcome: {type: string}
+        command: {type: string}
+        excerpt: {type: string}
+        ran: {$ref: '#/components/schemas/failure.Requirement'}
+        packages: {$ref: '#/components/schemas/failure.Packages'}
+        opaque: {type: boolean}
     incident.Action:
       type: object
       additionalProperties: false
@@ -914,8 +1082,138 @@ components:
         entry: {type: integer}
         subject: {type: string}
         reworded: {type: boolean}
+        removed: {type: string}
+        added: {type: string}
         preceded_by: {type: array, items: {$ref: '#/components/schemas/incident.Action'}}
         more_steps: {type: integer}
+    pull.Opening:
+      type: object
+      additionalProperties: false
+      required: [number, timestamp]
+      properties:
+        number: {type: integer, nullable: true}
+        repo: {type: string}
+        timestamp: {type: string, format: date-time, nullable: true}
+        title: {type: string}
+        branch: {type: string}
+        linked: {type: boolean}
+    pull.Stretch:
+      type: object
+      additionalProperties: false
+      required: [from]
+      properties:
+        from: {type: string, format: date-time, nullable: true}
+        branch: {type: string}
+        given: {type: integer, nullable: true}
+        edited: {type: boolean}
+        lines: {type: array, items: {type: integer}}
+        commits: {type: array, items: {$ref: '#/components/schemas/session.Commit'}}
+        openings: {type: array, items: {$ref: '#/components/schemas/pull.Opening'}}
+    pull.Trail:
+      type: object
+      additionalProperties: false
+      required: [session_id, started_at, checkpoints, stretches]
+      properties:
+        session_id: {type: string}
+        started_at: {type: string, format: date-time, nullable: true}
+        repo: {type: string}
+        in_pipeline: {type: boolean}
+        checkpoints: {type: array, items: {type: string, format: date-time, nullable: true}}
+        stretches: {type: array, items: {$ref: '#/components/schemas/pull.Stretch'}}
+    review.CommitReview:
+      type: object
+      additionalProperties: false
+      required: [sha, subject, session_ids, tests, test_run]
+      properties:
+        sha: {type: string, nullable: true}
+        subject: {type: string, nullable: true}
+        session_ids: {type: array, items: {type: string}}
+        tests: {type: string}
+        test_run: {nullable: true, allOf: [{$ref: '#/components/schemas/review.TestRun'}]}
+    review.Event:
+      type: object
+      additionalProperties: false
+      required: [kind, entry, timestamp]
+      properties:
+        kind: {type: string}
+        entry: {type: integer}
+        timestamp: {type: string, format: date-time, nullable: true}
+        branch: {type: string}
+        path: {type: string}
+        from_top: {type: boolean}
+        text: {type: string}
+        sha: {type: string}
+        test: {type: string}
+        run: {$ref: '#/components/schemas/failure.TestRun'}
+        by_command: {type: boolean}
+        undone: {type: boolean}
+        unbacked: {type: boolean}
+    review.Finding:
+      type: object
+      additionalProperties: false
+      required: [kind, message]
+      properties:
+        kind: {type: string}
+        message: {type: string}
+        command: {type: string}
+        tests: {type: array, items: {type: string}}
+        path: {type: string}
+        excerpt: {type: string}
+        said: {type: string}
+        commit_sha: {type: string}
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        entry: {type: integer, nullable: true}
+        timestamp: {type: string, format: date-time, nullable: true}
+        met_before: {type: array, items: {type: string}}
+    review.Lines:
+      type: object
+      additionalProperties: false
+      required: [added, by_agents]
+      properties:
+        added: {type: integer}
+        by_agents: {type: integer}
+    review.Participant:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, asked, person, role, wrote, tested]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        asked: {type: string}
+        person: {type: string, nullable: true}
+        role: {type: string}
+        wrote: {type: boolean}
+        tested: {type: boolean}
+    review.Session:
+      type: object
+      additionalProperties: false
+      required: [session_id, checkpoint_id, title, person, repo, created_at, task, events]
+      properties:
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        title: {type: string, nullable: true}
+        person: {type: string, nullable: true}
+        repo: {type: string, nullable: true}
+        created_at: {type: string, format: date-time, nullable: true}
+        role: {type: string}
+        pipeline_id: {type: string, nullable: true}
+        checkout: {type: string}
+        task: {type: string}
+        events: {type: array, items: {$ref: '#/components/schemas/review.Event'}}
+        partial: {type: boolean}
+    review.TestRun:
+      type: object
+      additionalProperties: false
+      required: [command, outcome]
+      properties:
+        command: {type: string}
+        outcome: {type: string}
+        session_id: {type: string}
+        checkpoint_id: {type: string}
+        entry: {type: integer, nullable: true}
+        timestamp: {type: string, format: date-time, nullable: true}
     search.Match:
       type: object
       additionalProperties: false
@@ -937,6 +1235,15 @@ components:
         type: {type: string}
         text: {type: string}
         at: {type: string, format: date-time, nullable: true}
+    session.Commit:
+      type: object
+      additionalProperties: false
+      required: [sha, subject, timestamp]
+      properties:
+        sha: {type: string}
+        subject: {type: string}
+        timestamp: {type: string, format: date-time, nullable: true}
+        branch: {type: string}
     session.Correction:
       type: object
       additionalProperties: false
@@ -950,7 +1257,7 @@ components:
     session.Digest:
       type: object
       additionalProperties: false
-      required: [task, follow_ups, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages]
+      required: [task, follow_ups, last_word, files_changed, failures, passes, corrections, has_anchors, decisions, open_errors, remaining_steps, agent_messages, state]
       properties:
         task: {type: string}
         follow_ups: {type: array, items: {type: string}}
@@ -965,6 +1272,7 @@ components:
         open_errors: {type: array, items: {type: string}}
         remaining_steps: {type: array, items: {type: string}}
         agent_messages: {type: array, items: {$ref: '#/components/schemas/session.AgentMessage'}}
+        state: {$ref: '#/components/schemas/session.State'}
     session.Entry:
       type: object
       additionalProperties: false
@@ -1001,6 +1309,45 @@ components:
         key: {type: string}
         at: {type: string, format: date-time, nullable: true}
         checks: {type: array, items: {$ref: '#/components/schemas/failure.Invocation'}}
+    session.Plan:
+      type: object
+      additionalProperties: false
+      required: [text, timestamp]
+      properties:
+        text: {type: string}
+        timestamp: {type: string, format: date-time, nullable: true}
+    session.State:
+      type: object
+      additionalProperties: false
+      properties:
+        goal: {type: string}
+        goal_author: {type: integer}
+        last_asked: {type: string}
+        last_said: {type: string}
+        plan: {$ref: '#/components/schemas/session.Plan'}
+        steps: {$ref: '#/components/schemas/session.Steps'}
+        tests: {type: array, items: {$ref: '#/components/schemas/session.TestResult'}}
+        edited_at: {type: string, format: date-time, nullable: true}
+        objections: {type: array, items: {type: string}}
+        given_up: {type: array, items: {type: string}}
+    session.Steps:
+      type: object
+      additionalProperties: false
+      required: [done, timestamp]
+      properties:
+        left: {type: array, items: {type: string}}
+        dropped: {type: array, items: {type: string}}
+        done: {type: integer}
+        timestamp: {type: string, format: date-time, nullable: true}
+    session.TestResult:
+      type: object
+      additionalProperties: false
+      required: [command, outcome, timestamp]
+      properties:
+        command: {type: string}
+        outcome: {type: string}
+        failure: {type: string}
+        timestamp: {type: string, format: date-time, nullable: true}
     summary.Commit:
       type: object
       additionalProperties: false
@@ -1091,3 +1438,4 @@ components:
         uses: {type: array, items: {$ref: '#/components/schemas/cost.Use'}}
         undercounted: {type: boolean}
         lower_bound: {type: boolean}
+        commits: {type: array, items: {$ref: '#/components/schemas/session.Commit'}}

@@ -63,8 +63,7 @@ var Blame = Declaration[*BlameRequest, *Blamed]{
 	Description: Description{
 		Name: "blame", Route: "/api/v1/blame", Paged: []string{"stretches"},
 		Summary: "Find the conversation that wrote each line of a file",
-		Detail: "FILE:LINE also tells why: the request, plan, task and commit message.\n" +
-			"A line that no session is known to have written has none.",
+		Detail:  "FILE:LINE also tells why: the request, plan, task and commit message.",
 	},
 	Defaults: func() *BlameRequest { return &BlameRequest{} },
 	Answer: func(ctx context.Context, env *Env, r *BlameRequest) (*Blamed, error) {

@@ -13,9 +13,8 @@ var Errors = Declaration[*ErrorsLookup, *ErrorGroups]{
 	Description: Description{
 		Name: "errors", Route: errorsRoute, Paged: []string{"errors"},
 		Summary: "Show what keeps failing, and what preceded a pass",
-		Detail: "Failures are grouped by their error, whatever the folder, line, port or time.\n" +
-			"Those of the most sessions come first. Where a later run passed, it quotes the\n" +
-			"edits, commands and words in between, which may or may not be the cause.",
+		Detail: "The errors of the most sessions come first. What is quoted before a pass may or\n" +
+			"may not be its cause.",
 	},
 	Defaults: func() *ErrorsLookup { return &ErrorsLookup{Limit: 10} },
 	Answer: func(ctx context.Context, env *Env, r *ErrorsLookup) (*ErrorGroups, error) {

@@ -52,9 +52,7 @@ var List = Declaration[*ListRequest, *CheckpointList]{
 	Description: Description{
 		Name: "list", Route: remote.ListRoute, Paged: []string{"checkpoints"},
 		Summary: "List checkpoints, newest first",
-		Detail: "Each has its title, person and cost. run_cost_usd is that of its run so far, so\n" +
-			"do not add it up. Ask for the runs that changed a file to see who did and why;\n" +
-			"sort by cost to find the dearest.",
+		Detail:  "run_cost_usd is the cost of a row's run so far, so do not add it up.",
 	},
 	Defaults: func() *ListRequest { return new(newest(50)) },
 	Answer: func(ctx context.Context, env *Env, r *ListRequest) (*CheckpointList, error) {

@@ -28,7 +28,7 @@ func (r *SearchRequest) Params() []param.Param {
 		roleParam(&r.Role),
 		param.Text(&r.Text, "text", "TEXT", "Instead of words: exact text to find in messages, in any letter case"),
 		param.Switch(&r.InCalls, "tool_calls", "Look for that exact text in tool calls too"),
-		param.Count(&r.Limit, "limit", "Keep the best N sessions, or the newest N checkpoints with the text; 0 is all"),
+		param.Count(&r.Limit, "limit", "Keep the first N rows; 0 is all"),
 	}, param.Filter(&r.Filter)...)
 }
 
@@ -45,10 +45,8 @@ var Search = Declaration[*SearchRequest, *CheckpointList]{
 	Description: Description{
 		Name: "search", Route: searchRoute, Paged: []string{"checkpoints"},
 		Summary: "Find earlier sessions from a few words",
-		Detail: "Words give one row for each session, best first, with a snippet and its entry\n" +
-			"in the transcript. They are looked for in titles, prompts, answers, commit\n" +
-			"subjects, commands, paths, errors and output. Exact text gives every\n" +
-			"checkpoint that has it, newest first. Neither is a pattern.",
+		Detail: "Words are looked for in all that was said, run or printed, and give one row for\n" +
+			"each session, best first. Exact text gives checkpoints, newest first.",
 	},
 	Defaults: func() *SearchRequest { return &SearchRequest{ListLookup: newest(20).ListLookup} },
 	Answer: func(ctx context.Context, env *Env, r *SearchRequest) (*CheckpointList, error) {
