@@ -84,16 +84,18 @@ func EachCommit(c *checkpoint.Checkpoint) iter.Seq2[int, Commit] {
 	}
 }
 
-// CommitsOf returns the commits that a session left, oldest first: not those that it amended, or made in a repository for a trial.
+// CommitsOf returns the commits that a session left, oldest first:
+// not those that it amended, took back and made anew, or made in a repository for a trial.
 func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 	var lastSubject string
 	var lastCall int
-	places := map[string]int{}
+	places, byCall := map[string]int{}, map[int][]Commit{}
 	for i, commit := range EachCommit(c) {
 		command := c.ToolCalls[i].Subject()
 		if scratchRepository().MatchString(command) {
 			continue
 		}
+		byCall[i] = append(byCall[i], commit)
 		amends := amendCommand().MatchString(command) && len(commitCommand().FindAllString(command, 2)) == 1
 		place, isRepeat := places[commit.Subject]
 		switch {
@@ -110,6 +112,10 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 			place, commits = len(commits), append(commits, commit)
 		}
 		places[commit.Subject], lastSubject, lastCall = place, commit.Subject, i
+	}
+	if len(commits) > 1 && resets(c.ToolCalls) {
+		gone := takenBack(c.ToolCalls, byCall)
+		commits = slices.DeleteFunc(commits, func(commit Commit) bool { return gone[commit.SHA] })
 	}
 	slices.SortStableFunc(commits, func(a, b Commit) int { return cmp.Compare(a.At, b.At) })
 	return commits
