@@ -30,10 +30,9 @@ func (a *Authorship) note(session string, at checkpoint.Time) {
 
 // AuthorshipOf takes the work that a store has under KeysOfCommit.
 func AuthorshipOf(commit *Commit, writers []SessionWork) Authorship {
-	writers = withoutNamesakes(commit, writers)
 	contributors := TraceCommit(commit, writers)
 	a := Authorship{Contributors: contributors, Unexplained: map[string]bool{}, Sessions: map[string]Span{}}
-	writers = slices.DeleteFunc(writers, func(writer SessionWork) bool {
+	writers = slices.DeleteFunc(slices.Clone(writers), func(writer SessionWork) bool {
 		return !slices.ContainsFunc(contributors, func(c Contributor) bool { return c.SessionID == writer.SessionID })
 	})
 	a.noteCalls(commit, contributors, writers)
@@ -61,23 +60,6 @@ func AuthorshipOf(commit *Commit, writers []SessionWork) Authorship {
 	return a
 }
 
-// withoutNamesakes returns a copy of the writers. If one of them made the commit under its present SHA and was its first author,
-// the copy lacks the others' calls that made a commit with the same subject.
-func withoutNamesakes(commit *Commit, writers []SessionWork) []SessionWork {
-	isOriginal := func(made SessionCommit) bool {
-		return made.Entry != 0 && made.matchesSHA(commit.SHA) && made.At < checkpoint.At(commit.Authored.Add(clockSlack))
-	}
-	writers = slices.Clone(writers)
-	if !slices.ContainsFunc(writers, func(w SessionWork) bool { return slices.ContainsFunc(w.Commits, isOriginal) }) {
-		return writers
-	}
-	isOther := func(made SessionCommit) bool { return !made.matchesSHA(commit.SHA) }
-	for i := range writers {
-		writers[i].Commits = slices.DeleteFunc(slices.Clone(writers[i].Commits), isOther)
-	}
-	return writers
-}
-
 // noteCalls notes the calls that made the commit, and the last edit of each session, which may only have removed lines.
 func (a *Authorship) noteCalls(commit *Commit, contributors []Contributor, writers []SessionWork) {
 	for _, contributor := range contributors {
@@ -85,11 +67,9 @@ func (a *Authorship) noteCalls(commit *Commit, contributors []Contributor, write
 			a.note(contributor.SessionID, contributor.lastEdit)
 		}
 	}
-	for _, writer := range writers {
-		for _, made := range writer.Commits {
-			if made.Entry != 0 && made.isCommit(commit) {
-				a.note(writer.SessionID, made.At)
-			}
+	for writer, made := range makersOf(commit, writers) {
+		if made.Entry != 0 {
+			a.note(writer.SessionID, made.At)
 		}
 	}
 }

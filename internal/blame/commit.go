@@ -2,6 +2,7 @@ package blame
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -38,19 +39,14 @@ func KeysOfCommit(commit *Commit) Hashes {
 // writers is the work that a store has under KeysOfCommit.
 func TraceCommit(commit *Commit, writers []SessionWork) []Contributor {
 	shares := sharesOf(commit, writers)
-	for w := range writers {
-		for _, made := range writers[w].Commits {
-			if !made.isCommit(commit) {
-				continue
-			}
-			switch share := shares.of(&writers[w]); {
-			case made.Entry == 0:
-				share.Link = ByHook
-			case share.Link != ByHook:
-				share.Session = writers[w].Session
-				share.Link = ByCommand
-				share.Entry = checkpoint.Number(made.Entry)
-			}
+	for writer, made := range makersOf(commit, writers) {
+		switch share := shares.of(writer); {
+		case made.Entry == 0:
+			share.Link = ByHook
+		case share.Link != ByHook:
+			share.Session = writer.Session
+			share.Link = ByCommand
+			share.Entry = checkpoint.Number(made.Entry)
 		}
 	}
 	var contributors []Contributor
@@ -64,6 +60,25 @@ func TraceCommit(commit *Commit, writers []SessionWork) []Contributor {
 		return cmp.Or(rank(a)-rank(b), b.size-a.size, cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.SessionID, b.SessionID))
 	})
 	return contributors
+}
+
+// makersOf yields the calls and the hooks' records that made a commit.
+// If a call made it under its present SHA as it was first written, it was never rewritten, and others only share its subject.
+func makersOf(commit *Commit, writers []SessionWork) iter.Seq2[*SessionWork, SessionCommit] {
+	isOriginal := func(made SessionCommit) bool {
+		isIt := made.Entry != 0 && made.matchesSHA(commit.SHA) && made.isCommit(commit)
+		return isIt && made.At < checkpoint.At(commit.Authored.Add(clockSlack))
+	}
+	needsSHA := slices.ContainsFunc(writers, func(w SessionWork) bool { return slices.ContainsFunc(w.Commits, isOriginal) })
+	return func(yield func(*SessionWork, SessionCommit) bool) {
+		for w := range writers {
+			for _, made := range writers[w].Commits {
+				if made.isCommit(commit) && (!needsSHA || made.matchesSHA(commit.SHA)) && !yield(&writers[w], made) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // MakerOf returns the session that git told of a commit, with what git said of it. The SHA may be longer or shorter than that.

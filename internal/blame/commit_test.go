@@ -19,6 +19,7 @@ func TestACommitNamesItsMakerAndThenItsWriters(t *testing.T) {
 	rebased.Authored = commit.Authored
 	const command, announced = `git commit -m "Add the tax"`, "[main abcdef3] Add the tax"
 	writer, maker := sessionNamed("writer", change(10, "tax.go", "", tax)), sessionNamed("maker", ran(30, command, announced))
+	namesake := sessionNamed("namesake", ran(30, command, "[other 1234567] Add the tax"))
 	for name, c := range map[string]struct {
 		commit  *Commit
 		writers []SessionWork
@@ -26,6 +27,7 @@ func TestACommitNamesItsMakerAndThenItsWriters(t *testing.T) {
 	}{
 		"both":               {commit, []SessionWork{writer, maker}, "maker command, writer content"},
 		"rebased":            {rebased, []SessionWork{writer, maker}, "maker command, writer content"},
+		"a namesake":         {commit, []SessionWork{namesake, maker}, "maker command"},
 		"made quietly":       {commit, []SessionWork{sessionNamed("maker", ran(30, command+" -q", ""))}, "maker command"},
 		"a subject again":    {commitAt(200, "vat.go", refund, ""), []SessionWork{maker}, ""},
 		"only seen in a log": {commit, []SessionWork{sessionNamed("reader", ran(40, "cat build.log", announced))}, ""},
