@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"egg-checkpoint/internal/text"
 )
 
 // testRunner has the patterns of the lines in which a runner sums up a run, or a package of it.
@@ -111,7 +113,14 @@ const (
 	allWell = `PASS$|OK(?:$| \()|0 fail$|(?:\[INFO\] )?BUILD SUCCESS`
 	// notStarted is what a shell, a task runner or Go says if there is nothing to run.
 	notStarted = `.*(?:command not found|: not found$|No module named '?pytest|[Mm]issing script|No rule to make target|no task \S+ found)|` +
-		`no Go files in |stat \S+: directory not found|go: (?:cannot find main module|go\.mod file not found)|pattern \S+: (?:directory|lstat) `
+		`no Go files in |stat \S+: directory not found|go: (?:cannot find main module|go\.mod file not found)|pattern \S+: (?:directory|lstat) |` +
+		noSuchTarget
+	// noSuchTarget is what a runner says of a file, a package or a test that is not there. Go names a package that it found in full.
+	noSuchTarget = `FAIL\t\.\S* \[setup failed\]|package \S+ is not in (?:std|GOROOT)|no required module provides package |` +
+		`malformed import path |stat \S+\.go: no such file|ERROR: (?:file or directory )?not found: |` +
+		`cannot load such file -- \S+_spec\.rb$|(?:> )?No tests found for given includes|MSBUILD : error MSB100[39]|` +
+		`\[ERROR\] (?:Failed to execute goal .*No tests (?:matching|were executed)|Could not find the selected project)|` +
+		`Could not find '[^']+'$|[Ee]rror: No test (?:files|modules) found|error: package ID specification `
 )
 
 // ofAllRunners returns one sort of pattern of every runner, as one pattern.
@@ -132,6 +141,10 @@ func nonePattern(runner testRunner) string   { return runner.none }
 // testReport is what an output says about tests.
 type testReport struct {
 	failed, passed, ran, allWell, none, notStarted bool
+	// gaveUp says that a runner failed without counting a test, as it does both for broken code and for a mistyped target.
+	gaveUp bool
+	// setupFailed says the same of a Go package.
+	setupFailed bool
 }
 
 var reportPatterns = sync.OnceValue(func() (p struct{ failed, passed, ran, allWell, none, notStarted *linePatterns }) {
@@ -152,16 +165,40 @@ func reportOf(output string) (r testReport) {
 			break
 		}
 	}
+	if r.failed && lacksUnittestTarget(output) {
+		return testReport{none: true}
+	}
+	r.failed = r.failed || r.gaveUp && !r.notStarted || r.setupFailed && hasLine(linesOf(output), diagnostic)
 	r.passed = r.passed || r.ran && r.allWell
 	r.ran = r.ran || r.passed || r.failed
 	r.none = r.none || r.notStarted
 	return r
 }
 
+var (
+	countsNoTest = text.LazyRegexp(`^(?:DONE 0 tests|0 examples|> Task )`)
+	// missingUnittest has the name that unittest could not load, and then the name that Python did not find.
+	missingUnittest = text.LazyRegexp(`(?s)ERROR: (\w+) \(unittest\.loader\._FailedTest.*` +
+		`(?:No module named|has no attribute) '(?:[\w.]+\.)?(\w+)'.*\nRan 1 test `)
+)
+
+// lacksUnittestTarget reports whether unittest's only test is the one that it makes up for a name that is not there.
+func lacksUnittestTarget(output string) bool {
+	if !strings.Contains(output, "loader._FailedTest") {
+		return false
+	}
+	names := missingUnittest().FindStringSubmatch(output)
+	return names != nil && names[1] == names[2]
+}
+
 func (r *testReport) add(text string) {
 	patterns := reportPatterns()
 	// A row of `gh pr checks` is a job, which may be a linter.
 	r.failed = patterns.failed.matches(text) || testName().matches(text) && !strings.Contains(text, "\tfail\t")
+	if r.failed && countsNoTest().MatchString(text) {
+		r.failed, r.gaveUp = false, true
+	}
+	r.setupFailed = r.setupFailed || strings.HasSuffix(text, "[setup failed]") && !strings.HasPrefix(text, "FAIL\t.")
 	// Go ends with this word, and the package that failed may have been cut off.
 	r.failed = r.failed || text == "FAIL" && (r.passed || r.none) && !r.notStarted
 	r.notStarted = r.notStarted || !r.ran && !r.passed && patterns.notStarted.matches(text)

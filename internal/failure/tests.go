@@ -151,6 +151,9 @@ func (s *script) testsOfFailedCall(tests []scriptStep, report testReport, output
 		return checkpoint.Unclear
 	case report.none:
 		return checkpoint.NotRun
+	case report.setupFailed:
+		// The reason was cut off, and may be a mistyped package.
+		return checkpoint.Unclear
 	case slices.ContainsFunc(named, isTest):
 		return checkpoint.Failed
 	case all(s.having(Command, Check), isTest) && (failedSilently || hasLine(lines, diagnostic, assertion, failSummary)):

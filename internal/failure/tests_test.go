@@ -115,6 +115,43 @@ func TestTestsAreJudgedApartFromTheirCommand(t *testing.T) {
 	}
 }
 
+func TestAMistypedTargetIsNoFailedTest(t *testing.T) {
+	const failed, unclear, none = checkpoint.Failed, checkpoint.Unclear, checkpoint.NotRun
+	const setupFailed, broken = "\nFAIL\tshop/cart [setup failed]\nFAIL", "cart/tax_test.go:2:8: package shop/gone is not in std (/go/src)"
+	const unloaded, oneError = "ERROR: test_tax (unittest.loader._FailedTest.test_tax)\n", "\nRan 1 test in 0.000s\nFAILED (errors=1)"
+	const noExamples = "\n0 examples, 0 failures, 1 error occurred outside of examples"
+	for _, c := range []struct {
+		command, output string
+		want            checkpoint.Outcome
+	}{
+		{"go test shop/cart", "package shop/cart is not in std (/go/src/shop/cart)" + setupFailed, none},
+		{"go test shop/cart", "no required module provides package shop/cart; to add it:" + setupFailed, none},
+		{"go test ./gone", "FAIL\t./gone [setup failed]\nFAIL", none},
+		{"go test shop/cart", setupFailed, unclear},
+		{"go test ./cart", broken + setupFailed, failed},
+		{"go test ./gone ./cart", "stat /src/gone: directory not found\nFAIL\t./gone [setup failed]\n" + broken + setupFailed, failed},
+		{"gotestsum ./gone", "stat /src/gone: directory not found\nDONE 0 tests, 1 error in 0.1s", none},
+		{"gotestsum ./cart", broken + "\nDONE 0 tests, 1 error in 0.1s", failed},
+		{"pytest gone.py", "ERROR: file or directory not found: gone.py", none},
+		{"python -m unittest test_tax", unloaded + "ModuleNotFoundError: No module named 'test_tax'" + oneError, none},
+		{"python -m unittest a.B.test_tax", unloaded + "AttributeError: type object 'B' has no attribute 'test_tax'" + oneError, none},
+		{"python -m unittest test_tax", unloaded + "ModuleNotFoundError: No module named 'rates'" + oneError, failed},
+		{"rspec spec/gone_spec.rb", "LoadError:\n  cannot load such file -- /src/spec/gone_spec.rb" + noExamples, none},
+		{"rspec", "LoadError:\n  cannot load such file -- rates" + noExamples, failed},
+		{"gradle test --tests Gone", "> Task :test FAILED\n> No tests found for given includes: [Gone]\nBUILD FAILED in 1s", none},
+		{"mvn test -Dtest=Gone", "[INFO] BUILD FAILURE\n[ERROR] Failed to execute goal a:test: No tests matching pattern \"Gone\"", none},
+		{"dotnet test Gone.csproj", "MSBUILD : error MSB1009: Project file does not exist.", none},
+		{"node --test gone.js", "Could not find 'gone.js'", none},
+		{"mocha gone.js", "Error: No test files found: \"gone.js\"", none},
+		{"cargo test -p gone", "error: package ID specification `gone` did not match any packages", none},
+	} {
+		bare, piped := captured(c.command, "Exit code 1\n"+c.output, false), captured(c.command+" 2>&1 | tail -20", c.output, true)
+		if bare.Tests != c.want || piped.Tests != c.want {
+			t.Errorf("%s with %q is %s, and %s behind a pipe, want %s", c.command, c.output, bare.Tests, piped.Tests, c.want)
+		}
+	}
+}
+
 func TestARunThatHasNotEndedHasNotPassed(t *testing.T) {
 	unanswered := checkpoint.ToolCall{Command: "go test ./..."}
 	running := SetOutcome(checkpoint.ToolCall{Command: "go test ./... | tee log", Outcome: checkpoint.Unclear}, goPasses, strings.Clone)
