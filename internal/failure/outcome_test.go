@@ -76,9 +76,17 @@ func TestAComplaintThatThePassHasTooIsNoCause(t *testing.T) {
 }
 
 func TestAProbeOrARewordedCommandLeavesNoWork(t *testing.T) {
-	for _, probe := range []string{"command -v ruby; ruby --version", "git stash && go vet ./...; git stash pop"} {
+	for _, probe := range []string{
+		"command -v ruby; ruby --version", "git stash && go vet ./...; git stash pop",
+		"ssh-add -l", "env SSH_AUTH_SOCK=agent.sock ssh-add -L", "gpg --list-secret-keys", "gh auth status", "git config --get user.name",
+	} {
 		if failed, _ := Trace([]checkpoint.ToolCall{ran(probe, "Exit code 2\nerror: no", false)}, strings.Clone); failed[0].Kind != Lookup {
 			t.Errorf("%q is a %s", probe, failed[0].Kind)
+		}
+	}
+	for _, change := range []string{"ssh-add key", "ssh-add -D", "gh auth login", "git config user.name Sample"} {
+		if kind := KindOf(change); kind != Command {
+			t.Errorf("%q is a %s", change, kind)
 		}
 	}
 	calls := []checkpoint.ToolCall{ran("python x.py", "zsh: command not found: python", false), ran("python3 x.py", "", true)}

@@ -1,6 +1,7 @@
 package failure
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func programOf(words []string) (Kind, []string) {
 		rest := words[i+1:]
 		switch {
 		case strings.Contains(word, "="):
-		case name == "git" && isGitVerb(gitLookups, rest):
+		case name == "git" && isGitVerb(gitLookups, rest), asksForState(name, rest):
 			return Lookup, words[i:]
 		case among(notWrappers, name) || name == "sed" && slices.ContainsFunc(rest, editsInPlace):
 			return Command, words
@@ -65,6 +66,21 @@ func programOf(words []string) (Kind, []string) {
 		}
 	}
 	return Command, words
+}
+
+// stateQuestions has the arguments with which a program that otherwise changes something only says how things stand.
+var stateQuestions = map[string]string{
+	"ssh-add": " -l -L ", "gpg": " -k -K --list-keys --list-secret-keys ", "crontab": " -l ",
+	"git config": " -l --list --get --get-all --get-regexp ", "gh auth": " status ", "glab auth": " status ",
+	"systemctl": " status is-active is-enabled ",
+}
+
+func asksForState(name string, arguments []string) bool {
+	if len(arguments) == 0 {
+		return false
+	}
+	questions := cmp.Or(stateQuestions[name], stateQuestions[name+" "+arguments[0]])
+	return questions != "" && isAnyAmong(questions, arguments)
 }
 
 // programName takes the folder and any ending of Windows off a program.
@@ -145,6 +161,9 @@ func partsOf(name string) []string {
 // printsText reports whether a lookup prints what is in files, and not only their names.
 func printsText(words []string) bool {
 	name := path.Base(words[0])
+	if asksForState(name, words[1:]) {
+		return false
+	}
 	if name == "git" {
 		onlyLists := slices.ContainsFunc(words, listsNames) || isGitVerb(" log ", words[1:]) && slices.Contains(words, "--oneline")
 		return isGitVerb(" log show diff grep blame cat-file ", words[1:]) && (!onlyLists || slices.Contains(words, "-p"))
