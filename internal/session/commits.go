@@ -87,8 +87,8 @@ func EachCommit(c *checkpoint.Checkpoint) iter.Seq2[int, Commit] {
 // CommitsOf returns the commits that a session left, oldest first:
 // not those that it amended, took back and made anew, or made in a repository for a trial.
 func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
-	var lastSubject string
-	var lastCall int
+	var lastCall, lastPlace int
+	lastOnBranch := map[string]int{}
 	places, byCall := map[string]int{}, map[int][]Commit{}
 	for i, commit := range EachCommit(c) {
 		command := c.ToolCalls[i].Subject()
@@ -105,13 +105,17 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 			commits[place] = commit
 		case amends && len(commits) > 0 && !strings.Contains(command, "--no-edit"):
 			// It was reworded.
-			place = places[lastSubject]
-			delete(places, lastSubject)
+			place = lastPlace
+			if own, isKnown := lastOnBranch[commit.Branch]; isKnown && commit.Branch != "" {
+				place = own
+			}
+			delete(places, commits[place].Subject)
 			commits[place] = commit
 		default:
 			place, commits = len(commits), append(commits, commit)
 		}
-		places[commit.Subject], lastSubject, lastCall = place, commit.Subject, i
+		places[commit.Subject], lastOnBranch[commit.Branch] = place, place
+		lastPlace, lastCall = place, i
 	}
 	if len(commits) > 1 && resets(c.ToolCalls) {
 		gone := takenBack(c.ToolCalls, byCall)

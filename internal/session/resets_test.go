@@ -55,3 +55,14 @@ func TestACommitThatWasSurelyTakenBackAndRemadeIsNotListed(t *testing.T) {
 		}
 	}
 }
+
+func TestARewordedCommitReplacesTheLastOfItsOwnBranch(t *testing.T) {
+	got := CommitsOf(&checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{
+		commandCall("git commit -m A", "[tax aaaaaaa] A"),
+		commandCall("git commit -m B", "[cart bbbbbbb] B"),
+		commandCall("git commit --amend -m C", "[tax ccccccc] C"),
+	}})
+	if len(got) != 2 || got[0].Subject != "C" || got[1].Subject != "B" {
+		t.Errorf("got %+v", got)
+	}
+}
