@@ -138,7 +138,7 @@ func TestMCPSplitsWhatIsTooLongAndSaysWhatFailed(t *testing.T) {
 		{fmt.Sprint(a.pages("cost", arguments{})[0].Warnings), "unpriced"},
 		{fmt.Sprint(a.pages("search", arguments{"text": "--limit"})[0].Warnings), "No checkpoints match `text` \"--limit\""},
 		{fmt.Sprint(a.pages("context", arguments{"agent_type": "tester"})[0].Warnings), "match `agent_type` tester"},
-		{a.failure("show", arguments{"id": "ffff"}), "to see what is there"},
+		{a.failure("show", arguments{"id": "ffff"}), "the tool `list` to see what is there"},
 		{a.failure("list", arguments{"agent": "coder"}), "agent_type"},
 		{a.failure("list", arguments{"status": "done"}), "completed, expired, failed"},
 		{a.failure("cost", arguments{"budget": 5}), "incomplete"},

@@ -97,7 +97,7 @@ func blameIn(ctx context.Context, env *Env, checkout blame.Checkout, r *BlameReq
 	isStory = isStory && !checkout.Has(name)
 	if isStory {
 		if lines.typed != "" {
-			return nil, fault.Usagef("give either FILE:LINE or -L, not both")
+			return nil, fault.Usagef("give either FILE:LINE or --lines, not both")
 		}
 		name, lines = stem, LineRange{start: lineBound{number: line}, end: lineBound{number: line}}
 		if line == 0 {
