@@ -125,7 +125,7 @@ func (s *Spend) sortUses() {
 
 func sortUses(uses []Use) {
 	slices.SortFunc(uses, func(a, b Use) int {
-		if order := cmp.Or(strings.Compare(a.Model, b.Model), cmp.Compare(a.Date, b.Date)); order != 0 {
+		if order := cmp.Or(strings.Compare(a.Model, b.Model), cmp.Compare(a.Date, b.Date), cmp.Compare(a.PromptOver, b.PromptOver)); order != 0 {
 			return order
 		}
 		return strings.Compare(fmt.Sprint(a.Terms), fmt.Sprint(b.Terms))
