@@ -33,7 +33,7 @@ egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 		}
 		if shown.Trace == nil && shown.Commits == nil {
 			shown.AddCommits(ctx, &ask.Env{Machine: machine{app: a}})
-			shown.DropReplacedCommits()
+			shown.ReviseCommits()
 		}
 		return respondWithLinks(ctx, a, shown, view.Show(&shown.Found, spent, snapshots, a.settings.Zone))
 	})

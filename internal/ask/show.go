@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -61,23 +62,37 @@ func StopOf(c *checkpoint.Checkpoint) session.Stop {
 	return session.StopOf(c)
 }
 
-// DropReplacedCommits leaves out the commits that the session amended, or made only for a trial.
-func (s *Shown) DropReplacedCommits() {
+// ReviseCommits leaves out the commits that the session amended, or made only for a trial.
+// It adds by their subjects those whose SHA was not seen, or may have changed since.
+func (s *Shown) ReviseCommits() {
 	const shortest = 7
-	if len(s.Commits) == 0 {
-		return
-	}
 	short := func(sha string) string { return sha[:min(len(sha), shortest)] }
-	replaced := map[string]bool{}
-	for _, commit := range session.EachCommit(s.Checkpoint) {
+	replaced, surelyMade := map[string]bool{}, map[string]bool{}
+	for call, commit := range session.EachCommit(s.Checkpoint) {
 		replaced[short(commit.SHA)] = true
+		// A subject with a variable in it is not the one that git got.
+		if commit.SHA != "" || s.Checkpoint.ToolCalls[call].Passed() && !strings.Contains(commit.Subject, "$") {
+			surelyMade[commit.Subject] = true
+		}
 	}
-	for _, commit := range session.CommitsOf(s.Checkpoint) {
+	left := session.WithoutRebasedSHAs(session.CommitsOf(s.Checkpoint), s.Checkpoint.ToolCalls)
+	for _, commit := range left {
 		delete(replaced, short(commit.SHA))
 	}
 	s.Commits = slices.DeleteFunc(s.Commits, func(commit blame.LinkedCommit) bool {
 		return commit.Link == blame.ByCommand && replaced[short(string(commit.SHA))]
 	})
+	listed := map[checkpoint.Label]bool{"": true}
+	for _, commit := range s.Commits {
+		listed[commit.Subject] = true
+	}
+	for _, commit := range left {
+		if subject := checkpoint.Label(commit.Subject); commit.SHA == "" && surelyMade[commit.Subject] && !listed[subject] {
+			listed[subject] = true
+			s.Commits = append(s.Commits, blame.LinkedCommit{Subject: subject, At: commit.At, Link: blame.ByCommand})
+		}
+	}
+	slices.SortStableFunc(s.Commits, func(a, b blame.LinkedCommit) int { return cmp.Compare(a.At, b.At) })
 }
 
 // Price returns the cost of the run up to the checkpoint, and adds a warning if some model has no price.
@@ -124,7 +139,7 @@ var Show = Declaration[*ShowRequest, *Shown]{
 			return nil, err
 		}
 		err = shown.addLinks(ctx, env, r.ID)
-		shown.DropReplacedCommits()
+		shown.ReviseCommits()
 		return shown, err
 	},
 }

@@ -149,6 +149,9 @@ func (c *check) includes(target string) bool {
 		if strings.HasPrefix(c.program, "go ") || recursive {
 			return own == target || recursive && strings.HasPrefix(target+"/", folder)
 		}
+		if ending, isAnywhere := strings.CutPrefix(own, "**/*."); isAnywhere && !strings.HasPrefix(target, "..") && !path.IsAbs(target) {
+			return strings.HasSuffix(target, "."+ending)
+		}
 		rest, isInside := strings.CutPrefix(target, own)
 		return own == "." || isInside && (rest == "" || strings.ContainsAny(rest[:1], "/:.["))
 	})

@@ -59,7 +59,7 @@ func WithLimit(excerpt string, limit error) string {
 }
 
 // Excerpt picks the lines of a failure's output that say what went wrong, in their order.
-// Where it knows none, it gives the last lines.
+// Where it knows none, it gives the last lines, unless they are counts.
 func Excerpt(output string) string {
 	lines := linesOf(output)
 	causes := causesIn(lines)
@@ -190,7 +190,14 @@ func lastLines(lines []line) []int {
 	}
 	mayTell := func(i int) bool { return !isProgress(lines[i].text) && !isListing(lines[i].text) }
 	indexes := where(distinct(lines, indexesOf(lines, plain)), mayTell)
-	return indexes[max(len(indexes)-lastLineCount, 0):]
+	indexes = indexes[max(len(indexes)-lastLineCount, 0):]
+	// An output that ends in a list of counts does not say what went wrong.
+	const fewestCounts = 3
+	counts := where(indexes, func(i int) bool { return isCount(lines[i].text) })
+	if len(counts) >= fewestCounts && counts[len(counts)-1] == indexes[len(indexes)-1] {
+		return nil
+	}
+	return indexes
 }
 
 // firstThatFit returns the first of some lines, as many as an excerpt has room for.

@@ -125,6 +125,16 @@ func isListing(text string) bool {
 	return isMatch || strings.HasPrefix(rest, "|") || strings.HasPrefix(rest, "│")
 }
 
+// isCount reports whether a line is only a name and a number, as in "MD013  82", "cart: 2" or "7 cart".
+func isCount(text string) bool {
+	first, rest, _ := strings.Cut(text, " ")
+	rest = strings.TrimSpace(rest)
+	return rest != "" && !strings.Contains(rest, " ") && (strings.Trim(rest, "0123456789") == "" || strings.Trim(first, "0123456789") == "")
+}
+
+// isTableRow reports whether a line is a count that is set in columns. Its name may be "error".
+func isTableRow(text string) bool { return strings.Contains(text, "  ") && isCount(text) }
+
 var progressStarts = []string{"Compiling ", "Checking ", "Downloaded ", "Downloading ", "Auto-merging ", "PASS ", "? "}
 
 // isProgress reports whether a line names what went well or is under way, though the name may be "error".
@@ -218,7 +228,7 @@ func classify(text string) line {
 	case found != plain:
 		return line{found, bare}
 	}
-	if lower := strings.ToLower(text); containsAny(lower, errorWords) && !strings.HasPrefix(lower, "warn") {
+	if lower := strings.ToLower(text); containsAny(lower, errorWords) && !strings.HasPrefix(lower, "warn") && !isTableRow(text) {
 		return line{likelyError, text}
 	}
 	return line{plain, text}

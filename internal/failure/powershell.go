@@ -27,3 +27,8 @@ func inPOSIXWords(words []string) []string {
 	}
 	return words
 }
+
+// isOutFile reports whether a command of a pipe keeps all that it reads in a file.
+func isOutFile(words []string) bool {
+	return among(" out-file set-content ", strings.ToLower(words[0]))
+}

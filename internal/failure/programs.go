@@ -27,6 +27,8 @@ const (
 		"eslint biome oxlint prettier stylelint golangci-lint staticcheck ruff mypy pyright flake8 pylint black " +
 		"rubocop phpstan psalm shellcheck hadolint actionlint swiftlint pre-commit " +
 		"markdownlint markdownlint-cli2 yamllint oxfmt ultracite "
+	// styleCheckers are the builders that run beside TypeScript's compiler and never print its errors.
+	styleCheckers = " eslint biome oxlint oxfmt prettier stylelint ultracite markdownlint markdownlint-cli2 "
 	// toolchains check only with one of checkVerbs.
 	toolchains = " go cargo dotnet swift zig mix deno dart flutter bazel stack cabal rails artisan manage.py playwright " +
 		"vite next ng terraform meson "

@@ -12,6 +12,8 @@ type script struct {
 	steps       []scriptStep
 	outputFiles []string
 	variables   []string
+	// lastFolder is where its `cd` leaves the shell, if it has one.
+	lastFolder string
 	// overLimit says why the command was not read. It then has no steps.
 	overLimit error
 }
@@ -28,7 +30,7 @@ type scriptStep struct {
 
 func parse(command string) *script {
 	parsed, err := shell.Parse(command)
-	s := &script{outputFiles: parsed.OutputFiles, variables: parsed.Variables, overLimit: err}
+	s := &script{outputFiles: parsed.OutputFiles, variables: parsed.Variables, lastFolder: parsed.LastFolder, overLimit: err}
 	for _, parsedStep := range append(assignedChecks(command), parsed.Steps...) {
 		step := scriptStep{Step: parsedStep}
 		step.kind, step.program = programOf(step.Words)

@@ -55,8 +55,9 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 	tracker := NewTracker()
 	reader := newCallReader(relative)
 	var tracked []*Tracked
-	failedTools := set{}
+	failedTools, folders := set{}, shellFolders{}
 	for i, call := range calls {
+		folder := folders.follow(call, reader)
 		hasFailed := call.Outcome == checkpoint.Failed
 		mayFix := call.Passed() && (call.IsCommand() || failedTools[call.Name])
 		if !hasFailed && !mayFix {
@@ -67,13 +68,14 @@ func Trace(calls []checkpoint.ToolCall, relative func(string) string) (failed []
 		if !hasFailed {
 			pass.Key = result.key
 		}
-		tracker.Pass(i, pass.Key, result.passed)
+		tracker.Pass(i, pass.Key, slices.Concat(result.passed, inFolder(folder, result.passed)))
 		if call.IsCommand() && (!hasFailed || len(pass.Checks) > 0) {
 			passed = append(passed, pass)
 		}
 		if hasFailed {
 			failedTools[call.Name] = true
 			tracked = append(tracked, tracker.Fail(result.key, result.required, result.excerpt))
+			tracker.require(tracked[len(tracked)-1], inFolder(folder, result.required.Steps))
 			failed = append(failed, FailedCall{
 				Call: i, Key: result.key, Kind: result.kind, Requirement: result.required, Excerpt: result.excerpt,
 			})
@@ -213,10 +215,18 @@ func fromTop(folder string, relative func(string) string) string {
 func suspectsAmong(steps []scriptStep, lines []line) []scriptStep {
 	testFailed := hasLine(lines, failedTest)
 	checkFailed := hasLine(lines, failedTest, failSummary, diagnostic)
+	findings := where(lines, func(l line) bool { return l.class == diagnostic })
+	onlyTypes := len(findings) > 0 && all(findings, func(l line) bool { return strings.Contains(l.text, "error TS") })
 	for _, isSuspect := range []func(scriptStep) bool{
 		func(step scriptStep) bool { return isTask(step) && namesTask(lines, step.check.lastWord()) },
 		func(step scriptStep) bool { return step.check.runsTests && testFailed },
+		func(step scriptStep) bool {
+			return step.kind == Check && onlyTypes && !among(styleCheckers, programName(step.program[0]))
+		},
 		func(step scriptStep) bool { return step.kind == Check && checkFailed },
+		func(step scriptStep) bool {
+			return step.kind == Check && len(lines) == 0 && slices.ContainsFunc(step.PipedTo, isOutFile)
+		},
 		func(step scriptStep) bool { return step.runsHooks() && checkFailed },
 	} {
 		if suspects := where(steps, isSuspect); len(suspects) > 0 {

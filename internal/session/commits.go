@@ -53,12 +53,30 @@ func CommitsBy(call *checkpoint.ToolCall, output string) (commits []Commit) {
 	if len(commits) >= len(subjects) || call.Failed() || call.Outcome == checkpoint.Failed {
 		return commits
 	}
+	logged := loggedAfterCommit(command, output)
 	for _, subject := range subjects {
 		if !listed[subject] {
-			commits, listed[subject] = append(commits, Commit{Subject: subject, At: call.Timestamp}), true
+			commits, listed[subject] = append(commits, Commit{SHA: logged[subject], Subject: subject, At: call.Timestamp}), true
 		}
 	}
 	return commits
+}
+
+// loggedAfterCommit returns the newest SHA of each subject in a short log that a command prints after its last commit.
+func loggedAfterCommit(command, output string) map[string]string {
+	_, rest, hasLog := strings.Cut(command, "git log ")
+	if !hasLog || commitCommand().MatchString(rest) || strings.Contains(rest, "--reverse") {
+		return nil
+	}
+	const fewestDigits = 7
+	shas := map[string]string{}
+	for line := range strings.Lines(output) {
+		sha, subject, _ := strings.Cut(strings.TrimSpace(line), " ")
+		if subject != "" && shas[subject] == "" && len(sha) >= fewestDigits && strings.Trim(sha, "0123456789abcdef") == "" {
+			shas[subject] = sha
+		}
+	}
+	return shas
 }
 
 // EachCommit yields every commit that a session's calls made, with the index of its call.
@@ -100,7 +118,12 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 		place, isRepeat := places[commit.Subject]
 		switch {
 		case amends && commit.SHA == "" && len(commits) > 0:
-			continue
+			// The new SHA was not seen, and the old one is no longer true.
+			place = lastPlace
+			commit.Subject, commit.Branch = cmp.Or(commit.Subject, commits[place].Subject), commits[place].Branch
+			commit.At = commits[place].At
+			delete(places, commits[place].Subject)
+			commits[place] = commit
 		case isRepeat && (amends || resets(c.ToolCalls[lastCall:i+1])):
 			commits[place] = commit
 		case amends && len(commits) > 0 && !strings.Contains(command, "--no-edit"):
@@ -122,6 +145,30 @@ func CommitsOf(c *checkpoint.Checkpoint) (commits []Commit) {
 		commits = slices.DeleteFunc(commits, func(commit Commit) bool { return gone[commit.SHA] })
 	}
 	slices.SortStableFunc(commits, func(a, b Commit) int { return cmp.Compare(a.At, b.At) })
+	return commits
+}
+
+// WithoutRebasedSHAs takes the SHA off each of a session's commits, oldest first, whose branch it rebased later.
+// That is taken to be the branch of its last commit before the rebase.
+func WithoutRebasedSHAs(commits []Commit, calls []checkpoint.ToolCall) []Commit {
+	rebasedAt, branch, next := map[string]checkpoint.Time{}, "", 0
+	for i := range calls {
+		call := &calls[i]
+		for ; next < len(commits) && commits[next].At < call.Timestamp; next++ {
+			branch = cmp.Or(commits[next].Branch, branch)
+		}
+		command := commandWith(call, "rebase")
+		rebases := strings.Contains(command, "git rebase ") && !strings.Contains(command, "--abort") || strings.Contains(command, "pull --rebase")
+		if rebases && call.Passed() && !strings.Contains(string(call.Result), "up to date") {
+			rebasedAt[branch], rebasedAt[""] = call.Timestamp, call.Timestamp
+		}
+	}
+	commits = slices.Clone(commits)
+	for i, commit := range commits {
+		if commit.At < rebasedAt[commit.Branch] {
+			commits[i].SHA = ""
+		}
+	}
 	return commits
 }
 

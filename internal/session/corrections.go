@@ -15,7 +15,7 @@ type Correction struct {
 	// Tool and Subject are empty if no call was under way.
 	Tool    string `json:"tool"`
 	Subject string `json:"subject"`
-	// Said is what they said then, or next.
+	// Said is what they said then, or next, unless it is so long that it was pasted.
 	Said string          `json:"said"`
 	At   checkpoint.Time `json:"at"`
 }
@@ -38,7 +38,11 @@ func (d *Digest) addCorrections(calls []checkpoint.ToolCall, messages []checkpoi
 	replies := replies{messages: messages}
 	for i, stop := range stops {
 		said := cmp.Or(stop.Said, replies.after(stop.At))
-		stop.Said = text.Clip(said, shortQuote)
+		if len(said) <= longestRead || refusing().MatchString(said) {
+			stop.Said = text.Clip(said, shortQuote)
+		} else {
+			stop.Said = ""
+		}
 		if i == 0 || said != previous || said == "" && stop.Tool != "" {
 			d.Corrections = append(d.Corrections, stop)
 		}

@@ -85,18 +85,52 @@ func (s *State) addRequests(typed []Prompt, corrections []Correction) {
 	s.Objections = newest(s.Objections)
 }
 
+// longestRead is the size above which a request is taken to be pasted.
+const longestRead = 2000
+
 // objectionIn knows only English. A long request is mostly pasted, so only its start or a plain prohibition counts.
 func objectionIn(request string) string {
-	const longestTyped, longestRead = 500, 2000
+	const longestTyped = 500
 	switch {
 	case refusing().MatchString(request):
 		return text.Clip(request, shortQuote)
 	case len(request) > longestRead:
 		return ""
-	case len(request) <= longestTyped && preferring().MatchString(request):
-		return passageWith(request, preferring().FindStringIndex)
+	case len(request) <= longestTyped && preferring().MatchString(request) && !agreeing().MatchString(request):
+		if passage := passageWith(request, outsideQuestions(preferring().FindAllStringIndex)); passage != "" {
+			return passage
+		}
 	}
-	return passageWith(request, forbidding().FindStringIndex)
+	return passageWith(request, outsideQuestions(forbidding().FindAllStringIndex))
+}
+
+// outsideQuestions returns a search for a line's first match that is not in a question.
+func outsideQuestions(findAll func(string, int) [][]int) func(string) []int {
+	return func(line string) []int {
+		for _, at := range findAll(line, mostQuotes) {
+			if !isInQuestion(line, at[1]) {
+				return at
+			}
+		}
+		return nil
+	}
+}
+
+// isInQuestion reports whether the sentence around a place asks something. "Could you …?" is an order.
+func isInQuestion(said string, at int) bool {
+	start := 0
+	for _, end := range closingMark().FindAllStringIndex(said, -1) {
+		if end[0] >= at {
+			return said[end[0]] == '?' && !ordering().MatchString(said[start:end[0]])
+		}
+		start = end[1]
+	}
+	return false
+}
+
+// OnlyAgreesOrAsks reports whether a person's words open with agreement or a question, and object to nothing after it.
+func OnlyAgreesOrAsks(said string) bool {
+	return (agreeing().MatchString(said) || isInQuestion(said, 0) && strings.HasSuffix(said, "?")) && objectionIn(said) == ""
 }
 
 var (
@@ -105,6 +139,10 @@ var (
 		`I don['’]?t (?:want|like)|no need)\b`)
 	forbidding = text.LazyRegexp(`(?i)(?:^|[.,;:!?-] |\b(?:please|but|and|just|so) )(?:don['’]?t|do not|never)\b|` +
 		`\b(?:must not|(?:must|should) never)\b`)
+	agreeing = text.LazyRegexp(`(?i)^(?:(?:yes|ok|okay)\W+)?(?:you(?: are|['’]re) (?:\w+ly )?(?:right|correct)|(?:I )?agreed?|` +
+		`good (?:point|idea|catch)|(?:that )?makes sense)(?:[.!]|, (?:[^b]|b[^u])|$)`)
+	ordering    = text.LazyRegexp(`(?i)^\W*(?:can|could|would|will) (?:you|we)\b|\bplease\b`)
+	closingMark = text.LazyRegexp(`[.!?](?:\s|$)`)
 	turningBack = text.LazyRegexp(`(?i)\b(?:(?:I|I['’]ll|I will|I['’]m|I['’]ve|let me) (?:just |now )?` +
 		`(?:revert|undo|abandon|back(?:ed|ing)? (?:it|that|this) out|roll(?:ed|ing)? back)\w*|I tried\b.*\bbut|` +
 		`(?:approach|attempt|idea|fix|workaround) (?:didn['’]t|did not|doesn['’]t|does not|won['’]t|will not) (?:work|help)|dead end)\b|` +

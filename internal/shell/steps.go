@@ -15,6 +15,8 @@ type Command struct {
 	OutputFiles []string
 	// Variables are what `export` and its like set, as in "CI=1".
 	Variables []string
+	// LastFolder is where the command's own `cd` leaves the shell, if it has one.
+	LastFolder string
 }
 
 // Step is one program that a command runs.
@@ -35,7 +37,8 @@ type Step struct {
 	Redirected bool
 }
 
-// Parse splits a command into its steps. One that is not valid shell, as after a cut, is a single step.
+// Parse splits a command into its steps. One that is not valid shell, as after a cut, is a single step,
+// but a line of PowerShell is read part by part.
 // The only error is that the command is over a limit, which the error names.
 func Parse(command string) (Command, error) {
 	r := &stepReader{parser: newParser(command)}
@@ -43,6 +46,7 @@ func Parse(command string) (Command, error) {
 	if r.err != nil {
 		return Command{}, r.err
 	}
+	r.LastFolder = r.folder
 	return r.Command, nil
 }
 
@@ -62,13 +66,54 @@ func (r *stepReader) addSource(source string, outer Step) {
 	case r.err != nil:
 	case file == nil:
 		outer.ExitHidden = outer.ExitHidden || strings.ContainsAny(source, "|;\n")
-		r.addWords(strings.Fields(source), outer)
+		r.addParts(source, outer)
 	default:
 		outerSource := r.source
 		r.source = source
 		r.addList(file.Stmts, outer)
 		r.source = outerSource
 	}
+}
+
+// addParts reads a source that is not valid shell.
+func (r *stepReader) addParts(source string, outer Step) {
+	parts := partsOf(source)
+	if len(parts) == 1 || len(parts) > MaxSteps {
+		r.addWords(strings.Fields(source), outer)
+		return
+	}
+	for _, part := range parts {
+		r.addSource(part, outer)
+	}
+}
+
+// partsOf splits a line at each semicolon outside quotes and brackets.
+// One that was cut inside quotes stays whole, and so do several lines, which may hold a heredoc.
+func partsOf(source string) (parts []string) {
+	if strings.Contains(source, "\n") || strings.Contains(source, `\"`) {
+		return []string{source}
+	}
+	var quote rune
+	start, depth := 0, 0
+	for i, char := range source {
+		switch {
+		case char == quote:
+			quote = 0
+		case quote != 0:
+		case char == '"' || char == '\'':
+			quote = char
+		case char == '(' || char == '{':
+			depth++
+		case char == ')' || char == '}':
+			depth--
+		case char == ';' && depth == 0:
+			parts, start = append(parts, source[start:i]), i+1
+		}
+	}
+	if quote != 0 {
+		return []string{source}
+	}
+	return append(parts, source[start:])
 }
 
 func (r *stepReader) addList(statements []*syntax.Stmt, outer Step) {

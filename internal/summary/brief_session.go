@@ -96,7 +96,8 @@ func (c *itemCollector) addLessons(sessions []personalSession) {
 
 func addObjections(add sectionWriter, s *personalSession) {
 	add.corrections(lowPriority, s.id, slices.DeleteFunc(slices.Clone(s.Corrections), func(correction session.Correction) bool {
-		return !session.SaysSomething(correction.Said) || correction.Tool == "" && session.GoesAhead(correction.Said)
+		said := correction.Said
+		return !session.SaysSomething(said) || correction.Tool == "" && (session.GoesAhead(said) || session.OnlyAgreesOrAsks(said))
 	}))
 	for _, said := range slices.Backward(s.State.Objections) {
 		add(lowPriority, s.id, "The person said "+quoteSlot, said)

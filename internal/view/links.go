@@ -3,6 +3,7 @@ package view
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"time"
 
@@ -59,7 +60,7 @@ func showCommits(page *output.Page, commits []blame.LinkedCommit, zone *time.Loc
 		page.Heading(text.Plural(len(commits), "commit"))
 	}
 	for _, commit := range commits {
-		page.Line(output.In(output.Yellow, "  "+shortSHA(commit.SHA)+"  "), dim(when(page, commit.At, zone)+"  "),
+		page.Line(output.In(output.Yellow, fmt.Sprintf("  %-7s  ", shortSHA(commit.SHA))), dim(when(page, commit.At, zone)+"  "),
 			output.S(string(commit.Subject)), dim("  "+linkWords[commit.Link]))
 	}
 }
