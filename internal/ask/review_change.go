@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"egg-checkpoint/checkpoint"
@@ -151,7 +152,26 @@ func (r *reviewer) findRecorded(ctx context.Context, name, why string) (namedCha
 	if err != nil {
 		return namedChange{}, err
 	}
-	return r.findWork(ctx, filter, listed, why)
+	if err := r.addCommittersTo(ctx, filter.Branch); err != nil {
+		return namedChange{}, err
+	}
+	change, err := r.findWork(ctx, filter, listed, why)
+	if number, _ := strconv.Atoi(strings.TrimPrefix(name, "#")); number > 0 && errors.Is(err, ErrNotFound) {
+		err = fault.WithNext(err, "For a pull request, run `egg-checkpoint review --pr %d`.", number)
+	}
+	return change, err
+}
+
+// addCommittersTo adds the sessions for which git printed a branch at a commit, whichever branch their program recorded.
+func (r *reviewer) addCommittersTo(ctx context.Context, branch string) error {
+	if branch == "" {
+		return nil
+	}
+	r.noteRepo(r.repo)
+	if len(r.repos) == 0 && r.env.Machine != nil {
+		r.noteRepo(r.env.Machine.Repo(ctx))
+	}
+	return r.lookUp(ctx, nil, review.Reach{Branches: []string{branch}})
 }
 
 // findMade finds a commit by the SHA that git told its session, or a hook.
