@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
@@ -33,7 +34,7 @@ const (
 	Prompted EventKind = "prompt"
 	// Edited has a Path, which may be a glob, or empty where a command changed files that it does not name.
 	Edited EventKind = "edit"
-	// Tested has a Run.
+	// Tested has a Run, and as its Path the folder that the shell was in, if that is known.
 	Tested EventKind = "test"
 	// Committed has the SHA, and the subject as its Text, where they are known.
 	Committed EventKind = "commit"
@@ -115,6 +116,9 @@ type reader struct {
 	events []Event
 	entry  session.Entry
 	branch string
+	// folder is where the agent's shell is, within the repository. shellTops places its full paths there.
+	folder    string
+	shellTops func() session.Checkouts
 	// skips has the places among events of those that are SkippedTest.
 	skips []int
 	// isStashed says that the work is put aside, so that tests run without it.
@@ -129,6 +133,7 @@ func newReader(c *session.Conversation, work blame.Work) *reader {
 		runs: map[int]*failure.TestRun{}, edits: map[int][]blame.Edit{}, commits: map[int][]blame.SessionCommit{},
 		changed: map[checkpoint.Time][]string{},
 	}
+	r.shellTops = sync.OnceValue(func() session.Checkouts { return checkoutOf(c.Checkpoint) })
 	if len(r.responses) > 0 {
 		r.branch = cmp.Or(r.responses[0].Branch, r.branch)
 	}
@@ -172,8 +177,10 @@ func (r *reader) readCall(index int) {
 	}
 	r.readEdits(call, effects.edited)
 	r.isUntried = r.isUntried && !effects.runsOthers
+	started := r.folder
+	r.followShell(call)
 	if run := r.runs[index]; run != nil && !r.isStashed && !effects.stashes {
-		r.add(Event{Kind: Tested, Run: run})
+		r.add(Event{Kind: Tested, Run: run, Path: r.folderOf(run, started)})
 	}
 	r.isStashed = (r.isStashed || effects.stashes) && !effects.unstashes
 	commits := r.commits[r.entry.Number]

@@ -53,8 +53,8 @@ type Commit struct {
 type part struct {
 	session string
 	cost.Period
-	// isMinor says that only a small share of the lines links the session to the commit.
-	isMinor bool
+	// isMinor says that only a small share of the lines links the session to the commit, and isSlight that they are also one or two.
+	isMinor, isSlight bool
 }
 
 // Sessions lists the ids of the sessions behind the commit.
@@ -82,7 +82,7 @@ func Trace(diff *blame.Commit, files []string, writers []blame.SessionWork) Comm
 		worked := c.authorship.Sessions[contributor.SessionID]
 		period := cost.Period{First: cmp.Or(worked.First, c.At), Last: cmp.Or(worked.Last, c.At)}
 		isMinor := contributor.Link == blame.ByContent && 4*contributor.Lines < c.authorship.Added
-		c.parts = append(c.parts, part{contributor.SessionID, period, isMinor})
+		c.parts = append(c.parts, part{contributor.SessionID, period, isMinor, isMinor && contributor.Lines <= 2})
 		c.byAgent = c.byAgent || contributor.Link != blame.ByContent
 	}
 	return c
@@ -90,6 +90,7 @@ func Trace(diff *blame.Commit, files []string, writers []blame.SessionWork) Comm
 
 // settle returns a change's commits with what only the timeline tells of them.
 // It drops a minor part that was on other work, whose runs say nothing of this: its lines were copied, or are boilerplate.
+// A slight part from before the work began is a coincidence, whatever its branch.
 func (t *Timeline) settle(change *Change) []Commit {
 	const day = 24 * 60 * 60 * 1e6
 	own := map[string]bool{change.Branch: true}
@@ -104,10 +105,14 @@ func (t *Timeline) settle(change *Change) []Commit {
 	commits := slices.Clone(change.Commits)
 	for i := range commits {
 		c := &commits[i]
+		began := c.At - day
+		if main := slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool { return p.isMinor }); len(main) > 0 {
+			began = slices.MinFunc(main, func(a, b part) int { return cmp.Compare(a.First, b.First) }).First
+		}
 		c.parts = slices.DeleteFunc(slices.Clone(c.parts), func(p part) bool {
 			branch := t.endOf(p).Branch
 			mayBeOwn := p.Last+day >= c.At && (len(own) == 0 || change.isShared(branch))
-			return p.isMinor && !own[branch] && !mayBeOwn
+			return p.isMinor && !own[branch] && !mayBeOwn || p.isSlight && p.Last < began
 		})
 		c.At = t.momentOf(c)
 	}

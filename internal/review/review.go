@@ -136,20 +136,23 @@ func (t *Timeline) Judge(change Change) Review {
 	review.Tests, review.Run, review.Began, review.EditedSince = now.verdict, now.run, s.began, wentOn
 	review.Findings = slices.Concat(now.findings, falseClaims(events, s.began), disabledTests(events, s), skippedHooks(events, s))
 	review.Findings = append([]Finding{}, review.Findings...)
-	review.Sessions = t.participants(&change, s, events)
+	review.Sessions = t.participants(s, events, now.findings)
 	return review
 }
 
-// participants lists each session once, by its newest run.
-func (t *Timeline) participants(change *Change, s *scope, events []event) []Participant {
+// participants lists each session once, by its newest run. A narrow run that failed counts for as long as it is a finding.
+func (t *Timeline) participants(s *scope, events []event, findings []Finding) []Participant {
 	tested := map[string]bool{}
-	for _, e := range events {
+	for _, finding := range findings {
+		tested[finding.SessionID] = tested[finding.SessionID] || finding.Kind == Failed
+	}
+	for _, e := range s.withoutOthersNarrowRuns(events) {
 		tested[e.session.SessionID] = tested[e.session.SessionID] || e.isRun()
 	}
 	all, listed := []Participant{}, map[string]bool{}
 	for _, run := range slices.Backward(t.sessions) {
 		id := run.SessionID
-		if wrote := s.parts[id] != nil; !listed[id] && (wrote || tested[id] || slices.Contains(change.Sessions, id)) {
+		if wrote := s.parts[id] != nil; !listed[id] && (wrote || tested[id] || slices.Contains(s.change.Sessions, id)) {
 			all = append(all, Participant{id, run.CheckpointID, run.Title, run.Task, run.Person, run.Role, wrote, tested[id]})
 			listed[id] = true
 		}

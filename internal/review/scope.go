@@ -15,6 +15,9 @@ type scope struct {
 	commits []Commit
 	// code has the commits' files that are not prose.
 	code fileSet
+	// files is code as a list, and narrow has the answers of isNarrow, which fills both.
+	files  []string
+	narrow map[*Event]bool
 	// parts is by session.
 	parts               map[string][]cost.Period
 	branches, pipelines map[string]bool

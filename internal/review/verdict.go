@@ -28,12 +28,17 @@ func (s *scope) judge(events []event) judgement {
 		finding.Kind, finding.Message = Unknown, "Tests failed, and the record does not show whether a later run cleared that."
 		return because(finding)
 	}
+	events = s.withoutOthersNarrowRuns(events)
 	edit := lastOf(events, func(e event) bool { return e.Kind == Edited && e.At <= s.made && s.hasFile(e.Event) })
-	since := slices.DeleteFunc(slices.Clone(events[edit+1:]), func(e event) bool { return e.isRun() && edit >= 0 && !s.sees(e, events[edit]) })
+	saysNothing := func(e event) bool { return e.isRun() && edit >= 0 && !s.speaksFor(e, events[edit]) }
+	since := slices.DeleteFunc(slices.Clone(events[edit+1:]), saysNothing)
 	pass := lastOf(since, event.isPass)
 	doubt := s.lastDoubt(events)
 	switch {
 	case pass >= 0 && since[pass].At >= doubt.At:
+		if left := s.leftByNarrowRuns(events); left.Kind != "" {
+			return judgement{Unknown, since[pass].testRun(), []Finding{left}}
+		}
 		return judgement{verdict: Passed, run: since[pass].testRun()}
 	case doubt.Kind != "" && (pass >= 0 || edit < 0 || doubt.SessionID == "" && doubt.At > events[edit].At):
 		unknown := because(doubt)
@@ -47,8 +52,11 @@ func (s *scope) judge(events []event) judgement {
 	return s.untested(events[edit], events[:edit], since)
 }
 
-// sees reports whether a run had an edit. One in another checkout has it only once it is committed.
-func (s *scope) sees(run, edit event) bool {
+// speaksFor reports whether a run says something of an edit. One in another checkout has the edit only once it is committed.
+func (s *scope) speaksFor(run, edit event) bool {
+	if run.session.author() != edit.session.author() && s.isNarrow(run) {
+		return false
+	}
 	isBeside := run.session.Checkout != "" && run.session.checkout() == edit.session.checkout()
 	return run.session.SessionID == edit.session.SessionID || isBeside || run.At >= s.made
 }
@@ -64,7 +72,7 @@ func (s *scope) untested(edit event, before, after []event) judgement {
 		const lost = "A subagent worked after the last edit, and its calls were not recorded."
 		return because(Finding{Kind: Unknown, Message: lost, Citation: after[at].cite()})
 	}
-	finding := Finding{Kind: NotRun, Message: "No test run is recorded, before or after the last edit.", Citation: edit.cite()}
+	finding := Finding{Kind: NotRun, Message: "No test run for this code is recorded, before or after the last edit.", Citation: edit.cite()}
 	finding.Path = slices.Min(s.code.editedBy(edit.Event))
 	at := lastOf(before, event.isPass)
 	if at < 0 {
