@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +70,7 @@ func Options() []Option {
 	return []Option{
 		textOption("pipeline", "ID", "Pipeline, such as issue-101", func(f *Filter) *string { return &f.Pipeline }, nil),
 		numberOption("issue", "Issue number", func(f *Filter) *Number { return &f.Issue }),
-		numberOption("pr", "Pull request, with all its work", func(f *Filter) *Number { return &f.PR }),
+		pullOption(),
 		agentOption(),
 		listOption("phase", "Pipeline phase", Phases(), func(f *Filter) *string { return &f.Phase }),
 		listOption("status", "How the session ended", Statuses(), func(f *Filter) *string { return &f.Status }),
@@ -154,6 +155,21 @@ func numberOption(flag, usage string, field func(*Filter) *Number) Option {
 			return nil
 		},
 	}
+}
+
+// pullOption also takes a pull request's address, which names its repository too.
+func pullOption() Option {
+	option := numberOption("pr", "Pull request, with all its work", func(f *Filter) *Number { return &f.PR })
+	setNumber := option.set
+	option.set = func(f *Filter, value string, now time.Time) error {
+		if address, err := url.Parse(value); err == nil && address.Host != "" {
+			repo, rest, _ := strings.Cut(strings.Replace(address.Path, "/-/merge_requests/", "/pull/", 1), "/pull/")
+			f.Repo = strings.TrimPrefix(repo, "/")
+			value, _, _ = strings.Cut(rest, "/")
+		}
+		return setNumber(f, value, now)
+	}
+	return option
 }
 
 // OneOf returns the listed value that text spells, or an error that names them all.

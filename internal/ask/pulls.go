@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
@@ -47,7 +48,9 @@ func workOf(ctx context.Context, r *reading, env *Env, filter *checkpoint.Filter
 	}
 	pulls := attribute(ctx, env, found)
 	pulls.warnOfGap(doubts)
-	return pull.WorkOf(pulls.meantBy(filter)), nil
+	requests := pulls.meantBy(filter)
+	filter.Repo = capturedAs(filter.Repo, requests)
+	return pull.WorkOf(requests), nil
 }
 
 // attribute sets trails against the asker's checkout, as far as there is one and git reads it.
@@ -145,7 +148,8 @@ func (l *pullLookup) answer(ctx context.Context, store Answerer) (Answer, error)
 	hasOwnSessions := slices.ContainsFunc(found.Trails, func(trail pull.Trail) bool { return !trail.InPipeline })
 	if filter.PR != 0 && hasOwnSessions {
 		filter.Work = pull.WorkOf(requests)
-		defer func() { filter.Work = nil }()
+		defer func(repo string) { filter.Work, filter.Repo = nil, repo }(filter.Repo)
+		filter.Repo = capturedAs(filter.Repo, requests)
 	}
 	if l.spend != nil && filter.Work != nil {
 		l.spend.Spans = pulls.SpansOf(requests)
@@ -193,7 +197,21 @@ func (p *Pulls) meantBy(filter *checkpoint.Filter) []*pull.Request {
 	if filter.Repo == "" && (!p.hasCheckout || !p.AnyAtHome || filter.Session != "") {
 		return requests
 	}
-	return slices.DeleteFunc(slices.Clone(requests), func(r *pull.Request) bool { return r.Repo != p.RepoOf(filter.Repo) })
+	return slices.DeleteFunc(slices.Clone(requests), func(r *pull.Request) bool {
+		return r.Repo != p.RepoOf(filter.Repo) && !isOpenedIn(r, filter.Repo)
+	})
+}
+
+func isOpenedIn(r *pull.Request, repo string) bool {
+	return repo != "" && strings.EqualFold(r.OpenedIn, repo)
+}
+
+// capturedAs turns the repository in a pull request's address into the one that its checkpoints name, as a fork's do.
+func capturedAs(repo string, requests []*pull.Request) string {
+	if len(requests) == 1 && isOpenedIn(requests[0], repo) {
+		return cmp.Or(requests[0].OpenedFrom, repo)
+	}
+	return repo
 }
 
 // explain says what the answer may lack.
@@ -216,6 +234,14 @@ func (l *pullLookup) explain(answer Answer, pulls *Pulls, requests []*pull.Reque
 				text.Plural(shared, "session"), r.Number)
 		}
 	}
+	hasSessions := func(r *pull.Request) bool { return len(r.Sessions) > 0 }
+	switch {
+	case filter.PR == 0 || pulls.gap != "" || !isEmpty(answer):
+	case len(requests) == 0:
+		meta.Warn(Approximate, "no session opened #%d, and no commit of the default branch names it; fetch, or use --branch", filter.PR)
+	case !slices.ContainsFunc(requests, hasSessions):
+		meta.Warn(Approximate, "no session was found behind #%d; capture its sessions, or use --branch", filter.PR)
+	}
 	if len(meta.Warnings) > warnings {
 		l.markShort(answer)
 	}
@@ -224,8 +250,11 @@ func (l *pullLookup) explain(answer Answer, pulls *Pulls, requests []*pull.Reque
 		meta.Warn(Note, "another repository has a #%d too, which --repo OWNER/NAME selects", filter.PR)
 	case len(requests) > 1:
 		meta.Warn(Note, "%d repositories have a #%d; --repo OWNER/NAME selects one", len(requests), filter.PR)
-	case filter.PR != 0 && len(requests) == 0 && pulls.gap == "" && isEmpty(answer):
-		meta.Warn(Note, "no session opened #%d, and no commit of the default branch names it; fetch, or use --branch", filter.PR)
+	}
+	for _, r := range requests {
+		for _, other := range r.Namesakes {
+			meta.Warn(Note, "%s has a #%d too, which is left out; --branch %s has its work", other.Repo, r.Number, cmp.Or(other.Branch, "NAME"))
+		}
 	}
 }
 

@@ -24,6 +24,11 @@ type Request struct {
 	Commits []string
 	// Sessions worked on its branch or are behind its commits. They are oldest first, and none is a pipeline's.
 	Sessions []string
+	// OpenedIn is the owner/name in its address, and OpenedFrom that of the checkout in which it was opened. Either may be "".
+	OpenedIn, OpenedFrom string
+	// Namesakes were opened from the same repository and have the same number, but in another, as a fork's and its upstream's may.
+	// Their work is left out.
+	Namesakes []Opening
 
 	pieces []*piece
 }
@@ -81,7 +86,7 @@ func Attribute(trails []Trail, home Home) *Attribution {
 		r := &repository{name: name, names: map[string]bool{name: true}, pieces: byRepo[name], history: &History{}}
 		if name == "" {
 			r.names, r.diffs, r.knowsMerges = maps.Clone(names), home.Diffs, home.History != nil
-			r.history = cmp.Or(home.History, r.history)
+			r.history, r.remotes = cmp.Or(home.History, r.history), home.Repos
 		}
 		a.Requests = append(a.Requests, r.attribute()...)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/shell"
@@ -17,18 +18,28 @@ type Opening struct {
 	checkpoint.PullLink `json:",inline"`
 	Title               string `json:"title,omitzero"`
 	Branch              string `json:"branch,omitzero"`
-	// Linked says that only the agent's program named it, which it also does for one that was opened earlier.
+	// Linked says that it may have been opened earlier: the agent's program named it, or the session pushed to it.
 	Linked bool `json:"linked,omitzero"`
+	// Own says that it is for the work of the session's own checkout, whatever repository its address names.
+	Own bool `json:"own,omitzero"`
 }
 
-// OpeningsOf lists the pull requests that a checkpoint's session opened, in any repository, oldest first.
+// OpeningsOf lists the pull requests that a checkpoint's session opened or pushed to, in any repository, oldest first.
 func OpeningsOf(c *checkpoint.Checkpoint) (openings []Opening) {
+	work := sync.OnceValue(func() *ownWork { return ownWorkOf(c) })
+	isListed := func(link checkpoint.PullLink) bool {
+		return slices.ContainsFunc(openings, func(o Opening) bool { return o.Number == link.Number && sameRepo(o.Repo, link.Repo) })
+	}
 	for i := range c.ToolCalls {
-		openings = append(openings, openedBy(&c.ToolCalls[i])...)
+		openings = append(openings, openedBy(&c.ToolCalls[i], i, work)...)
+		for _, continued := range continuedIn(&c.ToolCalls[i], i, work) {
+			if !isListed(continued.PullLink) {
+				openings = append(openings, continued)
+			}
+		}
 	}
 	for _, link := range c.PullLinks {
-		isListed := slices.ContainsFunc(openings, func(o Opening) bool { return o.Number == link.Number && sameRepo(o.Repo, link.Repo) })
-		if link.Number > 0 && !isListed && !isVisited(c, link.Number) {
+		if link.Number > 0 && !isListed(link) && !isVisited(c, link.Number) {
 			openings = append(openings, Opening{PullLink: link, Linked: true})
 		}
 	}
@@ -39,7 +50,7 @@ func OpeningsOf(c *checkpoint.Checkpoint) (openings []Opening) {
 // LastOpened returns the last pull request that a checkpoint's session opened in its own repository, or 0.
 func LastOpened(c *checkpoint.Checkpoint) checkpoint.Number {
 	for _, opening := range slices.Backward(OpeningsOf(c)) {
-		if sameRepo(opening.Repo, string(c.Repo)) {
+		if opening.Own || sameRepo(opening.Repo, string(c.Repo)) {
 			return opening.Number
 		}
 	}
@@ -73,9 +84,9 @@ func linkOf(match []string, at checkpoint.Time) checkpoint.PullLink {
 }
 
 // openedBy goes by the command together with what it printed. An address alone may be one that was only read.
-func openedBy(call *checkpoint.ToolCall) (openings []Opening) {
+func openedBy(call *checkpoint.ToolCall, at int, work func() *ownWork) (openings []Opening) {
 	if strings.HasSuffix(call.Name, "create_pull_request") || strings.HasSuffix(call.Name, "create_merge_request") {
-		return openedByTool(call)
+		return openedByTool(call, work)
 	}
 	if !call.IsCommand() || !mayHaveAddress(call) {
 		return nil
@@ -89,20 +100,23 @@ func openedBy(call *checkpoint.ToolCall) (openings []Opening) {
 		opening := Opening{PullLink: linkOf(address, call.Timestamp)}
 		// Where one of several failed, nothing tells which address is whose.
 		if len(addresses) == len(creations) {
-			opening.Title = optionIn(creations[i], "--title", "-t")
-			opening.Branch = withoutOwner(optionIn(creations[i], "--head", "-H", "--source-branch", "-s"))
+			opening.Title = optionIn(creations[i].Words, "--title", "-t")
+			opening.Branch = withoutOwner(optionIn(creations[i].Words, headOptions...))
+			opening.Own = work().isCreatedBy(at, creations[i])
 		}
 		openings = append(openings, opening)
 	}
 	return openings
 }
 
+var headOptions = []string{"--head", "-H", "--source-branch", "-s"}
+
 func mayHaveAddress(call *checkpoint.ToolCall) bool {
 	return strings.Contains(string(call.Result), "/pull/") || strings.Contains(string(call.Result), "/merge_requests/")
 }
 
 // openedByTool reads a call of a host's MCP server.
-func openedByTool(call *checkpoint.ToolCall) []Opening {
+func openedByTool(call *checkpoint.ToolCall, work func() *ownWork) []Opening {
 	match := addressKey().FindStringSubmatch(string(call.Result))
 	if match == nil {
 		match = anyAddress().FindStringSubmatch(string(call.Result))
@@ -119,13 +133,13 @@ func openedByTool(call *checkpoint.ToolCall) []Opening {
 	// Without them it is an opening all the same.
 	_ = checkpoint.Decode(call.Parameters, &given)
 	branch := withoutOwner(cmp.Or(given.Head, given.HeadBranch, given.SourceBranch))
-	return []Opening{{PullLink: linkOf(match, call.Timestamp), Title: given.Title, Branch: branch}}
+	return []Opening{{PullLink: linkOf(match, call.Timestamp), Title: given.Title, Branch: branch, Own: work().hasAlone(branch)}}
 }
 
 func withoutOwner(head string) string { return head[strings.IndexByte(head, ':')+1:] }
 
-// hostCommands returns the arguments of each `gh pr VERB` and `glab mr VERB` in a command.
-func hostCommands(command string, verbs ...string) (arguments [][]string) {
+// hostCommands returns each `gh pr VERB` and `glab mr VERB` in a command, with only its arguments as its words.
+func hostCommands(command string, verbs ...string) (steps []shell.Step) {
 	if !strings.Contains(command, " pr ") && !strings.Contains(command, " mr ") {
 		return nil
 	}
@@ -135,12 +149,12 @@ func hostCommands(command string, verbs ...string) (arguments [][]string) {
 		program := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == "gh" || path.Base(word) == "glab" })
 		for i := program + 1; program >= 0 && i+1 < len(words); i++ {
 			if (words[i] == "pr" || words[i] == "mr") && slices.Contains(verbs, words[i+1]) {
-				arguments = append(arguments, words[i+2:])
+				steps = append(steps, shell.Step{Folder: step.Folder, Words: words[i+2:]})
 				break
 			}
 		}
 	}
-	return arguments
+	return steps
 }
 
 // optionIn returns "" for a value that the shell would have expanded, or that a cut has torn apart.
@@ -171,6 +185,8 @@ func isVisited(c *checkpoint.Checkpoint, number checkpoint.Number) bool {
 			return true
 		}
 		visits := hostCommands(command, "comment", "note", "review", "approve", "close", "reopen", "merge", "edit", "ready", "view")
-		return len(visits) > 0 && (slices.ContainsFunc(slices.Concat(visits...), names) || names(string(call.Result)))
+		return slices.ContainsFunc(visits, func(visit shell.Step) bool {
+			return slices.ContainsFunc(visit.Words, names) || names(string(call.Result))
+		})
 	})
 }

@@ -3,6 +3,7 @@ package pull
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
@@ -12,7 +13,9 @@ import (
 type repository struct {
 	name string
 	// names are those under which its pull requests may be opened. With none, any name is its own.
-	names       map[string]bool
+	names map[string]bool
+	// remotes has the owner/name of each of the checkout's remotes.
+	remotes     []string
 	pieces      []*piece
 	history     *History
 	diffs       []Diff
@@ -85,7 +88,7 @@ func (r *repository) readOpenings() {
 	for _, linked := range []bool{false, true} {
 		for _, p := range r.pieces {
 			for _, opening := range p.Openings {
-				if opening.Linked == linked && (opening.Repo == "" || len(r.names) == 0 || r.names[repoName(opening.Repo)]) {
+				if opening.Linked == linked && (opening.Own || r.isNamed(opening.Repo)) {
 					r.open(p, opening)
 				}
 			}
@@ -114,19 +117,47 @@ func (r *repository) isConfirmed(p *piece, opening Opening) bool {
 		slices.ContainsFunc(p.landings, func(landing int) bool { return r.landed[landing] == known })
 }
 
+func (r *repository) isNamed(repo string) bool {
+	return repo == "" || len(r.names) == 0 || r.names[repoName(repo)]
+}
+
+// isNamesake reports whether an opening's number is already that of another repository's pull request.
+func (r *repository) isNamesake(p *piece, opening Opening) bool {
+	known := r.numbered[opening.Number]
+	isItsRepo := func(repo string) bool { return strings.EqualFold(repo, opening.Repo) }
+	switch {
+	case known == nil || opening.Repo == "" || isItsRepo(known.OpenedIn) || r.isConfirmed(p, opening):
+		return false
+	case known.OpenedIn != "":
+		return true
+	case known.MergeSHA == "" || slices.ContainsFunc(r.remotes, isItsRepo):
+		return false
+	}
+	return known.MergedAt < opening.At && !opening.Linked || known.Branch != "" && !r.isNamed(opening.Repo)
+}
+
 func (r *repository) open(p *piece, opening Opening) {
 	branch := cmp.Or(opening.Branch, p.Branch)
+	if r.isNamesake(p, opening) {
+		known := r.numbered[opening.Number]
+		opening.Branch = branch
+		known.Namesakes = append(known.Namesakes, opening)
+		return
+	}
 	holder := r.claims.at(branch, opening.At)
 	if holder != nil && holder.Number == 0 && r.numbered[opening.Number] == nil {
 		// It was merged by hand, with a message that names only the branch.
 		holder.Number, holder.Title, r.numbered[opening.Number] = opening.Number, cmp.Or(opening.Title, holder.Title), holder.Request
 	}
 	request := r.request(opening.Number)
-	isElsewhere := request.Branch != "" && request.Branch != p.Branch
+	isElsewhere := request.Branch != "" && request.Branch != branch
 	if opening.Linked && (isElsewhere || request.Merged && request.MergedAt < opening.At) {
 		return
 	}
 	request.Title = cmp.Or(request.Title, opening.Title)
+	if request.OpenedIn == "" {
+		request.OpenedIn, request.OpenedFrom = opening.Repo, p.trail.Repo
+	}
 	if request.Branch == "" && !r.isTrunk(branch) {
 		r.claims.add(branch, &claim{Request: request, begun: p.arrival(), opened: opening.At, until: request.MergedAt})
 	}

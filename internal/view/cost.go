@@ -126,6 +126,10 @@ func costNotes(page *output.Page, report *cost.Report) {
 	if report.Expired > 0 {
 		note("Expired runs cost %s (%s).", Money(report.Expired), Share(report.Expired, report.Total))
 	}
+	merge := slices.Index(report.By, "merge")
+	if merge >= 0 && slices.ContainsFunc(report.Breakdown, func(line cost.Line) bool { return line.Keys[merge] == cost.None }) {
+		note("Under MERGE, %s is work that changed nothing and is no pull request's, or of which git tells nothing.", cost.None)
+	}
 	spendNotes(report, note)
 	note("Cache hit rate %.0f%%. Prices of %s.", 100*report.CacheHitRate, report.PricesDate)
 	if len(report.Unpriced) > 0 {
