@@ -30,7 +30,7 @@ func ownWorkOf(c *checkpoint.Checkpoint) *ownWork {
 		w.recorded[response.Branch] = true
 	}
 	w.starts = startsOf(c.ToolCalls)
-	w.checkouts = session.CheckoutsAt(topsOf(c)...)
+	w.checkouts = session.CheckoutsAt(topsOf(c, w.starts)...)
 	for i := range c.ToolCalls {
 		if call := &c.ToolCalls[i]; !call.Failed() && strings.Contains(commandOf(call), " push") {
 			w.addPushes(i, call)
@@ -40,7 +40,7 @@ func ownWorkOf(c *checkpoint.Checkpoint) *ownWork {
 }
 
 // topsOf returns the folders of a session's checkouts, as far as it or its files tell them.
-func topsOf(c *checkpoint.Checkpoint) (tops []string) {
+func topsOf(c *checkpoint.Checkpoint, starts []string) (tops []string) {
 	if c.CheckoutPath != "" {
 		tops = append(tops, c.CheckoutPath)
 	}
@@ -51,7 +51,16 @@ func topsOf(c *checkpoint.Checkpoint) (tops []string) {
 			tops = append(tops, top)
 		}
 	}
-	return tops
+	if c.CheckoutPath != "" {
+		return tops
+	}
+	// They were guessed, and a project beside this one can pass for a worktree. Only the one in which it began is sure.
+	first := slices.IndexFunc(starts, session.IsAbsPath)
+	if first < 0 || slices.ContainsFunc(c.ToolCalls[:first], checkpoint.ToolCall.IsCommand) {
+		return tops[:min(1, len(tops))]
+	}
+	tops = slices.DeleteFunc(tops, func(top string) bool { return session.CheckoutsAt(top).Relative(starts[first]) == "" })
+	return append(tops, starts[first])
 }
 
 // startsOf takes a `cd` to last into later calls, unless they name their folder or the agent's program undid it.
@@ -97,8 +106,12 @@ func folderAfter(start, target string) string {
 
 // ranInside reports whether a step of a call ran in the checkout, given the folder that the call itself went to.
 func (w *ownWork) ranInside(call int, folder string) bool {
-	return w.checkouts.Relative(folderAfter(w.starts[call], folder)) != ""
+	folder = folderAfter(w.starts[call], folder)
+	return w.checkouts.Relative(folder) != "" || w.checkouts.Relative(gitBashDrive().ReplaceAllString(folder, "$1:/")) != ""
 }
+
+// gitBashDrive matches how Git Bash spells a drive of Windows.
+var gitBashDrive = text.LazyRegexp(`^/([a-zA-Z])/`)
 
 func (w *ownWork) addPushes(at int, call *checkpoint.ToolCall) {
 	parsed, _ := shell.Parse(call.Subject())

@@ -49,6 +49,17 @@ func TestAPullRequestForTheCheckoutsWorkIsItsOwnUnderAnyName(t *testing.T) {
 	}
 }
 
+func TestFilesTellTheCheckoutWhereItsFolderWasNotRecorded(t *testing.T) {
+	for folder, want := range map[string]checkpoint.Number{"/d/shop/web": 12, "/d/site": 0} {
+		c := checkpointOf("tax", ran("cd "+folder+" && gh pr create", "https://github.com/upstream/store/pull/12"))
+		c.CheckoutPath, c.Program = "", "claude-code"
+		c.Files = []checkpoint.FileOperation{{Path: `D:\shop\go.mod`, Relative: "go.mod"}, {Path: `D:\site\go.mod`, Relative: "go.mod"}}
+		if got := LastOpened(c); got != want {
+			t.Errorf("in %s: got %d, want %d", folder, got, want)
+		}
+	}
+}
+
 func TestEqualNumbersOfAForkAndItsUpstreamAreNotAddedUp(t *testing.T) {
 	opened := trailsOf([][]Stretch{{on("tax", 1).opening(7, "acme/shop")}, {on("vat", 5).opening(7, "upstream/shop")}})
 	if got := verdicts(opened, homeWith(nil)); got != "7- | ?" {
