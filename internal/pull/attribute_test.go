@@ -108,6 +108,14 @@ func TestEachStretchCountsForOnePullRequestAtMost(t *testing.T) {
 			[][]Stretch{{on("tax", 1).committing("abcdef0", subject), on("tax", 2).opening(12, "")}, {on("tax", 20).writing(2)}},
 			[]arrival{{Landing{}, subject, 1, 9, nil}}, "12+ 12+ | -",
 		},
+		"what a branch had rebased in before is not its next pull request's": {
+			[][]Stretch{{on("next", 1).writing(2)}, {on("next", 9).writing(4).opening(12, "")}},
+			[]arrival{{Landing{}, "", 1, 5, []Line{2}}}, "+ | 12-",
+		},
+		"a commit that was reworded is known by its time and its lines": {
+			[][]Stretch{{on("main", 1).writing(2, 4, 6), on("tax", 2).committing("abcdef0", subject).opening(12, "")}},
+			[]arrival{{Landing{}, "Other words", 2, 9, []Line{2, 4, 6}}}, "12+ 12+",
+		},
 		"a merge by hand keeps the number": {
 			[][]Stretch{{on("tax", 1).opening(12, "")}}, []arrival{{Landing{Branch: "tax"}, "", 1, 9, nil}}, "12+",
 		},

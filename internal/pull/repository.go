@@ -34,7 +34,9 @@ func (r *repository) attribute() []*Request {
 	r.readLandings()
 	found := newFinder(r.history, r.diffs, r.pieces)
 	for _, p := range r.pieces {
-		p.landings = found.landingsOf(p.Stretch)
+		if p.landings = found.landingsOf(p.Stretch); len(p.landings) == 0 {
+			p.landings = r.reworded(p)
+		}
 	}
 	r.readOpenings()
 	for _, p := range r.pieces {
@@ -45,6 +47,16 @@ func (r *repository) attribute() []*Request {
 	}
 	r.placeTheRest()
 	return r.gather()
+}
+
+// reworded finds a piece's commit under another subject: it was written at that time, and has the lines of the edits before it.
+func (r *repository) reworded(p *piece) []int {
+	for before := p.previous; len(p.Commits) > 0 && before != nil && len(before.Commits) == 0; before = before.previous {
+		if len(before.landings) > 0 && wasDuring(p.Commits[0], r.history.Landings[before.landings[0]].Begun) {
+			return before.landings[:1]
+		}
+	}
+	return nil
 }
 
 func (r *repository) isTrunk(branch string) bool {
@@ -182,8 +194,10 @@ func (r *repository) claimByLanding(p *piece) {
 	}
 	at := p.landings[0]
 	landed, holder := r.landed[at], r.claims.at(p.Branch, p.From)
+	// A commit that was neither squashed nor rebased does not tell when it was merged.
+	tellsWhen := landed.Number != 0 || r.history.Landings[at].Begun < landed.MergedAt
 	switch {
-	case holder == nil || landed.MergedAt < holder.begun && landed.Number != 0:
+	case holder == nil || landed.MergedAt < holder.begun && tellsWhen:
 		if landed.Branch == "" {
 			r.claims.add(p.Branch, &claim{Request: landed, begun: p.From, until: landed.MergedAt})
 		}
