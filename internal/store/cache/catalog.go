@@ -21,6 +21,8 @@ type catalog struct {
 	file *pageReader
 	path string
 	catalogHead
+	// allKeys has every row's key, which each question by keys goes through.
+	allKeys func() ([]contentKey, error)
 }
 
 type catalogHead struct {
@@ -79,6 +81,7 @@ func readCatalog(file *pageReader, path string) (*catalog, error) {
 	// A catalog is small, and a server reads the same pages for every request.
 	file.Retain()
 	c := &catalog{file: file, path: path}
+	c.allKeys = sync.OnceValues(func() ([]contentKey, error) { return c.readKeys(upTo(0, c.len())) })
 	record, err := file.List(headList).Record(0)
 	if err == nil {
 		err = index.Decode(record, &c.catalogHead)
@@ -180,7 +183,19 @@ func (c *catalog) refsOf(numbers []int) ([]source.Ref, error) {
 	return refs, nil
 }
 
+// keysOf returns the keys of some rows, which must not be changed.
 func (c *catalog) keysOf(numbers []int) ([]contentKey, error) {
+	isAll := len(numbers) == c.len()
+	for i := 0; i < len(numbers) && isAll; i++ {
+		isAll = numbers[i] == i
+	}
+	if isAll {
+		return c.allKeys()
+	}
+	return c.readKeys(numbers)
+}
+
+func (c *catalog) readKeys(numbers []int) ([]contentKey, error) {
 	records, keys := c.file.List(keyList), make([]contentKey, len(numbers))
 	for i, number := range numbers {
 		if number < 0 {

@@ -3,6 +3,8 @@ package cache
 import (
 	"cmp"
 	"context"
+	"maps"
+	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
@@ -101,8 +103,9 @@ func (c *cursor) startWave(ctx context.Context, size int) (err error) {
 	}
 	c.filled, err = c.view.fill(ctx, c.waveNumbers, c.waveKeys, c.query.Want)
 	if err == nil && len(c.query.AnyKey) > 0 {
+		keys := inBucketOrder(c.query.AnyKey)
 		err = c.keepOnly(derivedLayers(c.query.Parts), func(s *segment, set map[contentKey]bool) error {
-			return s.addWithAnyKey(set, c.query.AnyKey)
+			return s.addWithAnyKey(set, keys)
 		})
 	}
 	var bits []int
@@ -117,24 +120,46 @@ func (c *cursor) startWave(ctx context.Context, size int) (err error) {
 
 // keepOnly keeps the rows of the wave that some segment adds to a set, and those that could not be read.
 func (c *cursor) keepOnly(from []layer, add func(*segment, map[contentKey]bool) error) error {
-	set := map[contentKey]bool{}
+	var segments []*segment
+	for _, l := range from {
+		segments = append(segments, c.filled.segments[l]...)
+	}
+	set, err := addedBy(segments, add)
+	if err != nil {
+		return err
+	}
 	for key := range c.filled.problems {
 		set[key] = true
 	}
-	for _, l := range from {
-		for _, s := range c.filled.segments[l] {
-			if err := add(s, set); err != nil {
-				return err
-			}
-		}
+	// Few rows are kept, and this rules the others out quicker than the set does.
+	var endings [1 << 12]bool
+	for key := range set {
+		endings[key%contentKey(len(endings))] = true
 	}
 	var numbers []int
 	var keys []contentKey
 	for i, key := range c.waveKeys {
-		if set[key] {
+		if endings[key%contentKey(len(endings))] && set[key] {
 			numbers, keys = append(numbers, c.waveNumbers[i]), append(keys, key)
 		}
 	}
 	c.waveNumbers, c.waveKeys = numbers, keys
 	return nil
+}
+
+// addedBy goes through segments side by side, and returns all that they add to a set.
+func addedBy(segments []*segment, add func(*segment, map[contentKey]bool) error) (map[contentKey]bool, error) {
+	var adding errgroup.Group
+	adding.SetLimit(runtime.GOMAXPROCS(0))
+	sets := make([]map[contentKey]bool, len(segments))
+	for i, s := range segments {
+		sets[i] = map[contentKey]bool{}
+		adding.Go(func() error { return add(s, sets[i]) })
+	}
+	err := adding.Wait()
+	all := map[contentKey]bool{}
+	for _, set := range sets {
+		maps.Copy(all, set)
+	}
+	return all, err
 }

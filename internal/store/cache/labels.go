@@ -213,6 +213,10 @@ func (n *narrowing) within(since, until checkpoint.Time) ([]int, error) {
 // candidates returns the numbers of the rows that may fit a query. exact says that they all do.
 func (v *View) candidates(q *store.Query) (numbers []int, exact bool, err error) {
 	n, filter := narrowing{catalog: v.catalog}, q.Judged()
+	if len(q.Sessions) > 0 || len(q.AnyKey) > 0 && !q.IfCheap {
+		// Most rows are the asker's own repository's, so it is quicker to leave that to the few that are found.
+		filter.Home = ""
+	}
 	rest := n.keepFitting(filter)
 	n.keepAny(repo.ofEach(q.Scope)...)
 	n.keepAny(idStart.ofEach(q.IDs)...)

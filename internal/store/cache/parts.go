@@ -66,7 +66,11 @@ func bySegment(records []*store.Record, segments []*segment, keys []contentKey) 
 			return nil, fmt.Errorf("%w: it has lost a checkpoint", index.ErrDamaged)
 		}
 		h := &held[at.segment]
-		h.segment, h.records = segments[at.segment], append(h.records, heldRecord{records[i], at.number})
+		if h.records == nil {
+			h.segment = segments[at.segment]
+			h.records = make([]heldRecord, 0, min(len(records), h.segment.len()))
+		}
+		h.records = append(h.records, heldRecord{records[i], at.number})
 	}
 	return slices.DeleteFunc(held, func(h heldRecords) bool { return h.records == nil }), nil
 }

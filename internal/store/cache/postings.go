@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -63,9 +64,20 @@ func (w *postingsWriter) add(key index.Key, p posting) {
 }
 
 func bucketOf(key index.Key, buckets int) int {
-	// Not every key uses all of its bits, so they are spread first.
-	bucket, _ := bits.Mul64(uint64(key)*0x9e3779b97f4a7c15, uint64(buckets))
+	bucket, _ := bits.Mul64(spread(key), uint64(buckets))
 	return int(bucket)
+}
+
+// spread is needed since not every key uses all of its bits.
+func spread(key index.Key) uint64 { return uint64(key) * 0x9e3779b97f4a7c15 }
+
+// inBucketOrder returns keys in the order in which each page of any file is read once.
+func inBucketOrder(keys []index.Key) []index.Key {
+	compare := func(a, b index.Key) int { return cmp.Compare(spread(a), spread(b)) }
+	if slices.IsSortedFunc(keys, compare) {
+		return keys
+	}
+	return slices.SortedFunc(slices.Values(keys), compare)
 }
 
 func (w *postingsWriter) writeTo(file *pageWriter) {
@@ -90,11 +102,7 @@ func (w *postingsWriter) writeTo(file *pageWriter) {
 func eachPosting(file *pageReader, keys []index.Key, records int, use func(index.Key, posting)) error {
 	buckets := file.List(bucketList)
 	count := max(buckets.Len(), 1)
-	if len(keys) > 1 {
-		// In this order, each page is read once.
-		keys = slices.SortedFunc(slices.Values(keys), func(a, b index.Key) int { return bucketOf(a, count) - bucketOf(b, count) })
-	}
-	for _, wanted := range keys {
+	for _, wanted := range inBucketOrder(keys) {
 		err := eachInBucket(buckets, bucketOf(wanted, count), records, func(key index.Key) bool { return key == wanted }, use)
 		if err != nil {
 			return err
