@@ -3,6 +3,7 @@ package cost
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"egg-checkpoint/checkpoint"
 )
@@ -10,33 +11,51 @@ import (
 // Settle works out what each step spent. It needs every step of their sessions, in any order.
 // A run is the steps with one session id and one start.
 func Settle(steps []*Step) {
-	for _, session := range bySession(steps) {
-		slices.SortFunc(session, func(a, b *Step) int {
-			return cmp.Or(cmp.Compare(a.StartedAt, b.StartedAt), cmp.Compare(a.CreatedAt, b.CreatedAt),
-				checkpoint.EndsLast(a.Header, b.Header), a.Written-b.Written)
-		})
-		var previousEnd checkpoint.Time
-		for len(session) > 0 {
-			length := 1
-			for length < len(session) && session[length].StartedAt == session[0].StartedAt {
-				length++
+	const sessionsAtOnce = 500
+	var settling sync.WaitGroup
+	for some := range slices.Chunk(bySession(steps), sessionsAtOnce) {
+		settling.Go(func() {
+			for _, session := range some {
+				settleSession(session)
 			}
-			previousEnd = max(previousEnd, settleRun(session[:length], previousEnd))
-			session = session[length:]
+		})
+	}
+	settling.Wait()
+}
+
+func settleSession(session []*Step) {
+	slices.SortFunc(session, func(a, b *Step) int {
+		if order := cmp.Or(cmp.Compare(a.StartedAt, b.StartedAt), cmp.Compare(a.CreatedAt, b.CreatedAt)); order != 0 {
+			return order
 		}
+		return cmp.Or(checkpoint.EndsLast(a.Header, b.Header), a.Written-b.Written)
+	})
+	var previousEnd checkpoint.Time
+	for len(session) > 0 {
+		length := 1
+		for length < len(session) && session[length].StartedAt == session[0].StartedAt {
+			length++
+		}
+		previousEnd = max(previousEnd, settleRun(session[:length], previousEnd))
+		session = session[length:]
 	}
 }
 
 // bySession groups the steps whose runs differ only in their starts.
-func bySession(steps []*Step) map[checkpoint.RunID][]*Step {
+func bySession(steps []*Step) (sessions [][]*Step) {
 	senders := checkpoint.Senders{}
 	for _, s := range steps {
 		senders.Note(s.Header, s.DeliveredBy)
 	}
-	sessions := make(map[checkpoint.RunID][]*Step, len(steps)/2)
+	places := make(map[checkpoint.RunID]int, len(steps)/4)
 	for _, s := range steps {
 		session := senders.RunOf(s.Header, 0)
-		sessions[session] = append(sessions[session], s)
+		place, known := places[session]
+		if !known {
+			place, places[session] = len(sessions), len(sessions)
+			sessions = append(sessions, nil)
+		}
+		sessions[place] = append(sessions[place], s)
 	}
 	return sessions
 }
