@@ -133,7 +133,7 @@ func (b *bench) push(ctx context.Context, first int) (count int) {
 		case <-time.After(3 * time.Second):
 		}
 		writeTranscript(b.path("pushed.jsonl"), synth.Session{ID: fmt.Sprint("pushed", first+count), Turns: 2}, prose)
-		b.once(b.ours(b.dir, "Added 1", "capture", "pushed.jsonl", "--checkpoint-repo", "acme/served", "--pipeline", "pushed"))
+		b.once(b.ours(b.dir, "Added 1", "capture", "pushed.jsonl", "--store", "file://"+b.path("hub/acme/served.git"), "--pipeline", "pushed"))
 	}
 }
 
