@@ -1097,6 +1097,7 @@ components:
         title: {type: string}
         branch: {type: string}
         linked: {type: boolean}
+        own: {type: boolean}
     pull.Stretch:
       type: object
       additionalProperties: false
