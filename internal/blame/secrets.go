@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"egg-checkpoint/internal/text"
 )
 
 var (
@@ -52,7 +54,7 @@ func mayHoldSecret(line string) bool {
 	if strings.Contains(line, "[redacted:") {
 		return true
 	}
-	hasWord := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(line, word) })
+	hasWord := text.HasAny(line, secretWords)
 	if hasWord && !isPlainCode(line) {
 		return true
 	}

@@ -153,7 +153,7 @@ var editingWords = []string{"edit", "write", "patch", "replace", "create", "chan
 
 func (h *history) editsOf(call *checkpoint.ToolCall, entry int) (actions []Action) {
 	tool := strings.ToLower(call.Name)
-	if !slices.ContainsFunc(editingWords, func(word string) bool { return strings.Contains(tool, word) }) {
+	if !text.HasAny(tool, editingWords) {
 		return nil
 	}
 	removed, added := changeIn(call.Parameters)

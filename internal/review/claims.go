@@ -31,20 +31,16 @@ var excuses = []string{
 // readReply notes an excuse, or else a claim that tests pass in a message that admits nothing.
 func (r *reader) readReply() {
 	message := r.entry.Text
-	if r.anyFailed && containsAny(strings.ToLower(message), excuses) {
+	if r.anyFailed && text.HasAny(strings.ToLower(message), excuses) {
 		r.add(Event{Kind: Excused})
 		return
 	}
-	if !containsAny(message, []string{"pass", "Pass", "PASS", "green", "Green", "GREEN"}) {
+	if !text.HasAny(message, []string{"pass", "Pass", "PASS", "green", "Green", "GREEN"}) {
 		return
 	}
 	if sentence := claimIn(message); sentence != "" {
 		r.add(Event{Kind: Claimed, Text: text.Clip(sentence, quoteLength), Unbacked: r.isUntried})
 	}
-}
-
-func containsAny(said string, phrases []string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(said, phrase) })
 }
 
 func claimIn(message string) string {

@@ -174,7 +174,7 @@ func findTurningBack(line string) []int {
 // mayTurnBack spares most messages the slow pattern.
 func mayTurnBack(said string) bool {
 	signs := []string{"evert", "undo", "abandon", " back", "I tried", "t work", "t help", "dead end"}
-	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(said, sign) })
+	return text.HasAny(said, signs)
 }
 
 func newest(quotes []string) []string { return quotes[max(len(quotes)-mostQuotes, 0):] }

@@ -24,7 +24,7 @@ var selfEvident = []string{"and not used", " is unused", "never used", "no new v
 
 func needsNoHint(symptom failure.Symptom) bool {
 	return symptom.Sort == failure.Vague || symptom.Sort == failure.Generic ||
-		slices.ContainsFunc(selfEvident, func(words string) bool { return strings.Contains(symptom.Key, words) })
+		text.HasAny(symptom.Key, selfEvident)
 }
 
 func (r Recaller) hint(ctx context.Context, event agent.Event) (string, error) {
