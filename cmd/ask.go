@@ -67,7 +67,11 @@ func (a *app) deliver(meta *ask.Meta, write func() error) error {
 		err = write()
 	}
 	for _, warning := range meta.Warnings {
-		a.streams.Warnf("%s", warning.Message)
+		if a.settings.Verbose {
+			a.streams.Warnf("%s", warning.Message)
+		} else {
+			a.streams.Warnf("%s", warning.Short())
+		}
 	}
 	if err != nil {
 		return err

@@ -258,7 +258,7 @@ func (s *Spending) warnOfDoubts() {
 		lacking = append(lacking, fmt.Sprintf("%.200s (%s)", gap.What, text.Plural(gap.Checkpoints, "checkpoint")))
 	}
 	if len(lacking) > 0 {
-		s.Warn(Approximate, "the total is a lower bound, and may be too low: it lacks %s", strings.Join(lacking, "; "))
+		s.Warn(Approximate, lacksTokens+"%s", strings.Join(lacking, "; "))
 	}
 }
 

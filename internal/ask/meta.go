@@ -29,6 +29,18 @@ type Warning struct {
 	Cause string `json:"-"`
 }
 
+// lacksTokens starts the warning that lists what transcripts are known to leave out.
+const lacksTokens = "the total is a lower bound, and may be too low: it lacks "
+
+// Short is the message for the command line. Nearly every real total lacks some tokens, so that warning loses its list.
+// It goes by the words, since those are all that a server sends.
+func (w Warning) Short() string {
+	if strings.HasPrefix(w.Message, lacksTokens) {
+		return "the total is a lower bound; --verbose says what it lacks"
+	}
+	return w.Message
+}
+
 // Meta comes with every answer.
 type Meta struct {
 	// Store names what was searched.

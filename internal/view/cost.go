@@ -143,6 +143,8 @@ func costNotes(page *output.Page, report *cost.Report) {
 		note("This total is incomplete.")
 	case report.Cut:
 		note("This total is cut by --limit.")
+	case len(report.Gaps) > 0 && page.Width > 0:
+		// On a terminal, the warning on the next line says that it is a lower bound.
 	case report.LowerBound && !report.MayBeTooHigh:
 		note("This total is a lower bound.")
 	case report.Approximate:
