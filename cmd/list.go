@@ -6,39 +6,33 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/ask"
-	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/view"
 )
 
 func newList(a *app) *cobra.Command {
 	return commandOf(a, ask.List, cobra.Command{
-		Long: "WORK is the pipeline, else the issue, else the branch. OUTCOME is how the\n" +
-			"session ended, else the commit. A column that is empty is left out. COST is what\n" +
-			"the run spent since its previous row in the table, so the column adds up.",
-		Example: `egg-checkpoint --demo list --agent-type checker
-egg-checkpoint --demo list --person sample --sort cost
-egg-checkpoint --demo list --status failed --jq '.[].id'
-egg-checkpoint --demo list --changed billing/refund.go --since 2026-03-02`,
+		Long: "The table's COST does add up: it is what a run spent since its previous row.",
+		Example: `egg-checkpoint --demo list --person sample --sort cost
+egg-checkpoint --demo list --changed billing/refund.go --since 2026-03-02
+egg-checkpoint --demo list --status failed --jq '.[].id'`,
 	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
 		return respond(ctx, a, &list.Meta, view.List(list.Rows, a.settings.Zone))
 	})
 }
 
-// newBrowse is the question of context, about one issue and laid out by session.
+// newBrowse is the question of list, laid out in groups.
 func newBrowse(a *app) *cobra.Command {
 	browse := ask.List
-	browse.Name, browse.Summary, browse.Detail = "browse --issue NUMBER", "List an issue's checkpoints by session", ""
+	browse.Name, browse.Summary, browse.Detail = "browse", "Show recent work by pull request or branch", ""
 	browse.Defaults = func() *ask.ListRequest { return &ask.Context.Defaults().ListRequest }
 	return commandOf(a, browse, cobra.Command{
-		Example: "egg-checkpoint --demo browse --issue 42",
-		PreRunE: func(command *cobra.Command, _ []string) error {
-			if !command.Flags().Changed("issue") {
-				return fault.Usagef("browse needs --issue NUMBER")
-			}
-			return nil
-		},
-	}, func(ctx context.Context, _ *ask.ListRequest, list *ask.CheckpointList) error {
-		return respond(ctx, a, &list.Meta, view.Browse(list.Rows, a.settings.Zone))
+		Long:    "With --issue, it shows that issue's checkpoints by session.",
+		Example: "egg-checkpoint --demo browse --since 2026-03-03\negg-checkpoint --demo browse --issue 42",
+	}, func(ctx context.Context, request *ask.ListRequest, list *ask.CheckpointList) error {
+		if request.Filter.Issue != 0 {
+			return respond(ctx, a, &list.Meta, view.BySession(list.Rows, a.settings.Zone))
+		}
+		return respond(ctx, a, &list.Meta, view.ByWork(list.Rows, a.settings.Zone))
 	})
 }
 

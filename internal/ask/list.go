@@ -30,7 +30,7 @@ var sortOrders = []string{"time", byCost}
 func (r *ListRequest) Params() []param.Param {
 	return append([]param.Param{
 		param.Switch(&r.Runs, "runs", "Give one row for each run: its newest checkpoint"),
-		param.OneOf(&r.Sort, "sort", "ORDER", "Newest first, or one row for each run and the dearest first", sortOrders),
+		param.OneOf(&r.Sort, "sort", "ORDER", "Newest first, or the costliest runs first", sortOrders),
 		param.Text(&r.Changed, "changed", "PATH", "Give the runs that changed this file, folder or glob"),
 	}, r.ListLookup.Params()...)
 }

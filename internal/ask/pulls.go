@@ -12,6 +12,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/pull"
+	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/text"
 )
 
@@ -280,7 +281,7 @@ func (l *pullLookup) label(answer Answer, pulls *Pulls) {
 	switch answer := answer.(type) {
 	case *CheckpointList:
 		for i := range answer.Rows {
-			answer.Rows[i].PR = l.Filtering().PR
+			setPull(&answer.Rows[i], l.Filtering().PR, pulls.Attribution)
 		}
 	case *Spending:
 		anyMixed := false
@@ -346,7 +347,16 @@ func numberRows(ctx context.Context, env *Env, list *CheckpointList) {
 	attribution := pull.Attribute(trails, recentHome(ctx, env, oldest.StartedAt))
 	for i := range list.Rows {
 		if row := &list.Rows[i]; !row.InPipeline() {
-			row.PR = cmp.Or(attribution.NumberAt(row.SessionID, row.CreatedAt), row.PR)
+			setPull(row, cmp.Or(attribution.NumberAt(row.SessionID, row.CreatedAt), row.PR), attribution)
+		}
+	}
+}
+
+func setPull(row *summary.Row, number checkpoint.Number, known *pull.Attribution) {
+	row.PR = number
+	for _, request := range known.WithNumber(number) {
+		if request.Repo == known.RepoOf(string(row.Repo)) {
+			row.PRTitle = request.Title
 		}
 	}
 }

@@ -23,6 +23,8 @@ type Row struct {
 	EarlierCost cost.Dollars `json:"-"`
 	// Superseded says that a later row of the same list records the same moment of the run again. A table leaves it out.
 	Superseded bool `json:"-"`
+	// PRTitle is that of the row's pull request, where the asker's checkout or a transcript tells it.
+	PRTitle string `json:"-"`
 
 	Files      []File          `json:"files,omitzero"`
 	Snippets   []string        `json:"matching_snippets,omitzero"`

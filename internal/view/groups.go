@@ -25,15 +25,21 @@ func groupBy[T any](items []T, key func(*T) string) (groups [][]T) {
 	return groups
 }
 
-// groupedTable prints one aligned table, with whatever before and after add around each group.
-func groupedTable(page *output.Page, groups [][]summary.Row, zone *time.Location, before, after func(group []summary.Row)) {
-	rows := slices.Concat(groups...)
-	c := cellsOf(page, rows, zone)
+// ofSession leaves out a pipeline's role, which a heading has.
+func (c rowCells) ofSession() []rowColumn {
 	wanted := []rowColumn{c.id(), c.created()}
 	if c.anyPeople {
 		wanted = append(wanted, c.who())
 	}
-	columns, cells := tabulate(rows, slices.Concat(wanted, []rowColumn{c.outcome()}, c.counts(), []rowColumn{c.cost()})...)
+	return slices.Concat(wanted, []rowColumn{c.outcome()}, c.counts(), []rowColumn{c.cost()})
+}
+
+// groupedTable prints one aligned table, with whatever before and after add around each group.
+func groupedTable(
+	page *output.Page, groups [][]summary.Row, zone *time.Location, wanted func(rowCells) []rowColumn, before, after func([]summary.Row),
+) {
+	rows := slices.Concat(groups...)
+	columns, cells := tabulate(rows, wanted(cellsOf(page, rows, zone))...)
 	lines := page.TableLines(4, columns, cells)
 	page.Rendered(lines[0])
 	lines = lines[1:]
@@ -47,10 +53,11 @@ func groupedTable(page *output.Page, groups [][]summary.Row, zone *time.Location
 	}
 }
 
-// Browse groups checkpoints by session.
-func Browse(rows []summary.Row, zone *time.Location) Rows {
+// BySession groups checkpoints by session.
+func BySession(rows []summary.Row, zone *time.Location) Rows {
 	return rowsDocument(rows, "", func(page *output.Page, rows []summary.Row) {
-		groupedTable(page, groupBy(rows, func(r *summary.Row) string { return r.SessionID }), zone, func(session []summary.Row) {
+		sessions := groupBy(rows, func(r *summary.Row) string { return r.SessionID })
+		groupedTable(page, sessions, zone, rowCells.ofSession, func(session []summary.Row) {
 			first := session[0]
 			about := join(knownRole(first.AgentType), string(first.Phase), labelled("PR ", first.PR.String()))
 			page.Line(output.In(output.Bold, first.SessionID), dim(labelled("  ", about)))
@@ -98,7 +105,7 @@ func byPhase(page *output.Page, rows []summary.Row, zone *time.Location) {
 			cmp.Compare(a[len(a)-1].CreatedAt, b[len(b)-1].CreatedAt))
 	})
 	heading := onChange(page)
-	groupedTable(page, groups, zone, func(agent []summary.Row) {
+	groupedTable(page, groups, zone, rowCells.ofSession, func(agent []summary.Row) {
 		heading(cmp.Or(string(agent[0].Phase), "(no phase)"))
 		page.Line(output.S("  " + agent[0].AgentType))
 	}, func(agent []summary.Row) { touchedFiles(page, agent) })
@@ -110,7 +117,7 @@ func byBranch(page *output.Page, rows []summary.Row, zone *time.Location) {
 		sessions = append(sessions, groupBy(branch, func(r *summary.Row) string { return r.SessionID })...)
 	}
 	heading := onChange(page)
-	groupedTable(page, sessions, zone,
+	groupedTable(page, sessions, zone, rowCells.ofSession,
 		func(session []summary.Row) { heading(cmp.Or(string(session[0].Branch), "(no branch)")) },
 		func(session []summary.Row) { touchedFiles(page, session) })
 }

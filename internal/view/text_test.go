@@ -93,7 +93,7 @@ func TestStoredTextCannotActOnATerminal(t *testing.T) {
 	row := personsRow(hostile, hostile)
 	row.Branch, row.Person, row.Files = hostile, hostile, []summary.File{{Path: hostile, Operation: "edit", Relative: hostile}}
 	rows := []summary.Row{row}
-	for _, document := range []Rows{List(rows, time.UTC), Browse(rows, time.UTC), Context(rows, true, time.UTC)} {
+	for _, document := range []Rows{List(rows, time.UTC), BySession(rows, time.UTC), Context(rows, true, time.UTC)} {
 		if text := printed(t, 100, document.Text); strings.ContainsAny(text, "\x1b\r") {
 			t.Errorf("a control character was printed: %q", text)
 		}
