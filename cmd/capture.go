@@ -33,10 +33,9 @@ func newCapture(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "capture [PATH...]",
 		Short: "Record coding agents' sessions as checkpoints",
-		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They go
-to --store, else through the gateway, else to the checkpoint repository, else to
-a store in your data folder: nothing is pushed anywhere that you have not named.
-Sessions of other repositories go only to a store that you name with --store.`,
+		Long: `It reads transcripts, by default this checkout's, and redacts secrets. They stay
+on this machine unless you have named a store, a gateway or a checkpoint
+repository. Sessions of other repositories need --store.`,
 		Example: `egg-checkpoint capture
 egg-checkpoint capture --dry-run ~/.claude/projects
 egg-checkpoint capture --commit HEAD --issue 42`,

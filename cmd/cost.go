@@ -19,13 +19,9 @@ func newCost(a *app) *cobra.Command {
 		return ask.Cost.Answer(ctx, env, r)
 	}
 	return commandOf(a, asked, cobra.Command{
-		Long: "With --budget, it exits 3 if the spend is over, and 1 if that cannot be told.\n" +
-			"Spend cannot pass if the agents' own figures put it over, or if tokens could not\n" +
-			"be read. With --strict too, no total that is a lower bound can pass.",
-		Example: `egg-checkpoint --demo cost --pipeline issue-42
-egg-checkpoint --demo cost --by issue,status
-egg-checkpoint --demo cost --by person,branch
-egg-checkpoint --demo cost --by pr
+		Long: "With --budget, it exits 3 if the spend is over, and 1 if that cannot be told.",
+		Example: `egg-checkpoint --demo cost --by pr
+egg-checkpoint --demo cost --by day,person
 egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 	}, func(ctx context.Context, _ *ask.CostRequest, spent *ask.Spent) error {
 		err := respond(ctx, a, &spent.Meta, view.Cost(&spent.Report))

@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,9 +13,12 @@ import (
 
 const (
 	helpWidth = 80
-	// filterAnnotation marks the flags that help lists as filters.
+	// filterAnnotation marks a flag as a filter. It holds the allowed values, where those are a list.
 	filterAnnotation = "filter"
 )
+
+// pipelineFilters select by the labels that a pipeline gives its agents. Help only names them, since most people have no pipeline.
+var pipelineFilters = []string{"pipeline", "issue", "agent-type", "phase", "status", "trigger"}
 
 func newHelp(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -65,23 +69,52 @@ func helpText(command *cobra.Command) string {
 		help.section("Examples", strings.Split(command.Example, "\n")...)
 	}
 	for _, group := range append(command.Groups(), &cobra.Group{Title: "Commands"}) {
-		var pairs [][2]string
-		for _, child := range command.Commands() {
-			if child.GroupID == group.ID && !child.Hidden {
-				pairs = append(pairs, [2]string{child.Name(), child.Short})
-			}
-		}
-		help.section(group.Title, twoColumns(pairs, len("completion"))...)
+		help.section(group.Title, commandLines(command, group.ID)...)
 	}
 	own, filters := ownFlags(command)
-	help.section("Flags", twoColumns(own, 0)...)
-	help.section("Filters", twoColumns(filters, 0)...)
+	var general []*pflag.Flag
+	var ofPipelines []string
+	for _, flag := range filters {
+		if slices.Contains(pipelineFilters, flag.Name) {
+			ofPipelines = append(ofPipelines, compactFlag(flag))
+		} else {
+			general = append(general, flag)
+		}
+	}
+	help.section("Flags", flagLines(own)...)
+	help.section("Filters", flagLines(general)...)
+	help.section("Filters for pipelines", sideBySide(ofPipelines)...)
 	if command.HasParent() {
-		var names []string
-		command.Root().PersistentFlags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		help.section("Flags of every command (see `egg-checkpoint --help`)", output.Wrap(strings.Join(names, " "), helpWidth-2)...)
+		help.WriteString("\n`egg-checkpoint --help` has the flags of every command, such as --json.\n")
 	}
 	return help.String()
+}
+
+// commandLines lists the subcommands in a group. Those for upkeep are only named.
+func commandLines(parent *cobra.Command, group string) []string {
+	var names []string
+	var pairs [][2]string
+	for _, child := range parent.Commands() {
+		if child.GroupID == group && !child.Hidden {
+			names, pairs = append(names, child.Name()), append(pairs, [2]string{child.Name(), child.Short})
+		}
+	}
+	if group == groupUpkeep {
+		return sideBySide(names)
+	}
+	return twoColumns(pairs, len("transcript"))
+}
+
+// sideBySide fills lines with terms, and splits none.
+func sideBySide(terms []string) (lines []string) {
+	for _, term := range terms {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(term)+4 <= helpWidth {
+			lines[last] += "  " + term
+		} else {
+			lines = append(lines, term)
+		}
+	}
+	return lines
 }
 
 func usageLine(command *cobra.Command) string {
@@ -95,22 +128,42 @@ func usageLine(command *cobra.Command) string {
 	return line + " [flags]"
 }
 
-func ownFlags(command *cobra.Command) (own, filters [][2]string) {
+// ownFlags leaves out those that a command has from its parent.
+func ownFlags(command *cobra.Command) (own, filters []*pflag.Flag) {
 	command.Flags().SortFlags = false
 	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden {
-			return
-		}
-		placeholder, usage := pflag.UnquoteUsage(flag)
-		term := strings.TrimSpace("--" + flag.Name + " " + placeholder)
-		if flag.Shorthand != "" {
-			term = "-" + flag.Shorthand + ", " + term
-		}
-		if flag.Annotations[filterAnnotation] != nil {
-			filters = append(filters, [2]string{term, usage})
-		} else {
-			own = append(own, [2]string{term, usage})
+		if _, isFilter := flag.Annotations[filterAnnotation]; isFilter {
+			filters = append(filters, flag)
+		} else if !flag.Hidden {
+			own = append(own, flag)
 		}
 	})
 	return own, filters
+}
+
+func flagLines(flags []*pflag.Flag) []string {
+	var pairs [][2]string
+	for _, flag := range flags {
+		_, usage := pflag.UnquoteUsage(flag)
+		pairs = append(pairs, [2]string{flagTerm(flag), usage})
+	}
+	return twoColumns(pairs, 0)
+}
+
+func flagTerm(flag *pflag.Flag) string {
+	placeholder, _ := pflag.UnquoteUsage(flag)
+	term := strings.TrimSpace("--" + flag.Name + " " + placeholder)
+	if flag.Shorthand != "" {
+		return "-" + flag.Shorthand + ", " + term
+	}
+	return term
+}
+
+// compactFlag spells out a filter's values in place of a description, if they are few.
+func compactFlag(flag *pflag.Flag) string {
+	const few = 4
+	if values := flag.Annotations[filterAnnotation]; len(values) > 0 && len(values) <= few {
+		return "--" + flag.Name + " " + strings.Join(values, "|")
+	}
+	return flagTerm(flag)
 }

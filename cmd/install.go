@@ -32,14 +32,10 @@ func newInstall(a *app) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install [PROGRAM...]",
 		Short: "Record this checkout's commits and sessions as they happen",
-		Long: `It adds a hook to git and to each agent's program that is present, or to those
-named: ` + strings.Join(all.Agents().Names(), ", ") + `. The hooks act
-only in this repository, with any --store, --checkpoint-repo or label given,
-now or when they were last installed. To drop one, uninstall them first.
-With --recall, the agent is also told of earlier work: at its start, and after
-an error that another session got past. With --verify, it is sent back once when
-it stops with edits that it has not tested. Installing without one of these two
-turns it off.`,
+		Long: `It adds hooks for this repository to git, and to each program that is present
+or named: ` + strings.Join(all.Agents().Names(), ", ") + `.
+The hooks keep a --store, --checkpoint-repo or label until they are uninstalled.
+--recall and --verify stay on only if each install gives them.`,
 		Example: `egg-checkpoint capture install
 egg-checkpoint capture install --recall --verify
 egg-checkpoint capture install codex opencode`,

@@ -56,7 +56,7 @@ func addFlag(a *app, command *cobra.Command, p param.Param) {
 		completions.Values(command, p.Flag(), p.Values)
 		return
 	}
-	flag.Annotations = map[string][]string{filterAnnotation: {"true"}}
+	flag.Annotations = map[string][]string{filterAnnotation: p.Values}
 	completions.Filter(command, *p.Filter, a.known)
 }
 

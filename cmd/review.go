@@ -34,9 +34,7 @@ func newReview(a *app) *cobra.Command {
 		},
 	}
 	return commandOf(a, gated, cobra.Command{
-		Long: "It also reports skipped hooks, tests that were switched off after they failed,\n" +
-			"and claims of a pass that the record denies. A branch counts from where it left\n" +
-			"the default one, and a merge stands for what it brought in.\n" +
+		Long: "It also reports skipped hooks, disabled tests and false claims of a pass.\n" +
 			"--format markdown prints a comment that is safe on a public pull request.",
 		Example: `egg-checkpoint --demo review coupons
 egg-checkpoint --demo review --pr 58 --format markdown

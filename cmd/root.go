@@ -18,8 +18,7 @@ import (
 // Groups of commands, in the order that help shows them.
 const (
 	groupMain   = "main"
-	groupFind   = "find"
-	groupSumUp  = "sum-up"
+	groupAsk    = "ask"
 	groupRecord = "record"
 	groupUpkeep = "upkeep"
 )
@@ -32,11 +31,13 @@ func init() {
 func newRoot(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "egg-checkpoint",
-		Short: "Ask what coding agents did, what failed and what it cost",
-		Example: `egg-checkpoint capture
-egg-checkpoint --demo list --agent-type checker
-egg-checkpoint --demo search coupon expiry
-egg-checkpoint --demo cost --pipeline issue-42`,
+		Short: "Record what coding agents do, then ask about a session, a change or the bill",
+		Example: `egg-checkpoint capture           # import this checkout's sessions
+egg-checkpoint capture install   # record new ones as they happen
+egg-checkpoint browse            # see recent work
+egg-checkpoint review            # was this branch tested after its last edit?
+egg-checkpoint cost --by pr      # what did each pull request cost?
+egg-checkpoint --demo list       # try it on made-up sessions`,
 		Version:           currentVersion(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -52,14 +53,13 @@ egg-checkpoint --demo cost --pipeline issue-42`,
 
 	root.AddGroup(
 		&cobra.Group{ID: groupMain, Title: "Main commands"},
-		&cobra.Group{ID: groupFind, Title: "Finding out"},
-		&cobra.Group{ID: groupSumUp, Title: "Summing up"},
+		&cobra.Group{ID: groupAsk, Title: "More questions"},
 		&cobra.Group{ID: groupRecord, Title: "Recording"},
-		&cobra.Group{ID: groupUpkeep, Title: "Set-up and upkeep"},
+		&cobra.Group{ID: groupUpkeep, Title: "Upkeep (`egg-checkpoint help COMMAND` explains each)"},
 	)
 	addCommands(root, groupMain, newList(a), newShow(a), newBrowse(a), newContext(a), newCost(a))
-	addCommands(root, groupFind, newReview(a), newSearch(a), newErrors(a), newBlame(a), newTranscript(a))
-	addCommands(root, groupSumUp, newBrief(a), newTimeline(a), newReport(a))
+	addCommands(root, groupAsk,
+		newReview(a), newBlame(a), newSearch(a), newErrors(a), newBrief(a), newReport(a), newTranscript(a), newTimeline(a))
 	addCommands(root, groupRecord, newCapture(a), newForget(a), newSnapshot(a))
 	addCommands(root, groupUpkeep, newDoctor(a), newServe(a), newMCP(a), newSync(a), newCache(a), newFsck(a), newStore(a), newCompletion(a))
 	root.SetHelpCommand(newHelp(a))

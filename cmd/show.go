@@ -16,7 +16,7 @@ import (
 
 func newShow(a *app) *cobra.Command {
 	return commandOf(a, ask.Show, cobra.Command{
-		Long: "--json prints the checkpoint as stored. For a commit it adds the key trace,\nand for a session the key commits.",
+		Long: "--json prints the checkpoint as stored, and adds the key trace or commits.",
 		Example: `egg-checkpoint --demo show ckpt-1c081c6a
 egg-checkpoint --demo show ckpt-1c081c6a --jq '.tool_calls[].name'`,
 	}, func(ctx context.Context, _ *ask.ShowRequest, shown *ask.Shown) error {

@@ -26,7 +26,7 @@ func (o *targetOptions) addFlags(command *cobra.Command) {
 	o.flags.StringVar(&o.container, "container", "", "Save the container with this `NAME`")
 	o.flags.StringVar(&o.devcontainer, "devcontainer", "", "Save this `FOLDER`'s dev container, and its workspace")
 	o.flags.StringVar(&o.dir, "dir", "", "Save this `FOLDER`")
-	o.flags.StringVar(&o.strategy, "strategy", "", "Give the `NAME` none to save nothing")
+	o.flags.StringVar(&o.strategy, "strategy", "", "How to save, by `NAME`; none saves nothing")
 	o.flags.StringVar(&o.checkpoint, "checkpoint", "", "Tie the snapshot to the checkpoint with this `ID`")
 	completions.Values(command, "strategy", snapshot.Strategies())
 	completions.Values(command, "container", nil)

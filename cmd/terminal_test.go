@@ -86,6 +86,7 @@ func TestEveryCommandHasHelpThatFitsAndItsDemoExamplesWork(t *testing.T) {
 			if !strings.Contains(example, "--demo") {
 				continue
 			}
+			example, _, _ = strings.Cut(example, " # ")
 			screen, code := inTerminal(t, words(example)[1:]...)
 			// A brief is Markdown, whose lines the terminal wraps.
 			if command.Name() != "brief" {
@@ -94,6 +95,27 @@ func TestEveryCommandHasHelpThatFitsAndItsDemoExamplesWork(t *testing.T) {
 			if code != 0 || screen == "" || strings.Contains(screen, "No checkpoints") {
 				t.Errorf("%s: exit %d:\n%s", example, code, screen)
 			}
+		}
+	}
+}
+
+func TestHelpPutsWhatEveryoneUsesFirst(t *testing.T) {
+	t.Chdir(testkit.Isolate(t))
+	for line, want := range map[string]string{
+		"--help":      `(?s)^Record what.*\n  list .*\n  show .*\n  browse .*\n  context .*\n  cost .*\n  review .*\n  doctor  serve  mcp `,
+		"cost --help": `(?s)\nFilters:\n  --pr .*--until .*\nFilters for pipelines:\n  --pipeline ID  --issue .*--status completed\|`,
+	} {
+		if help, _ := inTerminal(t, words(line)...); !regexp.MustCompile(want).MatchString(help) {
+			t.Errorf("%s prints:\n%s", line, help)
+		}
+	}
+}
+
+func TestCostByTheCalendarDrawsBars(t *testing.T) {
+	t.Chdir(testkit.Isolate(t))
+	for _, unit := range []string{"day", "week"} {
+		if screen, _ := inTerminal(t, "--demo", "cost", "--by", unit); !strings.Contains(screen, "██████████") {
+			t.Errorf("--by %s has no bar:\n%s", unit, screen)
 		}
 	}
 }
