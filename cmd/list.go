@@ -25,6 +25,10 @@ func newBrowse(a *app) *cobra.Command {
 	browse := ask.List
 	browse.Name, browse.Summary, browse.Detail = "browse", "Show recent work by pull request or branch", ""
 	browse.Defaults = func() *ask.ListRequest { return &ask.Context.Defaults().ListRequest }
+	browse.Answer = func(ctx context.Context, env *ask.Env, request *ask.ListRequest) (*ask.CheckpointList, error) {
+		request.ByLines = request.Filter.Issue == 0
+		return ask.List.Answer(ctx, env, request)
+	}
 	return commandOf(a, browse, cobra.Command{
 		Long:    "With --issue, it shows that issue's checkpoints by session.",
 		Example: "egg-checkpoint --demo browse --since 2026-03-03\negg-checkpoint --demo browse --issue 42",

@@ -1,6 +1,7 @@
 package ask
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -102,7 +103,7 @@ func overview(ctx context.Context, env *Env, request ListLookup) (*CheckpointLis
 		return nil, err
 	}
 	if env.Machine != nil {
-		numberRows(ctx, env, found)
+		request.findPulls(ctx, env, found)
 	}
 	priceRows(env, found)
 	summary.MarkOverlaps(found.Rows)
@@ -110,6 +111,22 @@ func overview(ctx context.Context, env *Env, request ListLookup) (*CheckpointLis
 		dropRuns(found.Rows)
 	}
 	return found, nil
+}
+
+// findPulls gives a list's rows their pull requests.
+func (l *ListLookup) findPulls(ctx context.Context, env *Env, found *CheckpointList) {
+	if _, hasCheckout := checkoutOf(env); !l.ByLines || !hasCheckout || len(found.Trails) == 0 {
+		numberRows(ctx, env, found)
+		return
+	}
+	pulls := attribute(ctx, env, &TrailList{Trails: found.Trails})
+	pulls.warnOfGap(&found.Meta)
+	found.Trails = nil
+	for i := range found.Rows {
+		if row := &found.Rows[i]; !row.InPipeline() {
+			setPull(row, cmp.Or(pulls.NumberAt(row.SessionID, row.CreatedAt), row.PR), pulls.Attribution)
+		}
+	}
 }
 
 // priceRows sets the cost of each row that has its run's usage. Without prices, the list is still an answer.

@@ -35,6 +35,8 @@ type ListLookup struct {
 	Include []string
 	// WithTrails adds those of the rows outside pipelines whose parts are at hand. An older server passes over it.
 	WithTrails bool
+	// ByLines has the asker also find pull requests by the lines that a person committed, which takes longer. It does not cross a network.
+	ByLines bool
 	// OnDetails, if set, is given each row as its files and digest are read, and again with its transcript.
 	// It may take them out of the row, so that a long list need not fit in memory. It does not cross a network.
 	OnDetails func(*summary.Row) error

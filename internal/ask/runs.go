@@ -24,7 +24,7 @@ func listRuns(ctx context.Context, env *Env, r *ListRequest) (*CheckpointList, e
 	if err != nil {
 		return nil, err
 	}
-	numberRows(ctx, env, found)
+	r.findPulls(ctx, env, found)
 	order := "newest"
 	if r.Sort == byCost {
 		order = "dearest"
