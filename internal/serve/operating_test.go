@@ -2,10 +2,12 @@ package serve
 
 import (
 	"encoding/base64"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -186,6 +190,15 @@ func TestNoStartWithoutTokensOrRepositories(t *testing.T) {
 			t.Errorf("with an empty %s: %v", name, err)
 		}
 	}
+}
+
+func TestAPullRequestMayHaveThousandsOfSessions(t *testing.T) {
+	var work checkpoint.Work
+	for i := range 3000 {
+		work.Add(fmt.Sprintf("%036d", i), cost.Always.First, cost.Always.Last)
+	}
+	h := newHarness(t).start()
+	h.expect(h.get(shop+"&pr=1&pr_work="+url.QueryEscape(work.String())), http.StatusOK, "")
 }
 
 func TestTLSLimitsLogsAndMetrics(t *testing.T) {

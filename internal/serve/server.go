@@ -29,7 +29,8 @@ const (
 	headerTimeout   = 10 * time.Second
 	transferTimeout = time.Minute
 	shutdownTimeout = 25 * time.Second
-	maxHeaderBytes  = 16 << 10
+	// maxHeaderBytes has room for a query that names some thousands of sessions as the work of a pull request.
+	maxHeaderBytes = 256 << 10
 )
 
 // Defaults of Config.
