@@ -93,6 +93,9 @@ var Writers = Declaration[*WritersLookup, *WriterList]{
 
 func blameIn(ctx context.Context, env *Env, checkout blame.Checkout, r *BlameRequest) (*Blamed, error) {
 	name, lines := r.File, r.Lines
+	if parts := rangeSuffix().FindStringSubmatch(name); parts != nil && !checkout.Has(name) {
+		return nil, fault.Usagef("for several lines, give --lines (-L) %s,%s and the file's name alone", parts[2], parts[3])
+	}
 	stem, line, isStory := cutLine(name)
 	isStory = isStory && !checkout.Has(name)
 	if isStory {
@@ -210,7 +213,7 @@ func (b *Blamed) addStory(ctx context.Context, env *Env, checkout blame.Checkout
 }
 
 func blameWithoutCheckout(ctx context.Context, env *Env, r *BlameRequest) (*Blamed, error) {
-	if _, _, hasLine := cutLine(r.File); hasLine || r.Revision != "" || r.Lines.typed != "" {
+	if _, _, hasLine := cutLine(r.File); hasLine || rangeSuffix().MatchString(r.File) || r.Revision != "" || r.Lines.typed != "" {
 		err := fault.Usagef("%w", errNoLines)
 		return nil, fault.WithNext(err, "Run `egg-checkpoint blame` in a checkout, with GATEWAY_URL set to this server.")
 	}

@@ -119,6 +119,9 @@ func (b lineBound) find(lines []string, skipped, otherwise int) (int, error) {
 	return skipped + found + 1, nil
 }
 
+// rangeSuffix is how editors and git hosts write several lines after a file's name. Blame takes those as a parameter.
+var rangeSuffix = text.LazyRegexp(`^(.+?)[:#]L?(\d{1,9})(?:-|,|\.\.)L?(\+?\d{1,9})$`)
+
 // lineSuffix also takes the column that a compiler puts after a line's number.
 var lineSuffix = text.LazyRegexp(`^(.+?):(\d{1,9})(?::\d+)?:?$`)
 

@@ -89,6 +89,17 @@ func WriteBrief(rows []Row, request BriefRequest) Brief {
 	return Brief{text, len(rows), len(d.limits), len(d.items) - len(d.limits)}
 }
 
+// inWords spells a filter without flags, since a brief's reader may have asked through a tool.
+func inWords(filter *checkpoint.Filter) string {
+	var parts []string
+	for _, option := range checkpoint.Options() {
+		if value := option.Value(filter); value != "" {
+			parts = append(parts, option.Flag+" "+value)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
 // briefHeader carries the warnings too, since a brief is passed on without its stderr.
 func briefHeader(checkpoints int, runs []Run, request *BriefRequest) string {
 	filter, unfinished := &request.Filter, 0
@@ -97,7 +108,7 @@ func briefHeader(checkpoints int, runs []Run, request *BriefRequest) string {
 			unfinished++
 		}
 	}
-	subject := quote(filter.String(), tightQuote)
+	subject := quote(inWords(filter), tightQuote)
 	switch {
 	case filter.Pipeline != "":
 		subject = quoteIfOdd(filter.Pipeline)

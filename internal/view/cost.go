@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,14 +52,19 @@ func hasTitles(report *cost.Report) bool {
 	return slices.Contains(report.By, "pr") || slices.Contains(report.By, "session")
 }
 
-// InReadingOrder returns a report's lines with phases as a pipeline runs them, not by their spelling. They must not be changed.
+// InReadingOrder returns a report's lines with phases as a pipeline runs them, and sessions with the costliest first,
+// since neither means anything by its spelling. They must not be changed.
 func InReadingOrder(report *cost.Report) []cost.Line {
-	if report.By[0] != "phase" {
-		return report.Breakdown
+	lines := slices.Values(report.Breakdown)
+	switch {
+	case report.By[0] == "phase":
+		return slices.SortedStableFunc(lines, func(a, b cost.Line) int {
+			return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
+		})
+	case slices.Equal(report.By, []string{"session"}):
+		return slices.SortedStableFunc(lines, func(a, b cost.Line) int { return cmp.Compare(b.Cost, a.Cost) })
 	}
-	return slices.SortedStableFunc(slices.Values(report.Breakdown), func(a, b cost.Line) int {
-		return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
-	})
+	return report.Breakdown
 }
 
 func costTable(page *output.Page, report *cost.Report) {
