@@ -18,6 +18,7 @@ archives:
       - {goos: windows, formats: [zip]}
     files:
       - README.md
+      - CHANGELOG.md
       - docs/*
       - completions/egg-checkpoint.*
       - completions/_egg-checkpoint
@@ -38,6 +39,7 @@ nfpms:
       - {src: completions/egg-checkpoint.fish, dst: /usr/share/fish/vendor_completions.d/egg-checkpoint.fish}
       - {src: build/man/*, dst: /usr/share/man/man1/}
       - {src: README.md, dst: /usr/share/doc/egg-checkpoint/README.md}
+      - {src: CHANGELOG.md, dst: /usr/share/doc/egg-checkpoint/CHANGELOG.md}
       - {src: docs/*, dst: /usr/share/doc/egg-checkpoint/docs/}
 
 snapshot:
