@@ -29,14 +29,19 @@ func (m machine) Commit(ctx context.Context, name string) (string, error) {
 	return config.CommitNamed(ctx, m.git(), m.settings, name)
 }
 
+// demoBranch stands for the branch that is checked out, since the demo has no checkout.
+const demoBranch = "coupons"
+
 // CurrentWork is the sandbox's own pipeline, or else its issue, or else the branch that is checked out.
 func (m machine) CurrentWork(ctx context.Context) checkpoint.Filter {
 	labels := m.environmentLabels()
 	switch {
 	case labels.Pipeline != "":
 		return checkpoint.Filter{Pipeline: labels.Pipeline}
-	case labels.Issue != 0 || m.settings.Demo:
+	case labels.Issue != 0:
 		return checkpoint.Filter{Issue: labels.Issue}
+	case m.settings.Demo:
+		return checkpoint.Filter{Branch: demoBranch}
 	}
 	folder := cmp.Or(m.settings.RepoPath, ".")
 	branch, err := m.git().Line(ctx, gitinfo.Call{Dir: folder, Args: []string{"branch", "--show-current"}})
