@@ -71,7 +71,11 @@ func declaredInterface() (lines []string) {
 // variablesRead finds the environment variables that are named in the code, and are not settings.
 func variablesRead(t *testing.T) (lines []string) {
 	named := regexp.MustCompile(`(?:Getenv\(|LookupEnv\(|userFolder\(|[vV]ariable = )"([A-Z_]+)"`)
-	testkit.Check(t, filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+	testkit.Check(t, filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		// Git may be adding and removing folders of its own meanwhile.
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
 		if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") && !strings.Contains(path, "testkit") {
 			for _, match := range named.FindAllStringSubmatch(string(testkit.Must(os.ReadFile(path))), -1) {
 				lines = append(lines, "variable "+match[1])
@@ -88,7 +92,7 @@ func observedInterface(t *testing.T) (lines []string) {
 	testkit.Git(t, ".", "init", "--quiet", "work")
 	testkit.WriteFile(t, "s.jsonl", `{"type":"user","timestamp":"2026-03-02T09:00:00Z","message":{"content":"hello"}}`)
 	testkit.WriteFolder(t, "odd", testkit.Store(t, `{"id":"ckpt-aaaa0001"}`))
-	snapshot, _ := inTerminal(t, "snapshot", "create", "--dir", "work", "--jq", ".id")
+	snapshot, _ := inPipe(t, "snapshot create --dir work --jq .id")
 	testkit.WriteFile(t, "work/later", "")
 	for _, line := range []string{
 		"--demo list", "--demo browse --issue 42", "--demo context --files", "--demo search --text refused", "--demo transcript 1c081c6a",
@@ -100,15 +104,20 @@ func observedInterface(t *testing.T) (lines []string) {
 		"snapshot types", "snapshot create --dir work", "snapshot list", "snapshot diff ID", "snapshot restore ID --yes",
 		"snapshot rm ID", "snapshot prune",
 	} {
-		var stdout bytes.Buffer
-		streams := &output.Streams{Out: &stdout, Err: io.Discard}
-		code := run(t.Context(), &app{streams: streams, now: time.Now}, words(strings.Replace(line, "ID", snapshot, 1)+" --json"))
+		stdout, code := inPipe(t, strings.Replace(line, "ID", snapshot, 1)+" --json")
 		var printed any
-		_ = json.Unmarshal(stdout.Bytes(), &printed)
+		_ = json.Unmarshal([]byte(stdout), &printed)
 		lines = append(lines, fmt.Sprintf("exit %d: %s", code, line))
 		lines = append(lines, keysIn("json "+strings.Split(strings.TrimPrefix(line, "--demo "), " -")[0]+" ", printed)...)
 	}
 	return lines
+}
+
+// inPipe returns standard output alone, which a progress bar or a warning on a slow machine does not change.
+func inPipe(t *testing.T, line string) (stdout string, code int) {
+	var printed bytes.Buffer
+	code = run(t.Context(), &app{streams: &output.Streams{Out: &printed, Err: io.Discard}, now: time.Now}, words(line))
+	return printed.String(), code
 }
 
 // toolResults calls every MCP tool, and lists the keys of its result.
