@@ -24,6 +24,8 @@ type Pulls struct {
 	gap string
 	// hasCheckout says that a number means the pull request of the asker's repository.
 	hasCheckout bool
+	// homeRepos are the names of that repository.
+	homeRepos []string
 }
 
 // PullRequests lists those that the transcripts and the default branch know of.
@@ -59,6 +61,7 @@ func attribute(ctx context.Context, env *Env, found *TrailList) *Pulls {
 	pulls, home := &Pulls{Meta: found.Meta}, pull.Home{}
 	if _, pulls.hasCheckout = checkoutOf(env); pulls.hasCheckout {
 		home.Repos = env.Machine.Repos(ctx)
+		pulls.homeRepos = home.Repos
 	}
 	branch, err := openDefaultBranch(ctx, env)
 	if err == nil {

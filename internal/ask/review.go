@@ -9,6 +9,7 @@ import (
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/ask/param"
 	"egg-checkpoint/internal/base/fault"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/failure"
 	"egg-checkpoint/internal/incident"
@@ -85,6 +86,8 @@ type reviewer struct {
 type namedChange struct {
 	review.Change
 	name string
+	// inGit is nil where only the store tells of its commits.
+	inGit *blame.Range
 	// isPullRequest says that its cost is that of the pull request, which the caller adds.
 	isPullRequest bool
 }
@@ -115,22 +118,45 @@ func (r *reviewer) noteRepo(repo string) {
 
 func (r *reviewer) timeline() *review.Timeline { return review.NewTimeline(r.found.Sessions) }
 
-// answer takes a change whose own sessions have been looked up.
-func (r *reviewer) answer(ctx context.Context, change namedChange) (*Reviewed, error) {
-	if err := r.lookUp(ctx, nil, r.timeline().ReachOf(change.Change)); err != nil {
+// reachOf takes in the reach of each change.
+func (r *reviewer) reachOf(changes []*namedChange) (all review.Reach) {
+	timeline := r.timeline()
+	for _, change := range changes {
+		all.Add(timeline.ReachOf(change.Change))
+	}
+	return all
+}
+
+// judge takes changes whose own sessions have been looked up, and sets them all on one timeline.
+func (r *reviewer) judge(ctx context.Context, changes ...*namedChange) (answers []*Reviewed, err error) {
+	if err := r.lookUp(ctx, nil, r.reachOf(changes)); err != nil {
 		return nil, err
 	}
-	answer := &Reviewed{Change: change.name, Review: r.timeline().Judge(change.Change), Meta: r.found.Meta}
-	if r.found.Lacking {
-		answer.Doubt("Some checkpoints of this work were not read, and may hold other edits or runs.")
+	timeline := r.timeline()
+	for _, change := range changes {
+		answer := &Reviewed{Change: change.name, Review: timeline.Judge(change.Change), Meta: r.found.Meta}
+		if r.found.Lacking {
+			answer.Doubt("Some checkpoints of this work were not read, and may hold other edits or runs.")
+		}
+		answer.addPeople()
+		answers = append(answers, answer)
 	}
+	return answers, nil
+}
+
+// answer adds to a change's verdict its cost, and who met its failures before.
+func (r *reviewer) answer(ctx context.Context, change namedChange) (*Reviewed, error) {
+	answers, err := r.judge(ctx, &change)
+	if err != nil {
+		return nil, err
+	}
+	answer := answers[0]
 	if r.env.Machine != nil && r.env.Machine.HasUndelivered() {
 		answer.Warn(Note, "some sessions wait in the spool and were not read: run `egg-checkpoint capture flush`")
 	}
 	if answer.EditedSince && change.DefaultBranch != "" {
 		answer.Warn(Note, "a session went on to edit code after the last commit, and those edits are not reviewed")
 	}
-	answer.addPeople()
 	if err := r.addMetBefore(ctx, answer); err != nil || len(answer.SessionIDs) == 0 || change.isPullRequest {
 		return answer, err
 	}

@@ -34,7 +34,7 @@ func reviewNamed(ctx context.Context, env *Env, name, repo string) (*Reviewed, e
 	}
 	name = cmp.Or(name, commits.Branch, "HEAD")
 	if len(commits.Commits) > 0 {
-		return reviewRange(ctx, env, repo, namedChange{name: name}, commits)
+		return reviewRange(ctx, env, repo, changeInGit(name, commits))
 	} else if commits.Default != "" && commits.Branch != commits.Default && commits.Branch != "" {
 		return inStore.reviewRecorded(ctx, commits.Branch, "the branch has no commit that "+commits.Default+" lacks")
 	}
@@ -51,47 +51,56 @@ func readRange(ctx context.Context, checkout blame.Checkout, name string) (*blam
 
 const noCheckout = "there is no checkout"
 
-// reviewRange puts all of its lookups to one state of the store.
-func reviewRange(ctx context.Context, env *Env, repo string, change namedChange, commits *blame.Range) (*Reviewed, error) {
-	change.Branch, change.DefaultBranch = cmp.Or(change.Branch, commits.Branch), commits.Default
+func changeInGit(name string, commits *blame.Range) namedChange {
+	change := namedChange{Change: review.Change{Branch: commits.Branch, DefaultBranch: commits.Default}, name: name, inGit: commits}
 	if !commits.MergedAt.IsZero() {
 		change.MergedAt = checkpoint.At(commits.MergedAt)
 	}
+	return change
+}
+
+// reviewRange puts all of its lookups to one state of the store.
+func reviewRange(ctx context.Context, env *Env, repo string, change namedChange) (*Reviewed, error) {
 	return lookUp[*Reviewed](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
-		r := &reviewer{env: new(*env), repo: repo}
+		r, traced := &reviewer{env: new(*env), repo: repo}, change
 		r.env.Store = store
-		traced, err := r.trace(ctx, change, commits)
-		if err != nil {
+		if err := r.trace(ctx, &traced); err != nil {
 			return nil, err
 		}
 		return r.answer(ctx, traced)
 	}))
 }
 
-// trace finds the sessions behind commits of git's, with one lookup for them all.
-func (r *reviewer) trace(ctx context.Context, change namedChange, commits *blame.Range) (namedChange, error) {
-	keys := make([]blame.Hashes, len(commits.Commits))
-	for i, commit := range commits.Commits {
-		keys[i] = blame.KeysOfCommit(commit)
+// trace finds the sessions behind some changes' commits in git, with one lookup for them all.
+func (r *reviewer) trace(ctx context.Context, changes ...*namedChange) error {
+	keys := map[*blame.Commit]blame.Hashes{}
+	var all blame.Hashes
+	for _, change := range changes {
+		for _, commit := range change.inGit.Commits {
+			keys[commit] = blame.KeysOfCommit(commit)
+			all = append(all, keys[commit]...)
+		}
 	}
-	all := slices.Concat(keys...)
 	slices.Sort(all)
 	found, err := r.env.Store.Writers(ctx, WritersLookup{Keys: slices.Compact(all)})
 	if err != nil {
-		return change, err
+		return err
 	}
 	r.found.Absorb(found.Meta)
 	writers, _ := ownWriters(ctx, r.env, found.Writers, r.repo)
 	work, behind := blame.IndexWork(writers), map[string]bool{}
-	for i, diff := range commits.Commits {
-		commit := review.Trace(diff, commits.Files[diff.SHA], work.Under(keys[i]))
-		change.Commits = append(change.Commits, commit)
-		for _, id := range commit.Sessions() {
-			behind[id] = true
+	var sessions []string
+	for _, change := range changes {
+		sessions = append(sessions, change.Sessions...)
+		for _, diff := range change.inGit.Commits {
+			commit := review.Trace(diff, change.inGit.Files[diff.SHA], work.Under(keys[diff]))
+			change.Commits = append(change.Commits, commit)
+			for _, id := range commit.Sessions() {
+				behind[id] = true
+			}
+			r.warnOfLacks(diff)
 		}
-		r.warnOfLacks(diff)
 	}
-	sessions := slices.Clone(change.Sessions)
 	for _, writer := range writers {
 		if behind[writer.SessionID] {
 			sessions = append(sessions, writer.SessionID)
@@ -105,7 +114,7 @@ func (r *reviewer) trace(ctx context.Context, change namedChange, commits *blame
 		r.found.Notes = []string{whyNoneBehind(&found.Meta)}
 	}
 	slices.Sort(sessions)
-	return change, r.lookUp(ctx, slices.Compact(sessions), r.timeline().ReachOf(change.Change))
+	return r.lookUp(ctx, slices.Compact(sessions), r.reachOf(changes))
 }
 
 func whyNoneBehind(meta *Meta) string {

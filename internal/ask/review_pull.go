@@ -42,20 +42,30 @@ func (r *reviewer) reviewPull(ctx context.Context, filter checkpoint.Filter, ses
 	if err != nil {
 		return nil, err
 	}
-	change := namedChange{name: nameOfWork(&filter)}
-	if commits == nil {
+	change, err := r.changeOfPull(ctx, filter, request, sessions, commits, why)
+	if err != nil {
+		return nil, err
+	} else if commits == nil {
+		return r.answer(ctx, change)
+	}
+	return reviewRange(ctx, r.env, r.repo, change)
+}
+
+// changeOfPull takes what commitsOfPull returned. Without commits, it goes by what the sessions recorded.
+func (r *reviewer) changeOfPull(
+	ctx context.Context, filter checkpoint.Filter, request *pull.Request, sessions []string, commits *blame.Range, why string,
+) (change namedChange, err error) {
+	if commits != nil {
+		change = changeInGit(nameOfWork(&filter), commits)
+	} else {
 		if r.pushedTo == "" {
 			filter.Branch = request.Branch
 		}
-		if change, err = r.findWork(ctx, filter, sessions, why); err != nil {
-			return nil, err
-		}
+		change, err = r.findWork(ctx, filter, sessions, why)
 	}
-	change.Branch, change.MergedAt, change.Sessions, change.isPullRequest = request.Branch, request.MergedAt, sessions, true
-	if commits == nil {
-		return r.answer(ctx, change)
-	}
-	return reviewRange(ctx, r.env, r.repo, change, commits)
+	change.Branch, change.MergedAt = cmp.Or(request.Branch, change.Branch), cmp.Or(change.MergedAt, request.MergedAt)
+	change.Sessions, change.isPullRequest = sessions, true
+	return change, err
 }
 
 // commitsOfPull returns what a pull request's merge brought in, or else what its branch has. Without either, it says why.

@@ -127,6 +127,23 @@ type Reach struct {
 	Since, Until checkpoint.Time
 }
 
+// Add widens a reach to take in another.
+func (r *Reach) Add(other Reach) {
+	if len(r.Branches)+len(r.Pipelines) == 0 {
+		*r = other
+		return
+	} else if len(other.Branches)+len(other.Pipelines) == 0 {
+		return
+	}
+	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))) }
+	r.Branches, r.Pipelines = union(r.Branches, other.Branches), union(r.Pipelines, other.Pipelines)
+	isOpen := r.Until == 0 || other.Until == 0
+	r.Since, r.Until = min(r.Since, other.Since), max(r.Until, other.Until)
+	if isOpen {
+		r.Until = 0
+	}
+}
+
 // ReachOf needs only the sessions behind the change's commits to be on the timeline.
 func (t *Timeline) ReachOf(change Change) (reach Reach) {
 	// A checkpoint is dated by the end of its session, which may come this long after a run that counts.

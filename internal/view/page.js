@@ -1,90 +1,53 @@
 "use strict";
-// Transcripts are parsed and drawn only when asked for, so a large page opens at once.
-// Stored text enters the page only as text nodes.
-const search = document.getElementById("search");
-const runs = [...document.querySelectorAll("#transcripts details")];
-const batch = 200;
-let entries = null;
-let pattern = null;
+// The page is whole without this. It only hides the items that lack a word of the filter.
+const [box, deep, found] = ["filter", "deep", "found"].map((id) => document.getElementById(id));
+const texts = new WeakMap();
 
-function entriesOf(run) {
-  entries ??= JSON.parse(document.getElementById("entries").textContent);
-  const all = entries[run.id] ?? [];
-  return pattern ? all.filter((e) => [e.tool, e.subject, e.text].some((text) => text && pattern.test(text))) : all;
+function textOf(element) {
+  if (!texts.has(element)) texts.set(element, element.textContent.toLowerCase());
+  return texts.get(element);
 }
 
-function element(tag, ...children) {
-  const made = document.createElement(tag);
-  made.append(...children);
-  return made;
-}
-
-function marked(tag, text = "") {
-  const made = element(tag);
-  (pattern ? text.split(pattern) : [text]).forEach((part, i) => made.append(i % 2 ? element("mark", part) : part));
-  return made;
-}
-
-function drawEntry(entry) {
-  const outcomes = { failed: " failed ", declined: " declined by the person ", interrupted: " interrupted by the person ", not_run: " not run " };
-  const outcome = outcomes[entry.outcome] ?? " ";
-  const item = element("li", element("b", (entry.tool ?? entry.role) + outcome), marked("code", entry.subject));
-  if (entry.text) item.append(marked("pre", entry.text));
-  item.value = entry.number;
-  item.className = entry.outcome === "failed" ? "failed" : "";
-  return item;
-}
-
-function draw(run, count = batch) {
-  const shown = run.open ? entriesOf(run) : [];
-  const list = run.querySelector("ol");
-  list.replaceChildren(...shown.slice(0, count).map(drawEntry));
-  if (run.open && shown.length === 0) list.append(run.id in entries ? "No transcript was recorded." : "Left out of this page.");
-  if (shown.length > count) {
-    const more = element("button", `Show more (${shown.length - count} left)`);
-    more.addEventListener("click", () => {
-      draw(run, count + batch);
-      list.children[count].tabIndex = -1;
-      list.children[count].focus();
-    });
-    list.append(more);
-  }
+// A session matches by its labels. If only its transcript does, it keeps the entries that match.
+function matches(item, words) {
+  const has = (...elements) => words.every((word) => elements.some((element) => textOf(element).includes(word)));
+  const transcript = item.querySelector("ol");
+  if (!transcript) return has(item);
+  const byLabels = has(item.firstElementChild, transcript.previousElementSibling, item.parentNode.querySelector("h3"));
+  const byEntries = !byLabels && deep.checked ? new Set([...transcript.children].filter((entry) => has(entry))) : new Set();
+  for (const entry of transcript.querySelectorAll(byEntries.size ? "li" : "[hidden]")) entry.hidden = byEntries.size > 0 && !byEntries.has(entry);
+  return byLabels || byEntries.size > 0;
 }
 
 function filter() {
-  pattern = search.value ? new RegExp(`(${search.value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")})`, "iu") : null;
-  let total = 0;
-  let matching = 0;
-  for (const run of runs) {
-    const count = pattern ? entriesOf(run).length : 0;
-    total += count;
-    matching += count ? 1 : 0;
-    run.hidden = pattern !== null && count === 0;
-    run.querySelector(".matches").textContent = count ? `${count} matching` : "";
-    run.open = count > 0 && matching <= 3;
-    draw(run);
-  }
-  document.getElementById("found").textContent = pattern ? `${total} matching in ${matching} of ${runs.length} runs` : "";
+  const words = box.value.toLowerCase().split(/\s+/).filter(Boolean);
+  const counts = Object.entries({ pulls: "pull request", errors: "error", timeline: "session" }).map(([section, name]) => {
+    let count = 0;
+    for (const item of document.querySelectorAll(`#${section} .item`)) {
+      item.hidden = !matches(item, words);
+      if (!item.hidden) count++;
+    }
+    return `${count} ${name}${count === 1 ? "" : "s"}`;
+  });
+  for (const lane of document.querySelectorAll(".lane")) lane.hidden = !lane.querySelector(".item:not([hidden])");
+  document.body.classList.toggle("filtered", words.length > 0);
+  found.textContent = words.length ? counts.join(", ") : "";
 }
 
-function openLinkedRun(hash) {
-  const run = runs.find((candidate) => `#${candidate.id}` === hash);
-  if (!run) return;
-  if (run.hidden) {
-    search.value = "";
+// A link must reach its target, even one that the filter hides.
+addEventListener("click", (event) => {
+  const target = event.target.hash && document.getElementById(event.target.hash.slice(1));
+  if (target?.closest("[hidden], .filtered #spend")) {
+    box.value = "";
     filter();
   }
-  run.open = true;
-  run.querySelector("summary").focus();
-}
-
-runs.forEach((run) => run.addEventListener("toggle", () => draw(run)));
-search.addEventListener("input", filter);
-addEventListener("hashchange", () => openLinkedRun(location.hash));
+  target?.closest("details")?.setAttribute("open", "");
+});
 addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== search && !event.ctrlKey && !event.metaKey) {
+  if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
-    search.focus();
+    box.focus();
   }
 });
-openLinkedRun(location.hash);
+box.parentNode.addEventListener("input", filter);
+box.parentNode.hidden = false;

@@ -2,30 +2,16 @@ package view
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
+	"html/template"
 	"math"
 	"slices"
+	"strings"
 
-	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/session"
-
 	"egg-checkpoint/internal/summary"
 	"egg-checkpoint/internal/text"
 )
-
-// transcriptBudget keeps a page under 10 MB, which mail and chat programs accept.
-const transcriptBudget = 8_000_000
-
-// entry is a conversation's entry as page.js reads it.
-type entry struct {
-	Number  int                `json:"number"`
-	Role    string             `json:"role,omitzero"`
-	Tool    string             `json:"tool,omitzero"`
-	Subject string             `json:"subject,omitzero"`
-	Outcome checkpoint.Outcome `json:"outcome,omitzero"`
-	Text    string             `json:"text,omitzero"`
-}
 
 // cut says how many characters are kept of each kind of text. A call that did not pass is kept like a message.
 type cut struct {
@@ -43,26 +29,37 @@ var cuts = []cut{
 	{2_000, 0, 0, "tool calls that passed are left out, and messages are cut at 2,000 characters"},
 }
 
-func (c cut) apply(entries []session.Entry) []entry {
-	kept := make([]entry, 0, len(entries))
+// escape makes stored text safe between tags, where quotes may stay as they are.
+var escape = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+
+// apply writes the items of a list by hand, since the template would take seconds for so many.
+func (c cut) apply(entries []session.Entry) template.HTML {
+	var items strings.Builder
 	for _, e := range entries {
-		shown := entry{Number: e.Number, Tool: shareable(e.Tool), Outcome: e.Outcome}
+		name, kind, subject, said := e.Tool, "call", clip(e.Subject, c.subject), ""
 		switch {
 		case e.Role != session.RoleTool:
-			shown.Role, shown.Text = shareable(e.Role), clip(e.Text, c.message)
+			name, kind, said = e.Role, "message", clip(e.Text, c.message)
 		case e.Outcome != "":
-			shown.Subject, shown.Text = clip(e.Subject, c.message), clip(e.Text, c.message)
 			if len(e.Text) > c.output {
-				shown.Text = clip(cmp.Or(e.Excerpt, e.Text), c.message)
+				e.Text = cmp.Or(e.Excerpt, e.Text)
 			}
+			name, kind = e.Tool+", "+strings.ReplaceAll(string(e.Outcome), "_", " "), "stopped"
+			subject, said = clip(e.Subject, c.message), clip(e.Text, c.message)
 		case c.subject == 0:
 			continue
 		default:
-			shown.Subject, shown.Text = clip(e.Subject, c.subject), clip(e.Text, c.output)
+			said = clip(e.Text, c.output)
 		}
-		kept = append(kept, shown)
+		fmt.Fprintf(&items, `<li value=%d class=%s><b>%s</b>`, e.Number, kind, escape(shareable(name)))
+		if subject != "" {
+			items.WriteString(" <code>" + escape(subject) + "</code>")
+		}
+		if said != "" {
+			items.WriteString("<pre>" + escape(said) + "</pre>")
+		}
 	}
-	return kept
+	return template.HTML(items.String())
 }
 
 func clip(content string, limit int) string {
@@ -75,38 +72,30 @@ func clip(content string, limit int) string {
 	return shareable(content)
 }
 
-// transcripts holds each run's entries as JSON, by the id of its last checkpoint.
-type transcripts map[string]json.RawMessage
-
 // fitTranscripts keeps as much of the runs' transcripts as fits in budget bytes, and says what it left out.
-// If the least of each is too much, the oldest runs have none.
-func fitTranscripts(runs []summary.Run, budget int) (fitted transcripts, leftOut string, err error) {
+// If the least of each is too much, the oldest runs have none. They are keyed by the id of their run's last checkpoint.
+func fitTranscripts(runs []summary.Run, budget int) (fitted map[string]template.HTML, leftOut string) {
 	dropped := 0
 	for _, c := range cuts {
-		fitted, dropped, err = c.newestWithin(runs, budget)
-		leftOut = c.leftOut
-		if err != nil || dropped == 0 {
-			return fitted, leftOut, err
+		fitted, dropped = c.newestWithin(runs, budget)
+		if leftOut = c.leftOut; dropped == 0 {
+			return fitted, leftOut
 		}
 	}
-	return fitted, fmt.Sprintf("%s; the transcripts of the oldest %s are left out", leftOut, text.Plural(dropped, "run")), nil
+	return fitted, fmt.Sprintf("%s; the transcripts of the oldest %s are left out", leftOut, text.Plural(dropped, "session"))
 }
 
 // newestWithin goes back from the newest run until the budget is spent, and counts the runs that it did not reach.
-func (c cut) newestWithin(runs []summary.Run, budget int) (fitted transcripts, dropped int, err error) {
-	fitted = transcripts{}
+func (c cut) newestWithin(runs []summary.Run, budget int) (fitted map[string]template.HTML, dropped int) {
+	fitted = map[string]template.HTML{}
 	for i, run := range slices.Backward(runs) {
-		encoded, err := json.Marshal(c.apply(transcriptOf(&run)))
-		if err != nil {
-			return nil, 0, err
+		items := c.apply(transcriptOf(&run))
+		if budget -= len(items); budget < 0 {
+			return fitted, i + 1
 		}
-		budget -= len(encoded)
-		if budget < 0 {
-			return fitted, i + 1, nil
-		}
-		fitted[run.LastID] = encoded
+		fitted[run.LastID] = items
 	}
-	return fitted, 0, nil
+	return fitted, 0
 }
 
 func transcriptOf(run *summary.Run) []session.Entry {

@@ -1,0 +1,170 @@
+package ask
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/pull"
+)
+
+// PullRow is a pull request in a report. Its cost is that within the report's filter, and its review is of all of it.
+type PullRow struct {
+	pull.Request
+	Cost cost.Line
+	// MergeIsKnown says that it is not merged unless Merged is set.
+	MergeIsKnown bool
+	// Review is nil where there is no verdict. Caveat then says why, and otherwise why git had no part in the verdict, or is "".
+	Review *Reviewed
+	Caveat string
+
+	// repos are the names that its checkpoints may have.
+	repos []string
+	work  *checkpoint.Work
+}
+
+// mostPulls bounds the pull requests of a report, and pullsAtOnce those whose diffs and sessions are in memory together.
+const mostPulls, pullsAtOnce = 200, 40
+
+func (o *Overview) addPulls(ctx context.Context, env *Env, filter checkpoint.Filter) error {
+	spent, err := spendBy(ctx, env, filter, byPR, "repo")
+	if err != nil {
+		return err
+	}
+	o.Absorb(spent.Meta)
+	if !slices.ContainsFunc(spent.Breakdown, func(line cost.Line) bool { return *line.PR != 0 }) {
+		return nil
+	}
+	pulls, err := PullRequests(ctx, env)
+	isOld := errors.Is(err, ErrOldServer)
+	if isOld {
+		pulls = &Pulls{Attribution: pull.Attribute(nil, pull.Home{}), gap: "the server is too old"}
+	} else if err != nil {
+		return err
+	}
+	rows := pulls.rowsOf(spent.Breakdown)
+	o.Pulls, o.MorePulls = rows[:min(len(rows), mostPulls)], max(len(rows)-mostPulls, 0)
+	byRepo := map[string][]*PullRow{}
+	for i := range o.Pulls {
+		if row := &o.Pulls[i]; isOld {
+			row.Caveat = "the server runs an older egg-checkpoint, which cannot review"
+		} else {
+			byRepo[row.Repo] = append(byRepo[row.Repo], row)
+		}
+	}
+	for _, rows := range byRepo {
+		for some := range slices.Chunk(rows, pullsAtOnce) {
+			meta, err := lookUp[*Meta](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
+				r := &reviewer{env: new(*env), repo: filter.Repo}
+				r.env.Store = store
+				return &r.found.Meta, r.judgePulls(ctx, some)
+			}))
+			if err != nil {
+				return err
+			}
+			// What git lacks of single commits is for `review` to say.
+			meta.Warnings = slices.DeleteFunc(meta.Warnings, func(w Warning) bool { return w.Kind == Approximate })
+			meta.Store = o.Store
+			o.Absorb(*meta)
+		}
+	}
+	return nil
+}
+
+// rowsOf takes spend by pull request and repository. The names of one repository, such as a fork's, share a row.
+func (p *Pulls) rowsOf(lines []cost.Line) (rows []PullRow) {
+	type identity struct {
+		number checkpoint.Number
+		repo   string
+	}
+	places := map[identity]int{}
+	for _, line := range slices.Backward(lines) {
+		if *line.PR == 0 {
+			continue
+		}
+		name := strings.TrimSuffix(line.Repo, cost.None)
+		key := identity{*line.PR, p.RepoOf(name)}
+		if _, known := places[key]; !known {
+			places[key], rows = len(rows), append(rows, p.rowOf(key.number, key.repo))
+		}
+		row := &rows[places[key]]
+		row.Cost.Add(line)
+		if name != "" {
+			row.repos = append(row.repos, name)
+		}
+	}
+	return rows
+}
+
+func (p *Pulls) rowOf(number checkpoint.Number, repo string) PullRow {
+	requests := slices.DeleteFunc(slices.Clone(p.WithNumber(number)), func(r *pull.Request) bool { return r.Repo != repo })
+	row := PullRow{Request: pull.Request{Number: number, Repo: repo}, work: pull.WorkOf(requests)}
+	if len(requests) > 0 {
+		row.Request = *requests[0]
+	}
+	if repo == "" {
+		row.repos = slices.Clone(p.homeRepos)
+	}
+	row.MergeIsKnown = row.Merged || repo == "" && p.gap == ""
+	return row
+}
+
+// judgePulls gives some pull requests of one repository the verdicts that `review --pr` gives.
+func (r *reviewer) judgePulls(ctx context.Context, rows []*PullRow) error {
+	var changes, inGit []*namedChange
+	var judged []*PullRow
+	for _, row := range rows {
+		change, err := r.findPull(ctx, row)
+		if err != nil {
+			return err
+		} else if change == nil {
+			continue
+		}
+		changes, judged = append(changes, change), append(judged, row)
+		if change.inGit != nil {
+			inGit = append(inGit, change)
+		}
+	}
+	if len(inGit) > 0 {
+		if err := r.trace(ctx, inGit...); err != nil {
+			return err
+		}
+	}
+	answers, err := r.judge(ctx, changes...)
+	for i, answer := range answers {
+		judged[i].Review = answer
+	}
+	return err
+}
+
+// findPull sets a row's Caveat, and returns nil if nothing can be judged.
+func (r *reviewer) findPull(ctx context.Context, row *PullRow) (*namedChange, error) {
+	own := &reviewer{env: r.env, repo: r.repo}
+	filter := checkpoint.Filter{PR: row.Number, Work: row.work, Home: strings.Join(row.repos, ",")}
+	sessions, err := own.listWork(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
+	request := row.Request
+	request.Branch = cmp.Or(request.Branch, own.pushedTo)
+	row.Branch, row.Sessions = request.Branch, sessions
+	commits, why, err := own.commitsOfPull(ctx, &request)
+	if row.Caveat = why; err != nil {
+		row.Caveat = "git did not give its commits: " + err.Error()
+		return nil, ctx.Err()
+	}
+	change, err := own.changeOfPull(ctx, filter, &request, sessions, commits, why)
+	if errors.Is(err, ErrNotFound) {
+		row.Caveat += ", and no session edited or committed for it"
+		return nil, nil
+	}
+	r.found.add(&own.found)
+	for _, repo := range own.repos {
+		r.noteRepo(repo)
+	}
+	return &change, err
+}
