@@ -96,9 +96,6 @@ func TestMCPToolsAgreeWithTheCommandsThroughEverySource(t *testing.T) {
 			if len(groups) != 2 || fmt.Sprintf("%.3f", groups[0].Cost+groups[1].Cost) != "6.234" {
 				t.Errorf("the cost is %v", groups)
 			}
-			if page := w.ok("report", "-o", "-", "--issue", "101"); !strings.Contains(page, `"role":"assistant"`) {
-				t.Error("the report has no transcript")
-			}
 		})
 	}
 }

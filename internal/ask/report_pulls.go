@@ -58,20 +58,31 @@ func (o *Overview) addPulls(ctx context.Context, env *Env, filter checkpoint.Fil
 	}
 	for _, rows := range byRepo {
 		for some := range slices.Chunk(rows, pullsAtOnce) {
-			meta, err := lookUp[*Meta](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
-				r := &reviewer{env: new(*env), repo: filter.Repo}
-				r.env.Store = store
-				return &r.found.Meta, r.judgePulls(ctx, some)
-			}))
-			if err != nil {
+			if err := o.addVerdicts(ctx, env, filter.Repo, some); err != nil {
 				return err
 			}
-			// What git lacks of single commits is for `review` to say.
-			meta.Warnings = slices.DeleteFunc(meta.Warnings, func(w Warning) bool { return w.Kind == Approximate })
-			meta.Store = o.Store
-			o.Absorb(*meta)
 		}
 	}
+	return nil
+}
+
+// addVerdicts puts all of its lookups to one state of the store.
+func (o *Overview) addVerdicts(ctx context.Context, env *Env, repo string, rows []*PullRow) error {
+	found, err := lookUp[*ActivityList](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
+		r := &reviewer{env: new(*env), repo: repo}
+		r.env.Store = store
+		return &r.found, r.judgePulls(ctx, rows)
+	}))
+	if err != nil {
+		return err
+	} else if found.Lacking && len(rows) > 1 {
+		// What was not read must cast doubt only on the pull requests that it bears on.
+		half := len(rows) / 2
+		return errors.Join(o.addVerdicts(ctx, env, repo, rows[:half]), o.addVerdicts(ctx, env, repo, rows[half:]))
+	}
+	// What git lacks of single commits is for `review` to say.
+	found.Warnings = slices.DeleteFunc(found.Warnings, func(w Warning) bool { return w.Kind == Approximate })
+	o.Absorb(found.Meta)
 	return nil
 }
 
@@ -144,6 +155,7 @@ func (r *reviewer) judgePulls(ctx context.Context, rows []*PullRow) error {
 // findPull sets a row's Caveat, and returns nil if nothing can be judged.
 func (r *reviewer) findPull(ctx context.Context, row *PullRow) (*namedChange, error) {
 	own := &reviewer{env: r.env, repo: r.repo}
+	defer r.found.add(&own.found)
 	filter := checkpoint.Filter{PR: row.Number, Work: row.work, Home: strings.Join(row.repos, ",")}
 	sessions, err := own.listWork(ctx, filter)
 	if err != nil {
@@ -151,7 +163,7 @@ func (r *reviewer) findPull(ctx context.Context, row *PullRow) (*namedChange, er
 	}
 	request := row.Request
 	request.Branch = cmp.Or(request.Branch, own.pushedTo)
-	row.Branch, row.Sessions = request.Branch, sessions
+	row.Sessions, row.Review = sessions, nil
 	commits, why, err := own.commitsOfPull(ctx, &request)
 	if row.Caveat = why; err != nil {
 		row.Caveat = "git did not give its commits: " + err.Error()
@@ -162,7 +174,6 @@ func (r *reviewer) findPull(ctx context.Context, row *PullRow) (*namedChange, er
 		row.Caveat += ", and no session edited or committed for it"
 		return nil, nil
 	}
-	r.found.add(&own.found)
 	for _, repo := range own.repos {
 		r.noteRepo(repo)
 	}

@@ -3,7 +3,7 @@
 - branch: search
   start: 2026-02-16T09:40:00Z
   runs:
-    - {person: &cleo "Sample Cleo <cleo@example.com>", title: Search products by name, model: claude-opus-4-6, minutes: 95, effort: 14,
+    - {person: &cleo "Sample Cleo <cleo@example.com>", title: Search products by name, model: claude-opus-4-6, minutes: 95, effort: 35,
        task: "Add a search box that finds products by the words in their names.",
        steps: [
          {write: catalog/search.go}, {write: catalog/search_test.go},
@@ -16,7 +16,7 @@
 - branch: invoices
   start: 2026-02-17T13:20:00Z
   runs:
-    - {person: &dan "Sample Dan <dan@example.com>", title: Send invoices as PDF, model: claude-opus-4-6, minutes: 130, effort: 17,
+    - {person: &dan "Sample Dan <dan@example.com>", title: Send invoices as PDF, model: claude-opus-4-6, minutes: 130, effort: 42,
        task: "Attach the invoice to the confirmation mail, as a PDF.",
        steps: [
          {write: mail/invoice.go}, {write: mail/invoice_test.go},
@@ -28,14 +28,14 @@
 - branch: search
   start: 2026-02-18T10:05:00Z
   runs:
-    - {person: *dan, title: Ignore accents in search, model: claude-sonnet-4-6, minutes: 40, effort: 11,
+    - {person: *dan, title: Ignore accents in search, model: claude-sonnet-4-6, minutes: 40, effort: 27,
        task: "A search for creme should find crème.",
        steps: [
          {edit: catalog/search.go}, {run: go test ./catalog/..., fails: *stale}, *generate, *catalog, {commit: Ignore accents in search}]}
 - branch: stock
   start: 2026-02-18T14:30:00Z
   runs:
-    - {person: &eve "Sample Eve <eve@example.com>", title: Warn when stock runs low, model: claude-opus-4-6, minutes: 70, effort: 12,
+    - {person: &eve "Sample Eve <eve@example.com>", title: Warn when stock runs low, model: claude-opus-4-6, minutes: 70, effort: 30,
        task: "Mail the owner when fewer than five of a product are left.",
        steps: [
          {write: catalog/stock.go}, {run: go test ./catalog/..., fails: *stale}, *regenerate, *generate, *catalog,
@@ -44,14 +44,14 @@
 - branch: invoices
   start: 2026-02-19T09:15:00Z
   runs:
-    - {person: *cleo, title: Put the VAT number on invoices, model: claude-sonnet-4-6, minutes: 35, effort: 13,
+    - {person: *cleo, title: Put the VAT number on invoices, model: claude-sonnet-4-6, minutes: 35, effort: 32,
        task: "Business customers need their VAT number on the invoice.",
        steps: [
          {edit: mail/invoice.go}, {run: go test ./mail/..., fails: *fonts}, *submodule, *mail, {commit: Put the VAT number on invoices}]}
 - branch: returns-page
   start: 2026-02-20T11:00:00Z
   runs:
-    - {person: *eve, title: Describe how returns work, model: claude-sonnet-4-6, minutes: 25, effort: 15,
+    - {person: *eve, title: Describe how returns work, model: claude-sonnet-4-6, minutes: 25, effort: 37,
        task: "Write the help page on returns.",
        steps: [
          {read: docs/help/index.md}, {write: docs/help/returns.md}, {commit: Describe how returns work},
@@ -59,12 +59,12 @@
 - branch: wishlist
   start: 2026-02-23T08:50:00Z
   runs:
-    - {person: *cleo, title: Keep a wish list, model: claude-opus-4-6, minutes: 110, effort: 16,
+    - {person: *cleo, title: Keep a wish list, model: claude-opus-4-6, minutes: 110, effort: 40,
        task: "Let customers keep products on a wish list.",
        steps: [
          {write: catalog/wishlist.go}, {write: catalog/wishlist_test.go}, *catalog, {commit: Keep a wish list},
          {run: "gh pr create --title 'Keep a wish list'", passes: "https://github.com/acme/shop/pull/55"}]}
-    - {person: *eve, title: Share a wish list by link, model: claude-sonnet-4-6, minutes: 45, effort: 14,
+    - {person: *eve, title: Share a wish list by link, model: claude-sonnet-4-6, minutes: 45, effort: 35,
        task: "A wish list should have a link that friends can open.",
        steps: [
          {edit: catalog/wishlist.go}, {commit: Share a wish list by link},

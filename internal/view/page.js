@@ -14,8 +14,9 @@ function matches(item, words) {
   const transcript = item.querySelector("ol");
   if (!transcript) return has(item);
   const byLabels = has(item.firstElementChild, transcript.previousElementSibling, item.parentNode.querySelector("h3"));
-  const byEntries = !byLabels && deep.checked ? new Set([...transcript.children].filter((entry) => has(entry))) : new Set();
-  for (const entry of transcript.querySelectorAll(byEntries.size ? "li" : "[hidden]")) entry.hidden = byEntries.size > 0 && !byEntries.has(entry);
+  const byEntries = new Set(byLabels || !deep.checked ? [] : [...transcript.children].filter((entry) => has(entry)));
+  for (const entry of transcript.querySelectorAll("[hidden]")) entry.hidden = false;
+  if (byEntries.size > 0) for (const entry of transcript.children) entry.hidden = !byEntries.has(entry);
   return byLabels || byEntries.size > 0;
 }
 
@@ -42,6 +43,8 @@ addEventListener("click", (event) => {
     filter();
   }
   target?.closest("details")?.setAttribute("open", "");
+  const entry = target?.querySelector(`li[value="${event.target.dataset.entry}"]`);
+  if (entry) setTimeout(() => (entry.parentNode.scrollTop = entry.offsetTop));
 });
 addEventListener("keydown", (event) => {
   if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {

@@ -59,9 +59,9 @@ type page struct {
 	Merged, Passed  int
 	InPulls         cost.Dollars
 	// AnyWithoutGit says that some verdict comes from the store alone.
-	AnyMergeKnown, AnyWithoutGit bool
-	Lanes                        []lane
-	MoreRuns                     int
+	AnyPeople, AnyMergeKnown, AnyWithoutGit bool
+	Lanes                                   []lane
+	MoreRuns                                int
 	// Anchors leads from a session or any of its checkpoints to the id of its run on the timeline.
 	Anchors     map[string]string
 	Transcripts map[string]template.HTML
@@ -121,12 +121,15 @@ func newPage(overview *ask.Overview, runs []summary.Run, options ReportOptions) 
 	p.People = len(people) - 1
 	for _, row := range overview.Pulls {
 		p.AnyMergeKnown = p.AnyMergeKnown || row.MergeIsKnown
-		p.AnyWithoutGit = p.AnyWithoutGit || row.Review != nil && row.Caveat != ""
 		p.InPulls += row.Cost.Cost
 		if row.Merged {
 			p.Merged++
 		}
-		if row.Review != nil && row.Review.Tests == review.Passed {
+		if row.Review == nil {
+			continue
+		}
+		p.AnyPeople, p.AnyWithoutGit = p.AnyPeople || len(row.Review.People) > 0, p.AnyWithoutGit || row.Caveat != ""
+		if row.Review.Tests == review.Passed {
 			p.Passed++
 		}
 	}

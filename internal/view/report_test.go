@@ -2,11 +2,15 @@ package view
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/cost"
+	"egg-checkpoint/internal/review"
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/summary"
 )
@@ -55,19 +59,84 @@ func TestTranscriptsGiveUpToolOutputFirstAndSaySo(t *testing.T) {
 	}{
 		{50_000, "END", "…", ""},
 		{6_000, "FAIL: TestRefund", "END", "cut at 1,000"},
-		{700, "cat big.go", "xxx", "output of tool calls that passed is left out"},
-		{250, "Add refunds", "cat big.go", "the oldest 2 runs are left out"},
+		{900, "cat big.go", "xxx", "output of tool calls that passed is left out"},
+		{290, "Add refunds", "cat big.go", "the oldest 2 sessions are left out"},
 	} {
-		fitted, leftOut, err := fitTranscripts(runs, c.budget)
+		fitted, leftOut := fitTranscripts(runs, c.budget)
 		newest, size := string(fitted["3"]), 0
 		for _, encoded := range fitted {
 			size += len(encoded)
 		}
-		if err != nil || size > c.budget || !strings.Contains(newest, c.has) || strings.Contains(newest, c.lacks) {
-			t.Errorf("in %d bytes: %d bytes, %.200s, %v", c.budget, size, newest, err)
+		if size > c.budget || !strings.Contains(newest, c.has) || strings.Contains(newest, c.lacks) {
+			t.Errorf("in %d bytes: %d bytes, %.200s", c.budget, size, newest)
 		}
 		if !strings.Contains(leftOut, c.leftOut) || (leftOut == "") != (c.leftOut == "") {
 			t.Errorf("in %d bytes, it says %q", c.budget, leftOut)
+		}
+	}
+}
+
+func TestTheChartHasAllTheSpendOnATrueAxis(t *testing.T) {
+	for unit, c := range map[string]struct {
+		first, last, period string
+		columns             float64
+	}{
+		"day":   {"2026-01-05", "2026-02-16", "Mon 5 January 2026 to Mon 16 February 2026", 43},
+		"week":  {"2026-W01", "2027-W02", "the week of 29 December 2025 to the week of 11 January 2027", 55},
+		"month": {"2023-11", "2026-02", "November 2023 to February 2026", 28},
+	} {
+		report := &cost.Report{By: []string{unit, "person"}, Total: 57}
+		for i := range 10 {
+			report.Breakdown = append(report.Breakdown, cost.Line{Keys: []string{c.first, fmt.Sprint("person ", i)}, Cost: cost.Dollars(i + 1)})
+		}
+		report.Breakdown = append(report.Breakdown, cost.Line{Keys: []string{c.last, cost.None}, Cost: 2})
+		chart := newChart(report)
+		people, drawn := chart.Splits[0], 0.0
+		for _, bar := range people.Bars {
+			drawn += bar.Height / 100 * 60
+		}
+		last, others := people.Bars[len(people.Bars)-1], people.Series[colours]
+		if math.Abs(drawn-57) > 1e-6 || math.Abs(last.X+last.Width/2-100*(c.columns-0.5)/c.columns) > 1e-6 {
+			t.Errorf("by %s, the bars come to $%v, and the last is %+v", unit, drawn, last)
+		}
+		if chart.Period != c.period || chart.Amounts[0] != "$60" || others.Name != "4 others" || others.Cost != 10 {
+			t.Errorf("by %s: %s, %v, %+v", unit, chart.Period, chart.Amounts, others)
+		}
+	}
+}
+
+func TestALanesAxisHasRoundTimesAndHoldsItsRuns(t *testing.T) {
+	start := time.Date(2026, 3, 2, 9, 7, 0, 0, time.UTC)
+	for took, want := range map[time.Duration]string{
+		0:              "[09:07 09:08 09:09 09:10 09:11]",
+		time.Hour:      "[09:00 09:20 09:40 10:00 10:20]",
+		80 * time.Hour: "[2 Mar 3 Mar 4 Mar 5 Mar 6 Mar]",
+	} {
+		lane := summary.Lane{Pipeline: "issue-7", Start: checkpoint.At(start), End: checkpoint.At(start.Add(took))}
+		if got := fmt.Sprint(timeAxis(&lane, time.UTC)); got != want || lane.End < checkpoint.At(start.Add(took)) {
+			t.Errorf("for %v, the axis is %s and ends at %s", took, got, lane.End)
+		}
+	}
+}
+
+func TestAPageOfLongTextsStaysUnderItsSizeAndSaysWhatIsCut(t *testing.T) {
+	long := strings.Repeat("&", 600) + strings.Repeat("<", 3400)
+	overview := &ask.Overview{CheckpointList: &ask.CheckpointList{}, Spend: &cost.Report{}, Errors: &ask.ErrorGroups{}}
+	judged := &ask.Reviewed{Review: review.Review{Tests: review.Passed}}
+	for i := range 2100 {
+		row := summary.Row{Transcript: []session.Entry{{Role: "user", Text: long}, {Role: "assistant", Text: long}}}
+		row.ID, row.SessionID, row.AgentType, row.Title = fmt.Sprint("ckpt-", i), fmt.Sprint(i), checkpoint.UnknownAgent, checkpoint.Label(long)
+		overview.Rows = append(overview.Rows, row)
+		judged.Commits = append(judged.Commits, review.CommitReview{Subject: checkpoint.Label(long)})
+	}
+	overview.Pulls = []ask.PullRow{{Review: judged}}
+	page, err := RenderReport(overview, ReportOptions{})
+	if err != nil || len(page) > pageBudget {
+		t.Fatalf("the page has %d bytes: %v", len(page), err)
+	}
+	for _, said := range []string{"timeline leaves out the oldest", "more, left out to keep", "the transcripts of the oldest"} {
+		if !strings.Contains(string(page), said) {
+			t.Errorf("the page does not say %q", said)
 		}
 	}
 }
