@@ -92,8 +92,10 @@ func TestStoredTextCannotActOnATerminal(t *testing.T) {
 	const hostile = "a\x1b[2J\rb"
 	row := personsRow(hostile, hostile)
 	row.Branch, row.Person, row.Files = hostile, hostile, []summary.File{{Path: hostile, Operation: "edit", Relative: hostile}}
+	row.PRTitle = hostile
 	rows := []summary.Row{row}
-	for _, document := range []Rows{List(rows, time.UTC), BySession(rows, time.UTC), Context(rows, true, time.UTC)} {
+	byWork := Rows{Text: ByWork(rows, time.UTC).Text}
+	for _, document := range []Rows{List(rows, time.UTC), BySession(rows, time.UTC), byWork, Context(rows, true, time.UTC)} {
 		if text := printed(t, 100, document.Text); strings.ContainsAny(text, "\x1b\r") {
 			t.Errorf("a control character was printed: %q", text)
 		}

@@ -176,7 +176,8 @@ func TestOnlyThisCheckoutsSessionsAreFound(t *testing.T) {
 func FuzzTranscript(f *testing.F) {
 	f.Add(said("s", "1", "go") + answered("../x", `{"content":[{"type":"tool_use","name":"Glob","input":{"pattern":"*"}}],"usage":{"cache_creation":{"ephemeral_1h_input_tokens":3}}}`))
 	f.Fuzz(func(t *testing.T, transcript string) {
-		if _, _, err := read(t, map[string]string{"s.jsonl": transcript}); err != nil && !errors.Is(err, errNoTranscript) {
+		_, _, err := read(t, map[string]string{"s.jsonl": transcript})
+		if err != nil && !errors.Is(err, errNoTranscript) && !errors.Is(err, disk.ErrNotText) {
 			t.Error(err)
 		}
 	})
