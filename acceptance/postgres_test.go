@@ -55,7 +55,7 @@ func TestCommandsOnADatabase(t *testing.T) {
 	w.expect(0, "Added 1 checkpoint", "capture", first, "--verbose")
 	w.expect(0, "Added 0 checkpoints", "capture", first)
 	id := strings.TrimSpace(w.ok("list", "--jq", ".[0].id"))
-	for _, args := range [][]string{{"show", id}, {"search", "go", "test"}, {"search", "--text", "the"}, {"errors"}, {"timeline"}} {
+	for _, args := range [][]string{{"show", id}, {"search", "go", "test"}, {"search", "--text", "the"}, {"errors"}, {"timeline"}, {"browse"}} {
 		w.expect(0, id, append(args, "--json", "--verbose")...)
 	}
 	w.expect(0, "1 checkpoint in postgres://127.0.0.1", "doctor")

@@ -52,14 +52,14 @@ func hasTitles(report *cost.Report) bool {
 	return slices.Contains(report.By, "pr") || slices.Contains(report.By, "session")
 }
 
-// InReadingOrder returns a report's lines with phases as a pipeline runs them, and sessions with the costliest first,
+// inReadingOrder returns a report's lines with phases as a pipeline runs them, and sessions with the costliest first,
 // since neither means anything by its spelling. They must not be changed.
-func InReadingOrder(report *cost.Report) []cost.Line {
+func inReadingOrder(report *cost.Report) []cost.Line {
 	lines := slices.Values(report.Breakdown)
 	switch {
 	case report.By[0] == "phase":
 		return slices.SortedStableFunc(lines, func(a, b cost.Line) int {
-			return PhaseOrder(checkpoint.Label(a.Phase)) - PhaseOrder(checkpoint.Label(b.Phase))
+			return phaseOrder(checkpoint.Label(a.Phase)) - phaseOrder(checkpoint.Label(b.Phase))
 		})
 	case slices.Equal(report.By, []string{"session"}):
 		return slices.SortedStableFunc(lines, func(a, b cost.Line) int { return cmp.Compare(b.Cost, a.Cost) })
@@ -97,7 +97,7 @@ func costTable(page *output.Page, report *cost.Report) {
 			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
 	}
 	var rows [][]output.Span
-	for _, line := range InReadingOrder(report) {
+	for _, line := range inReadingOrder(report) {
 		rows = append(rows, row(line, output.Plain, Share(line.Cost, report.Total), bar(line.Cost, largest)))
 	}
 	total := report.TotalLine()

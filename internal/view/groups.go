@@ -65,8 +65,8 @@ func BySession(rows []summary.Row, zone *time.Location) Rows {
 	})
 }
 
-// PhaseOrder sorts phases as a pipeline runs them, with any others last.
-func PhaseOrder(phase checkpoint.Label) int {
+// phaseOrder sorts phases as a pipeline runs them, with any others last.
+func phaseOrder(phase checkpoint.Label) int {
 	if order := slices.Index(checkpoint.Phases(), string(phase)); order >= 0 {
 		return order
 	}
@@ -101,7 +101,7 @@ func Context(rows []summary.Row, withFiles bool, zone *time.Location) Rows {
 func byPhase(page *output.Page, rows []summary.Row, zone *time.Location) {
 	groups := groupBy(rows, func(r *summary.Row) string { return string(r.Phase) + "\x00" + r.AgentType })
 	slices.SortStableFunc(groups, func(a, b []summary.Row) int {
-		return cmp.Or(PhaseOrder(a[0].Phase)-PhaseOrder(b[0].Phase), cmp.Compare(a[0].Phase, b[0].Phase),
+		return cmp.Or(phaseOrder(a[0].Phase)-phaseOrder(b[0].Phase), cmp.Compare(a[0].Phase, b[0].Phase),
 			cmp.Compare(a[len(a)-1].CreatedAt, b[len(b)-1].CreatedAt))
 	})
 	heading := onChange(page)

@@ -39,8 +39,8 @@ func Timeline(runs []summary.Run, zone *time.Location) output.Document[[]summary
 	}
 }
 
-// Period spells a lane's start and end, and the time between them.
-func Period(lane summary.Lane, zone *time.Location) string {
+// lanePeriod spells a lane's start and end, and the time between them.
+func lanePeriod(lane summary.Lane, zone *time.Location) string {
 	start, end := lane.Start.In(zone), lane.End.In(zone)
 	endLayout := "15:04 MST"
 	if start.Format(time.DateOnly) != end.Format(time.DateOnly) {
@@ -75,7 +75,7 @@ func drawLanes(page *output.Page, runs []summary.Run, zone *time.Location) {
 func drawPipeline(page *output.Page, lane summary.Lane, roleWidth int, zone *time.Location) {
 	const besideBar = len("  ") + len("  ") + len(" 12h00m  ckpt-01234567")
 	barWidth := min(max(cmp.Or(page.Width, 80)-roleWidth-besideBar, 10), 100)
-	page.Heading(string(lane.Pipeline), dim("  "+Period(lane, zone)))
+	page.Heading(string(lane.Pipeline), dim("  "+lanePeriod(lane, zone)))
 	for _, run := range lane.Runs {
 		role := output.Truncate(output.Safe(run.Role), roleWidth)
 		page.Line(output.S("  "+role+strings.Repeat(" ", roleWidth-output.Width(role)+2)),
