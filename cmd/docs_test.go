@@ -80,14 +80,14 @@ func (r *reference) settings(root *cobra.Command) {
 			term = "`" + strings.ReplaceAll(flagTerm(flags[at]), "|", `\|`) + "`"
 			flags = slices.Delete(flags, at, at+1)
 		}
-		fmt.Fprintf(r, "| %s | `%s` | `%s` | %s |\n", term, setting.Key, setting.Env, setting.Usage)
+		fmt.Fprintf(&r.Builder, "| %s | `%s` | `%s` | %s |\n", term, setting.Key, setting.Env, setting.Usage)
 	}
 	r.WriteString("\nThese are only flags.\n")
 	r.block(flagLines(flags))
 }
 
 func (r *reference) command(command *cobra.Command) {
-	fmt.Fprintf(r, "\n## %s\n\n%s\n", command.CommandPath(), strings.TrimSpace(command.Short+".\n"+asMarkdown(command.Long)))
+	fmt.Fprintf(&r.Builder, "\n## %s\n\n%s\n", command.CommandPath(), strings.TrimSpace(command.Short+".\n"+asMarkdown(command.Long)))
 	own, filters := ownFlags(command)
 	name := strings.TrimPrefix(command.CommandPath(), "egg-checkpoint ")
 	usage := strings.Replace(strings.TrimPrefix(usageLine(command), "egg-checkpoint "), " [flags]", "", 1)
