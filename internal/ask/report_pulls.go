@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/pull"
 )
@@ -124,20 +128,60 @@ func (p *Pulls) rowOf(number checkpoint.Number, repo string) PullRow {
 	return row
 }
 
+// pullWork is what the store lists for a row, and what git has of it.
+type pullWork struct {
+	*reviewer
+	row     *PullRow
+	filter  checkpoint.Filter
+	commits *blame.Range
+	gitErr  error
+}
+
+// gather reads the rows' commits from git on all cores, since that takes most of a report's time.
+func (r *reviewer) gather(ctx context.Context, rows []*PullRow) (all []*pullWork, err error) {
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for _, row := range rows {
+		w := &pullWork{reviewer: &reviewer{env: r.env, repo: r.repo}, row: row}
+		w.filter = checkpoint.Filter{PR: row.Number, Work: row.work, Home: strings.Join(row.repos, ",")}
+		if row.Sessions, err = w.listWork(ctx, w.filter); err != nil {
+			break
+		}
+		all, row.Branch, row.Review = append(all, w), cmp.Or(row.Branch, w.pushedTo), nil
+		reading.Go(func() error {
+			w.commits, row.Caveat, w.gitErr = w.commitsOfPull(ctx, &row.Request)
+			return ctx.Err()
+		})
+	}
+	return all, cmp.Or(reading.Wait(), err)
+}
+
 // judgePulls gives some pull requests of one repository the verdicts that `review --pr` gives.
 func (r *reviewer) judgePulls(ctx context.Context, rows []*PullRow) error {
+	all, err := r.gather(ctx, rows)
+	if err != nil {
+		return err
+	}
 	var changes, inGit []*namedChange
 	var judged []*PullRow
-	for _, row := range rows {
-		change, err := r.findPull(ctx, row)
-		if err != nil {
-			return err
-		} else if change == nil {
-			continue
+	for _, w := range all {
+		change, err := w.changeOfPull(ctx, w.filter, &w.row.Request, w.row.Sessions, w.commits, w.row.Caveat)
+		r.found.add(&w.found)
+		for _, repo := range w.repos {
+			r.noteRepo(repo)
 		}
-		changes, judged = append(changes, change), append(judged, row)
-		if change.inGit != nil {
-			inGit = append(inGit, change)
+		switch {
+		case w.gitErr != nil:
+			w.row.Caveat = "git did not give its commits: " + w.gitErr.Error()
+		case errors.Is(err, ErrNotFound):
+			w.row.Caveat += ", and no session edited or committed for it"
+		case err != nil:
+			return err
+		case change.inGit != nil:
+			inGit = append(inGit, &change)
+			fallthrough
+		default:
+			changes, judged = append(changes, &change), append(judged, w.row)
 		}
 	}
 	if len(inGit) > 0 {
@@ -150,32 +194,4 @@ func (r *reviewer) judgePulls(ctx context.Context, rows []*PullRow) error {
 		judged[i].Review = answer
 	}
 	return err
-}
-
-// findPull sets a row's Caveat, and returns nil if nothing can be judged.
-func (r *reviewer) findPull(ctx context.Context, row *PullRow) (*namedChange, error) {
-	own := &reviewer{env: r.env, repo: r.repo}
-	defer r.found.add(&own.found)
-	filter := checkpoint.Filter{PR: row.Number, Work: row.work, Home: strings.Join(row.repos, ",")}
-	sessions, err := own.listWork(ctx, filter)
-	if err != nil {
-		return nil, err
-	}
-	request := row.Request
-	request.Branch = cmp.Or(request.Branch, own.pushedTo)
-	row.Sessions, row.Review = sessions, nil
-	commits, why, err := own.commitsOfPull(ctx, &request)
-	if row.Caveat = why; err != nil {
-		row.Caveat = "git did not give its commits: " + err.Error()
-		return nil, ctx.Err()
-	}
-	change, err := own.changeOfPull(ctx, filter, &request, sessions, commits, why)
-	if errors.Is(err, ErrNotFound) {
-		row.Caveat += ", and no session edited or committed for it"
-		return nil, nil
-	}
-	for _, repo := range own.repos {
-		r.noteRepo(repo)
-	}
-	return &change, err
 }
