@@ -1,11 +1,17 @@
 package acceptance
 
 import (
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
 
 	"egg-checkpoint/internal/testkit"
+	"egg-checkpoint/internal/testkit/pgtest"
 )
 
 func TestTheReportIsTheSameThroughEverySource(t *testing.T) {
@@ -17,7 +23,13 @@ func TestTheReportIsTheSameThroughEverySource(t *testing.T) {
 			t.Fatalf("the page lacks %s", part)
 		}
 	}
-	for name, setUp := range ways {
+	sources := maps.Clone(ways)
+	sources["postgres"] = func(w *world) {
+		database := pgtest.For(w.t).Database(w.t)
+		w.ok("store", "copy", testkit.Data("store"), database)
+		w.setenv("EGG_CHECKPOINT_STORE=" + database)
+	}
+	for name, setUp := range sources {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
@@ -29,5 +41,25 @@ func TestTheReportIsTheSameThroughEverySource(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAServerTooOldToReviewStillGivesAReportWithoutVerdicts(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	publishSample(w)
+	env, stop := startServer(t, w.root, "egg-checkpoint")
+	t.Cleanup(stop)
+	proxy := httputil.NewSingleHostReverseProxy(testkit.Must(url.Parse(strings.TrimPrefix(env[0], "GATEWAY_URL="))))
+	older := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
+		request.URL.Path = strings.NewReplacer("trails", "unknown", "activity", "unknown").Replace(request.URL.Path)
+		proxy.ServeHTTP(reply, request)
+	}))
+	t.Cleanup(older.Close)
+	w.setenv(env[1], "GATEWAY_URL="+older.URL)
+	w.sandbox()
+	page := w.ok("report", "-o", "-")
+	if !strings.Contains(page, "No verdict") || !strings.Contains(page, "upgrade the server") || strings.Contains(page, `"verdict" data-kind`) {
+		t.Errorf("the pull requests are %s", regexp.MustCompile(`(?s)<section id="pulls">.*?</section>`).FindString(page))
 	}
 }

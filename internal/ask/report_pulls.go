@@ -43,13 +43,18 @@ func (o *Overview) addPulls(ctx context.Context, env *Env, filter checkpoint.Fil
 	if !slices.ContainsFunc(spent.Breakdown, func(line cost.Line) bool { return *line.PR != 0 }) {
 		return nil
 	}
-	pulls, err := PullRequests(ctx, env)
-	isOld := errors.Is(err, ErrOldServer)
-	if isOld {
-		pulls = &Pulls{Attribution: pull.Attribute(nil, pull.Home{}), gap: "the server is too old"}
-	} else if err != nil {
+	isOld := false
+	found, err := lookUp[*TrailList](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
+		found, err := store(ctx, outsidePipelines())
+		if isOld = errors.Is(err, ErrOldServer); isOld {
+			return &TrailList{Meta: spent.Meta}, nil
+		}
+		return found, err
+	}))
+	if err != nil {
 		return err
 	}
+	pulls := attribute(ctx, env, found)
 	rows := pulls.rowsOf(spent.Breakdown)
 	o.Pulls, o.MorePulls = rows[:min(len(rows), mostPulls)], max(len(rows)-mostPulls, 0)
 	byRepo := map[string][]*PullRow{}
