@@ -43,8 +43,8 @@ type ReportOptions struct {
 	Whole bool
 }
 
-// pageBudget is the size that mail and chat programs accept.
-const pageBudget = 10_000_000
+// pageBudget keeps a page under 10 MB, which mail and chat programs accept.
+const pageBudget = 9_500_000
 
 // A page has so many items of a list at most, and counts the rest. It shows the first few until the reader asks for all.
 const mostListed, pullsUnfolded, runsUnfolded = 2000, 10, 20
@@ -59,9 +59,9 @@ type page struct {
 	Merged, Passed  int
 	InPulls         cost.Dollars
 	// AnyWithoutGit says that some verdict comes from the store alone.
-	AnyPeople, AnyMergeKnown, AnyWithoutGit bool
-	Lanes                                   []lane
-	MoreRuns                                int
+	AnyPeople, AnyMergeKnown, AnyWithoutGit, SeveralRepos bool
+	Lanes                                                 []lane
+	MoreRuns                                              int
 	// Anchors leads from a session or any of its checkpoints to the id of its run on the timeline.
 	Anchors     map[string]string
 	Transcripts map[string]template.HTML
@@ -121,6 +121,7 @@ func newPage(overview *ask.Overview, runs []summary.Run, options ReportOptions) 
 	p.People = len(people) - 1
 	for _, row := range overview.Pulls {
 		p.AnyMergeKnown = p.AnyMergeKnown || row.MergeIsKnown
+		p.SeveralRepos = p.SeveralRepos || row.Repo != overview.Pulls[0].Repo
 		p.InPulls += row.Cost.Cost
 		if row.Merged {
 			p.Merged++
