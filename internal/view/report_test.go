@@ -34,6 +34,7 @@ func TestNoHomeFolderIsShown(t *testing.T) {
 	for text, want := range map[string]string{
 		"cd /Users/sam/shop && cat /home/sam.b/a": "cd ~/shop && cat ~/a",
 		`C:\Users\sam\shop`:                       `~\shop`,
+		"/c/Users/sam/a /mnt/c/Users/sam/b":       "~/a ~/b",
 		"projects/-Users-sam-shop/x.jsonl":        "projects/~-shop/x.jsonl",
 		"file:///root/a ../../Users/sam/b":        "file://~/a ../..~/b",
 		"example.com/home/page pkg/root.go":       "example.com/home/page pkg/root.go",
