@@ -73,7 +73,7 @@ func (all *Checkouts) At(ctx context.Context, git gitinfo.Git, top string) *Chec
 	c.Repository = sync.OnceValue(func() Repository { return c.describe(ctx, git) })
 	c.Worktrees = sync.OnceValue(func() []string { return worktreesOf(ctx, git, top) })
 	c.Tracked = sync.OnceValue(func() session.PathNames { return trackedIn(ctx, git, top) })
-	c.hasCommit = func(sha string) bool { return git.HasCommit(ctx, top, sha) }
+	c.hasCommit = func(sha string) bool { return c.Exists() && git.HasCommit(ctx, top, sha) }
 	c.reflog = sync.OnceValue(func() reflog { return reflogOf(ctx, git, top) })
 	c.other = func(top string) *Checkout { return all.At(ctx, git, top) }
 	known, _ := all.known.LoadOrStore(top, c)

@@ -203,11 +203,7 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 				titles[strings.Clone(session)] = strings.Clone(string(page[i].Facts.Title))
 			}
 		}
-		counter.Combine(runs.Steps[:len(page)])
-		goOn = true
-		for i := 0; i < len(page) && goOn && err == nil; i++ {
-			goOn, err = counter.Add(runs.Steps[i])
-		}
+		goOn, err = counter.Add(runs.Steps[:len(page)])
 		if err == nil && r.mostRows > 0 && counter.Groups() > r.mostRows {
 			err = tooMany("groups", r.mostRows)
 		}

@@ -1,13 +1,17 @@
 package cost
 
 import (
+	"cmp"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"egg-checkpoint/checkpoint"
 )
 
 // Ledger passes on the charges of a detailed step's checkpoint within a period. A charge lasts only until visit returns.
+// It must be safe for concurrent use.
 type Ledger func(of *Step, within Period, visit func(*Charge)) error
 
 // Counter adds up settled steps.
@@ -20,6 +24,7 @@ type Counter struct {
 	Spans Spans
 
 	filter           *checkpoint.Filter
+	zone             *time.Location
 	period           Period
 	ledger           Ledger
 	groups, byStatus *grouper
@@ -35,7 +40,7 @@ type Counter struct {
 // and the status and the person, which are those of the whole run.
 func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
 	return &Counter{
-		filter: filter, period: PeriodOf(filter), ledger: ledger, checked: map[string]bool{},
+		filter: filter, zone: zone, period: PeriodOf(filter), ledger: ledger, checked: map[string]bool{},
 		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: Spend{By: by},
 	}
 }
@@ -101,9 +106,45 @@ func (c *Counter) spansOf(s *Step) []Span {
 	return c.Spans[s.SessionID]
 }
 
-// Combine makes steps quicker to add. It takes them newest first, and all must then be added.
-// Where a run's neighbouring steps fall in one group, it gives the newest the others' responses, which are then read once.
-func (c *Counter) Combine(steps []*Step) {
+// Add counts what the filter allows of some steps, newest first. It reports false once the limit has left a matching step out.
+func (c *Counter) Add(steps []*Step) (goOn bool, err error) {
+	c.combine(steps)
+	if c.Limit == 0 && len(steps) >= worthTwoThreads {
+		err = c.addInHalves(steps)
+	} else {
+		err = c.addEach(steps)
+	}
+	for i := 0; i < len(steps) && err == nil; i++ {
+		if steps[i].isCounted {
+			err = c.checkAgainstAgent(steps[i])
+		}
+	}
+	return !c.spend.More, err
+}
+
+// worthTwoThreads is how many steps take longer to add than two sets of groups take to merge.
+const worthTwoThreads = 1000
+
+func (c *Counter) addInHalves(steps []*Step) error {
+	older := NewCounter(c.spend.By, c.zone, c.filter, c.ledger)
+	older.SumSnapshots, older.Spans = c.SumSnapshots, c.Spans
+	var adding errgroup.Group
+	adding.Go(func() error { return older.addEach(steps[len(steps)/2:]) })
+	err := cmp.Or(c.addEach(steps[:len(steps)/2]), adding.Wait())
+	c.groups.merge(older.groups)
+	c.byStatus.merge(older.byStatus)
+	c.spend.Checkpoints += older.spend.Checkpoints
+	c.spend.Matched += older.spend.Matched
+	c.spend.Overlapping += older.spend.Overlapping
+	c.spend.ByCheckpoint = addUses(c.spend.ByCheckpoint, older.spend.ByCheckpoint)
+	for _, gap := range older.spend.Gaps {
+		c.spend.AddGap(gap.What, gap.Checkpoints)
+	}
+	return err
+}
+
+// combine gives the newest of a run's neighbouring steps in one group the others' responses, which are then read once.
+func (c *Counter) combine(steps []*Step) {
 	if c.period != Always || c.filter.Branch+c.filter.Person != "" || c.Limit > 0 || c.SumSnapshots || c.groups.splitsSteps() {
 		return
 	}
@@ -120,18 +161,19 @@ func (c *Counter) Combine(steps []*Step) {
 	}
 }
 
-// Add counts what the filter allows of a step's spend. It reports false once the limit has left a matching step out.
-func (c *Counter) Add(s *Step) (goOn bool, err error) {
-	if c.filter.Status != "" && s.RunStatus != c.filter.Status || !c.filter.MatchesPerson(checkpoint.Label(s.Person)) {
-		return true, nil
+func (c *Counter) addEach(steps []*Step) (err error) {
+	for i := 0; i < len(steps) && err == nil && !c.spend.More; i++ {
+		switch s := steps[i]; {
+		case c.filter.Status != "" && s.RunStatus != c.filter.Status, !c.filter.MatchesPerson(checkpoint.Label(s.Person)):
+		case c.Limit == 0 || c.spend.Matched < c.Limit:
+			err = c.add(s)
+		default:
+			var matches bool
+			matches, err = c.each(s, func(*Charge) { c.spend.More = true })
+			c.spend.More = c.spend.More || matches
+		}
 	}
-	if c.Limit == 0 || c.spend.Matched < c.Limit {
-		return true, c.add(s)
-	}
-	spent := false
-	matches, err := c.each(s, func(*Charge) { spent = true })
-	c.spend.More = matches || spent
-	return !c.spend.More, err
+	return err
 }
 
 func (c *Counter) add(s *Step) error {
@@ -162,7 +204,8 @@ func (c *Counter) add(s *Step) error {
 	}
 	c.spend.Checkpoints++
 	c.noteGaps(s.Last.Totals)
-	return c.checkAgainstAgent(s)
+	s.isCounted = true
+	return nil
 }
 
 // addWhole adds the step's uses wherever their times and branches do not matter. They are far fewer than its charges.

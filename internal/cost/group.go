@@ -176,6 +176,24 @@ func (g *grouper) groupOf(s *Step, charge *Charge) *tally {
 	return g.latest
 }
 
+// merge takes over the groups of a grouper that has added other steps.
+func (g *grouper) merge(other *grouper) {
+	for key, theirs := range other.groups {
+		ours := g.groups[key]
+		if ours == nil {
+			g.groups[key] = theirs
+			continue
+		}
+		ours.Checkpoints += theirs.Checkpoints
+		ours.Models = addUses(ours.Models, theirs.Models)
+		for _, repo := range theirs.Repos {
+			if !slices.Contains(ours.Repos, repo) {
+				ours.Repos = append(ours.Repos, repo)
+			}
+		}
+	}
+}
+
 func (g *grouper) sorted() []Group {
 	groups := make([]Group, 0, len(g.groups))
 	for _, group := range g.groups {

@@ -47,15 +47,25 @@ func bySession(steps []*Step) (sessions [][]*Step) {
 	for _, s := range steps {
 		senders.Note(s.Header, s.DeliveredBy)
 	}
-	places := make(map[checkpoint.RunID]int, len(steps)/4)
-	for _, s := range steps {
+	// The sessions are counted first, so that they can share one array.
+	places, placeOf := make(map[checkpoint.RunID]int32, len(steps)/4), make([]int32, len(steps))
+	var lengths []int
+	for i, s := range steps {
 		session := senders.RunOf(s.Header, 0)
 		place, known := places[session]
 		if !known {
-			place, places[session] = len(sessions), len(sessions)
-			sessions = append(sessions, nil)
+			place, lengths = int32(len(lengths)), append(lengths, 0)
+			places[session] = place
 		}
-		sessions[place] = append(sessions[place], s)
+		placeOf[i] = place
+		lengths[place]++
+	}
+	sessions, room := make([][]*Step, len(lengths)), make([]*Step, len(steps))
+	for place, length := range lengths {
+		sessions[place], room = room[:0:length], room[length:]
+	}
+	for i, s := range steps {
+		sessions[placeOf[i]] = append(sessions[placeOf[i]], s)
 	}
 	return sessions
 }

@@ -47,10 +47,8 @@ func outputByDay(t *testing.T, run []*checkpoint.Checkpoint) string {
 		}
 		return nil
 	})
-	for _, s := range steps {
-		if _, err := counter.Add(s); err != nil {
-			t.Fatal(err)
-		}
+	if _, err := counter.Add(steps); err != nil {
+		t.Fatal(err)
 	}
 	var days []string
 	for _, group := range counter.Spend().Groups {

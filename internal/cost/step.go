@@ -83,7 +83,9 @@ type Step struct {
 	// Overlaps says that the run began before the previous one of its session ended, so it may repeat that one's tokens.
 	Overlaps bool
 
-	// takesParts is the step that Combine last gave parts of this one's responses.
+	// isCounted says that a Counter has added the step's usage.
+	isCounted bool
+	// takesParts is the step that combine last gave parts of this one's responses.
 	takesParts *Step
 }
 

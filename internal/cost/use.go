@@ -98,3 +98,10 @@ func AddUse(sums []Use, use *Use) []Use {
 	}
 	return append(sums, *use)
 }
+
+func addUses(sums, uses []Use) []Use {
+	for i := range uses {
+		sums = AddUse(sums, &uses[i])
+	}
+	return sums
+}

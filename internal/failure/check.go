@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"egg-checkpoint/internal/text"
 )
 
 // check is a step that tests, builds or lints, taken apart. Its program is empty for any other step.
@@ -83,7 +85,7 @@ func checkOf(words []string) (c check) {
 
 // isCosmeticVariable reports whether a variable says only where a run keeps its files, or how it is shown.
 func isCosmeticVariable(name string) bool {
-	return containsAny(name, []string{"CACHE", "COLOR", "TMPDIR"}) || among(" RUST_BACKTRACE RUST_LOG CARGO_TARGET_DIR ", name)
+	return text.HasAny(name, []string{"CACHE", "COLOR", "TMPDIR"}) || among(" RUST_BACKTRACE RUST_LOG CARGO_TARGET_DIR ", name)
 }
 
 // isOpaque reports whether the project decides what the check runs.

@@ -131,7 +131,7 @@ func causesIn(lines []line) []int {
 func isStaged(lines []line) bool {
 	isPlainError := strings.HasPrefix(lines[0].text, "error: ") || strings.HasPrefix(lines[0].text, "Error: ")
 	hasFrame := len(lines) > 1 && strings.HasPrefix(lines[1].text, "at ")
-	return isPlainError && hasFrame && containsAny(lines[1].text, []string{".test.", ".spec."})
+	return isPlainError && hasFrame && text.HasAny(lines[1].text, []string{".test.", ".spec."})
 }
 
 // endOfPassingTests returns the index of the line which says that all tests passed, if another step failed after it, or else -1.

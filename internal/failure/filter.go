@@ -28,7 +28,7 @@ func (f *testFilter) selects(test string) bool {
 	case strings.HasPrefix(f.text, "not ") || strings.Contains(f.text, "/") && !strings.Contains(test, "/"):
 		return false
 	case !f.isPattern:
-		return containsAny(test, f.alternatives)
+		return text.HasAny(test, f.alternatives)
 	case f.pattern == nil:
 		f.pattern = compileFilter(f.text)
 	}
@@ -51,11 +51,11 @@ var (
 
 func compileFilter(text string) *regexp.Regexp {
 	if len(text) > maxPatternBytes || countedRepeat().MatchString(text) {
-		return matchesNothing()
+		return matchesNothing().Regexp
 	}
 	pattern, err := regexp.Compile(text)
 	if err != nil {
-		return matchesNothing()
+		return matchesNothing().Regexp
 	}
 	return pattern
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // shellFolders has, for each of Claude Code's shells, the folder where a `cd` left it, or "" if that is not known.
@@ -17,13 +18,13 @@ func (folders shellFolders) follow(call checkpoint.ToolCall, reader callReader) 
 		return ""
 	}
 	command := call.Subject()
-	if !containsAny(command, []string{"cd ", "pushd", "popd", "-Location"}) {
+	if !text.HasAny(command, []string{"cd ", "pushd", "popd", "-Location"}) {
 		return folders[call.Name]
 	}
 	delete(folders, call.Name)
 	output := string(call.Result)
 	// A summary that lacks its end may lack the notice of a reset.
-	mayBeElsewhere := strings.HasSuffix(output, "...") || containsAny(output, []string{"cwd was reset", "cd:", "Set-Location", "background"})
+	mayBeElsewhere := strings.HasSuffix(output, "...") || text.HasAny(output, []string{"cwd was reset", "cd:", "Set-Location", "background"})
 	if mayBeElsewhere || call.Outcome.ByPerson() || call.Outcome == checkpoint.NotRun {
 		return ""
 	}

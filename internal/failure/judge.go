@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // judge returns the outcome of a command, given its whole output and whether its exit code was reported as an error.
@@ -159,7 +160,7 @@ func mayReportFailure(output string) bool {
 // passUnlessEmpty does not take a run of no tests for a pass.
 func passUnlessEmpty(output string) checkpoint.Outcome {
 	noneRan := strings.Count(output, "[no tests to run]")
-	if noneRan > 0 && noneRan >= strings.Count("\n"+output, "\nok ") || containsAny(output, []string{" no tests ran in ", "Linting: 0 file"}) {
+	if noneRan > 0 && noneRan >= strings.Count("\n"+output, "\nok ") || text.HasAny(output, []string{" no tests ran in ", "Linting: 0 file"}) {
 		return checkpoint.Unclear
 	}
 	return checkpoint.Passed
@@ -206,9 +207,9 @@ func (o outputShape) showsPass(step scriptStep) bool {
 func keepsFailures(search []string) bool {
 	pattern := strings.ToLower(strings.Join(search, " "))
 	if isAnyAmong(" -v -vE -Ev -vi -iv ", search) {
-		return !containsAny(pattern, []string{"fail", "error"})
+		return !text.HasAny(pattern, []string{"fail", "error"})
 	}
-	return containsAny(pattern, []string{"fail", "test result", "tests:", "tests run"})
+	return text.HasAny(pattern, []string{"fail", "test result", "tests:", "tests run"})
 }
 
 // headLines returns how many lines `head` lets through.

@@ -114,10 +114,6 @@ var errorWords = []string{
 	"refused", "rejected", "unknown flag", "unknown option", "unknown command",
 }
 
-func containsAny(text string, parts []string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
-}
-
 // isListing reports whether a line is source code that a tool quotes, as in "12 | return err" or "12: return err".
 func isListing(text string) bool {
 	rest := strings.TrimLeft(text, "0123456789> ")
@@ -212,26 +208,26 @@ func isTestBoundary(text string) bool {
 	return slices.ContainsFunc(testBoundaries, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
-func classify(text string) line {
-	if isTestBoundary(text) && !strings.HasPrefix(text, "✓ built") && !strings.HasPrefix(text, "✓ Compiled") {
-		return line{nextTest, text}
+func classify(content string) line {
+	if isTestBoundary(content) && !strings.HasPrefix(content, "✓ built") && !strings.HasPrefix(content, "✓ Compiled") {
+		return line{nextTest, content}
 	}
-	if isListing(text) || isProgress(text) {
-		return line{plain, text}
+	if isListing(content) || isProgress(content) {
+		return line{plain, content}
 	}
-	bare := withoutLabel(text)
+	bare := withoutLabel(content)
 	switch found := classByRules(bare); {
 	case found == failSummary:
-		return line{found, text}
+		return line{found, content}
 	case found == diagnostic && isAdvice(bare):
-		return line{plain, text}
+		return line{plain, content}
 	case found != plain:
 		return line{found, bare}
 	}
-	if lower := strings.ToLower(text); containsAny(lower, errorWords) && !strings.HasPrefix(lower, "warn") && !isTableRow(text) {
-		return line{likelyError, text}
+	if lower := strings.ToLower(content); text.HasAny(lower, errorWords) && !strings.HasPrefix(lower, "warn") && !isTableRow(content) {
+		return line{likelyError, content}
 	}
-	return line{plain, text}
+	return line{plain, content}
 }
 
 func classByRules(text string) class {

@@ -1,9 +1,7 @@
 package failure
 
 import (
-	"regexp"
 	"regexp/syntax"
-	"slices"
 	"strings"
 
 	"egg-checkpoint/internal/text"
@@ -15,12 +13,21 @@ type linePatterns struct {
 	// byFirstByte has those that start with plain text.
 	byFirstByte [256][]linePattern
 	others      []linePattern
+	// byGram has a bit for each of the others that may match a line with some three bytes, and always one for each that needs none.
+	// Beyond 64 patterns, several share a bit.
+	byGram *[1 << gramBits]uint64
+	always uint64
 }
+
+const gramSize, gramBits = 3, 11
+
+// gramOf hashes the last three bytes that were shifted into a number.
+func gramOf(bytes uint32) uint32 { return bytes << 8 * 0x9e3779b1 >> (32 - gramBits) }
 
 type linePattern struct {
 	// Every line that matches has one of texts.
 	texts    []string
-	compiled func() *regexp.Regexp
+	compiled func() *text.Regexp
 }
 
 // startsWith matches any of the patterns at the start of a line.
@@ -58,66 +65,66 @@ func (p *linePatterns) add(source string) {
 	if err != nil {
 		panic(err)
 	}
-	pattern := linePattern{texts: requiredTexts(parsed), compiled: text.LazyRegexp(`^` + source)}
+	pattern := linePattern{texts: text.RequiredTexts(parsed), compiled: text.LazyRegexp(`^` + source)}
 	first := parsed
 	if parsed.Op == syntax.OpConcat {
 		first = parsed.Sub[0]
 	}
-	if start := literalOf(first); start != "" {
+	if start := text.Literal(first); start != "" {
 		p.byFirstByte[start[0]] = append(p.byFirstByte[start[0]], pattern)
 	} else {
-		p.others = append(p.others, pattern)
+		p.addOther(pattern)
 	}
 }
 
-func literalOf(parsed *syntax.Regexp) string {
-	if parsed.Op != syntax.OpLiteral || parsed.Flags&syntax.FoldCase != 0 {
-		return ""
+func (p *linePatterns) addOther(pattern linePattern) {
+	if p.byGram == nil {
+		p.byGram = new([1 << gramBits]uint64)
 	}
-	return string(parsed.Rune)
-}
-
-// requiredTexts returns texts of which every match has one, as long as can be. The empty text is in every line.
-func requiredTexts(parsed *syntax.Regexp) (texts []string) {
-	switch parsed.Op {
-	case syntax.OpCapture, syntax.OpPlus:
-		return requiredTexts(parsed.Sub[0])
-	case syntax.OpAlternate:
-		for _, alternative := range parsed.Sub {
-			texts = append(texts, requiredTexts(alternative)...)
+	bit := uint64(1) << (len(p.others) % 64)
+	p.others = append(p.others, pattern)
+	for _, required := range pattern.texts {
+		if len(required) < gramSize {
+			p.always |= bit
+			continue
 		}
-		return texts
-	case syntax.OpConcat:
-		texts = []string{""}
-		for _, part := range parsed.Sub {
-			if own := requiredTexts(part); shortest(own) > shortest(texts) {
-				texts = own
-			}
-		}
-		return texts
+		// The middle of a text is less often a space or a common ending.
+		gram := required[(len(required)-gramSize)/2:]
+		p.byGram[gramOf(uint32(gram[0])<<16|uint32(gram[1])<<8|uint32(gram[2]))] |= bit
 	}
-	return []string{literalOf(parsed)}
-}
-
-// shortest counts a space as half a letter, since most lines have one.
-func shortest(texts []string) int {
-	length := func(text string) int { return 2*len(text) - strings.Count(text, " ") }
-	return length(slices.MinFunc(texts, func(a, b string) int { return length(a) - length(b) }))
 }
 
 // find returns a pattern that matches a line, or nil.
-func (p *linePatterns) find(text string) *regexp.Regexp {
-	if text == "" {
+func (p *linePatterns) find(line string) *text.Regexp {
+	if line == "" {
 		return nil
 	}
-	for _, patterns := range [][]linePattern{p.byFirstByte[text[0]], p.others} {
-		for _, pattern := range patterns {
-			if containsAny(text, pattern.texts) && pattern.compiled().MatchString(text) {
-				return pattern.compiled()
-			}
+	for _, pattern := range p.byFirstByte[line[0]] {
+		if pattern.matches(line) {
+			return pattern.compiled()
+		}
+	}
+	possible := p.possibleIn(line)
+	for i := 0; i < len(p.others) && possible != 0; i++ {
+		if possible>>(i%64)&1 != 0 && p.others[i].matches(line) {
+			return p.others[i].compiled()
 		}
 	}
 	return nil
 }
 
-func (p *linePatterns) matches(text string) bool { return p.find(text) != nil }
+// possibleIn has a bit for each of the others that a line may match.
+func (p *linePatterns) possibleIn(line string) uint64 {
+	possible, bytes := p.always, uint32(0)
+	for i := 0; i < len(line) && p.byGram != nil; i++ {
+		bytes = bytes<<8 | uint32(line[i])
+		possible |= p.byGram[gramOf(bytes)]
+	}
+	return possible
+}
+
+func (p *linePattern) matches(line string) bool {
+	return text.HasAny(line, p.texts) && p.compiled().MatchString(line)
+}
+
+func (p *linePatterns) matches(line string) bool { return p.find(line) != nil }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // KindOf tells what a shell command is for.
@@ -35,7 +36,7 @@ const maxRewordedSteps = 100
 
 // IsSettled reports whether a failure leaves no work: a later call covered it, or it was only written wrongly and then rightly.
 func (f FailedCall) IsSettled() bool {
-	wasMisplaced := containsAny(strings.ToLower(f.Excerpt), []string{"no such file", "main module", "did not match any file"})
+	wasMisplaced := text.HasAny(strings.ToLower(f.Excerpt), []string{"no such file", "main module", "did not match any file"})
 	return f.FixedBy > 0 || f.RewordedBy > 0 && (wasMisplaced || isUsageError(f.Excerpt))
 }
 
@@ -140,7 +141,7 @@ var usageErrors = []string{
 }
 
 // isUsageError reports whether an error is about how the command was written.
-func isUsageError(excerpt string) bool { return containsAny(strings.ToLower(excerpt), usageErrors) }
+func isUsageError(excerpt string) bool { return text.HasAny(strings.ToLower(excerpt), usageErrors) }
 
 // nounPrograms name a kind of thing before the verb.
 const nounPrograms = " gh glab aws az gcloud "

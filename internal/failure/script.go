@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/internal/shell"
+	"egg-checkpoint/internal/text"
 )
 
 // script is a shell command, with what each of its steps is for.
@@ -76,7 +77,7 @@ func (s *script) kind() Kind {
 // mayPrintLogs reports whether the output may hold what another run printed, which a source file does not.
 func (s *script) mayPrintLogs() bool {
 	isLog := func(word string) bool {
-		return containsAny(strings.ToLower(word), []string{"log", ".out", ".txt", "/tmp/"})
+		return text.HasAny(strings.ToLower(word), []string{"log", ".out", ".txt", "/tmp/"})
 	}
 	return s.printsOtherFiles() && slices.ContainsFunc(s.having(Lookup), func(step scriptStep) bool {
 		return printsText(step.program) && slices.ContainsFunc(step.program, isLog)

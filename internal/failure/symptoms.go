@@ -104,7 +104,7 @@ func symptomOf(cause line) Symptom {
 		return Symptom{}
 	case cause.class == assertion:
 		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: TestDetail}
-	case containsAny(cause.text, genericPhrases):
+	case text.HasAny(cause.text, genericPhrases):
 		return Symptom{Key: Generalize(cause.text), Text: cause.text, Sort: Generic}
 	}
 	return Symptom{Key: Generalize(cause.text), Text: cause.text}
@@ -139,7 +139,7 @@ func vagueSymptom(lines []line, causes []int) []Symptom {
 		return nil
 	}
 	symptom := Symptom{Key: key, Text: strings.Join(texts, "\n"), Sort: Vague}
-	if hasLine(lines, failSummary, passSummary, assertion) || containsAny(symptom.Text, genericPhrases) {
+	if hasLine(lines, failSummary, passSummary, assertion) || text.HasAny(symptom.Text, genericPhrases) {
 		symptom.Sort = Generic
 	}
 	return []Symptom{symptom}

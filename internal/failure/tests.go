@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // DeriveTests returns what came of a call's tests: Passed, Failed, Unclear, or NotRun if it ran none.
@@ -184,7 +185,7 @@ func (step scriptStep) isRunner() bool { return step.check.runsTests && !step.ch
 func wasCutShort(output string) bool {
 	first, _, _ := strings.Cut(output, "\n")
 	code, isNotice := strings.CutPrefix(first, "Exit code ")
-	return isNotice && among(" 124 130 137 143 ", code) || containsAny(output, []string{"Command timed out", "command timed out"})
+	return isNotice && among(" 124 130 137 143 ", code) || text.HasAny(output, []string{"Command timed out", "command timed out"})
 }
 
 func shapeOfTests(output string) outputShape {

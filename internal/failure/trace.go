@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/text"
 )
 
 // Kind is what a call that failed was for.
@@ -259,7 +260,7 @@ func blamedIn(lines []line, steps []scriptStep) func(scriptStep) bool {
 // namesTask reports whether a runner's summary names a task such as "lint", or a part of it such as "lint:go".
 func namesTask(lines []line, task string) bool {
 	forms := []string{"[" + task + "]", "[" + task + ":", " " + task + "]", `"` + task + `"`, "`" + task + "`"}
-	return slices.ContainsFunc(lines, func(l line) bool { return l.class == failSummary && containsAny(l.text, forms) })
+	return slices.ContainsFunc(lines, func(l line) bool { return l.class == failSummary && text.HasAny(l.text, forms) })
 }
 
 // passedBefore returns the steps that must have passed for the first suspect to run, as the lint of `make lint && make test`.

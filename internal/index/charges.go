@@ -3,6 +3,7 @@ package index
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
@@ -90,39 +91,40 @@ func decodeCounts(d *Decoder, into *cost.Use) {
 	}
 }
 
-// ChargeReader reads the charges of many records when they are needed, since all at once they would fill memory.
-// It is not safe for concurrent use.
-type ChargeReader struct {
-	// Read returns one record's part, which lasts only until the next call.
-	Read func(number int) ([]byte, error)
-	// kinds is room that is used again, and texts has lasting copies of their texts.
+// Lender lends one record's part to use, which must keep nothing of it. It is safe for concurrent use.
+type Lender interface {
+	Lend(number int, use func(data []byte) error) error
+}
+
+// SetChargeLender has the record's charges read only when they are needed, since all at once they would fill memory.
+func (r *Record) SetChargeLender(lender Lender, number int) {
+	r.loaded, r.charges, r.chargesNumber = r.loaded|WithCharges, lender, int32(number)
+}
+
+// chargeReader is room that is used again from record to record.
+type chargeReader struct {
 	kinds []cost.Charge
+	// texts has lasting copies of the kinds' texts.
 	texts map[string]string
 }
 
-// SetChargeReader gives the record its charges, as the part that a reader has under a number.
-func (r *Record) SetChargeReader(reader *ChargeReader, number int) {
-	r.loaded, r.charges, r.chargesNumber = r.loaded|WithCharges, reader, int32(number)
-}
+var chargeReaders = sync.Pool{New: func() any { return &chargeReader{texts: map[string]string{}} }}
 
 // text reads a text that outlasts the decoder's data.
-func (c *ChargeReader) text(d *Decoder) string {
+func (c *chargeReader) text(d *Decoder) string {
 	borrowed := d.String()
-	if c.Read == nil || borrowed == "" {
-		return borrowed
+	if borrowed == "" {
+		return ""
 	}
 	lasting, known := c.texts[borrowed]
 	if !known {
-		if c.texts == nil {
-			c.texts = map[string]string{}
-		}
 		lasting = strings.Clone(borrowed)
 		c.texts[lasting] = lasting
 	}
 	return lasting
 }
 
-func (c *ChargeReader) decodeKinds(d *Decoder) []cost.Charge {
+func (c *chargeReader) decodeKinds(d *Decoder) []cost.Charge {
 	c.kinds = c.kinds[:0]
 	for range d.Items() {
 		kind := cost.Charge{Branch: c.text(d)}
@@ -134,27 +136,25 @@ func (c *ChargeReader) decodeKinds(d *Decoder) []cost.Charge {
 	return c.kinds
 }
 
-// openCharges returns the record's kinds, and a decoder of its blocks.
-func (r *Record) openCharges() (kinds []cost.Charge, blocks Decoder, err error) {
-	reader := r.charges
-	if reader == nil {
-		reader = &ChargeReader{}
-		blocks.rest, err = r.part(WithCharges)
-	} else {
-		blocks.rest, err = reader.Read(int(r.chargesNumber))
-	}
-	if err == nil && blocks.More() {
-		kinds = reader.decodeKinds(&blocks)
-	}
-	return kinds, blocks, err
-}
-
 // Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
 func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
-	kinds, blocks, err := r.openCharges()
+	if r.charges != nil {
+		return r.charges.Lend(int(r.chargesNumber), func(data []byte) error { return visitCharges(data, within, visit) })
+	}
+	data, err := r.part(WithCharges)
 	if err != nil {
 		return err
 	}
+	return visitCharges(data, within, visit)
+}
+
+func visitCharges(data []byte, within cost.Period, visit func(*cost.Charge)) error {
+	if len(data) == 0 {
+		return nil
+	}
+	reader, blocks := chargeReaders.Get().(*chargeReader), Decoder{rest: data}
+	defer chargeReaders.Put(reader)
+	kinds := reader.decodeKinds(&blocks)
 	for blocks.More() {
 		kind := blocks.Count()
 		if kind >= len(kinds) {

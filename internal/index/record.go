@@ -83,7 +83,7 @@ type Record struct {
 
 	encoded *[PartCount][]byte
 	// charges, if set, has the part WithCharges.
-	charges       *ChargeReader
+	charges       Lender
 	chargesNumber int32
 	loaded        Parts
 	length        search.Counts

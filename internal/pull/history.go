@@ -2,7 +2,6 @@ package pull
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,7 +89,7 @@ func (c *logged) firstParent() string {
 
 var (
 	// These are the subjects of GitHub, Gitea, Bitbucket, Azure, git itself (and GitLab), and a squash on most hosts.
-	mergeSubjects = []func() *regexp.Regexp{
+	mergeSubjects = []func() *text.Regexp{
 		text.LazyRegexp(`^Merge pull request #(?P<number>\d+)(?: from [^/\s]+/(?P<branch>\S+))?`),
 		text.LazyRegexp(`^Merge pull request '(?P<title>.*)' \(#(?P<number>\d+)\) from (?:\S+:)?(?P<branch>\S+)`),
 		text.LazyRegexp(`^Merged in (?P<branch>\S+) \(pull request #(?P<number>\d+)\)`),

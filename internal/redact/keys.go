@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"egg-checkpoint/internal/text"
+)
 
 const (
 	privateKey = "private-key"
@@ -9,10 +13,10 @@ const (
 )
 
 var (
-	keyStart = lazyPattern(`-{4,5} ?BEGIN[ A-Z0-9]*$`)
-	keyEnd   = lazyPattern(`-{4,5} ?END[ A-Z0-9]*$`)
+	keyStart = text.LazyRegexp(`-{4,5} ?BEGIN[ A-Z0-9]*$`)
+	keyEnd   = text.LazyRegexp(`-{4,5} ?END[ A-Z0-9]*$`)
 	// armourEnd is the rest of a key's first or last line.
-	armourEnd = lazyPattern(`^PRIVATE KEY(?: BLOCK)? ?-{4,5}`)
+	armourEnd = text.LazyRegexp(`^PRIVATE KEY(?: BLOCK)? ?-{4,5}`)
 )
 
 // privateKeys takes each key, however long, and whatever its lines start with.
@@ -94,4 +98,4 @@ func startOfKeyLines(text string) int {
 }
 
 // bareKey is how the base64 of a private key starts, in the forms PKCS #1, PKCS #8, SEC 1 and OpenSSH.
-var bareKey = lazyPattern(`^(?:MII...IBA(?:AK|DANBg)|MIG.AgEA|MHcCAQEE|MIGkAgEBBD|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE)`)
+var bareKey = text.LazyRegexp(`^(?:MII...IBA(?:AK|DANBg)|MIG.AgEA|MHcCAQEE|MIGkAgEBBD|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE)`)

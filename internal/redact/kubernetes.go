@@ -1,13 +1,17 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"egg-checkpoint/internal/text"
+)
 
 var (
-	secretKind = lazyPattern(`^"?: *["']?Secret["']?(?:[\s,}]|$)`)
-	dataField  = lazyPattern(`^"?(?:data|stringData)"?: *\{?$`)
-	dataObject = lazyPattern(`"(?:data|stringData)": *\{([^{}]*)\}`)
-	jsonValue  = lazyPattern(`": *"([^"]+)"`)
-	entryName  = lazyPattern(`^["']?[\w.-]+["']?:(?: +|$)`)
+	secretKind = text.LazyRegexp(`^"?: *["']?Secret["']?(?:[\s,}]|$)`)
+	dataField  = text.LazyRegexp(`^"?(?:data|stringData)"?: *\{?$`)
+	dataObject = text.LazyRegexp(`"(?:data|stringData)": *\{([^{}]*)\}`)
+	jsonValue  = text.LazyRegexp(`": *"([^"]+)"`)
+	entryName  = text.LazyRegexp(`^["']?[\w.-]+["']?:(?: +|$)`)
 )
 
 // kubernetesSecret takes every value under the data of the Secret whose kind is stated here, whatever its name.

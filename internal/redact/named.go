@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"egg-checkpoint/internal/text"
+)
 
 // maxName is how far a name may reach to either side of its telling word.
 const maxName = 60
@@ -96,12 +100,12 @@ var (
 	closers = setOf("\"'`]*")
 	signs   = setOf(":=>?")
 	// pairGap and valueField lead to the second half of a pair such as {"name": "TOKEN", "value": "..."}, in JSON, YAML, XML or HCL.
-	pairGap    = lazyPattern(`^(?:,|</\w+>| \{)?[ \t\r]*`)
-	valueField = lazyPattern(`^(?:["'<]?[vV]alue["']? *[:=>] *|<string>|content=|default += *)`)
+	pairGap    = text.LazyRegexp(`^(?:,|</\w+>| \{)?[ \t\r]*`)
+	valueField = text.LazyRegexp(`^(?:["'<]?[vV]alue["']? *[:=>] *|<string>|content=|default += *)`)
 	// purpose is what a sentence says between a name and its value, as in "the password for the database is".
-	purpose = lazyPattern(`^(?:for|of|on)(?: [\w.@'/-]+){1,4}?(?::| is:?) +`)
+	purpose = text.LazyRegexp(`^(?:for|of|on)(?: [\w.@'/-]+){1,4}?(?::| is:?) +`)
 	// typed is a declaration's type, between its name and its value.
-	typed = lazyPattern(`^(?:(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte)|\[\d*\]) *= *`)
+	typed = text.LazyRegexp(`^(?:(?:: ?| )(?:&?(?:'static )?str|[sS]tring|SecretStr|Optional\[str\]|\[\]byte)|\[\d*\]) *= *`)
 )
 
 // readLink returns where the value of the name that ends here would start.
@@ -173,7 +177,7 @@ func valueOfPair(text string, nameEnd int) (at int, found bool) {
 
 // lead is what may come before a value: the scheme of an Authorization header, a list's bracket, a conversion,
 // or the variable whose default it is.
-var lead = lazyPattern(`^(?:["']?(?i:bearer|basic|token|bot|apikey|api-key) +|["']?\$\{\w+:[-=]|(?:\[\]byte\(|[\[(] ?|[brfu@])["'])`)
+var lead = text.LazyRegexp(`^(?:["']?(?i:bearer|basic|token|bot|apikey|api-key) +|["']?\$\{\w+:[-=]|(?:\[\]byte\(|[\[(] ?|[brfu@])["'])`)
 
 // takeValueOrBlock takes a value from its line, or else from the lines below, where YAML and long assignments put it.
 func (s *search) takeValueOrBlock(at int, level suspicion, kind string) {

@@ -1,8 +1,9 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
+
+	"egg-checkpoint/internal/text"
 )
 
 // setting is a command or a file format with a fixed place for a secret, and no telling name just before it.
@@ -11,7 +12,7 @@ type setting struct {
 	cue, needs string
 	level      suspicion
 	// pattern is matched from the cue on, and ends where the secret starts.
-	pattern func() *regexp.Regexp
+	pattern func() *text.Regexp
 }
 
 // arguments is a part of one command, which may be continued over lines.
@@ -24,51 +25,51 @@ const secondArgument = `\((?:[^,(){}\n]+|\{[^{}\n]*\}), *["']`
 const thirdArgument = `\((?:[^,(){}\n]+, *){2}["']`
 
 var settings = []setting{
-	{"mysql", " -p", surelyPassword, lazyPattern(`^mysql\w*` + arguments + ` -p`)},
-	{"mariadb", " -p", surelyPassword, lazyPattern(`^mariadb[\w-]*` + arguments + ` -p`)},
-	{"mongo", " -p", surelyPassword, lazyPattern(`^mongo(?:sh|dump|restore|export|import)(?: ` + arguments + `)? -p +`)},
-	{"sqlcmd", " -P", surelyPassword, lazyPattern(`^sqlcmd` + arguments + ` -P +`)},
-	{"redis-cli", " -a", surelyPassword, lazyPattern(`^redis-cli` + arguments + ` -a +`)},
-	{"sshpass", "-p", surelyPassword, lazyPattern(`^sshpass +-p *`)},
-	{"login ", " -p", likelyPassword, lazyPattern(`^login(?: ` + arguments + `)? -p +`)},
-	{"login ", "password", surelyPassword, lazyPattern(`^login +\S+\s+(?:\S*\d(?:→|[:-]|\t) *|[+-])?password +`)},
-	{"htpasswd", " -", surelyPassword, lazyPattern(`^htpasswd +-\w*b\w* +(?:\S*[./]\S* +)?\w+ +`)},
-	{"identified ", "BY", surelyPassword, lazyPattern(`^IDENTIFIED (?:WITH \w+ )?BY +`)},
-	{"' identified ", "by", surelyPassword, lazyPattern(`^' identified (?:with \w+ )?by +`)},
-	{"secret set ", " -", likelyPassword, lazyPattern(`^secret set ` + arguments + ` (?:--body|--value|-b)[ =]`)},
-	{"curl", "-u", surelyPassword, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])["']?[^\s:"']*:`)},
-	{"curl", "-u", maybeKey, lazyPattern(`^curl` + arguments + `\s(?:-u *|--user[ =])`)},
-	{"ldap", " -w", surelyPassword, lazyPattern(`^ldap[a-z]+ ` + arguments + `-w +`)},
-	{"zip -", "P ", surelyPassword, lazyPattern(`^zip (?:-\w+ )*-\w*P +`)},
-	{"sqlplus ", "@", surelyPassword, lazyPattern(`^sqlplus +(?:-\w+ +)*\w+/`)},
-	{"securestring ", " -", surelyPassword, lazyPattern(`^SecureString +(?:-(?:String|AsPlainText|Force) +)*`)},
-	{"smbclient ", "%", surelyPassword, lazyPattern(`^smbclient` + arguments + ` -U *[^\s%]+%`)},
-	{"rabbitmqctl ", "_", surelyPassword, lazyPattern(`^rabbitmqctl +(?:add_user|change_password) +\S+ +`)},
-	{"7z ", " -p", surelyPassword, lazyPattern(`^7z [a-z]` + arguments + ` -p`)},
-	{"bcrypt.", "(", likelyPassword, lazyPattern(`^bcrypt.(?:hash|compare)\w*\(b?["']`)},
-	{"net user ", " /", likelyPassword, lazyPattern(`^net user \S+ +`)},
-	{"masterauth ", " ", likelyPassword, lazyPattern(`^masterauth +`)},
-	{"temporary password ", ": ", likelyPassword, lazyPattern(`^temporary password is generated for \S+: `)},
-	{"password", ").fill(", likelyPassword, lazyPattern(`^(?i:password)\S{1,3}\)?\.fill\(["']`)},
-	{"put-parameter ", "SecureString", likelyPassword, lazyPattern(`^put-parameter` + arguments + ` --value[ =]`)},
-	{"unseal key", ": ", likelyToken, lazyPattern(`^Unseal Key \d+: `)},
-	{"akia", "AKIA", maybeKey, lazyPattern(`^AKIA[A-Z2-7]{16}["']?[,:\s]\s*["']?`)},
-	{"vault login ", " ", likelyToken, lazyPattern(`^vault login +`)},
-	{"sonar.login=", "=", likelyToken, lazyPattern(`^sonar.login=`)},
-	{"sessid=", "=", likelyToken, lazyPattern(`^\w+=`)},
-	{"jsessionid=", "=", likelyToken, lazyPattern(`^\w+=`)},
-	{".sid=", "=", likelyToken, lazyPattern(`^.\w+=`)},
-	{"auth=(", ",", likelyPassword, lazyPattern(`^auth=` + secondArgument)},
-	{"basicauth(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
-	{"login(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
-	{"networkcredential(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
-	{"createhmac(", ",", likelyPassword, lazyPattern(`^\w+` + secondArgument)},
-	{"getconnection(", ",", likelyPassword, lazyPattern(`^\w+` + thirdArgument)},
-	{"mysqli", "(", likelyPassword, lazyPattern(`^mysqli(?:_connect)?` + thirdArgument)},
-	{"jwt.", ",", likelyPassword, lazyPattern(`^jwt.(?:sign|verify|encode|decode)` + secondArgument)},
-	{"getenv(", ",", likelyPassword, lazyPattern(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
-	{":5432:", ":", surelyPassword, lazyPattern(`^:5432:[\w*-]+:[\w*.-]+:`)},
-	{`"kty"`, `":`, maybeKey, lazyPattern(`^"kty"[^{}]*?"[dk]": *`)},
+	{"mysql", " -p", surelyPassword, text.LazyRegexp(`^mysql\w*` + arguments + ` -p`)},
+	{"mariadb", " -p", surelyPassword, text.LazyRegexp(`^mariadb[\w-]*` + arguments + ` -p`)},
+	{"mongo", " -p", surelyPassword, text.LazyRegexp(`^mongo(?:sh|dump|restore|export|import)(?: ` + arguments + `)? -p +`)},
+	{"sqlcmd", " -P", surelyPassword, text.LazyRegexp(`^sqlcmd` + arguments + ` -P +`)},
+	{"redis-cli", " -a", surelyPassword, text.LazyRegexp(`^redis-cli` + arguments + ` -a +`)},
+	{"sshpass", "-p", surelyPassword, text.LazyRegexp(`^sshpass +-p *`)},
+	{"login ", " -p", likelyPassword, text.LazyRegexp(`^login(?: ` + arguments + `)? -p +`)},
+	{"login ", "password", surelyPassword, text.LazyRegexp(`^login +\S+\s+(?:\S*\d(?:→|[:-]|\t) *|[+-])?password +`)},
+	{"htpasswd", " -", surelyPassword, text.LazyRegexp(`^htpasswd +-\w*b\w* +(?:\S*[./]\S* +)?\w+ +`)},
+	{"identified ", "BY", surelyPassword, text.LazyRegexp(`^IDENTIFIED (?:WITH \w+ )?BY +`)},
+	{"' identified ", "by", surelyPassword, text.LazyRegexp(`^' identified (?:with \w+ )?by +`)},
+	{"secret set ", " -", likelyPassword, text.LazyRegexp(`^secret set ` + arguments + ` (?:--body|--value|-b)[ =]`)},
+	{"curl", "-u", surelyPassword, text.LazyRegexp(`^curl` + arguments + `\s(?:-u *|--user[ =])["']?[^\s:"']*:`)},
+	{"curl", "-u", maybeKey, text.LazyRegexp(`^curl` + arguments + `\s(?:-u *|--user[ =])`)},
+	{"ldap", " -w", surelyPassword, text.LazyRegexp(`^ldap[a-z]+ ` + arguments + `-w +`)},
+	{"zip -", "P ", surelyPassword, text.LazyRegexp(`^zip (?:-\w+ )*-\w*P +`)},
+	{"sqlplus ", "@", surelyPassword, text.LazyRegexp(`^sqlplus +(?:-\w+ +)*\w+/`)},
+	{"securestring ", " -", surelyPassword, text.LazyRegexp(`^SecureString +(?:-(?:String|AsPlainText|Force) +)*`)},
+	{"smbclient ", "%", surelyPassword, text.LazyRegexp(`^smbclient` + arguments + ` -U *[^\s%]+%`)},
+	{"rabbitmqctl ", "_", surelyPassword, text.LazyRegexp(`^rabbitmqctl +(?:add_user|change_password) +\S+ +`)},
+	{"7z ", " -p", surelyPassword, text.LazyRegexp(`^7z [a-z]` + arguments + ` -p`)},
+	{"bcrypt.", "(", likelyPassword, text.LazyRegexp(`^bcrypt.(?:hash|compare)\w*\(b?["']`)},
+	{"net user ", " /", likelyPassword, text.LazyRegexp(`^net user \S+ +`)},
+	{"masterauth ", " ", likelyPassword, text.LazyRegexp(`^masterauth +`)},
+	{"temporary password ", ": ", likelyPassword, text.LazyRegexp(`^temporary password is generated for \S+: `)},
+	{"password", ").fill(", likelyPassword, text.LazyRegexp(`^(?i:password)\S{1,3}\)?\.fill\(["']`)},
+	{"put-parameter ", "SecureString", likelyPassword, text.LazyRegexp(`^put-parameter` + arguments + ` --value[ =]`)},
+	{"unseal key", ": ", likelyToken, text.LazyRegexp(`^Unseal Key \d+: `)},
+	{"akia", "AKIA", maybeKey, text.LazyRegexp(`^AKIA[A-Z2-7]{16}["']?[,:\s]\s*["']?`)},
+	{"vault login ", " ", likelyToken, text.LazyRegexp(`^vault login +`)},
+	{"sonar.login=", "=", likelyToken, text.LazyRegexp(`^sonar.login=`)},
+	{"sessid=", "=", likelyToken, text.LazyRegexp(`^\w+=`)},
+	{"jsessionid=", "=", likelyToken, text.LazyRegexp(`^\w+=`)},
+	{".sid=", "=", likelyToken, text.LazyRegexp(`^.\w+=`)},
+	{"auth=(", ",", likelyPassword, text.LazyRegexp(`^auth=` + secondArgument)},
+	{"basicauth(", ",", likelyPassword, text.LazyRegexp(`^\w+` + secondArgument)},
+	{"login(", ",", likelyPassword, text.LazyRegexp(`^\w+` + secondArgument)},
+	{"networkcredential(", ",", likelyPassword, text.LazyRegexp(`^\w+` + secondArgument)},
+	{"createhmac(", ",", likelyPassword, text.LazyRegexp(`^\w+` + secondArgument)},
+	{"getconnection(", ",", likelyPassword, text.LazyRegexp(`^\w+` + thirdArgument)},
+	{"mysqli", "(", likelyPassword, text.LazyRegexp(`^mysqli(?:_connect)?` + thirdArgument)},
+	{"jwt.", ",", likelyPassword, text.LazyRegexp(`^jwt.(?:sign|verify|encode|decode)` + secondArgument)},
+	{"getenv(", ",", likelyPassword, text.LazyRegexp(`^getenv\(["']\w*(?:PASSWORD|SECRET)["'], *`)},
+	{":5432:", ":", surelyPassword, text.LazyRegexp(`^:5432:[\w*-]+:[\w*.-]+:`)},
+	{`"kty"`, `":`, maybeKey, text.LazyRegexp(`^"kty"[^{}]*?"[dk]": *`)},
 }
 
 func (rule setting) look(s *search, start, _ int) {
@@ -92,7 +93,7 @@ func (rule setting) look(s *search, start, _ int) {
 // secretReaders are words of commands that read a secret from their input.
 var secretReaders = []string{"sudo -s", "chpasswd", "-stdin", "--with-token", "secret put "}
 
-var echoedValue = lazyPattern(`(?:echo(?: -n)?|printf(?: ['"]?%s\s?['"]?)?) +["']?(?:[a-z]+:)?(\S+?)["']? *\|[^|\n]*$`)
+var echoedValue = text.LazyRegexp(`(?:echo(?: -n)?|printf(?: ['"]?%s\s?['"]?)?) +["']?(?:[a-z]+:)?(\S+?)["']? *\|[^|\n]*$`)
 
 // pipedSecret takes what is echoed into the command that has a word of secretReaders here.
 func (s *search) pipedSecret(reader, _ int) {
@@ -124,7 +125,7 @@ func (s *search) urlCredentials(_, start int) {
 	}
 }
 
-var driverUser = lazyPattern(`(?:^|[\s"'\x60=])[\w.-]+:([^\s"'\x60]+)$`)
+var driverUser = text.LazyRegexp(`(?:^|[\s"'\x60=])[\w.-]+:([^\s"'\x60]+)$`)
 
 // driverPassword takes the password of an address such as user:password@tcp(host), which has no scheme.
 func (s *search) driverPassword(end, _ int) {
@@ -135,7 +136,7 @@ func (s *search) driverPassword(end, _ int) {
 }
 
 // hostAndPort starts an address in which a colon does not lead to a password.
-var hostAndPort = lazyPattern(`^(?:[^:]*[/?#]|[^:]*:(?:\d+|\$\{?\w+\}?|%[sd])[/?#,]|\[)`)
+var hostAndPort = text.LazyRegexp(`^(?:[^:]*[/?#]|[^:]*:(?:\d+|\$\{?\w+\}?|%[sd])[/?#,]|\[)`)
 
 // credentialsOf returns what comes before the host of an address without its scheme.
 // People leave signs such as @ and / in a password unescaped.
@@ -152,7 +153,7 @@ func credentialsOf(address string) string {
 }
 
 var (
-	cookieHeader = lazyPattern(`^["']?(?:[:=,] *| +)["']?[\w.-]+=`)
+	cookieHeader = text.LazyRegexp(`^["']?(?:[:=,] *| +)["']?[\w.-]+=`)
 	cookieBytes  = setOf(lettersAndDigits + "_-.+/=~%:|!*$")
 )
 
@@ -170,4 +171,4 @@ func (s *search) cookies(_, end int) {
 	}
 }
 
-var nextCookie = lazyPattern(`^` + hidden + `?; *[\w.-]+=`)
+var nextCookie = text.LazyRegexp(`^` + hidden + `?; *[\w.-]+=`)

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"strings"
 
 	"egg-checkpoint/internal/text"
@@ -81,13 +80,8 @@ func lineEnd(text string, from int) int {
 	return len(text)
 }
 
-// lazyPattern compiles an expression when it is first used.
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return text.LazyRegexp(expression)
-}
-
 // gutter is what an agent's file reader, cat -n, grep or an editor puts before each line of a file.
-var gutter = lazyPattern(`^(?: *\d+(?:\t|→| ?[|│])|(?:[\w./@~-]*[./]\w+[:-])?\d+[:-])`)
+var gutter = text.LazyRegexp(`^(?: *\d+(?:\t|→| ?[|│])|(?:[\w./@~-]*[./]\w+[:-])?\d+[:-])`)
 
 // indentation includes the signs of a diff, a quotation, a comment and a list item.
 var indentation = setOf(" \t+->#")

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"egg-checkpoint/internal/text"
+)
 
 // judgedLength is how much of a value is enough to judge it.
 const judgedLength = 256
@@ -37,14 +41,14 @@ func looksSecret(value string, level suspicion) bool {
 }
 
 var (
-	uuid      = lazyPattern(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-	snakeName = lazyPattern(`^[a-z][a-z\d]{0,9}(?:_[a-z\d]{1,10}){2,}$`)
+	uuid      = text.LazyRegexp(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	snakeName = text.LazyRegexp(`^[a-z][a-z\d]{0,9}(?:_[a-z\d]{1,10}){2,}$`)
 	// chosenPassword has a digit or a sign next to a letter, as password rules ask.
-	chosenPassword = lazyPattern(`[A-Za-z][-_]?[\d!@#$%^&*]|\d[A-Za-z]{3}`)
+	chosenPassword = text.LazyRegexp(`[A-Za-z][-_]?[\d!@#$%^&*]|\d[A-Za-z]{3}`)
 	// qualifiedName is a reference in code, such as settings.db.password or DB_PASSWORD.
-	qualifiedName = lazyPattern(`^[&*!]?(?:[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z\d]+)+)!?$`)
+	qualifiedName = text.LazyRegexp(`^[&*!]?(?:[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+|[A-Z]+(?:_[A-Z\d]+)+)!?$`)
 
-	reference = lazyPattern(`^(?:` + strings.Join([]string{
+	reference = text.LazyRegexp(`^(?:` + strings.Join([]string{
 		`\$(?:[A-Z_][A-Z\d_]*|[a-z_][a-z\d_]*|[a-z]+(?:[A-Z][a-z]+)+|\d)(?:$|[ .:/\[-])`,    // a shell's or PHP's variable
 		`[$#%]?\{[\w .:!|$-]*(?:\}|$)|\$\([a-z_A-Z]+(?:[ )]|$)|\$env:`,                      // a template or a command
 		`<[\w .:/-]+(?:>|$)|\[[\w .:-]+\]$|%\w+%$|%[-+#\d.]*[a-z](?:$|[ :/@,\\])|%\(\w+\)s`, // a blank to fill in
@@ -55,7 +59,7 @@ var (
 		`[\w./-]+\.(?:pem|key|json|ya?ml|txt|env|go|[jt]sx?|py|md)(?::\d+)*:?$`,             // a file
 	}, "|") + `)|\$\{[\w.:-]+\}|\{\{[\w .$]|(?i:x{6}|example)|\*{3}|\.{3}$|…|•`)
 	// call is a call or an index, or the start of one.
-	call = lazyPattern(`^[&*!]?([A-Za-z_][\w.:?]*)(?:[(\[{]|(?:\([\w.,:&*()\[\]]*[()]|\[[\w.:+-]*\]|\{\})(?:\.[\w.()]+)?)$`)
+	call = text.LazyRegexp(`^[&*!]?([A-Za-z_][\w.:?]*)(?:[(\[{]|(?:\([\w.,:&*()\[\]]*[()]|\[[\w.:+-]*\]|\{\})(?:\.[\w.()]+)?)$`)
 )
 
 // standsForAnother reports whether a value says where the secret is, or shows that it was left out.
@@ -116,7 +120,7 @@ func isPassphrase(value string, level suspicion) bool {
 }
 
 // nextPair is the start of another name and value, in a query or a connection string.
-var nextPair = lazyPattern(`[&;,][A-Za-z][a-z_]{2,}(?:[A-Z ][A-Za-z]+)*=|</\w`)
+var nextPair = text.LazyRegexp(`[&;,][A-Za-z][a-z_]{2,}(?:[A-Z ][A-Za-z]+)*=|</\w`)
 
 // valueAt returns the bounds of the value that starts at a place, inside its quotes if it has any.
 // It reads no further than limit bytes.

@@ -1,7 +1,6 @@
 package redact
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +19,7 @@ type vendorRule struct {
 	ID, Regex string
 	Keywords  []string
 
-	pattern func() *regexp.Regexp
+	pattern func() *text.Regexp
 }
 
 // moreVendors has tokens that gitleaks lacks, or knows at one length only: a session often shows a token cut short.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"egg-checkpoint/internal/text"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -168,7 +170,7 @@ func collect[T any](command string, find func(statement) []T) (found []T) {
 
 // mentions reports whether a command has any of some texts. Most commands have none, and need not be parsed.
 func mentions(command string, texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(command, text) })
+	return text.HasAny(command, texts)
 }
 
 func withoutOptions(words []string) []string {

@@ -223,6 +223,20 @@ func (c *catalog) find(keys ...index.Key) (numbers []int, err error) {
 	return slices.Compact(numbers), inCatalog(err)
 }
 
+// among returns those of some ascending numbers whose rows have a key. It reuses numbers.
+func (c *catalog) among(numbers []int, key index.Key) ([]int, error) {
+	kept := numbers[:0]
+	err := eachPosting(c.file, []index.Key{key}, c.len(), func(_ index.Key, p posting) {
+		for len(numbers) > 0 && numbers[0] <= p.number {
+			if numbers[0] == p.number {
+				kept = append(kept, p.number)
+			}
+			numbers = numbers[1:]
+		}
+	})
+	return kept, inCatalog(err)
+}
+
 // between returns the range of row numbers, without its end, that were created in a period. A zero bound is open.
 func (c *catalog) between(since, until checkpoint.Time) (start, end int, err error) {
 	firstBefore := func(instant checkpoint.Time) int {

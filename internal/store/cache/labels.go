@@ -104,8 +104,10 @@ func (n *narrowing) keep(numbers []int, err error) {
 	case n.err != nil:
 	case err != nil:
 		n.err = err
+	case len(numbers) == 0:
+		n.numbers = []int{}
 	case n.numbers == nil:
-		n.numbers = append([]int{}, numbers...)
+		n.numbers = numbers
 	default:
 		n.numbers = intersect(n.numbers, numbers)
 	}
@@ -113,7 +115,11 @@ func (n *narrowing) keep(numbers []int, err error) {
 
 // keepAny keeps the rows with any of some keys. With no keys, it keeps all.
 func (n *narrowing) keepAny(keys ...index.Key) {
-	if len(keys) > 0 && n.err == nil {
+	switch {
+	case len(keys) == 0 || n.err != nil:
+	case len(keys) == 1 && n.numbers != nil:
+		n.numbers, n.err = n.catalog.among(n.numbers, keys[0])
+	default:
 		n.keep(n.catalog.find(keys...))
 	}
 }

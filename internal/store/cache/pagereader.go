@@ -172,30 +172,40 @@ func (c *listReader) turnTo(number int) error {
 	return nil
 }
 
-// Borrow returns a function that reads a list's records into a few buffers, which it uses again. So a record lasts only until the next call.
-func (r *pageReader) Borrow(name string) func(number int) ([]byte, error) {
-	list := r.lists[name]
-	var buffers [8]struct {
-		holds page
-		data  []byte
+// lentPages are a few buffers for pages, which are used again.
+type lentPages [32]struct {
+	reader *pageReader
+	holds  page
+	data   []byte
+}
+
+var spareLentPages = sync.Pool{New: func() any { return new(lentPages) }}
+
+// Lend implements index.Lender. Unlike Record, it is safe for concurrent use and keeps no page.
+func (c *listReader) Lend(number int, use func([]byte) error) error {
+	at := c.list.pageOf(number)
+	if at < 0 {
+		return errNoRecord
 	}
-	return func(number int) (record []byte, err error) {
-		at := list.pageOf(number)
-		if at < 0 {
-			return nil, errNoRecord
+	buffers := spareLentPages.Get().(*lentPages)
+	defer spareLentPages.Put(buffers)
+	// The size keeps apart the pages of files that are read side by side.
+	wanted, buffer := decodePage(c.list.pages, at), &buffers[(at+int(c.reader.size>>3))%len(buffers)]
+	if buffer.reader != c.reader || buffer.holds != wanted {
+		data, err := c.reader.read(wanted, buffer.data)
+		if err != nil {
+			buffer.reader = nil
+			return err
 		}
-		wanted, buffer := decodePage(list.pages, at), &buffers[at%len(buffers)]
-		if buffer.holds != wanted || buffer.data == nil {
-			buffer.holds = wanted
-			buffer.data, err = r.read(wanted, buffer.data)
-			if err != nil {
-				return nil, err
-			}
-		}
-		records := index.NewDecoder(buffer.data)
-		for range number - wanted.firstRecord + 1 {
-			record = records.Bytes()
-		}
-		return record, records.Err()
+		buffer.reader, buffer.holds, buffer.data = c.reader, wanted, data
 	}
+	records := index.NewDecoder(buffer.data)
+	for range number - wanted.firstRecord {
+		records.Bytes()
+	}
+	record := records.Bytes()
+	if err := records.Err(); err != nil {
+		return err
+	}
+	return use(record)
 }

@@ -90,16 +90,13 @@ func (h heldRecords) setParts(parts index.Parts, terms []string) error {
 }
 
 func (h heldRecords) setPart(part index.Parts) error {
-	list, charges := h.segment.file.List(partList(part)), &index.ChargeReader{}
-	if part == index.WithCharges {
-		charges.Read = h.segment.file.Borrow(partList(part))
-	}
+	list := h.segment.file.List(partList(part))
 	for _, r := range h.records {
 		if r.Loaded().Has(part) {
 			continue
 		}
 		if part == index.WithCharges {
-			r.SetChargeReader(charges, r.inSegment)
+			r.SetChargeLender(list, r.inSegment)
 			continue
 		}
 		data, err := list.Record(r.inSegment)

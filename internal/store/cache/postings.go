@@ -136,7 +136,7 @@ func eachInBucket(buckets *listReader, bucket, records int, isWanted func(index.
 		for p := (posting{}); list.More(); {
 			head := list.Count()
 			p = posting{number: p.number + head>>search.TierCount}
-			for tier := range p.counts {
+			for tier := 0; head&(1<<search.TierCount-1)>>tier != 0; tier++ {
 				if head&(1<<tier) != 0 {
 					p.counts[tier] = uint32(list.Count())
 				}

@@ -1,0 +1,61 @@
+package cost
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"egg-checkpoint/checkpoint"
+)
+
+// manyRuns has runs of three checkpoints each, newest first. The middle one of them all is in the middle of a run.
+func manyRuns() (all []*checkpoint.Checkpoint) {
+	for run := range worthTwoThreads/3 + 2 {
+		for turns := range 3 {
+			c := []func(...int64) *checkpoint.Checkpoint{summed, captured}[run%2]([]int64{1, 20, 300}[:3-turns]...)
+			c.ID, c.SessionID = fmt.Sprint(run, "-", turns), fmt.Sprint(run/2)
+			c.Repo, c.PR = checkpoint.Label(fmt.Sprint("acme/", run/100)), checkpoint.Number(run%5)
+			c.Session.StartedAt += checkpoint.Time(run % 2)
+			c.Usage.UnreadLines, c.Usage.Reported = run%3, &checkpoint.ReportedCost{At: c.CreatedAt, Dollars: 1}
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func TestManyStepsAtOnceGiveTheSumsOfFewAtATime(t *testing.T) {
+	all := manyRuns()
+	ledger := func(of *Step, within Period, visit func(*Charge)) error {
+		for _, charge := range ChargesOf(all[of.Number]) {
+			if within.Holds(charge.At) {
+				visit(&charge)
+			}
+		}
+		return nil
+	}
+	spendBy := func(by []string, atOnce int) Spend {
+		var steps []*Step
+		for i, c := range all {
+			steps = append(steps, &Step{Header: &c.Header, Totals: new(TotalsOf(c)), Number: i})
+		}
+		Settle(steps)
+		counter := NewCounter(by, time.UTC, &checkpoint.Filter{}, ledger)
+		for some := range slices.Chunk(steps, atOnce) {
+			if _, err := counter.Add(some); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return counter.Spend()
+	}
+	for _, by := range [][]string{{"phase"}, {"day"}, {"pr"}, {"session"}} {
+		got, want := spendBy(by, len(all)), spendBy(by, 30)
+		if want.Overlapping == 0 || len(want.Gaps) == 0 || want.Reported.Runs == 0 || len(want.ByCheckpoint) == 0 {
+			t.Fatalf("the sample leaves a sum empty: %+v", want)
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("by %s: got %.600v, want %.600v", by, fmt.Sprint(got), fmt.Sprint(want))
+		}
+	}
+}
