@@ -7,8 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/clipperhouse/displaywidth"
 	"github.com/clipperhouse/uax29/v2/graphemes"
-	"github.com/mattn/go-runewidth"
 )
 
 // unsafe reports whether a character can move the cursor, reorder what is shown, or hide text.
@@ -48,9 +48,6 @@ func clean(text, lineEnd, tab string) string {
 	return cleaned.String()
 }
 
-// cells measures the width of characters, with the same result in every locale.
-var cells = &runewidth.Condition{StrictEmojiNeutral: true}
-
 // Width is how many columns safe text takes. Like tablewriter and most terminals, it counts each part of a joined emoji.
 func Width(text string) (columns int) {
 	for _, r := range text {
@@ -63,7 +60,7 @@ func runeWidth(r rune) int {
 	if r < utf8.RuneSelf {
 		return 1
 	}
-	return cells.RuneWidth(r)
+	return displaywidth.Rune(r)
 }
 
 // Truncate cuts safe text to a width, between characters, and marks the cut.

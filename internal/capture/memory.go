@@ -46,8 +46,8 @@ type outcome struct {
 }
 
 // remember never fails: what cannot be remembered or looked up is read again.
-func (r *Recorder) remember(ctx context.Context, d config.Destination) *memory {
-	m := &memory{stored: r.storedSessions(ctx, d), read: map[string]outcome{}}
+func (r *Recorder) remember(ctx context.Context, d config.Destination, transcripts int) *memory {
+	m := &memory{stored: r.storedSessions(ctx, d, transcripts), read: map[string]outcome{}}
 	if root, lasts := r.CacheRoot(); lasts {
 		m.path = cache.TranscriptsFile(root, d.Identity(), strconv.Itoa(agent.ReadersVersion))
 		content, _ := os.ReadFile(m.path)
@@ -61,7 +61,7 @@ func (r *Recorder) remember(ctx context.Context, d config.Destination) *memory {
 // patience bounds the look at the store, so that one which is out of reach is not waited for twice.
 const patience = 10 * time.Second
 
-func (r *Recorder) storedSessions(ctx context.Context, d config.Destination) *storedSessions {
+func (r *Recorder) storedSessions(ctx context.Context, d config.Destination, wanted int) *storedSessions {
 	if r.Settings.Offline && !d.IsLocal() {
 		return &storedSessions{}
 	}
@@ -71,7 +71,7 @@ func (r *Recorder) storedSessions(ctx context.Context, d config.Destination) *st
 	if err != nil {
 		return &storedSessions{}
 	}
-	sessions, _ := lookAt(ctx, answerer)
+	sessions, _ := lookAt(ctx, answerer, wanted)
 	return cmp.Or(sessions, &storedSessions{})
 }
 

@@ -84,7 +84,7 @@ func (r *Recorder) Capture(ctx context.Context, request Request) (*Report, error
 	j.isTeams = !r.Settings.StoreIsFlag && !destination.IsLocal()
 	j.takesAll = len(request.Paths) > 0 && (r.Settings.StoreIsFlag || isPrivate)
 	if request.Labels.Commit == "" && !request.DryRun {
-		j.memory = r.remember(ctx, destination)
+		j.memory = r.remember(ctx, destination, len(transcripts))
 	}
 	if err := r.buildAll(ctx, transcripts, j, report); err != nil {
 		return nil, err

@@ -19,8 +19,9 @@ type storedSessions struct {
 	err  error
 }
 
-func lookAt(ctx context.Context, store ask.Answerer) (*storedSessions, error) {
-	const small = 200
+// lookAt takes the number of sessions that will be asked for. Listing a few rows is quicker than asking for one session.
+func lookAt(ctx context.Context, store ask.Answerer, sessions int) (*storedSessions, error) {
+	small := min(200+2*sessions, 2000)
 	list := func(selection ask.Selection) (*ask.CheckpointList, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
@@ -69,7 +70,7 @@ func (s *storedSessions) of(session string) []checkpoint.Summary {
 
 // listedIn returns the ids of those of some checkpoints that a store has.
 func listedIn(ctx context.Context, store ask.Answerer, among []checkpoint.Summary) (map[string]bool, error) {
-	sessions, err := lookAt(ctx, store)
+	sessions, err := lookAt(ctx, store, len(among))
 	if err != nil {
 		return nil, err
 	}
