@@ -15,20 +15,12 @@ import (
 
 // blaming traces a file of 2,000 lines, with the sessions that wrote it among 10,000 checkpoints and among 100,000.
 func (b *bench) blaming() {
-	b.store("small", synth.Store{Count: 10_000, Turns: 1, TextBytes: 60, Seed: 2})
-	b.store("many", synth.Store{Count: 100_000, Turns: 1, TextBytes: 60, Seed: 2})
 	b.remove("blame")
 	checkout, transcripts := b.path("blame/shop"), b.path("blame/transcripts")
 	writeHistory(checkout, transcripts)
 	var jobs []job
-	for _, name := range []string{"small", "many"} {
-		// A copy, since the other parts count their stores' checkpoints.
-		store := b.path("blame/" + name + ".git")
-		testkit.Git(t, b.dir, "clone", "--quiet", "--bare", b.path("hub/acme/"+name+".git"), store)
-		b.once(b.ours(checkout, "Added 40", "--store", store, "capture", transcripts))
-		everyLine := b.ours(checkout, "2000\n", "--store", store, "blame", "ledger.go", "--jq",
-			"map(select(.session_id) | .end - .start + 1) | add")
-		b.once(everyLine)
+	for _, store := range b.storesWith(checkout, transcripts, "Added 40") {
+		b.once(b.ours(checkout, "2000\n", "--store", store, "blame", "ledger.go", "--jq", "map(select(.session_id) | .end - .start + 1) | add"))
 		jobs = append(jobs, b.ours(checkout, "Keep the books, part 39", "--store", store, "blame", "ledger.go"))
 	}
 	gitBlame := job{args: []string{"git", "blame", "ledger.go"}, dir: checkout, want: "2000)"}
@@ -37,6 +29,19 @@ func (b *bench) blaming() {
 		formatRatio(warm[0].Seconds()/warm[2].Seconds()), "2× the time + 50 ms", fmt.Sprintf("%d MB", b.peak(jobs[0])),
 		warm[0] <= 2*warm[2]+50*time.Millisecond)
 	b.report("`blame` with 100,000 checkpoints, against 10,000", jobs[1], warm[1], warm[0], goal{1.25, warmMemory})
+}
+
+// storesWith captures transcripts into copies of the stores of 10,000 and 100,000 checkpoints. The other parts count the originals'.
+func (b *bench) storesWith(checkout, transcripts, want string) (stores []string) {
+	b.store("small", synth.Store{Count: 10_000, Turns: 1, TextBytes: 60, Seed: 2})
+	b.store("many", synth.Store{Count: 100_000, Turns: 1, TextBytes: 60, Seed: 2})
+	for _, name := range []string{"small.git", "many.git"} {
+		store := filepath.Join(filepath.Dir(checkout), name)
+		testkit.Git(t, b.dir, "clone", "--quiet", "--bare", b.path("hub/acme/"+name), store)
+		b.once(b.ours(checkout, want, "--store", store, "capture", transcripts))
+		stores = append(stores, store)
+	}
+	return stores
 }
 
 // writeHistory makes a checkout in which each of 40 sessions adds five stretches of ten lines to one file, in a commit of its own.

@@ -15,17 +15,11 @@ import (
 
 // reviewing judges a branch of 20 commits, with the sessions that wrote it among 10,000 checkpoints and among 100,000.
 func (b *bench) reviewing() {
-	b.store("small", synth.Store{Count: 10_000, Turns: 1, TextBytes: 60, Seed: 2})
-	b.store("many", synth.Store{Count: 100_000, Turns: 1, TextBytes: 60, Seed: 2})
 	b.remove("review")
 	checkout, transcripts := b.path("review/shop"), b.path("review/transcripts")
 	writeBranch(checkout, transcripts)
 	var jobs []job
-	for _, name := range []string{"small", "many"} {
-		// A copy, since the other parts count their stores' checkpoints.
-		store := b.path("review/" + name + ".git")
-		testkit.Git(t, b.dir, "clone", "--quiet", "--bare", b.path("hub/acme/"+name+".git"), store)
-		b.once(b.ours(checkout, "Added 20", "--store", store, "capture", transcripts))
+	for _, store := range b.storesWith(checkout, transcripts, "Added 20") {
 		b.once(b.ours(checkout, "20\n", "--store", store, "review", "--jq", `.commits | map(select(.tests == "passed")) | length`))
 		jobs = append(jobs, b.ours(checkout, "Tests passed after the last edit", "--store", store, "review"))
 	}
