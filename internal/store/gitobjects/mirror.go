@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,8 +20,8 @@ import (
 // A large download is split into a few fetches. An interrupted sync loses at most one,
 // and each is read while the next arrives. Many more would slow git down with their packs.
 const (
-	smallestFetch = 2048
-	mostFetches   = 8
+	largestUnsplit = 2048
+	mostFetches    = 8
 )
 
 // fewBlobs is where asking git about each blob stops being quick: it looks at every pack again for each that it lacks.
@@ -214,7 +213,7 @@ func (m *mirror) downloadAndRead(ctx context.Context, request Request, receive f
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error {
 		defer close(downloaded)
-		for batch := range slices.Chunk(request.Blobs, max(smallestFetch, len(request.Blobs)/mostFetches+1)) {
+		for _, batch := range batchesOf(request.Blobs) {
 			if err := m.download(ctx, batch); err != nil {
 				return err
 			}
@@ -234,6 +233,19 @@ func (m *mirror) downloadAndRead(ctx context.Context, request Request, receive f
 	})
 	err = work.Wait()
 	return unread, err
+}
+
+// batchesOf makes each batch twice the last, so that the reading starts soon and then never waits.
+func batchesOf(blobs []Blob) (batches [][]Blob) {
+	size := largestUnsplit
+	if len(blobs) > largestUnsplit {
+		size = max(largestUnsplit/4, len(blobs)/(1<<mostFetches-1)+1)
+	}
+	for ; len(blobs) > 0; size *= 2 {
+		batch := blobs[:min(size, len(blobs))]
+		batches, blobs = append(batches, batch), blobs[len(batch):]
+	}
+	return batches
 }
 
 func reportAbsent(blobs []Blob, receive func(Content) error) error {
