@@ -79,7 +79,7 @@ paths:
       description: run_cost_usd is the cost of a row's run so far, so do not add it up.
       parameters:
         - {name: runs, in: query, description: 'Give one row for each run: its newest checkpoint', schema: {type: boolean}}
-        - {name: sort, in: query, description: 'Newest first, or one row for each run and the dearest first: time, cost', schema: {type: string}}
+        - {name: sort, in: query, description: 'Newest first, or the costliest runs first: time, cost', schema: {type: string}}
         - {name: changed, in: query, description: 'Give the runs that changed this file, folder or glob', schema: {type: string}}
         - {name: limit, in: query, description: Keep the newest N checkpoints; 0 is all (default 50), schema: {type: integer}}
         - {$ref: '#/components/parameters/pipeline'}

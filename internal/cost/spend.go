@@ -3,7 +3,6 @@ package cost
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -99,19 +98,6 @@ func SortGroups(groups []Group, by []string) {
 		}
 		return 0
 	})
-}
-
-// Only regroups by one of the dimensions. Its groups have no count, since a checkpoint may have been in several.
-func (s Spend) Only(dimension string) Spend {
-	narrower, at, models := s, slices.Index(s.By, dimension), map[string][]Use{}
-	for _, group := range s.Groups {
-		models[group.Keys[at]] = append(models[group.Keys[at]], group.Models...)
-	}
-	narrower.By, narrower.Groups = []string{dimension}, nil
-	for _, key := range slices.Sorted(maps.Keys(models)) {
-		narrower.Groups = append(narrower.Groups, Group{Keys: []string{key}, Models: models[key]})
-	}
-	return narrower
 }
 
 // sortUses makes an answer the same in whatever order it was added up.
