@@ -18,12 +18,13 @@ func (b *bench) costing() {
 	script := fmt.Sprintf(`git show %s:index.json | jq '[.checkpoints[] | select(.agent_type == "checker")] | sort_by(.created_at) | .[-50:]'`,
 		checkpoint.Branch)
 	viaJQ := job{args: []string{"sh", "-c", script}, dir: b.path("hub/acme/responses.git"), want: "ckpt-"}
-	plain := b.ours(checkout, "total", "cost")
-	times := b.medians(warmRounds, plain, viaJQ)
-	b.report("`cost`", plain, times[0], times[1], goal{1. / 5, warmMemory})
-	for _, by := range append(cost.Dimensions(), "day,model", "person,branch") {
-		grouped := b.ours(checkout, "total", "cost", "--by", by)
-		times = b.medians(warmRounds, grouped, plain)
-		b.report("`cost --by "+by+"`, against `cost`", grouped, times[0], times[1], goal{2, warmMemory})
+	jobs, groupings := []job{viaJQ, b.ours(checkout, "total", "cost")}, append(cost.Dimensions(), "day,model", "person,branch")
+	for _, by := range groupings {
+		jobs = append(jobs, b.ours(checkout, "total", "cost", "--by", by))
+	}
+	times := b.medians(warmRounds, jobs...)
+	b.report("`cost`", jobs[1], times[1], times[0], goal{1. / 5, warmMemory})
+	for i, by := range groupings {
+		b.report("`cost --by "+by+"`, against `cost`", jobs[2+i], times[2+i], times[1], goal{2, warmMemory})
 	}
 }

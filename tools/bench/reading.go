@@ -58,7 +58,6 @@ func (b *bench) reading() {
 	}
 	_, id := b.once(b.ours(checkout, "ckpt-", "list", "--pipeline", "issue-300", "--agent-type", "coder", "--jq", ".[0].id"))
 	id, phrase := strings.TrimSpace(id), synth.Phrases[1]
-	allCost := b.ours(checkout, "total", "cost")
 	checkers := b.ours(checkout, "checker", "list", "--agent-type", "checker")
 	files := b.ours(checkout, ".go", "context", "--pipeline", "issue-300", "--files")
 	grep := job{args: []string{"git", "grep", "-il", phrase, checkpoint.Branch}, dir: repository, want: "ckpt-"}
@@ -70,14 +69,17 @@ func (b *bench) reading() {
 		{"`list --agent-type checker`", checkers, viaJQ(`.agent_type == "checker"`), 1. / 10},
 		{"`show`", b.ours(checkout, id, "show", id), viaJQ(`.id == "` + id + `"`), 1. / 10},
 		{"`context --pipeline --files`", files, viaJQ(`.pipeline_id == "issue-300"`), 1. / 10},
-		{"`cost`", allCost, viaJQ(`.agent_type == "checker"`), 1. / 5},
 		{"`search`", b.ours(checkout, phrase, "search", "--text", phrase), grep, 1. / 10},
-		{"`brief --pipeline`, against `cost`", b.ours(checkout, "Outcome", "brief", "--pipeline", "issue-300"), allCost, 2},
-		{"`cost --by day,model`, against `cost`", b.ours(checkout, "total", "cost", "--by", "day,model"), allCost, 2},
 	} {
 		warm := b.medians(warmRounds, c.ours, c.baseline)
 		b.report(c.work, c.ours, warm[0], warm[1], goal{c.times, warmMemory})
 	}
+	allCost, byDay := b.ours(checkout, "total", "cost"), b.ours(checkout, "total", "cost", "--by", "day,model")
+	brief := b.ours(checkout, "Outcome", "brief", "--pipeline", "issue-300")
+	warm := b.medians(warmRounds, viaJQ(`.agent_type == "checker"`), allCost, byDay, brief)
+	b.report("`cost`", allCost, warm[1], warm[0], goal{1. / 5, warmMemory})
+	b.report("`cost --by day,model`, against `cost`", byDay, warm[2], warm[1], goal{2, warmMemory})
+	b.report("`brief --pipeline`, against `cost`", brief, warm[3], warm[1], goal{2, warmMemory})
 	lsRemote := job{args: []string{"git", "ls-remote", "--heads", "origin"}, dir: checkout}
 	floor := b.medians(warmRounds, b.ours(checkout, "", "--version"), lsRemote)
 	b.row("the floor: `--version`, and one `git ls-remote`", formatTime(floor[0]+floor[1]), "", "", "", "", true)
