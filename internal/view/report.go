@@ -196,7 +196,7 @@ func (p *page) render(most int, zone *time.Location) ([]byte, error) {
 		"priced":    PricedAs,
 		"share":     Share,
 		"spent":     RunCost,
-		"count":     func(n int) string { return text.Count(n) },
+		"count":     text.Count[int],
 		"plural":    text.Plural,
 		"people":    somePeople,
 		"person":    checkpoint.PersonName,
