@@ -139,8 +139,12 @@ func (b browser) checkStoredText() {
 		performance.getEntriesByType("resource").length, /\u202e/.test(document.body.textContent)]`, "false,0,1,0,false")
 }
 
-// checkLayout opens everything, and looks for a page that is wider than its window, and for an axis whose labels collide.
+// checkLayout sees that long lists are folded. Then it opens everything,
+// and looks for a page that is wider than its window, and for an axis whose labels collide.
 func (b browser) checkLayout() {
+	narrow := emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 800, DeviceScaleFactor: 1}
+	testkit.Must(chromedp.Call(b.tab, emulation.SetDeviceMetricsOverride, narrow))
+	b.expect(`[...document.querySelectorAll(".folded")].some((e) => e.checkVisibility())`, "false")
 	b.expect(`document.querySelectorAll("details, .unfold input").forEach((e) => { e.open = e.checked = true })`, "undefined")
 	for _, width := range []int64{390, 800, 1400} {
 		window := emulation.SetDeviceMetricsOverrideParams{Width: width, Height: 800, DeviceScaleFactor: 1}
