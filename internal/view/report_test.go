@@ -32,12 +32,13 @@ func TestTheHeadingIsInWords(t *testing.T) {
 
 func TestNoHomeFolderIsShown(t *testing.T) {
 	for text, want := range map[string]string{
-		"cd /Users/sam/shop && cat /home/sam.b/a": "cd ~/shop && cat ~/a",
-		`C:\Users\sam\shop`:                       `~\shop`,
-		"/c/Users/sam/a /mnt/c/Users/sam/b":       "~/a ~/b",
-		"projects/-Users-sam-shop/x.jsonl":        "projects/~-shop/x.jsonl",
-		"file:///root/a ../../Users/sam/b":        "file://~/a ../..~/b",
-		"example.com/home/page pkg/root.go":       "example.com/home/page pkg/root.go",
+		"C:/Program Files/Git/mnt/c/Users/sample/x": "C:/Program Files/Git~/x",
+		"cd /Users/sam/shop && cat /home/sam.b/a":   "cd ~/shop && cat ~/a",
+		`C:\Users\sam\shop`:                         `~\shop`,
+		"/c/Users/sam/a /mnt/c/Users/sam/b":         "~/a ~/b",
+		"projects/-Users-sam-shop/x.jsonl":          "projects/~-shop/x.jsonl",
+		"file:///root/a ../../Users/sam/b":          "file://~/a ../..~/b",
+		"example.com/home/page pkg/root.go":         "example.com/home/page pkg/root.go",
 	} {
 		if got := shareable(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
