@@ -135,7 +135,7 @@ func (t *Timeline) momentOf(c *Commit) checkpoint.Time {
 		at = max(at, part.Last)
 	}
 	if at == c.At {
-		return at
+		return t.beforeNextEdit(c)
 	}
 	amended := endOfSecond(c.InGit().Committed)
 	for _, part := range c.parts {
@@ -145,6 +145,20 @@ func (t *Timeline) momentOf(c *Commit) checkpoint.Time {
 		}
 	}
 	return max(at, amended)
+}
+
+// beforeNextEdit narrows the whole second that git gives, where the session that made a commit edited again within it.
+func (t *Timeline) beforeNextEdit(c *Commit) checkpoint.Time {
+	const second = 1e6
+	for _, part := range c.parts {
+		events := between(t.bySession[part.session], cost.Period{First: part.Last, Last: c.At})
+		madeIt := slices.ContainsFunc(events, func(e event) bool { return e.Kind == Committed && e.At == part.Last })
+		next := slices.IndexFunc(events, func(e event) bool { return e.mayEditCode() && e.At > max(part.Last, c.At-second) })
+		if madeIt && next >= 0 {
+			return events[next].At - 1
+		}
+	}
+	return c.At
 }
 
 // Recorded returns the commits that the sessions themselves tell of, newest first, for an asker who has none of git's.

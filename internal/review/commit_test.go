@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/blame"
 	"egg-checkpoint/internal/session"
 	"egg-checkpoint/internal/testkit/story"
@@ -64,5 +65,17 @@ func TestAnAmendedCommitIsJudgedAsOfItsAmend(t *testing.T) {
 		if got := committed(first+second, 1, 3, coder, amender); got.Commits[0].Tests != want {
 			t.Errorf("%s, want %s", got.Commits[0].Tests, want)
 		}
+	}
+}
+
+func TestAnEditInTheSecondOfACommitComesAfterIt(t *testing.T) {
+	code := rules("Rate", 5)
+	coder := play("coder", 1, changes("tax/rate.go", "", code), passes,
+		runs(`git commit -am "Add rates"`, "[coupons c0ffee1] Add rates"), edits("tax/rate.go"))
+	noon := checkpoint.At(time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC))
+	coder.ToolCalls[2].Timestamp, coder.ToolCalls[3].Timestamp = noon+2e5, noon+8e5
+	coder.Files[1].Timestamp, coder.CreatedAt = noon+8e5, noon+9e5
+	if got := committed(code, 1, 1, coder); got.Commits[0].Tests != Passed || got.Tests != Passed || !got.EditedSince {
+		t.Errorf("the commit is %s and the change %s; edited since: %t", got.Commits[0].Tests, got.Tests, got.EditedSince)
 	}
 }
