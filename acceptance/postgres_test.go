@@ -174,3 +174,26 @@ func TestAMarkerOfTheFirstSchemaStillKeepsWordsOut(t *testing.T) {
 	w.expect(0, `["(forgotten)"]`, "list", "--session", "forgotten", "--jq", "map(.title) | unique")
 	w.ok("fsck", "--repair")
 }
+
+func TestForgetNamesTheGitStoreThatADatabaseReplaced(t *testing.T) {
+	url, w := pgtest.For(t).Database(t), newWorld(t)
+	old := "file://" + w.path("old.git")
+	testkit.Check(t, w.program("git", "init", "--quiet", "--bare", w.path("old.git")).Run())
+	testkit.Check(t, w.program("git", "remote", "set-url", "origin", "https://github.com/acme/shop.git").Run())
+	testkit.Check(t, w.program("git", "config", "--global", "url."+old+".insteadOf", "https://github.com/acme/old.git").Run())
+	session, _ := writeSession(t, w.root, "session-1", 2)
+	w.ok("capture", session, "--store", old)
+	w.ok("store", "copy", old, url)
+	settings := fmt.Sprintf("repo_settings: {acme/shop: {checkpoint_repo: acme/old, checkpoint_store: %q}}", url)
+	testkit.WriteFile(t, w.path("repositories.yaml"), settings)
+	w.setenv("EGG_REPO_CONFIG=" + w.path("repositories.yaml"))
+
+	forget := []string{"forget", "--session", "session-1", "--yes"}
+	for range 2 {
+		w.expect(0, "run this again with --store https://github.com/acme/old.git", forget...)
+	}
+	w.expect(0, "Forgot 1 run", append(forget, "--store", "https://github.com/acme/old.git")...)
+	w.expect(0, "[]", append(forget, "--jq", ".other_stores")...)
+	testkit.Check(t, os.RemoveAll(w.path("old.git")))
+	w.expect(0, "acme/old was not checked", forget...)
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/gitinfo"
 	"egg-checkpoint/internal/ask"
 	"egg-checkpoint/internal/base/fault"
 	"egg-checkpoint/internal/store"
@@ -24,8 +25,9 @@ type Spool interface {
 // ForgetPlan is the runs that a request means, and the stores that they will be forgotten in.
 type ForgetPlan struct {
 	*ask.ForgetReport
-	opener *Opener
-	stores []store.Store
+	opener   *Opener
+	stores   []store.Store
+	replaced config.Place
 }
 
 // PlanForget chooses among the runs of the store, of the repository's private stores, and of those that wait for the store.
@@ -38,7 +40,7 @@ func (r *Reader) PlanForget(ctx context.Context, request ask.ForgetRequest, wait
 	if ownOnly {
 		request.OwnRepos = whole.Repos
 	}
-	plan := &ForgetPlan{opener: r.Opener, stores: append([]store.Store{whole.Store}, whole.Private...)}
+	plan := &ForgetPlan{opener: r.Opener, stores: append([]store.Store{whole.Store}, whole.Private...), replaced: whole.Replaced}
 	err = readAll(ctx, plan.stores, nil, func(views []store.View) error {
 		view, err := withPrivate(ctx, views[0], whole.IsPrivate, views[1:])
 		if err == nil {
@@ -103,21 +105,34 @@ func (p *ForgetPlan) Do(ctx context.Context, spool Spool, at checkpoint.Time) er
 	return nil
 }
 
-// findOtherStores looks for the runs in every store that `capture` has made on this machine.
+// findOtherStores looks for the runs in every store that `capture` has made on this machine, and in the one that a database replaced.
 func (p *ForgetPlan) findOtherStores(ctx context.Context) {
+	var places []config.Place
 	for _, dir := range config.LocalStores(p.opener.Settings.DataDir) {
-		opened, err := p.opener.Open(config.PlaceNamed(dir, ""))
-		if err != nil {
-			continue
-		}
-		_ = opened.Store.Read(ctx, func(view store.View) error {
-			hasWords, err := p.Forgotten.AreIn(ctx, view)
-			if hasWords {
-				p.OtherStores = append(p.OtherStores, checkpoint.Label(dir))
-			}
-			return err
-		})
+		places = append(places, config.PlaceNamed(dir, ""))
 	}
+	if p.replaced.Address != "" {
+		places = append(places, p.replaced)
+	}
+	for _, place := range places {
+		if err := p.lookIn(ctx, place); err != nil && !errors.Is(err, store.ErrNoStore) {
+			p.Warn(ask.Note, "%s was not checked, and may still have the words: %v", place.Name, err)
+		}
+	}
+}
+
+func (p *ForgetPlan) lookIn(ctx context.Context, place config.Place) error {
+	opened, err := p.opener.Open(place)
+	if err != nil {
+		return err
+	}
+	return opened.Store.Read(ctx, func(view store.View) error {
+		hasWords, err := p.Forgotten.AreIn(ctx, view)
+		if hasWords {
+			p.OtherStores = append(p.OtherStores, checkpoint.Label(gitinfo.Redact(place.Address)))
+		}
+		return err
+	})
 }
 
 // ForgottenPrivately returns the runs that the private stores of a destination's checkout have forgotten, or nil if there are none.

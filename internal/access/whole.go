@@ -18,6 +18,8 @@ type Whole struct {
 	Private   []store.Store
 	// Repos are the names of the asker's repository.
 	Repos []string
+	// Replaced has an Address if the settings still name the git store that a database took the place of.
+	Replaced config.Place
 }
 
 // OpenWhole never goes through a gateway, which hides the store's files. command is for messages.
@@ -30,7 +32,7 @@ func (o *Opener) OpenWhole(ctx context.Context, command string) (whole Whole, er
 	if err != nil {
 		return whole, err
 	}
-	whole.Repos = location.Repos()
+	whole.Repos, whole.Replaced = location.Repos(), location.Replaced
 	hasGateway := places[0].Kind == config.AtGateway
 	if hasGateway {
 		places = places[1:]

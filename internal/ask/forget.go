@@ -55,7 +55,7 @@ type ForgetReport struct {
 	Forks []string `json:"fork_session_ids"`
 	// Remains says where copies may still be.
 	Remains checkpoint.Label `json:"remains"`
-	// OtherStores are the stores on this machine that still have the same runs.
+	// OtherStores still have the same runs. They are on this machine, or are the git store that a database replaced.
 	OtherStores []checkpoint.Label `json:"other_stores"`
 	// Forgotten has the runs as a store takes them, with those that were forgotten before.
 	Forgotten *store.Forgotten `json:"-"`

@@ -29,6 +29,8 @@ type Location struct {
 	CheckpointRepo, CheckpointRepoFrom string
 	// Database has an Address if repositories.yaml gives the source repository a checkpoint_store.
 	Database Place
+	// Replaced has an Address if that entry still has a checkpoint_repo, which is no longer read.
+	Replaced Place
 	// Origin tells the source repository from one of the same name on another host. Its Host is "" where that is not known.
 	Origin githost.Repo
 	// Notes say what the user might expect to be read, but is not.
@@ -114,6 +116,9 @@ func (l *Location) readRepositories(file string) {
 	case err != nil:
 		l.Err = err
 	case repository.Database.Address != "":
+		if l.CheckpointRepo = repository.CheckpointRepo; l.CheckpointRepo != "" {
+			l.Replaced = l.gitRemote()
+		}
 		l.store, l.CheckpointRepo, l.Database = "", "", repository.Database
 	case repository.CheckpointRepo != "":
 		l.store, l.CheckpointRepo, l.CheckpointRepoFrom = "", repository.CheckpointRepo, file

@@ -65,12 +65,12 @@ func Forgotten(report *ask.ForgetReport, zone *time.Location) output.Document[*a
 				page.Paragraph(fmt.Sprintf("Would forget %s in %s.", runsAndCheckpoints(report), report.Store))
 			default:
 				page.Paragraph(fmt.Sprintf("Forgot %s in %s. A marker keeps the spend.", runsAndCheckpoints(report), report.Store))
-				for _, store := range report.OtherStores {
-					page.Paragraph(fmt.Sprintf("Another store on this machine still has the words: run this again with --store %s", store))
-				}
 				page.Paragraph(string(report.Remains))
 				page.Paragraph("Other machines drop their cached copies when they next read the store. " +
 					"The agent's own transcript is untouched. If a secret was stored, replace it all the same.")
+			}
+			for _, store := range report.OtherStores {
+				page.Paragraph(fmt.Sprintf("Another store still has the words: run this again with --store %s", store))
 			}
 			if len(report.Forks) > 0 {
 				page.Paragraph(forksLine(report))
