@@ -170,7 +170,7 @@ func (r *Reader) probe(ctx context.Context, d *Diagnosis, name string, via route
 	case errors.Is(err, store.ErrNoStore) || err == nil && list.NoStore:
 		err = fmt.Errorf("%w in %s", store.ErrNoStore, via.storeName())
 		if !d.OK {
-			err = fault.WithNext(err, "If it is kept elsewhere, name it with --checkpoint-repo or --store.")
+			err = fault.WithNext(err, "`egg-checkpoint capture` starts one. If yours is elsewhere, name it with --checkpoint-repo or --store.")
 		}
 		d.AddProblem(name, severity, err)
 	case errors.Is(err, errOffline):
