@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -163,7 +162,7 @@ func (c *itemCollector) heading(s *personalSession) string {
 		if s.run.LowerBound || len(s.run.Unpriced) > 0 {
 			atLeast = "at least "
 		}
-		heading += fmt.Sprintf(", %s$%.2f", atLeast, s.dollars())
+		heading += ", " + atLeast + text.Money(s.dollars())
 	}
 	if inside, _ := session.SplitOutside(s.Changed); len(inside) > 0 {
 		heading += ", changed " + text.Plural(len(inside), "file")

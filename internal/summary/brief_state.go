@@ -85,12 +85,13 @@ func (r *BriefRequest) IsOneWork() bool {
 	return filter.Branch != "" && !lasts || filter.PR != 0 || filter.Issue != 0 || filter.Session != ""
 }
 
-// currentWork returns the sessions that serve the present goal: all, or else those since the newest that has a goal.
+// currentWork returns the sessions that serve the present goal: all, or else those since the newest that has a goal or a plan.
 func (c *itemCollector) currentWork(sessions []personalSession) []personalSession {
 	if c.request.IsOneWork() {
 		return sessions
 	}
-	return sessions[:max(slices.IndexFunc(sessions, func(s personalSession) bool { return s.State.Goal != "" }), 0)+1]
+	startsWork := func(s personalSession) bool { return s.State.Goal != "" || s.State.Plan.Text != "" }
+	return sessions[:max(slices.IndexFunc(sessions, startsWork), 0)+1]
 }
 
 // recentWork is currentWork with at least the newest few sessions.

@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -14,6 +15,16 @@ func Count[N ~int | ~int64](n N) string {
 		digits = digits[:at] + "," + digits[at:]
 	}
 	return digits
+}
+
+// Money spells dollars in cents, and never shows spend as nothing.
+func Money[N ~float64](amount N) string {
+	if amount > 0 && amount < 0.005 {
+		return "<$0.01"
+	}
+	whole, cents, _ := strings.Cut(strconv.FormatFloat(float64(amount), 'f', 2, 64), ".")
+	dollars, _ := strconv.ParseInt(whole, 10, 64)
+	return "$" + Count(dollars) + "." + cents
 }
 
 // Plural writes a count and its noun, which gets an s unless the count is 1.

@@ -79,15 +79,8 @@ func rough(n int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-// Money spells dollars in cents, and never shows spend as nothing.
-func Money(amount cost.Dollars) string {
-	if amount > 0 && amount < 0.005 {
-		return "<$0.01"
-	}
-	whole, cents, _ := strings.Cut(strconv.FormatFloat(float64(amount), 'f', 2, 64), ".")
-	dollars, _ := strconv.ParseInt(whole, 10, 64)
-	return "$" + text.Count(dollars) + "." + cents
-}
+// Money spells dollars.
+func Money(amount cost.Dollars) string { return text.Money(amount) }
 
 // join lists the parts that are not empty.
 func join(parts ...string) string {
