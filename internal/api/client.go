@@ -18,9 +18,14 @@ type Client struct{ Gateway *remote.Client }
 // ErrOldServer is the outcome of a lookup that the server is too old for.
 var ErrOldServer = ask.ErrOldServer
 
-// Answer is an ask.Answerer.
+// Answer is an ask.Answerer. An older server derives less from each checkpoint, even where it knows all of the request.
 func (c Client) Answer(ctx context.Context, lookup ask.Lookup) (ask.Answer, error) {
-	return lookup.Fetch(ctx, c.request)
+	answer, err := lookup.Fetch(ctx, c.request)
+	if protocol, heard := c.Gateway.Protocol(); err == nil && heard && protocol < Version {
+		answer.About().Warn(ask.Note, "an older egg-checkpoint answered, so titles, pull requests and errors may be missing or differ: "+
+			"upgrade the server")
+	}
+	return answer, err
 }
 
 // request is an ask.Server. It judges the server by the reply, since another may have taken its place since the last.

@@ -45,6 +45,16 @@ func TestAnAnswerIsTakenOnlyFromAServerThatKnowsAllOfTheRequest(t *testing.T) {
 	}
 }
 
+func TestAnOlderServersAnswerSaysToUpgradeIt(t *testing.T) {
+	for version, warnings := range map[int]int{oldestAnswering: 1, Version - 1: 1, Version: 0, Version + 1: 0} {
+		client := answererOf(t, version, http.StatusOK, `{"success":true,"data":{"checkpoints":[]}}`)
+		list := testkit.Must(client.List(t.Context(), ask.ListLookup{}))
+		if len(list.Warnings) != warnings || list.Incomplete() {
+			t.Errorf("version %d gives the warnings %v", version, list.Warnings)
+		}
+	}
+}
+
 func TestRefusalsKeepTheirMeaning(t *testing.T) {
 	for code, is := range map[string]func(error) bool{
 		CodeInvalid:   fault.IsUsage,
