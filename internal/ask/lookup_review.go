@@ -196,7 +196,7 @@ func (l *ActivityList) read(ctx context.Context, r *reading, query store.Query) 
 		l.Lacking = l.Lacking || record.Problem != nil
 		return !r.canRead(record)
 	}
-	records = slices.DeleteFunc(records, func(record *store.Record) bool { return record.IsMarker() || isUnread(record) })
+	records = slices.DeleteFunc(records, isUnread)
 	var runs []recordedRun
 	places := map[checkpoint.RunID]int{}
 	for i, id := range store.RunsOf(records) {
@@ -235,7 +235,7 @@ func (run recordedRun) session(told *store.Record) (s review.Session, err error)
 		return s, err
 	}
 	for _, record := range slices.Backward(run) {
-		if record.CommitSHA != "" {
+		if record.CommitSHA != "" && !record.IsMarker() {
 			sha := strings.ToLower(string(record.CommitSHA))
 			s.Events = append(s.Events, review.Event{Kind: review.Committed, At: record.CreatedAt, Branch: string(record.Branch), SHA: sha})
 		}

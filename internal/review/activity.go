@@ -40,6 +40,8 @@ const (
 	Committed EventKind = "commit"
 	// Delegated is a task for a subagent whose calls were not recorded.
 	Delegated EventKind = "lost_subagent"
+	// Forgotten is the start or the end of a run that was forgotten.
+	Forgotten EventKind = "forgotten"
 	// SkippedHooks has as its Text how, such as "git commit --no-verify".
 	SkippedHooks EventKind = "skip_hooks"
 	// SkippedTest is an edit that added the line in Text to the file at Path. Test is the test that it stands in, if the edit shows that.
@@ -76,6 +78,11 @@ const quoteLength = 200
 
 // ActivityOf returns the activity of a checkpoint, whose work is blame.WorkOf it.
 func ActivityOf(c *session.Conversation, work blame.Work) Activity {
+	if c.IsMarker() {
+		start := Event{Kind: Forgotten, At: c.Session.StartedAt, Branch: string(c.Branch)}
+		end := Event{Kind: Forgotten, At: c.CreatedAt, Branch: string(c.Branch)}
+		return Activity{Events: []Event{start, end}}
+	}
 	r := newReader(c, work)
 	call := 0
 	for _, entry := range c.Entries() {

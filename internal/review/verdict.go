@@ -89,8 +89,12 @@ func (s *scope) untested(edit event, before, after []event) judgement {
 }
 
 // lastDoubt returns the last moment at which the code may have changed without a recorded edit, as a finding. It may be empty.
-// It has no session if nothing at all is known of a commit.
+// It has no session if nothing at all is known of a commit, or of a forgotten run.
 func (s *scope) lastDoubt(events []event) (last Finding) {
+	if at := lastOf(events, func(e event) bool { return e.Kind == Forgotten }); at >= 0 {
+		const forgotten = "A session of this work was forgotten, and no tests are known to have passed since."
+		last = Finding{Kind: Unknown, Message: forgotten, Citation: Citation{At: events[at].At}}
+	}
 	for _, commit := range s.commits {
 		if doubt := commit.doubt(events); doubt.Kind != "" && doubt.At >= last.At {
 			last = doubt
