@@ -49,7 +49,7 @@ func showReview(page *output.Page, answer *ask.Reviewed) {
 	page.Line(output.In(output.Bold, answer.Change+"  "), output.In(styleOf(answer.Tests), verdictWords[answer.Tests]))
 	page.Paragraph(reviewTotals(answer, somePeople(answer.People)))
 	if run := answer.Run; run != nil && run.Outcome == checkpoint.Passed {
-		page.Line(dim("Last pass  "), cited(page, run.Citation), output.S(inOneLine(run.Command)))
+		page.Line(dim("Last pass  "), cited(page, run.Citation), output.S(hooksOf(run)+inOneLine(run.Command)))
 	}
 	showSome(page, "Findings", answer.Findings, 6, showFinding)
 	showSome(page, "Commits, as tested when they were made", answer.Commits, 10, showReviewedCommit)
@@ -179,4 +179,12 @@ func reviewRecords(answer *ask.Reviewed) [][]string {
 		})
 	}
 	return records
+}
+
+// hooksOf goes before a command of git's, which runs tests only through its hooks.
+func hooksOf(run *review.TestRun) string {
+	if strings.HasPrefix(run.Command, "git ") {
+		return "the hooks of "
+	}
+	return ""
 }

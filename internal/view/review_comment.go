@@ -30,7 +30,7 @@ func ReviewComment(answer *ask.Reviewed) []byte {
 	line(commentMark)
 	line("### ", verdictWords[answer.Tests], "\n")
 	if run := answer.Run; run != nil && run.Outcome == checkpoint.Passed {
-		line("Last pass: ", inert(run.Command), commentCitation(run.Citation), "\n")
+		line("Last pass: ", hooksOf(run), inert(run.Command), commentCitation(run.Citation), "\n")
 	}
 	for i := range min(len(answer.Findings), commentFindings) {
 		line(findingInComment(&answer.Findings[i]))
