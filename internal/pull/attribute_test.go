@@ -176,3 +176,17 @@ func TestAChangeCostsWhatLedToItsCommits(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAForgottenRunsNumberDoesNotTakeTheWorkOfOtherPullRequests(t *testing.T) {
+	c := checkpointOf("refunds")
+	c.PR, c.Usage = 13, &checkpoint.Usage{}
+	for i, branch := range []string{"main", "tax", "main", "refunds"} {
+		c.Usage.Responses = append(c.Usage.Responses, checkpoint.Response{At: checkpoint.Time(i+1) * hour, Branch: branch})
+	}
+	home := homeWith([]arrival{{Landing{Number: 12, Branch: "tax"}, "", 2, 9, nil}})
+	for want, c := range map[string]*checkpoint.Checkpoint{"13- 13- 13- 13-": c, "? 12+ 13- 13-": c.Marker(200 * hour)} {
+		if got := verdicts([]Trail{TrailOf(c)}, home); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

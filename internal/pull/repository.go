@@ -107,7 +107,8 @@ func (r *repository) readOpenings() {
 		}
 	}
 	for _, p := range r.pieces {
-		if p.Given == 0 {
+		// A forgotten run keeps one number, however many pull requests it opened.
+		if p.Given == 0 || p.trail.Forgotten && !p.trail.InPipeline && r.isOnAnothersBranch(p) {
 			continue
 		}
 		// A label holds for its own run, and for others' work on the branch where that run ended.
@@ -116,6 +117,15 @@ func (r *repository) readOpenings() {
 		}
 		p.request = r.request(p.Given)
 	}
+}
+
+// isOnAnothersBranch reports whether a piece is on, or leads to, the branch of a pull request other than its label's.
+func (r *repository) isOnAnothersBranch(p *piece) bool {
+	if r.isTrunk(p.Branch) && p.next != nil {
+		p = p.next
+	}
+	holder := r.claims.at(p.Branch, p.From)
+	return holder != nil && holder.Number != 0 && holder.Number != p.Given
 }
 
 // isConfirmed reports whether the history has the same pull request. That tells a repository's other names, as after a rename.

@@ -25,6 +25,8 @@ type Trail struct {
 	// Repo is "" where the checkpoint names none, or is known to be of the asker's repository.
 	Repo       string `json:"repo,omitzero"`
 	InPipeline bool   `json:"in_pipeline,omitzero"`
+	// Forgotten says that only its branches and labels are known.
+	Forgotten bool `json:"forgotten,omitzero"`
 	// Checkpoints has the times of the run's checkpoints, and Stretches its parts. Both are oldest first.
 	Checkpoints []checkpoint.Time `json:"checkpoints"`
 	Stretches   []Stretch         `json:"stretches"`
@@ -73,7 +75,7 @@ func TrailOf(c *checkpoint.Checkpoint) Trail {
 	t.sample()
 	trail := Trail{
 		Session: c.SessionID, StartedAt: c.Session.StartedAt, Repo: string(c.Repo), InPipeline: c.InPipeline(),
-		Checkpoints: []checkpoint.Time{c.CreatedAt}, Stretches: t.stretches,
+		Checkpoints: []checkpoint.Time{c.CreatedAt}, Stretches: t.stretches, Forgotten: c.IsMarker(),
 	}
 	trail.addCommit(&c.Header)
 	isLabel := c.InPipeline() || !slices.ContainsFunc(openings, func(o Opening) bool { return o.Number == c.PR })
