@@ -128,7 +128,7 @@ func (l *ActivityLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := &ActivityList{Sessions: []review.Session{}}
+	list := &ActivityList{Sessions: []review.Session{}, Lacking: r.about.Outdated}
 	if ids := slices.Concat(l.Sessions, store.Sessions(inReach)); len(ids) > 0 {
 		err = list.read(ctx, r, store.Query{Filter: home, Sessions: ids, Want: store.Want{Parts: index.WithFacts}})
 	}

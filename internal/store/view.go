@@ -35,6 +35,8 @@ type About struct {
 	Notes    []string
 	// Rebuilt says that the records came from the files, since the index could not be used. A note has the cause.
 	Rebuilt bool
+	// Outdated says that another release indexed some checkpoints, so that a key may not find them. A note says so.
+	Outdated bool
 	// Vast says that the store may be too large for a question to go through all of it.
 	Vast bool
 	// Slow says that a checkpoint which is not cached takes a request of its own, or cannot be had at all.

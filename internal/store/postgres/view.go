@@ -57,7 +57,7 @@ func (v *view) totalsOf(ctx context.Context, scope store.Scope) (t totals, err e
 // About implements store.View.
 func (v *view) About(ctx context.Context, scope store.Scope) (store.About, error) {
 	t, err := v.totalsOf(ctx, scope)
-	about := store.About{Name: v.name, Markers: t.markers, Vast: true}
+	about := store.About{Name: v.name, Markers: t.markers, Vast: true, Outdated: t.outdated}
 	if t.outdated {
 		about.Notes = []string{"another release indexed some checkpoints, which slows answers and may hide them from a search; " +
 			"`egg-checkpoint fsck --repair` indexes them again"}
