@@ -52,11 +52,17 @@ func (c *itemCollector) addState(sessions []personalSession) {
 	c.addMerge(sessions)
 	lastCommit := c.addCommits(sessions)
 	edited := slices.MaxFunc(sessions, func(a, b personalSession) int { return cmp.Compare(a.State.EditedAt, b.State.EditedAt) })
-	if at := edited.State.EditedAt; at > max(lastCommit, c.request.Standing.MergedAt) && !c.request.Standing.MayLackCommits {
+	if at := edited.State.EditedAt; isAfter(at, max(lastCommit, c.request.Standing.MergedAt)) && !c.request.Standing.MayLackCommits {
 		c.state(mergeRank, edited.id, "Files were edited on "+c.minute(at)+", and no later commit is known")
 	}
 	c.addTests(c.recentWork(sessions), edited.State.EditedAt)
 	c.addLastTurn(&sessions[0])
+}
+
+// isAfter compares whole seconds, which are all that git's dates have.
+func isAfter(edited, committed checkpoint.Time) bool {
+	const second = 1e6
+	return edited/second > committed/second
 }
 
 // state adds a line to the state. One whose rank is negative is kept only after the person's corrections.
@@ -267,7 +273,8 @@ func (c *itemCollector) addMerge(sessions []personalSession) {
 	if standing.Title != "" {
 		format, quotes = format+" "+quoteSlot, []string{standing.Title}
 	}
-	if standing.MergedAt != 0 && slices.ContainsFunc(sessions, func(s personalSession) bool { return s.State.EditedAt > standing.MergedAt }) {
+	editedSince := func(s personalSession) bool { return isAfter(s.State.EditedAt, standing.MergedAt) }
+	if standing.MergedAt != 0 && slices.ContainsFunc(sessions, editedSince) {
 		format += ", and files were edited since"
 	}
 	c.state(mergeRank, "git", format, quotes...)
