@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"egg-checkpoint/internal/ask"
+	"egg-checkpoint/internal/text"
 	"egg-checkpoint/internal/view"
 	"egg-checkpoint/output"
 )
@@ -26,7 +27,7 @@ egg-checkpoint --demo cost --pipeline issue-43 --budget 20`,
 	}, func(ctx context.Context, _ *ask.CostRequest, spent *ask.Spent) error {
 		err := respond(ctx, a, &spent.Meta, view.Cost(&spent.Report))
 		if err == nil && spent.IsOver() {
-			over := fmt.Errorf("the spend of %s is over the budget of %s", view.Money(spent.Total), view.Money(*spent.Budget))
+			over := fmt.Errorf("the spend of %s is over the budget of %s", text.Money(spent.Total), text.Money(*spent.Budget))
 			return exitError{exitOverBudget, over}
 		}
 		return cmp.Or(err, spent.Failure())

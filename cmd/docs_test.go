@@ -133,7 +133,7 @@ func TestTheManualsExamplesAreTrue(t *testing.T) {
 	all, ran := pages(), 0
 	t.Chdir(testkit.Isolate(t))
 	t.Setenv("EGG_CHECKPOINT_TZ", "UTC")
-	example := regexp.MustCompile("(?m)^\\$ (?:egg-checkpoint|go run \\.) (--demo .*)\n((?:(?:[^$`\n].*)?\n)*)")
+	example := regexp.MustCompile("(?m)^\\$ (?:egg-checkpoint|go run \\.) (--demo .*)\n((?:(?:(?:[^$`\n]|\\$\\S).*)?\n)*)")
 	for _, page := range all {
 		text := string(testkit.Must(os.ReadFile(page)))
 		for _, found := range example.FindAllStringSubmatch(text, -1) {

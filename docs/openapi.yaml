@@ -1119,6 +1119,7 @@ components:
         started_at: {type: string, format: date-time, nullable: true}
         repo: {type: string}
         in_pipeline: {type: boolean}
+        forgotten: {type: boolean}
         checkpoints: {type: array, items: {type: string, format: date-time, nullable: true}}
         stretches: {type: array, items: {$ref: '#/components/schemas/pull.Stretch'}}
     review.CommitReview:

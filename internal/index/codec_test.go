@@ -93,7 +93,7 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 
 // Caches and databases trust what has their release's version.
 func TestWhatIsDerivedChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v5 0ba49241dda4e5c0"
+	const want = "v6 656799d70fd593fa"
 	var r Record
 	testkit.Check(t, r.Derive(sample(), Basics|Details, nil))
 	var lines []string

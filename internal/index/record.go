@@ -19,7 +19,7 @@ import (
 )
 
 // Version names what is derived and how it is encoded. Raise it when either changes; a test fails until you do.
-const Version = "v5"
+const Version = "v6"
 
 // Parts is a set of the parts of a record. A question asks only for those that it reads.
 type Parts uint16

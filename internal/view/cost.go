@@ -127,10 +127,10 @@ func costNotes(page *output.Page, report *cost.Report) {
 	page.Gap()
 	note := func(format string, args ...any) { page.Paragraph(fmt.Sprintf(format, args...)) }
 	if report.Failed > 0 {
-		note("Failed runs cost %s (%s).", Money(report.Failed), Share(report.Failed, report.Total))
+		note("Failed runs cost %s (%s).", text.Money(report.Failed), Share(report.Failed, report.Total))
 	}
 	if report.Expired > 0 {
-		note("Expired runs cost %s (%s).", Money(report.Expired), Share(report.Expired, report.Total))
+		note("Expired runs cost %s (%s).", text.Money(report.Expired), Share(report.Expired, report.Total))
 	}
 	merge := slices.Index(report.By, "merge")
 	if merge >= 0 && slices.ContainsFunc(report.Breakdown, func(line cost.Line) bool { return line.Keys[merge] == cost.None }) {
@@ -142,7 +142,7 @@ func costNotes(page *output.Page, report *cost.Report) {
 		note("Leaves out %s: %s.", text.Plural(len(report.Unpriced), "unpriced model"), strings.Join(report.Unpriced, ", "))
 	}
 	if report.OverBudget != nil && !report.IsOver() {
-		note("Within the budget of %s.", Money(*report.Budget))
+		note("Within the budget of %s.", text.Money(*report.Budget))
 	}
 	switch {
 	case report.Incomplete:
@@ -162,7 +162,7 @@ func costNotes(page *output.Page, report *cost.Report) {
 func spendNotes(report *cost.Report, note func(format string, args ...any)) {
 	part := func(amount cost.Dollars, what string) {
 		if amount > 0 {
-			note("%s (%s) %s.", Money(amount), Share(amount, report.Total), what)
+			note("%s (%s) %s.", text.Money(amount), Share(amount, report.Total), what)
 		}
 	}
 	if report.PlacesMatter {
@@ -177,6 +177,6 @@ func spendNotes(report *cost.Report, note func(format string, args ...any)) {
 		note("The agent's own figure agrees, for the %s that kept one.", text.Plural(check.Runs, "run"))
 	default:
 		note("For %s, the agent's own figure is %s, and ours is %s.",
-			text.Plural(check.Runs, "run"), Money(check.Reported), Money(check.Counted))
+			text.Plural(check.Runs, "run"), text.Money(check.Reported), text.Money(check.Counted))
 	}
 }

@@ -192,7 +192,7 @@ func (p *page) render(most int, zone *time.Location) ([]byte, error) {
 		"isFolded":  func(place int) bool { return place >= pullsUnfolded },
 		"took":      func(run summary.Run) string { return Took(&run) },
 		"sentence":  sentence,
-		"money":     Money,
+		"money":     text.Money[cost.Dollars],
 		"priced":    PricedAs,
 		"share":     Share,
 		"spent":     RunCost,

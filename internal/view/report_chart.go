@@ -116,7 +116,7 @@ func newChart(report *cost.Report) *chart {
 	step := roundUp(float64(slices.Max(totals)) / 5)
 	steps := max(math.Ceil(float64(slices.Max(totals))/step), 1)
 	for i := steps; i >= 0; i-- {
-		c.Amounts = append(c.Amounts, strings.TrimSuffix(Money(cost.Dollars(i*step)), ".00"))
+		c.Amounts = append(c.Amounts, strings.TrimSuffix(text.Money(cost.Dollars(i*step)), ".00"))
 	}
 	for dimension := 1; dimension < len(report.By); dimension++ {
 		s := newSplit(report, dimension, axis, totals, steps*step)
@@ -175,7 +175,7 @@ func newSplit(report *cost.Report, dimension int, axis *calendar, totals []cost.
 			if amount > 0 {
 				height := 100 * float64(amount) / top
 				y -= height
-				tip := fmt.Sprintf("%s: %s of %s, %s", text.Clip(s.Series[i].Name, 60), Money(amount), Money(totals[column]), axis.name(column))
+				tip := fmt.Sprintf("%s: %s of %s, %s", text.Clip(s.Series[i].Name, 60), text.Money(amount), text.Money(totals[column]), axis.name(column))
 				s.Bars = append(s.Bars, stackedBar{slot*(float64(column)+0.5) - width/2, y, width, height, s.Series[i].Colour, tip})
 			}
 		}

@@ -81,7 +81,7 @@ func reviewTotals(answer *ask.Reviewed, people string) string {
 	if lines := answer.Lines; lines != nil && lines.Added > 0 {
 		parts = append(parts, fmt.Sprintf("%d%% of %s traced to agents", 100*lines.ByAgents/lines.Added, text.Plural(lines.Added, "added line")))
 	}
-	if spent := Money(answer.Cost); answer.Cost > 0 && (answer.LowerBound || len(answer.Unpriced) > 0) {
+	if spent := text.Money(answer.Cost); answer.Cost > 0 && (answer.LowerBound || len(answer.Unpriced) > 0) {
 		parts = append(parts, "at least "+spent)
 	} else if answer.Cost > 0 {
 		parts = append(parts, spent)

@@ -80,7 +80,7 @@ func showHeader(page *output.Page, c *checkpoint.Checkpoint, spent cost.Line, zo
 	}
 	remarks := []string{PricedAs(spent) + " for the run up to here"}
 	if spent.ByAgent > 0 {
-		remarks = append(remarks, Money(spent.ByAgent)+" of it by the agent's own figure")
+		remarks = append(remarks, text.Money(spent.ByAgent)+" of it by the agent's own figure")
 	}
 	if spent.LowerBound && spent.Cost > 0 {
 		remarks = append(remarks, "a lower bound")
@@ -98,7 +98,7 @@ func PricedAs(line cost.Line) string {
 	case line.Cost == 0 && line.LowerBound:
 		return "unknown"
 	}
-	amount := Money(line.Cost)
+	amount := text.Money(line.Cost)
 	if line.ByAgent > 0 {
 		amount = "~" + amount
 	}

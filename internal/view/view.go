@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"egg-checkpoint/checkpoint"
-	"egg-checkpoint/internal/cost"
-	"egg-checkpoint/internal/text"
 	"egg-checkpoint/output"
 )
 
@@ -78,9 +76,6 @@ func rough(n int64) string {
 	}
 	return strconv.FormatInt(n, 10)
 }
-
-// Money spells dollars.
-func Money(amount cost.Dollars) string { return text.Money(amount) }
 
 // join lists the parts that are not empty.
 func join(parts ...string) string {

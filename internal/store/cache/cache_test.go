@@ -107,7 +107,7 @@ func TestSmallSegmentsAreMergedAndLoseNothing(t *testing.T) {
 
 // Releases share a cache folder if they have the same version.
 func TestTheEncodingChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v501 c24f96ea3928ab60"
+	const want = "v601 e5c9f0fdaacdf4ca"
 	files, dir := saying(t, strings.Repeat("a refund and so on ", unindexedText/10)), t.TempDir()
 	expectFound(t, files, dir, "refund", 1)
 	sum := sha256.New()
