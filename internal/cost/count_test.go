@@ -27,21 +27,13 @@ func manyRuns() (all []*checkpoint.Checkpoint) {
 
 func TestManyStepsAtOnceGiveTheSumsOfFewAtATime(t *testing.T) {
 	all := manyRuns()
-	ledger := func(of *Step, within Period, visit func(*Charge)) error {
-		for _, charge := range ChargesOf(all[of.Number]) {
-			if within.Holds(charge.At) {
-				visit(&charge)
-			}
-		}
-		return nil
-	}
 	spendBy := func(by []string, atOnce int) Spend {
 		var steps []*Step
 		for i, c := range all {
 			steps = append(steps, &Step{Header: &c.Header, Totals: new(TotalsOf(c)), Number: i})
 		}
 		Settle(steps)
-		counter := NewCounter(by, time.UTC, &checkpoint.Filter{}, ledger)
+		counter := NewCounter(by, time.UTC, &checkpoint.Filter{}, ledgerOf(all))
 		for some := range slices.Chunk(steps, atOnce) {
 			if _, err := counter.Add(some); err != nil {
 				t.Fatal(err)

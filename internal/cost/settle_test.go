@@ -39,14 +39,7 @@ func outputByDay(t *testing.T, run []*checkpoint.Checkpoint) string {
 		steps = append(steps, &Step{Header: &c.Header, Totals: new(TotalsOf(c)), Written: i, Number: i})
 	}
 	Settle(steps)
-	counter := NewCounter([]string{"day"}, time.UTC, &checkpoint.Filter{}, func(of *Step, within Period, visit func(*Charge)) error {
-		for _, charge := range ChargesOf(run[of.Number]) {
-			if within.Holds(charge.At) {
-				visit(&charge)
-			}
-		}
-		return nil
-	})
+	counter := NewCounter([]string{"day"}, time.UTC, &checkpoint.Filter{}, ledgerOf(run))
 	if _, err := counter.Add(steps); err != nil {
 		t.Fatal(err)
 	}
@@ -77,5 +70,17 @@ func TestARunsSpendFallsOnItsDays(t *testing.T) {
 		if got := outputByDay(t, c.run); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
+	}
+}
+
+// ledgerOf takes a step's Number as its checkpoint's place.
+func ledgerOf(all []*checkpoint.Checkpoint) Ledger {
+	return func(of *Step, within Period, visit func(*Charge)) error {
+		for _, charge := range ChargesOf(all[of.Number]) {
+			if within.Holds(charge.At) {
+				visit(&charge)
+			}
+		}
+		return nil
 	}
 }
