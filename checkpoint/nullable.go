@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -19,6 +20,18 @@ func (l Label) MarshalJSON() ([]byte, error) {
 	// The only error is for invalid UTF-8, which has been replaced in the result.
 	quoted, _ := jsontext.AppendQuote(make([]byte, 0, len(l)+2), string(l))
 	return quoted, nil
+}
+
+// MarshalJSONTo is MarshalJSON for the encoders that can use it, which then need not check the result.
+func (l Label) MarshalJSONTo(encoder *jsontext.Encoder) error {
+	switch {
+	case l == "":
+		return encoder.WriteToken(jsontext.Null)
+	case utf8.ValidString(string(l)):
+		return encoder.WriteToken(jsontext.String(string(l)))
+	}
+	// Converting replaces each invalid byte.
+	return encoder.WriteToken(jsontext.String(string([]rune(l))))
 }
 
 // Number is an issue or pull request number, null in JSON when zero.

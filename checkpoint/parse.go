@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"egg-checkpoint/checkpoint/jsonscan"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -22,12 +24,26 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")) }
 
 // Decode reads JSON the way that stored data is read: lenient about text, strict about size.
-func Decode[T any](data []byte, into *T) error {
+func Decode[T any](data []byte, into *T) error { return decode(data, into, lenient) }
+
+func decode[T any](data []byte, into *T, options json.Options) error {
 	data = TrimBOM(data)
 	if err := checkShape(data); err != nil {
 		return err
 	}
-	return explain(json.Unmarshal(data, into, lenient))
+	return explain(json.Unmarshal(data, into, options))
+}
+
+// withLongLabels suits a checkpoint, most of whose bytes are in its messages. The library copies a text with escapes twice.
+var withLongLabels = json.JoinOptions(lenient, json.WithUnmarshalers(json.UnmarshalFromFunc(decodeLabel)))
+
+func decodeLabel(from *jsontext.Decoder, into *Label) error {
+	if from.PeekKind() != '"' {
+		return errors.ErrUnsupported
+	}
+	quoted, err := from.ReadValue()
+	*into = Label(jsonscan.Unquote(quoted))
+	return err
 }
 
 // explain rewords the library's errors, whose text is unstable on purpose and names Go types.
@@ -67,7 +83,7 @@ func checkVersion(data []byte, version string, decodeErr error) error {
 // Parse reads one checkpoint file.
 func Parse(data []byte) (*Checkpoint, error) {
 	var c Checkpoint
-	err := Decode(data, &c)
+	err := decode(data, &c, withLongLabels)
 	if err := checkVersion(data, c.SchemaVersion, err); err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"egg-checkpoint/internal/api"
 	"egg-checkpoint/internal/base/disk"
@@ -77,10 +78,20 @@ func (d *delivery) all(ctx context.Context, parcels []parcel) error {
 
 func (d *delivery) taken(parcels []parcel) {
 	d.inARow = 0
+	// Freeing a file mostly waits for the disk.
+	const atOnce = 4
+	var removing sync.WaitGroup
+	for some := range slices.Chunk(parcels, len(parcels)/atOnce+1) {
+		removing.Go(func() {
+			for _, p := range some {
+				_ = removeWaiting(p.file)
+			}
+		})
+	}
 	for _, p := range parcels {
 		d.stored = append(d.stored, p.Captured)
-		_ = removeWaiting(p.file)
 	}
+	removing.Wait()
 }
 
 // refusal is nil unless something was refused.

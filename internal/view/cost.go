@@ -55,14 +55,17 @@ func hasTitles(report *cost.Report) bool {
 // inReadingOrder returns a report's lines with phases as a pipeline runs them, and sessions with the costliest first,
 // since neither means anything by its spelling. They must not be changed.
 func inReadingOrder(report *cost.Report) []cost.Line {
-	lines := slices.Values(report.Breakdown)
 	switch {
 	case report.By[0] == "phase":
-		return slices.SortedStableFunc(lines, func(a, b cost.Line) int {
+		return slices.SortedStableFunc(slices.Values(report.Breakdown), func(a, b cost.Line) int {
 			return phaseOrder(checkpoint.Label(a.Phase)) - phaseOrder(checkpoint.Label(b.Phase))
 		})
 	case slices.Equal(report.By, []string{"session"}):
-		return slices.SortedStableFunc(lines, func(a, b cost.Line) int { return cmp.Compare(b.Cost, a.Cost) })
+		sorted := slices.Clone(report.Breakdown)
+		slices.SortFunc(sorted, func(a, b cost.Line) int {
+			return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(a.Keys[0], b.Keys[0]))
+		})
+		return sorted
 	}
 	return report.Breakdown
 }

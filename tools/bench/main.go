@@ -49,12 +49,9 @@ func run(dir string, parts []string) (code int) {
 	b := &bench{dir: testkit.Must(filepath.Abs(dir))}
 	b.program = b.path("egg-checkpoint")
 	b.env = append(testkit.Environment(b.path("home")), "PATH="+os.Getenv("PATH"), "EGG_CHECKPOINT_CACHE_DIR="+b.path("cache"))
-	build := exec.Command("go", "build", "-o", b.program+".built", ".")
+	build := exec.Command("go", "build", "-o", b.program, ".")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	testkit.Check(t, build.Run())
-	// A copy is what a package installs. The system maps several megabytes more of a file that the linker has just written.
-	b.remove("egg-checkpoint")
-	testkit.Check(t, os.WriteFile(b.program, testkit.Must(os.ReadFile(b.program+".built")), 0o700))
 	b.remove("home")
 	testkit.WriteFile(t, b.path("home/.gitconfig"), "[url \"file://"+b.path("hub")+"/\"]\ninsteadOf = https://github.com/\n")
 	fmt.Printf("%s/%s, %d cores, %s, %s\n",

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"egg-checkpoint/checkpoint"
@@ -95,12 +96,17 @@ func Zone(field **time.Location) Param {
 	}
 }
 
+var filterOptions = sync.OnceValue(checkpoint.Options)
+
 // Filter declares every option of a filter.
-func Filter(filter *checkpoint.Filter) (params []Param) {
-	for _, option := range checkpoint.Options() {
+func Filter(filter *checkpoint.Filter) []Param {
+	options := filterOptions()
+	params := make([]Param, 0, len(options)+2)
+	for i := range options {
+		option := &options[i]
 		p := Param{
 			Name: option.Parameter(), Placeholder: option.Placeholder, Usage: option.Usage,
-			Type: String, Values: option.Values, Filter: &option, Protocol: option.Protocol,
+			Type: String, Values: option.Values, Filter: option, Protocol: option.Protocol,
 			Get: func() string { return option.Value(filter) },
 			Set: func(value string, now time.Time) error {
 				err := option.Set(filter, value, now)

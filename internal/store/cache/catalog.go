@@ -23,6 +23,8 @@ type catalog struct {
 	catalogHead
 	// allKeys has every row's key, which each question by keys goes through.
 	allKeys func() ([]contentKey, error)
+	// longLists has what rowsWith has kept, by key.
+	longLists sync.Map
 }
 
 type catalogHead struct {
@@ -223,18 +225,17 @@ func (c *catalog) find(keys ...index.Key) (numbers []int, err error) {
 	return slices.Compact(numbers), inCatalog(err)
 }
 
-// among returns those of some ascending numbers whose rows have a key. It reuses numbers.
-func (c *catalog) among(numbers []int, key index.Key) ([]int, error) {
-	kept := numbers[:0]
-	err := eachPosting(c.file, []index.Key{key}, c.len(), func(_ index.Key, p posting) {
-		for len(numbers) > 0 && numbers[0] <= p.number {
-			if numbers[0] == p.number {
-				kept = append(kept, p.number)
-			}
-			numbers = numbers[1:]
-		}
-	})
-	return kept, inCatalog(err)
+// rowsWith is find for one key. The result must not be changed, since a long one is kept for a server's next request.
+func (c *catalog) rowsWith(key index.Key) ([]int, error) {
+	if known, found := c.longLists.Load(key); found {
+		return known.([]int), nil
+	}
+	const long = 100
+	numbers, err := c.find(key)
+	if err == nil && len(numbers) >= long {
+		c.longLists.Store(key, numbers)
+	}
+	return numbers, err
 }
 
 // between returns the range of row numbers, without its end, that were created in a period. A zero bound is open.

@@ -104,10 +104,8 @@ func (n *narrowing) keep(numbers []int, err error) {
 	case n.err != nil:
 	case err != nil:
 		n.err = err
-	case len(numbers) == 0:
-		n.numbers = []int{}
 	case n.numbers == nil:
-		n.numbers = numbers
+		n.numbers = append([]int{}, numbers...)
 	default:
 		n.numbers = intersect(n.numbers, numbers)
 	}
@@ -117,8 +115,8 @@ func (n *narrowing) keep(numbers []int, err error) {
 func (n *narrowing) keepAny(keys ...index.Key) {
 	switch {
 	case len(keys) == 0 || n.err != nil:
-	case len(keys) == 1 && n.numbers != nil:
-		n.numbers, n.err = n.catalog.among(n.numbers, keys[0])
+	case len(keys) == 1:
+		n.keep(n.catalog.rowsWith(keys[0]))
 	default:
 		n.keep(n.catalog.find(keys...))
 	}
