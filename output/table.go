@@ -34,7 +34,12 @@ const (
 
 // Table adds rows under a header, fitted to the terminal. An empty cell shows as a dash, and an empty column is left out.
 func (p *Page) Table(columns []Column, rows [][]Span) {
-	for _, line := range p.TableLines(0, columns, rows) {
+	lines, size := p.TableLines(0, columns, rows), 0
+	for _, line := range lines {
+		size += len(line.text) + 1
+	}
+	p.text.Grow(size)
+	for _, line := range lines {
 		p.Rendered(line)
 	}
 }
@@ -43,7 +48,10 @@ func (p *Page) Table(columns []Column, rows [][]Span) {
 type TableLine struct{ text string }
 
 // Rendered adds a line of a table.
-func (p *Page) Rendered(line TableLine) { p.text.WriteString(line.text + "\n") }
+func (p *Page) Rendered(line TableLine) {
+	p.text.WriteString(line.text)
+	p.text.WriteByte('\n')
+}
 
 // TableLines lays out a header and then each row, for a caller that puts other lines between them.
 func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLine {
@@ -72,7 +80,7 @@ func (p *Page) TableLines(indent int, columns []Column, rows [][]Span) []TableLi
 	if p.Width > 0 {
 		fit(columns, widths, p.Width-indent)
 	}
-	var lines []TableLine
+	lines := make([]TableLine, 0, len(grid))
 	for line := range strings.Lines(p.render(columns, widths, grid)) {
 		lines = append(lines, TableLine{strings.Repeat(" ", indent) + withoutPadding(line)})
 	}

@@ -77,7 +77,7 @@ func (l *SpendLookup) Params() []param.Param {
 
 // ByCalendar reports whether the groups depend on the zone.
 func (l *SpendLookup) ByCalendar() bool {
-	return slices.ContainsFunc(l.By, func(name string) bool { return name == "day" || name == "week" || name == "month" })
+	return slices.ContainsFunc(l.By, cost.IsCalendar)
 }
 
 // Dimensions is By, or the default grouping.
@@ -184,8 +184,8 @@ func (l *SpendLookup) count(ctx context.Context, r *reading, query store.Query) 
 	}
 	var runs store.Runs
 	//nolint:gocritic // A method value would keep the first page's runs.
-	ledger := func(of *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
-		return runs.Charges(of, within, visit)
+	ledger := func(of *cost.Step, within cost.Period, grain cost.Grain, visit func(*cost.Charge)) error {
+		return runs.Charges(of, within, grain, visit)
 	}
 	counter := cost.NewCounter(l.Dimensions(), l.Zone, &query.Filter, ledger)
 	counter.SumSnapshots, counter.Limit, counter.Spans = l.SumSnapshots, l.Limit, l.Spans

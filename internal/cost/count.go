@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,9 +11,9 @@ import (
 	"egg-checkpoint/checkpoint"
 )
 
-// Ledger passes on the charges of a detailed step's checkpoint within a period. A charge lasts only until visit returns.
-// It must be safe for concurrent use.
-type Ledger func(of *Step, within Period, visit func(*Charge)) error
+// Ledger passes on the charges of a detailed step's checkpoint within a period, in sums no coarser than a grain.
+// A charge lasts only until visit returns. It must be safe for concurrent use.
+type Ledger func(of *Step, within Period, grain Grain, visit func(*Charge)) error
 
 // Counter adds up settled steps.
 type Counter struct {
@@ -26,6 +27,7 @@ type Counter struct {
 	filter           *checkpoint.Filter
 	zone             *time.Location
 	period           Period
+	grain            Grain
 	ledger           Ledger
 	groups, byStatus *grouper
 	spend            Spend
@@ -39,8 +41,12 @@ type Counter struct {
 // NewCounter groups by some cost.Dimensions. Of the filter it applies the period and the branch, which go by each response,
 // and the status and the person, which are those of the whole run.
 func NewCounter(by []string, zone *time.Location, filter *checkpoint.Filter, ledger Ledger) *Counter {
+	grain := Day
+	if slices.ContainsFunc(by, IsCalendar) {
+		grain = Quarter
+	}
 	return &Counter{
-		filter: filter, zone: zone, period: PeriodOf(filter), ledger: ledger, checked: map[string]bool{},
+		filter: filter, zone: zone, period: PeriodOf(filter), grain: grain, ledger: ledger, checked: map[string]bool{},
 		groups: newGrouper(by, zone), byStatus: newGrouper([]string{"status"}, nil), spend: Spend{By: by},
 	}
 }
@@ -83,7 +89,7 @@ func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
 	}
 	spans := c.spansOf(s)
 	if len(spans) == 0 {
-		return c.ledger(s.Source, part, onBranch)
+		return c.ledger(s.Source, part, c.grain, onBranch)
 	}
 	for i := range spans {
 		within := part.Within(periodOfSpan(spans, i))
@@ -91,7 +97,7 @@ func (c *Counter) eachResponse(s *Step, visit func(*Charge)) error {
 			continue
 		}
 		c.groups.span = &spans[i]
-		if err := c.ledger(s.Source, within, onBranch); err != nil {
+		if err := c.ledger(s.Source, within, c.grain, onBranch); err != nil {
 			return err
 		}
 	}
@@ -210,6 +216,9 @@ func (c *Counter) add(s *Step) error {
 
 // addWhole adds the step's uses wherever their times and branches do not matter. They are far fewer than its charges.
 func (c *Counter) addWhole(s *Step, isGrouped bool) {
+	if !isGrouped && len(c.uses) > 0 {
+		c.groups.reserve(s, len(c.uses))
+	}
 	for _, c.whole.Use = range c.uses {
 		c.byStatus.add(s, &c.whole)
 		if !isGrouped {
@@ -239,7 +248,7 @@ func (c *Counter) checkAgainstAgent(s *Step) error {
 	c.checked[strings.Clone(run.ID)] = true
 	check := &c.spend.Reported
 	check.Runs, check.Dollars = check.Runs+1, check.Dollars+run.Reported.Dollars
-	return c.ledger(run, Period{0, run.Reported.At}, func(charge *Charge) { check.Models = AddUse(check.Models, &charge.Use) })
+	return c.ledger(run, Period{0, run.Reported.At}, c.grain, func(charge *Charge) { check.Models = AddUse(check.Models, &charge.Use) })
 }
 
 // Matched is how many steps have matched so far.

@@ -74,6 +74,11 @@ func canonicalModels() func(*Charge) string {
 	}
 }
 
+// IsCalendar reports whether a dimension's groups depend on the time zone.
+func IsCalendar(dimension string) bool {
+	return dimension == "day" || dimension == "week" || dimension == "month"
+}
+
 // calendar spells a charge's day, week or month. Neighbours mostly share a day, so it keeps the last one.
 func calendar(unit string, zone *time.Location) func(*Charge) string {
 	var lastDay [2]int
@@ -98,6 +103,9 @@ func CalendarKey(unit string, at time.Time) string {
 	}
 	return at.Format(time.DateOnly)
 }
+
+// keySeparator is in no stored text, since it is not valid UTF-8.
+const keySeparator = "\xff"
 
 type grouper struct {
 	by     []string
@@ -147,6 +155,13 @@ func (g *grouper) add(s *Step, charge *Charge) {
 	group.Models = AddUse(group.Models, &charge.Use)
 }
 
+// reserve gives a step's group room for some uses, if it is new. The grouper must not split steps.
+func (g *grouper) reserve(s *Step, uses int) {
+	if group := g.groupOf(s, nil); group.Models == nil {
+		group.Models = make([]Use, 0, uses)
+	}
+}
+
 func (g *grouper) groupOf(s *Step, charge *Charge) *tally {
 	sameStep := g.latest != nil && g.latest.last == s
 	same := g.latest != nil
@@ -165,8 +180,7 @@ func (g *grouper) groupOf(s *Step, charge *Charge) *tally {
 	}
 	g.joined = g.joined[:0]
 	for _, key := range g.keys {
-		// No stored text has this byte, which is not valid UTF-8.
-		g.joined = append(append(g.joined, key...), 0xff)
+		g.joined = append(append(g.joined, key...), keySeparator...)
 	}
 	g.latest = g.groups[string(g.joined)]
 	if g.latest == nil {

@@ -32,7 +32,7 @@ func NewRegrouper(by []string, zone *time.Location) *Regrouper {
 		zone: cmp.Or(zone, time.UTC), byModel: slices.Contains(by, "model"), boundaries: map[int64][]int{},
 	}
 	allowed := []string{"status", "repo", "phase", "agent", "role", "person", "program", "model"}
-	if at := slices.IndexFunc(by, func(name string) bool { return name == "day" || name == "week" || name == "month" }); at >= 0 {
+	if at := slices.IndexFunc(by, IsCalendar); at >= 0 {
 		r.unit, allowed = by[at], []string{"status", "repo", by[at]}
 	}
 	if slices.ContainsFunc(by, func(name string) bool { return !slices.Contains(allowed, name) }) {
@@ -104,7 +104,7 @@ func (r *Regrouper) AddSums(sums Sums) {
 }
 
 func timeOf(utcDay int64, quarter int) checkpoint.Time {
-	return checkpoint.Time(utcDay)*day + checkpoint.Time(quarter)*Quarter
+	return checkpoint.Time(utcDay)*Day + checkpoint.Time(quarter)*Quarter
 }
 
 // endOfDay returns the first later quarter of a UTC day that the zone has on another day.

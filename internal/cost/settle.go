@@ -48,10 +48,13 @@ func bySession(steps []*Step) (sessions [][]*Step) {
 		senders.Note(s.Header, s.DeliveredBy)
 	}
 	// The sessions are counted first, so that they can share one array.
-	places, placeOf := make(map[checkpoint.RunID]int32, len(steps)/4), make([]int32, len(steps))
-	var lengths []int
+	places, placeOf := make(map[string]int32, len(steps)*2/3), make([]int32, len(steps))
+	lengths := make([]int32, 0, len(steps))
 	for i, s := range steps {
-		session := senders.RunOf(s.Header, 0)
+		session := s.SessionID
+		if sender := senders.RunOf(s.Header, 0).Sender; sender != "" {
+			session += keySeparator + sender
+		}
 		place, known := places[session]
 		if !known {
 			place, lengths = int32(len(lengths)), append(lengths, 0)

@@ -75,7 +75,7 @@ func TestARunsSpendFallsOnItsDays(t *testing.T) {
 
 // ledgerOf takes a step's Number as its checkpoint's place.
 func ledgerOf(all []*checkpoint.Checkpoint) Ledger {
-	return func(of *Step, within Period, visit func(*Charge)) error {
+	return func(of *Step, within Period, _ Grain, visit func(*Charge)) error {
 		for _, charge := range ChargesOf(all[of.Number]) {
 			if within.Holds(charge.At) {
 				visit(&charge)

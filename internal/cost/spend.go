@@ -102,8 +102,10 @@ func SortGroups(groups []Group, by []string) {
 
 // sortUses makes an answer the same in whatever order it was added up.
 func (s *Spend) sortUses() {
-	for _, group := range slices.Concat(s.Groups, s.ByStatus) {
-		sortUses(group.Models)
+	for _, groups := range [][]Group{s.Groups, s.ByStatus} {
+		for i := range groups {
+			sortUses(groups[i].Models)
+		}
 	}
 	sortUses(s.ByCheckpoint)
 	sortUses(s.Reported.Models)

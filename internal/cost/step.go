@@ -111,15 +111,24 @@ func (p Period) Within(other Period) Period {
 	return Period{max(p.First, other.First), min(p.Last, other.Last)}
 }
 
-// Charge is one response, or the sum of several on one branch, on the same terms and in one Quarter.
+// Charge is one response, or the sum of several on one branch, on the same terms and in one Grain.
 type Charge struct {
 	At     checkpoint.Time
 	Branch string
 	Use
 }
 
-// Quarter is a quarter of an hour. Every time zone's days begin at a whole one, so a sum within one has a single day.
-const Quarter checkpoint.Time = 15 * 60 * 1e6
+// Grain is a length of time within which responses may be added up.
+type Grain = checkpoint.Time
+
+const (
+	// Quarter is a quarter of an hour. Every time zone's days begin at a whole one, so a sum within one has a single day.
+	Quarter Grain = 15 * 60 * 1e6
+	// Day is a UTC day. Prices change only between those.
+	Day = quartersPerDay * Quarter
+
+	quartersPerDay = 96
+)
 
 // ChargesOf returns the responses that a checkpoint's run has paid for, oldest first.
 func ChargesOf(c *checkpoint.Checkpoint) []Charge {

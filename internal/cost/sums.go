@@ -72,11 +72,6 @@ const (
 	reportedNanodollars
 )
 
-const (
-	quartersPerDay = 96
-	day            = quartersPerDay * Quarter
-)
-
 // Add adds other to the sum, or with a sign of -1 takes it away.
 func (s *Numbers) Add(other Numbers, sign int64) {
 	for i, count := range other {
@@ -112,13 +107,14 @@ func (c *Cell) Texts() [11]*string {
 }
 
 func dayAndQuarter(at checkpoint.Time) (int64, int) {
-	sinceMidnight := (at%day + day) % day
-	return int64((at - sinceMidnight) / day), int(sinceMidnight / Quarter)
+	sinceMidnight := (at%Day + Day) % Day
+	return int64((at - sinceMidnight) / Day), int(sinceMidnight / Quarter)
 }
 
 // Count adds the wanted steps, or with a sign of -1 takes them away. The steps must be settled, and the wanted ones whole runs.
 func (s Sums) Count(steps []*Step, wanted func(*Step) bool, ledger Ledger, sign int64) error {
 	counter, sessions := NewCounter(nil, nil, &checkpoint.Filter{}, ledger), map[string][]*Step{}
+	counter.grain = Quarter
 	for _, step := range steps {
 		sessions[step.SessionID] = append(sessions[step.SessionID], step)
 	}

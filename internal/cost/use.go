@@ -78,10 +78,9 @@ func UsesOfTokens(totals []checkpoint.ModelTokens, at checkpoint.Time) []Use {
 // DateOf returns the Terms.Date of an instant: the last change of any price before it, which keeps sums few.
 // After the list was made it is the day, so that a client with a newer list can price the sums of an older server.
 func DateOf(at checkpoint.Time) checkpoint.Time {
-	const day = 24 * 60 * 60 * 1e6
 	dates := shippedDates()
 	if at >= dates.made {
-		return at - at%day
+		return at - at%Day
 	}
 	after, _ := slices.BinarySearch(dates.changes, max(at, 1)+1)
 	return dates.changes[after-1]

@@ -11,6 +11,7 @@ import (
 
 // A record's charges are a list of their kinds, and then a block for each kind in each quarter of an hour.
 // A block starts with its sum, so the single responses are read only where a period ends in the middle of it.
+// Its daily charges are the same with a block for each UTC day, and only the sums. They are far less to read.
 
 // kindOf returns all of a charge that its block's other charges share.
 func kindOf(charge *cost.Charge) cost.Charge {
@@ -27,7 +28,7 @@ type block struct {
 	members     Encoder
 }
 
-func encodeCharges(charges []cost.Charge) (e Encoder) {
+func encodeCharges(charges []cost.Charge, grain cost.Grain) (e Encoder) {
 	if len(charges) == 0 {
 		return nil
 	}
@@ -36,12 +37,15 @@ func encodeCharges(charges []cost.Charge) (e Encoder) {
 	kindNumbers, latest := map[cost.Charge]int{}, map[int]int{}
 	for i := range charges {
 		charge := &charges[i]
+		if !cost.Always.Holds(charge.At) {
+			continue
+		}
 		kind, known := kindNumbers[kindOf(charge)]
 		if !known {
 			kind, kindNumbers[kindOf(charge)] = len(kinds), len(kinds)
 			kinds = append(kinds, kindOf(charge))
 		}
-		if !known || blocks[latest[kind]].first/cost.Quarter != charge.At/cost.Quarter {
+		if !known || blocks[latest[kind]].first/grain != charge.At/grain {
 			latest[kind] = len(blocks)
 			blocks = append(blocks, block{kind: kind, first: charge.At, last: charge.At, sum: kinds[kind].Use})
 		}
@@ -66,7 +70,7 @@ func encodeCharges(charges []cost.Charge) (e Encoder) {
 		e.Int(int64(b.last - b.first))
 		var counts Encoder
 		encodeCounts(&counts, &b.sum)
-		if b.first != b.last {
+		if b.first != b.last && grain == cost.Quarter {
 			counts = append(counts, b.members...)
 		}
 		e.Bytes(counts)
@@ -91,14 +95,14 @@ func decodeCounts(d *Decoder, into *cost.Use) {
 	}
 }
 
-// Lender lends one record's part to use, which must keep nothing of it. It is safe for concurrent use.
+// Lender lends a part of one record to use, which must keep nothing of it. It is safe for concurrent use.
 type Lender interface {
-	Lend(number int, use func(data []byte) error) error
+	Lend(part Parts, number int, use func(data []byte) error) error
 }
 
 // SetChargeLender has the record's charges read only when they are needed, since all at once they would fill memory.
 func (r *Record) SetChargeLender(lender Lender, number int) {
-	r.loaded, r.charges, r.chargesNumber = r.loaded|WithCharges, lender, int32(number)
+	r.loaded, r.charges, r.chargesNumber = r.loaded|Charges, lender, int32(number)
 }
 
 // chargeReader is room that is used again from record to record.
@@ -136,12 +140,16 @@ func (c *chargeReader) decodeKinds(d *Decoder) []cost.Charge {
 	return c.kinds
 }
 
-// Charges passes on what the record's run has paid for within a period. A charge lasts only until visit returns.
-func (r *Record) Charges(within cost.Period, visit func(*cost.Charge)) error {
-	if r.charges != nil {
-		return r.charges.Lend(int(r.chargesNumber), func(data []byte) error { return visitCharges(data, within, visit) })
+// Charges passes on what the record's run has paid for, as a cost.Ledger does.
+func (r *Record) Charges(within cost.Period, grain cost.Grain, visit func(*cost.Charge)) error {
+	part := WithCharges
+	if within == cost.Always && grain == cost.Day {
+		part = WithDailyCharges
 	}
-	data, err := r.part(WithCharges)
+	if r.charges != nil {
+		return r.charges.Lend(part, int(r.chargesNumber), func(data []byte) error { return visitCharges(data, within, visit) })
+	}
+	data, err := r.part(part)
 	if err != nil {
 		return err
 	}
@@ -196,6 +204,6 @@ func visitMembers(members *Decoder, charge *cost.Charge, within cost.Period, vis
 
 // Uses returns all that the run has used so far, by what its price depends on. It needs the Charges, and is nil without responses.
 func (r *Record) Uses() (uses []cost.Use, err error) {
-	err = r.Charges(cost.Always, func(charge *cost.Charge) { uses = cost.AddUse(uses, &charge.Use) })
+	err = r.Charges(cost.Always, cost.Day, func(charge *cost.Charge) { uses = cost.AddUse(uses, &charge.Use) })
 	return slices.Clip(uses), err
 }

@@ -30,13 +30,15 @@ func TestTheAgentsCostOutlastsRecordsMarkersAndSums(t *testing.T) {
 	expect("the record", testkit.Must(record.Uses()), whole)
 
 	var last []cost.Use
-	testkit.Check(t, record.Charges(cost.Period{First: 3, Last: 10}, func(charge *cost.Charge) { last = append(last, charge.Use) }))
+	testkit.Check(t, record.Charges(cost.Period{First: 3, Last: 10}, cost.Day, func(charge *cost.Charge) {
+		last = append(last, charge.Use)
+	}))
 	expect("a part of a block", last, cost.Caveats{ByAgent: 0.5})
 
 	steps, sums := []*cost.Step{{Header: &c.Header, Totals: &record.Facts.Totals}}, cost.Sums{}
 	cost.Settle(steps)
-	ledger := func(_ *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
-		return record.Charges(within, visit)
+	ledger := func(_ *cost.Step, within cost.Period, grain cost.Grain, visit func(*cost.Charge)) error {
+		return record.Charges(within, grain, visit)
 	}
 	testkit.Check(t, sums.Count(steps, func(*cost.Step) bool { return true }, ledger, 1))
 	regrouper := cost.NewRegrouper([]string{"model"}, nil)

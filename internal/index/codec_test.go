@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"egg-checkpoint/checkpoint"
+	"egg-checkpoint/internal/cost"
 	"egg-checkpoint/internal/testkit"
 )
 
@@ -54,15 +55,16 @@ func sample() *checkpoint.Checkpoint {
 func errorOf[T any](_ T, err error) error { return err }
 
 var readers = map[Parts]func(*Record) error{
-	WithCharges:   func(r *Record) error { return errorOf(r.Uses()) },
-	WithFiles:     func(r *Record) error { return errorOf(r.Files()) },
-	WithEntries:   func(r *Record) error { return errorOf(r.Entries()) },
-	WithDigest:    func(r *Record) error { return errorOf(r.Digest()) },
-	WithTexts:     func(r *Record) error { return errorOf(r.Texts()) },
-	WithPassages:  func(r *Record) error { return errorOf(r.Passages()) },
-	WithSightings: func(r *Record) error { return errorOf(r.Sightings()) },
-	WithIncidents: func(r *Record) error { return errorOf(r.Incidents()) },
-	WithLength:    func(r *Record) error { return errorOf(r.Length()) },
+	WithCharges:      func(r *Record) error { return r.Charges(cost.Always, cost.Quarter, func(*cost.Charge) {}) },
+	WithDailyCharges: func(r *Record) error { return errorOf(r.Uses()) },
+	WithFiles:        func(r *Record) error { return errorOf(r.Files()) },
+	WithEntries:      func(r *Record) error { return errorOf(r.Entries()) },
+	WithDigest:       func(r *Record) error { return errorOf(r.Digest()) },
+	WithTexts:        func(r *Record) error { return errorOf(r.Texts()) },
+	WithPassages:     func(r *Record) error { return errorOf(r.Passages()) },
+	WithSightings:    func(r *Record) error { return errorOf(r.Sightings()) },
+	WithIncidents:    func(r *Record) error { return errorOf(r.Incidents()) },
+	WithLength:       func(r *Record) error { return errorOf(r.Length()) },
 }
 
 func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {

@@ -63,7 +63,9 @@ func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 		Role: c.Role(), Model: string(c.Session.Model), Title: header.Title, Person: header.Person, Program: header.Program,
 		Checkout: c.CheckoutPath, DeliveredAs: c.DeliveredAs, Commits: commits, Totals: cost.TotalsOf(c),
 	})
-	d.Parts[WithCharges.Number()] = encodeCharges(cost.ChargesOf(c))
+	charges := cost.ChargesOf(c)
+	d.Parts[WithCharges.Number()] = encodeCharges(charges, cost.Quarter)
+	d.Parts[WithDailyCharges.Number()] = encodeCharges(charges, cost.Day)
 
 	tops, files := session.CheckoutsOf(c), make([]summary.File, len(c.Files))
 	for i, file := range c.Files {

@@ -19,7 +19,7 @@ import (
 )
 
 // Version names what is derived and how it is encoded. Raise it when either changes; a test fails until you do.
-const Version = "v6"
+const Version = "v7"
 
 // Parts is a set of the parts of a record. A question asks only for those that it reads.
 type Parts uint16
@@ -28,6 +28,7 @@ type Parts uint16
 const (
 	WithFacts Parts = 1 << iota
 	WithCharges
+	WithDailyCharges
 	WithFiles
 	WithEntries
 	WithTrail
@@ -48,11 +49,14 @@ const (
 
 // The derived parts, in groups that are made together. Basics take little work, so `list` and `cost` wait for no others.
 const (
-	Basics  = WithFacts | WithCharges | WithFiles | WithEntries | WithTrail
+	Basics  = WithFacts | Charges | WithFiles | WithEntries | WithTrail
 	Details = WithDigest | WithTexts | WithPassages | WithSightings | WithIncidents | WithWork | WithActivity
 	// Words also has the counts of the checkpoint's terms, for ranked search.
 	Words = WithLength
 )
+
+// Charges are the parts that Record.Charges chooses from. They are asked for together.
+const Charges = WithCharges | WithDailyCharges
 
 // Has reports whether the set has any of some parts.
 func (p Parts) Has(some Parts) bool { return p&some != 0 }
@@ -82,7 +86,7 @@ type Record struct {
 	Problem error
 
 	encoded *[PartCount][]byte
-	// charges, if set, has the part WithCharges.
+	// charges, if set, has the Charges.
 	charges       Lender
 	chargesNumber int32
 	loaded        Parts

@@ -7,7 +7,7 @@ import (
 )
 
 // SpendParts are the parts that Settle needs.
-const SpendParts = index.WithFacts | index.WithCharges
+const SpendParts = index.WithFacts | index.Charges
 
 // Runs is some records, with what each of them spent.
 type Runs struct {
@@ -35,8 +35,8 @@ func Settle(records []*Record) Runs {
 }
 
 // Charges is the cost.Ledger of the steps.
-func (r Runs) Charges(of *cost.Step, within cost.Period, visit func(*cost.Charge)) error {
-	return r.records[of.Number].Charges(within, visit)
+func (r Runs) Charges(of *cost.Step, within cost.Period, grain cost.Grain, visit func(*cost.Charge)) error {
+	return r.records[of.Number].Charges(within, grain, visit)
 }
 
 // RunsOf returns the run of each record. They must have their facts, and be all of their sessions.

@@ -54,20 +54,25 @@ func hasTitles(report *cost.Report) bool {
 
 // inReadingOrder returns a report's lines with phases as a pipeline runs them, and sessions with the costliest first,
 // since neither means anything by its spelling. They must not be changed.
-func inReadingOrder(report *cost.Report) []cost.Line {
+func inReadingOrder(report *cost.Report) []*cost.Line {
+	lines := make([]*cost.Line, len(report.Breakdown))
+	for i := range lines {
+		lines[i] = &report.Breakdown[i]
+	}
 	switch {
 	case report.By[0] == "phase":
-		return slices.SortedStableFunc(slices.Values(report.Breakdown), func(a, b cost.Line) int {
+		slices.SortStableFunc(lines, func(a, b *cost.Line) int {
 			return phaseOrder(checkpoint.Label(a.Phase)) - phaseOrder(checkpoint.Label(b.Phase))
 		})
 	case slices.Equal(report.By, []string{"session"}):
-		sorted := slices.Clone(report.Breakdown)
-		slices.SortFunc(sorted, func(a, b cost.Line) int {
-			return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(a.Keys[0], b.Keys[0]))
+		slices.SortFunc(lines, func(a, b *cost.Line) int {
+			if a.Cost == b.Cost {
+				return cmp.Compare(a.Keys[0], b.Keys[0])
+			}
+			return cmp.Compare(b.Cost, a.Cost)
 		})
-		return sorted
 	}
-	return report.Breakdown
+	return lines
 }
 
 func costTable(page *output.Page, report *cost.Report) {
@@ -99,9 +104,9 @@ func costTable(page *output.Page, report *cost.Report) {
 			output.S(text.Count(line.Checkpoints)),
 			output.S(rough(line.Input)), output.S(rough(line.Output)), output.S(rough(line.CacheRead+line.CacheWrite)))
 	}
-	var rows [][]output.Span
+	rows := make([][]output.Span, 0, len(report.Breakdown)+1)
 	for _, line := range inReadingOrder(report) {
-		rows = append(rows, row(line, output.Plain, Share(line.Cost, report.Total), bar(line.Cost, largest)))
+		rows = append(rows, row(*line, output.Plain, Share(line.Cost, report.Total), bar(line.Cost, largest)))
 	}
 	total := report.TotalLine()
 	total.Keys = make([]string, len(report.By))

@@ -181,7 +181,7 @@ type lentPages [32]struct {
 
 var spareLentPages = sync.Pool{New: func() any { return new(lentPages) }}
 
-// Lend implements index.Lender. Unlike Record, it is safe for concurrent use and keeps no page.
+// Lend lends a record to use. Unlike Record, it is safe for concurrent use and keeps no page.
 func (c *listReader) Lend(number int, use func([]byte) error) error {
 	at := c.list.pageOf(number)
 	if at < 0 {

@@ -78,7 +78,15 @@ func bySegment(records []*store.Record, segments []*segment, keys []contentKey) 
 func (h heldRecords) setParts(parts index.Parts, terms []string) error {
 	// In this order, no page is read twice.
 	slices.SortFunc(h.records, func(a, b heldRecord) int { return a.inSegment - b.inSegment })
-	for part := range parts.Each() {
+	if parts.Has(index.Charges) {
+		lender := &chargeLender{h.segment.file.List(partList(index.WithCharges)), h.segment.file.List(partList(index.WithDailyCharges))}
+		for _, r := range h.records {
+			if !r.Loaded().Has(index.Charges) {
+				r.SetChargeLender(lender, r.inSegment)
+			}
+		}
+	}
+	for part := range (parts &^ index.Charges).Each() {
 		if err := h.setPart(part); err != nil {
 			return err
 		}
@@ -89,14 +97,20 @@ func (h heldRecords) setParts(parts index.Parts, terms []string) error {
 	return h.countTerms(terms)
 }
 
+// chargeLender is the index.Lender of one segment.
+type chargeLender struct{ all, daily *listReader }
+
+func (l *chargeLender) Lend(part index.Parts, number int, use func([]byte) error) error {
+	if part == index.WithDailyCharges {
+		return l.daily.Lend(number, use)
+	}
+	return l.all.Lend(number, use)
+}
+
 func (h heldRecords) setPart(part index.Parts) error {
 	list := h.segment.file.List(partList(part))
 	for _, r := range h.records {
 		if r.Loaded().Has(part) {
-			continue
-		}
-		if part == index.WithCharges {
-			r.SetChargeLender(list, r.inSegment)
 			continue
 		}
 		data, err := list.Record(r.inSegment)

@@ -22,7 +22,7 @@ var bundles = [...]struct {
 	// pageLength is how many rows with it are fetched at once.
 	pageLength int
 }{
-	{index.WithFacts | index.WithCharges | index.WithTrail, "c.facts", 500},
+	{index.WithFacts | index.Charges | index.WithTrail, "c.facts", 500},
 	{
 		index.WithFiles | index.WithEntries | index.WithDigest | index.WithSightings | index.WithIncidents | index.WithWork | index.WithActivity,
 		"(SELECT details FROM egg_contents b WHERE b.seq = c.seq)", 200,
