@@ -30,7 +30,8 @@ func (syncLookup) Fetch(context.Context, Server) (Answer, error) { return nil, E
 
 func (syncLookup) from(ctx context.Context, r *reading) (Answer, error) {
 	// One small part of each group has the whole group derived.
-	cursor, err := store.Select(ctx, r.view, store.Query{Want: store.Want{Parts: index.WithEntries | index.WithSightings}})
+	const parts = index.WithEntries | index.WithWork | index.WithSightings
+	cursor, err := store.Select(ctx, r.view, store.Query{Want: store.Want{Parts: parts}})
 	if err != nil {
 		return nil, err
 	}

@@ -141,8 +141,8 @@ func (r *Recorder) newJob(ctx context.Context, labels agent.Labels, d config.Des
 func (r *Recorder) buildAll(ctx context.Context, transcripts []agent.Transcript, j job, report *Report) error {
 	results := make([]Report, len(transcripts))
 	building, ctx := errgroup.WithContext(ctx)
-	// Each holds a session in memory, and the disk is the limit well before many cores are. One more works while others wait for it.
-	building.SetLimit(min(runtime.GOMAXPROCS(0)+1, 4))
+	// Each holds a session in memory, and the disk is the limit well before many cores are. Two more work while others wait for it.
+	building.SetLimit(min(runtime.GOMAXPROCS(0)+2, 4))
 	var done atomic.Int64
 	for i, transcript := range transcripts {
 		building.Go(func() error {
@@ -227,7 +227,7 @@ func (r *Recorder) build(ctx context.Context, reader agent.Agent, extent agent.E
 		}
 		captured := Captured{Summary: c.Summarize(), Transcript: path, Redactions: c.Redactions}
 		if j.box != "" {
-			captured.basics = index.DeriveBasics(c)
+			captured.basics = index.Deriver(c)(index.Basics)
 			captured.file, err = j.filing.put(c.ID, content)
 			if errors.Is(err, errDropped) {
 				skipped := Skipped{Transcript: path, Session: checkpoint.Label(c.SessionID), ID: checkpoint.Label(c.ID), Reason: err.Error()}

@@ -79,7 +79,7 @@ func (d *delivery) all(ctx context.Context, parcels []parcel) error {
 func (d *delivery) taken(parcels []parcel) {
 	d.inARow = 0
 	// Freeing a file mostly waits for the disk.
-	const atOnce = 4
+	const atOnce = 16
 	var removing sync.WaitGroup
 	for some := range slices.Chunk(parcels, len(parcels)/atOnce+1) {
 		removing.Go(func() {

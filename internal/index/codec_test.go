@@ -73,7 +73,7 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 		if read(&r) == nil {
 			t.Errorf("part %d is read without being asked for", part.Number())
 		}
-		testkit.Check(t, r.Derive(sample(), Basics|Details|Words, nil))
+		testkit.Check(t, r.Derive(sample(), Basics|Actions|Details|Words, nil))
 		testkit.Check(t, read(&r))
 		whole := r.encoded[part.Number()]
 		if part == WithLength {
@@ -97,9 +97,9 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 func TestWhatIsDerivedChangesOnlyWithTheVersion(t *testing.T) {
 	const want = "v6 656799d70fd593fa"
 	var r Record
-	testkit.Check(t, r.Derive(sample(), Basics|Details, nil))
+	testkit.Check(t, r.Derive(sample(), Basics|Actions|Details, nil))
 	var lines []string
-	for _, derived := range []*Derived{DeriveBasics(sample()), DeriveDetails(sample()), testkit.Must(DeriveWords(&r))} {
+	for _, derived := range []*Derived{Deriver(sample())(Basics | Actions | Details), testkit.Must(DeriveWords(&r))} {
 		for number, data := range derived.Parts {
 			if compressedParts.Has(1<<number) && data != nil {
 				data = testkit.Must(unpack(data))

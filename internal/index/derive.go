@@ -16,7 +16,7 @@ import (
 	"egg-checkpoint/internal/summary"
 )
 
-// Derived is one group of a record's parts, encoded, with the keys under which a store finds them.
+// Derived is some groups of a record's parts, encoded, with the keys under which a store finds them.
 type Derived struct {
 	Parts [PartCount][]byte
 	// Keys are distinct. For Words, Counts says how often each stands.
@@ -50,9 +50,28 @@ func (d *Derived) Into(r *Record, parts Parts) error {
 	return nil
 }
 
-// DeriveBasics derives the parts of the group Basics.
-func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
-	d := &Derived{}
+// Deriver returns a function that derives those of the groups Basics, Actions and Details that have any of some parts.
+// Its calls share their work.
+func Deriver(c *checkpoint.Checkpoint) func(Parts) *Derived {
+	conversation := sync.OnceValue(func() *session.Conversation { return session.ConversationOf(c) })
+	return func(parts Parts) *Derived {
+		d := &Derived{}
+		if parts.Has(Basics) {
+			d.addBasics(c)
+		}
+		if parts.Has(Actions) {
+			d.addActions(conversation())
+		}
+		if parts.Has(Details) {
+			d.addDetails(conversation())
+		}
+		slices.Sort(d.Keys)
+		d.Keys = slices.Compact(d.Keys)
+		return d
+	}
+}
+
+func (d *Derived) addBasics(c *checkpoint.Checkpoint) {
 	header := summary.Of(c).Header
 	trail := pull.TrailOf(c)
 	var commits []session.Commit
@@ -82,7 +101,6 @@ func DeriveBasics(c *checkpoint.Checkpoint) *Derived {
 	if len(entries.First) > 0 {
 		d.Keys = append(d.Keys, FirstMessageKey(entries.First[0]))
 	}
-	return d
 }
 
 // EntriesOf returns a checkpoint's Entries.
@@ -90,11 +108,18 @@ func EntriesOf(c *checkpoint.Checkpoint) Entries {
 	return Entries{Opening: c.FindOpening(), First: c.FirstMessages(), Own: c.OwnEntries(), Removed: c.RemovedEntries}
 }
 
-// DeriveDetails derives the parts of the group Details.
-func DeriveDetails(stored *checkpoint.Checkpoint) *Derived {
-	d, c := &Derived{}, session.ConversationOf(stored)
+func (d *Derived) addActions(c *session.Conversation) {
 	put(d, WithDigest, session.DigestOf(c))
+	written := blame.WorkOf(c)
+	d.addActivity(c, written)
+	work := storedWork(written)
+	put(d, WithWork, work)
+	for _, item := range work {
+		d.Keys = append(d.Keys, WorkKeys(item.Keys)...)
+	}
+}
 
+func (d *Derived) addDetails(c *session.Conversation) {
 	texts := make([]Text, len(c.Messages))
 	for i, message := range c.Messages {
 		texts[i] = Text{message.Role, message.Text()}
@@ -112,17 +137,7 @@ func DeriveDetails(stored *checkpoint.Checkpoint) *Derived {
 			d.Keys = append(d.Keys, SymptomKey(symptom))
 		}
 	}
-
-	written := blame.WorkOf(c)
-	d.addActivity(c, written)
-	work := storedWork(written)
-	put(d, WithWork, work)
-	for _, item := range work {
-		d.Keys = append(d.Keys, WorkKeys(item.Keys)...)
-	}
-	slices.Sort(d.Keys)
-	d.Keys, d.Texts = slices.Compact(d.Keys), searchedTexts(texts, passages, sightings)
-	return d
+	d.Texts = searchedTexts(texts, passages, sightings)
 }
 
 // counters is a pool of term counters, which are quicker for the words that they have met.
@@ -146,18 +161,14 @@ func DeriveWords(r *Record) (*Derived, error) {
 
 // Derive gives a record some parts from its checkpoint, and counts some terms in it. It is for parts that no store has kept.
 func (r *Record) Derive(c *checkpoint.Checkpoint, parts Parts, terms []string) error {
-	if parts.Has(Basics) {
-		if err := DeriveBasics(c).Into(r, Basics); err != nil {
-			return err
+	var groups Parts
+	for _, group := range []Parts{Basics, Actions, Details} {
+		if parts.Has(group) || group == Details && parts.Has(Words) {
+			groups |= group
 		}
 	}
-	if parts.Has(Details | Words) {
-		if err := DeriveDetails(c).Into(r, Details); err != nil {
-			return err
-		}
-	}
-	if !parts.Has(Words) {
-		return nil
+	if err := Deriver(c)(groups).Into(r, groups); err != nil || !parts.Has(Words) {
+		return err
 	}
 	words, err := DeriveWords(r)
 	if err != nil {

@@ -34,7 +34,7 @@ func FuzzAnySessionHasARecord(f *testing.F) {
 		c.Transcript.Messages = append(c.Transcript.Messages,
 			checkpoint.Message{Role: "assistant", Content: checkpoint.Label(reply), Timestamp: c.CreatedAt})
 		var record Record
-		testkit.Check(t, record.Derive(c, Basics|Details, nil))
+		testkit.Check(t, record.Derive(c, Basics|Actions|Details, nil))
 		if trail, err := record.Trail(); err != nil || len(trail.Stretches) == 0 {
 			t.Errorf("its trail is %+v, %v", trail, err)
 		}

@@ -29,7 +29,7 @@ func SymptomKey(symptom string) Key { return KeyOf("symptom", symptom) }
 // AnyFailureKey finds the Details of the checkpoints with a failed call.
 var AnyFailureKey = Key(xxhash.Sum64String("failed"))
 
-// WorkKeys find the Details of the checkpoints that have an edit or a commit with one of these hashes.
+// WorkKeys find the Actions of the checkpoints that have an edit or a commit with one of these hashes.
 func WorkKeys(hashes blame.Hashes) []Key {
 	keys := make([]Key, len(hashes))
 	for i, hash := range hashes {
@@ -38,10 +38,10 @@ func WorkKeys(hashes blame.Hashes) []Key {
 	return keys
 }
 
-// BranchKey finds the Details of the checkpoints with Activity on a branch, whichever branch they ended on.
+// BranchKey finds the Actions of the checkpoints with Activity on a branch, whichever branch they ended on.
 func BranchKey(branch string) Key { return KeyOf("branch", branch) }
 
-// PipelineKey finds the Details of a pipeline's checkpoints.
+// PipelineKey finds the Actions of a pipeline's checkpoints.
 func PipelineKey(pipeline string) Key { return KeyOf("pipeline", pipeline) }
 
 // TermKey finds the Words of the checkpoints with a term of a ranked search.

@@ -49,8 +49,10 @@ const (
 
 // The derived parts, in groups that are made together. Basics take little work, so `list` and `cost` wait for no others.
 const (
-	Basics  = WithFacts | Charges | WithFiles | WithEntries | WithTrail
-	Details = WithDigest | WithTexts | WithPassages | WithSightings | WithIncidents | WithWork | WithActivity
+	Basics = WithFacts | Charges | WithFiles | WithEntries | WithTrail
+	// Actions are what `brief`, `blame` and `review` read, and Details what `search` and `errors` do.
+	Actions = WithDigest | WithWork | WithActivity
+	Details = WithTexts | WithPassages | WithSightings | WithIncidents
 	// Words also has the counts of the checkpoint's terms, for ranked search.
 	Words = WithLength
 )

@@ -16,7 +16,7 @@ type Addition struct {
 	// StoredSummary, if set, is Summary as another store has it, with any keys that are not ours.
 	StoredSummary []byte
 	Content       func() ([]byte, error)
-	// Basics, if set, is what index.DeriveBasics gives for Content. It spares a store from reading back what it wrote.
+	// Basics, if set, is that group as it is derived from Content. It spares a store from reading back what it wrote.
 	Basics *index.Derived
 	// Scope is what its sender may see. An id that is taken outside it does not count as stored.
 	Scope Scope

@@ -35,7 +35,7 @@ func found(t *testing.T, files fstest.MapFS, dir, word string) (withText, withTe
 	t.Helper()
 	testkit.Check(t, New(source.Folder{Name: "the store", Files: files}, dir).Read(t.Context(), func(view store.View) error {
 		withText, withTerm = 0, 0
-		want := store.Want{Parts: index.Basics | index.Details | index.Words, Terms: []string{word}}
+		want := store.Want{Parts: index.Basics | index.Actions | index.Details | index.Words, Terms: []string{word}}
 		records, err := store.All(t.Context(), view, store.Query{EveryText: []string{word}, Want: want})
 		for i := 0; i < len(records) && err == nil; i++ {
 			var texts []index.Text
@@ -66,7 +66,7 @@ func cachedFiles(dir string, prefixes ...string) (paths []string) {
 	return paths
 }
 
-var everyPrefix = []string{catalogPrefix, layers[basics].prefix, layers[details].prefix, layers[words].prefix}
+var everyPrefix = []string{catalogPrefix, layers[basics].prefix, layers[actions].prefix, layers[details].prefix, layers[words].prefix}
 
 func TestADamagedFileIsMadeAgain(t *testing.T) {
 	files, dir := saying(t, "a refund", "the logo", "another refund"), t.TempDir()

@@ -76,7 +76,7 @@ func pageLength(parts index.Parts) int {
 	switch {
 	case parts.Has(index.WithTexts | index.WithPassages):
 		return 64
-	case parts.Has(index.Details | index.WithFiles | index.WithEntries):
+	case parts.Has(index.Actions | index.Details | index.WithFiles | index.WithEntries):
 		return 512
 	}
 	return 1 << 30

@@ -35,7 +35,7 @@ func derivedLayers(parts index.Parts) (needed []layer) {
 	if parts.Has(index.Words) {
 		parts |= index.Details
 	}
-	for _, l := range []layer{basics, details, words} {
+	for _, l := range []layer{basics, actions, details, words} {
 		if parts.Has(layers[l].parts) {
 			needed = append(needed, l)
 		}
@@ -103,7 +103,7 @@ func (v *View) fill(ctx context.Context, numbers []int, keys []contentKey, want 
 		f.leaveUnread(keys, missing[want.MostRead:])
 		missing = missing[:want.MostRead]
 	}
-	err := v.derive(ctx, f, pick(numbers, missing), slices.Contains(needed, details))
+	err := v.derive(ctx, f, pick(numbers, missing), want.Parts)
 	if err == nil && want.Parts.Has(index.Words) {
 		err = v.deriveWords(ctx, f, pick(keys, v.lacking(f.segments[words], keys)))
 	}
@@ -193,28 +193,32 @@ func (d *deriving) finish(f *filled) (err error) {
 	return err
 }
 
-// derive reads checkpoints and derives their basics, and perhaps their details, on all cores.
-func (v *View) derive(ctx context.Context, f *filled, numbers []int, withDetails bool) error {
+// derive reads checkpoints and derives their basics and the layers that some parts need, on all cores. It leaves out the words.
+func (v *View) derive(ctx context.Context, f *filled, numbers []int, parts index.Parts) error {
 	refs, err := v.catalog.refsOf(numbers)
 	if err != nil || len(refs) == 0 {
 		return err
 	}
 	d, had := v.startDeriving(f, len(refs)), f.segments
 	lacks := func(l layer, key contentKey) bool { return locate(had[l], []contentKey{key})[0].segment < 0 }
+	wanted := derivedLayers(parts | index.Basics)
 	take := func(item source.Item) error {
 		var derived [layerCount]*index.Derived
 		key := keyOf(item.Ref)
 		c, problem := item.Parse()
-		if problem == nil && lacks(basics, key) {
-			derived[basics] = index.DeriveBasics(c)
+		if problem != nil {
+			return d.take(key, derived, problem)
 		}
-		if problem == nil && withDetails && lacks(details, key) {
-			derived[details] = index.DeriveDetails(c)
+		derive := index.Deriver(c)
+		for _, l := range wanted {
+			if l != words && lacks(l, key) {
+				derived[l] = derive(layers[l].parts)
+			}
 		}
-		if problem == nil && item.Costly {
+		if item.Costly {
 			derived[contents] = keptContent(item.Data)
 		}
-		return d.take(key, derived, problem)
+		return d.take(key, derived, nil)
 	}
 
 	// A fixed set of workers is used, since a new goroutine spends much of a small checkpoint's time growing its stack.

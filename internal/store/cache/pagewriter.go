@@ -74,6 +74,10 @@ func (l *listWriter) closePage() {
 		return
 	}
 	l.pages = append(l.pages, page{l.count - l.records, int64(len(l.file.data)), len(l.open), checksum(l.open)})
+	if data := l.file.data; cap(data)-len(data) < len(l.open) {
+		// append grows a large slice by only a quarter, and so would copy it many times.
+		l.file.Grow(len(data) + len(l.open))
+	}
 	l.file.data = append(l.file.data, l.open...)
 	l.open, l.records = l.open[:0], 0
 }

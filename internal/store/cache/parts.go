@@ -16,7 +16,7 @@ func (f *filled) setParts(records []*store.Record, keys []contentKey, want store
 	for i := 0; i < len(records) && len(f.problems) > 0; i++ {
 		records[i].Problem = f.problems[keys[i]]
 	}
-	for _, l := range []layer{basics, details, words} {
+	for _, l := range []layer{basics, actions, details, words} {
 		parts := want.Parts & layers[l].parts
 		if parts == 0 {
 			continue

@@ -20,6 +20,7 @@ type layer int
 
 const (
 	basics layer = iota
+	actions
 	details
 	words
 	// contents has the files of the checkpoints that are slow to get again.
@@ -30,7 +31,10 @@ const (
 var layers = [layerCount]struct {
 	prefix string
 	parts  index.Parts
-}{{"basics-", index.Basics}, {"details-", index.Details}, {"words-", index.Words}, {"contents-", index.WithContent}}
+}{
+	{"basics-", index.Basics}, {"actions-", index.Actions}, {"details-", index.Details},
+	{"words-", index.Words}, {"contents-", index.WithContent},
+}
 
 const (
 	// These limit the size of a segment, which is built in memory.

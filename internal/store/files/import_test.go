@@ -25,7 +25,7 @@ func imported() (made []store.Addition) {
 		}
 		c.Transcript = &checkpoint.Transcript{Messages: []checkpoint.Message{{Content: checkpoint.Label(fmt.Sprintf("%x", noise))}}}
 		content := func() ([]byte, error) { return layout.Encode(c) }
-		made = append(made, store.Addition{Summary: c.Summarize(), Basics: index.DeriveBasics(c), Content: content})
+		made = append(made, store.Addition{Summary: c.Summarize(), Basics: index.Deriver(c)(index.Basics), Content: content})
 	}
 	return made
 }

@@ -73,7 +73,7 @@ type keys struct {
 	lengths search.Counts
 }
 
-func keysOf(c *checkpoint.Checkpoint, record *index.Record, basics, details *index.Derived) (k keys, err error) {
+func keysOf(c *checkpoint.Checkpoint, record *index.Record, derived *index.Derived) (k keys, err error) {
 	words, err := index.DeriveWords(record)
 	if err != nil {
 		return k, err
@@ -83,7 +83,7 @@ func keysOf(c *checkpoint.Checkpoint, record *index.Record, basics, details *ind
 		k.counts[i] = packCounts(counts)
 	}
 
-	others := slices.Concat(basics.Keys, details.Keys)
+	others := slices.Clone(derived.Keys)
 	person := cmp.Or(record.Person, record.Facts.Person)
 	for _, name := range checkpoint.PersonKeys(person) {
 		others = append(others, personKey(name))
@@ -104,7 +104,7 @@ func keysOf(c *checkpoint.Checkpoint, record *index.Record, basics, details *ind
 	k.keys = append(k.keys, slices.Compact(others)...)
 
 	var signature text.Signature
-	for _, text := range details.Texts {
+	for _, text := range derived.Texts {
 		signature.AddWords(text)
 	}
 	k.grams = signature.Numbers()

@@ -24,7 +24,7 @@ var bundles = [...]struct {
 }{
 	{index.WithFacts | index.Charges | index.WithTrail, "c.facts", 500},
 	{
-		index.WithFiles | index.WithEntries | index.WithDigest | index.WithSightings | index.WithIncidents | index.WithWork | index.WithActivity,
+		index.WithFiles | index.WithEntries | index.Actions | index.WithSightings | index.WithIncidents,
 		"(SELECT details FROM egg_contents b WHERE b.seq = c.seq)", 200,
 	},
 	{index.WithTexts | index.WithPassages, "(SELECT texts FROM egg_contents b WHERE b.seq = c.seq)", 32},
@@ -40,15 +40,11 @@ func pageLength(parts index.Parts) int {
 	return length
 }
 
-func encodeBundles(basics, details *index.Derived) (encoded [len(bundles)][]byte) {
+func encodeBundles(derived *index.Derived) (encoded [len(bundles)][]byte) {
 	for i, bundle := range bundles {
 		var parts index.Derived
 		for part := range bundle.parts.Each() {
-			from := details
-			if part.Has(index.Basics) {
-				from = basics
-			}
-			parts.Parts[part.Number()] = from.Parts[part.Number()]
+			parts.Parts[part.Number()] = derived.Parts[part.Number()]
 		}
 		encoded[i] = index.Encode(nil, &parts.Parts)
 	}

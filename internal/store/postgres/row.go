@@ -39,16 +39,17 @@ func (r *row) derive() error {
 	if err != nil {
 		return fmt.Errorf("cannot store %s: %w", r.summary.ID, err)
 	}
-	record, basics, details := &index.Record{Summary: r.summary}, index.DeriveBasics(c), index.DeriveDetails(c)
-	if err := cmp.Or(basics.Into(record, index.Basics), details.Into(record, index.Details)); err != nil {
+	const groups = index.Basics | index.Actions | index.Details
+	record, derived := &index.Record{Summary: r.summary}, index.Deriver(c)(groups)
+	if err := derived.Into(record, groups); err != nil {
 		return err
 	}
-	r.body, r.bundles, r.facts = index.Compress(r.content), encodeBundles(basics, details), record.Facts
+	r.body, r.bundles, r.facts = index.Compress(r.content), encodeBundles(derived), record.Facts
 	r.spentFrom = r.summary.CreatedAt
 	if responses := c.Responses(); len(responses) > 0 {
 		r.spentFrom = responses[0].At
 	}
-	r.keys, err = keysOf(c, record, basics, details)
+	r.keys, err = keysOf(c, record, derived)
 	return err
 }
 
