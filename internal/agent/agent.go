@@ -30,7 +30,7 @@ type Agent interface {
 	// OfCheckout lists the transcripts of a checkout's sessions that have been active since a time, and says where it looked.
 	OfCheckout(top string, since time.Time) (transcripts []Transcript, searched string)
 	// Claim lists the transcripts in a file, if it is this agent's. A part, such as a subagent's file, is read with its session.
-	Claim(file string) (transcripts []string, isPart bool)
+	Claim(file string, peek Peek) (transcripts []string, isPart bool)
 	// Orphans lists the transcripts whose folders are gone, of any repository. Some may be of a removed worktree.
 	Orphans() []Orphan
 	// Stamp returns a text that changes whenever Read would find anything else in a transcript, or "" if it cannot tell.

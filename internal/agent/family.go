@@ -17,7 +17,7 @@ func (f *Finder) ReadFamily(extent Extent, into *Reading, read func(*Thread) err
 		// This spares it the heads of months of other sessions.
 		active = LastWritten(extent.Path).Add(-24 * time.Hour)
 	}
-	family, err := f.familyOf(extent.Path, active)
+	family, err := f.familyOf(extent.Path, PeekAt(extent.Path), active)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,14 @@ type Head struct {
 	Repository     Repository
 }
 
+// Peek returns the first few thousand bytes of a file's text, which must not be changed.
+type Peek func() ([]byte, error)
+
+// PeekAt reads a file at most once, however many agents look at it.
+func PeekAt(file string) Peek {
+	return sync.OnceValues(func() ([]byte, error) { return jsonl.Opening(file) })
+}
+
 // ErrForeign is Layout.Head's answer for a file that is not this agent's.
 var ErrForeign = errors.New("it is no transcript of this agent")
 
@@ -31,7 +39,7 @@ type Layout interface {
 	RootOf(file string) string
 	// Files lists the files of a root that may be transcripts.
 	Files(root string) []string
-	Head(file string) (Head, error)
+	Head(file string, peek Peek) (Head, error)
 	// IsTalk tells a line of the conversation from the bookkeeping that follows a session's end.
 	IsTalk(line []byte) bool
 }
@@ -71,7 +79,7 @@ func (f *Finder) indexOf(files []string) *index {
 	found := &index{byFile: map[string]*Family{}}
 	heads, parents := map[string]Head{}, map[string]string{}
 	for _, file := range files {
-		head, err := f.Layout.Head(file)
+		head, err := f.Layout.Head(file, PeekAt(file))
 		if errors.Is(err, ErrForeign) || err == nil && head.Folder == "" && head.Parent == "" {
 			found.unplaced = append(found.unplaced, file)
 		}
@@ -131,16 +139,13 @@ func (f *Finder) wholeRoot(root string) *index {
 	return f.roots[root]
 }
 
-// FamilyOf returns the session that a file is part of.
-func (f *Finder) FamilyOf(file string) (*Family, error) { return f.familyOf(file, time.Time{}) }
-
-// familyOf leaves out the files that have not been active since a time.
-func (f *Finder) familyOf(file string, since time.Time) (*Family, error) {
+// familyOf returns the session that a file is part of. It leaves out the files that have not been active since a time.
+func (f *Finder) familyOf(file string, peek Peek, since time.Time) (*Family, error) {
 	file, err := filepath.Abs(file)
 	if err != nil {
 		return nil, err
 	}
-	head, err := f.Layout.Head(file)
+	head, err := f.Layout.Head(file, peek)
 	if err != nil {
 		return nil, err
 	}
@@ -220,8 +225,8 @@ func (f *Finder) Everywhere(since time.Time) (transcripts []Transcript) {
 }
 
 // Claim implements Agent. Any file of a session stands for all of it.
-func (f *Finder) Claim(file string) (transcripts []string, isPart bool) {
-	family, err := f.FamilyOf(file)
+func (f *Finder) Claim(file string, peek Peek) (transcripts []string, isPart bool) {
+	family, err := f.familyOf(file, peek, time.Time{})
 	if err != nil || len(family.Own) == 0 {
 		return nil, err == nil
 	}
@@ -253,7 +258,7 @@ func (f *Finder) Orphans() (orphans []Orphan) {
 
 // Stamp implements Agent.
 func (f *Finder) Stamp(path string) string {
-	family, err := f.FamilyOf(path)
+	family, err := f.familyOf(path, PeekAt(path), time.Time{})
 	if err != nil {
 		return ""
 	}

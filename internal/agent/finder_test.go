@@ -22,7 +22,7 @@ func (n *named) RootOf(string) string      { return n.dir }
 func (*named) IsTalk([]byte) bool          { return true }
 func (*named) Files(root string) []string  { return Under(root, 0, func(string) bool { return true }) }
 
-func (n *named) Head(file string) (Head, error) {
+func (n *named) Head(file string, _ Peek) (Head, error) {
 	n.opened = append(n.opened, filepath.Base(file))
 	words := strings.Split(filepath.Base(file), ".")
 	if len(words) != 3 {
@@ -49,10 +49,10 @@ func TestAFileThatCannotBeReadIsListedAndStopsNoOther(t *testing.T) {
 func TestASubagentsFileStandsForItsSessionIfThatIsThere(t *testing.T) {
 	layout := folderOf(t, "1.a.", "2.a.", "3.b.a", "4.c.gone")
 	finder := &Finder{Layout: layout}
-	if found, _ := finder.Claim(filepath.Join(layout.dir, "3.b.a")); len(found) != 1 || filepath.Base(found[0]) != "2.a." {
+	if found, _ := finder.Claim(filepath.Join(layout.dir, "3.b.a"), nil); len(found) != 1 || filepath.Base(found[0]) != "2.a." {
 		t.Errorf("it stands for %v", found)
 	}
-	if found, isPart := finder.Claim(filepath.Join(layout.dir, "4.c.gone")); len(found) > 0 || !isPart {
+	if found, isPart := finder.Claim(filepath.Join(layout.dir, "4.c.gone"), nil); len(found) > 0 || !isPart {
 		t.Errorf("an orphan stands for %v", found)
 	}
 }

@@ -70,8 +70,9 @@ type claimed struct {
 
 // claim asks the first agent last, since it goes by a file's name alone.
 func (all List) claim(file string) (c claimed) {
+	peek := PeekAt(file)
 	for _, agent := range slices.Concat(all[1:], all[:1]) {
-		found, isPart := agent.Claim(file)
+		found, isPart := agent.Claim(file, peek)
 		for _, name := range found {
 			c.transcripts = append(c.transcripts, Transcript{Path: name, Agent: agent})
 		}

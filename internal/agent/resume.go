@@ -19,7 +19,7 @@ type Resumption struct {
 
 // Resumption reads the session's id and folder from the start of its file.
 func (f *Finder) Resumption(command, path string) Resumption {
-	head, _ := f.Layout.Head(path)
+	head, _ := f.Layout.Head(path, PeekAt(path))
 	return Resumption{Command: command, Session: head.ID, Folder: head.Folder}
 }
 

@@ -136,7 +136,7 @@ func isFileName(text string) bool {
 }
 
 // Claim implements agent.Agent. It goes by the name alone, since a transcript may begin with any kind of line.
-func (*Agent) Claim(file string) (transcripts []string, part bool) {
+func (*Agent) Claim(file string, _ agent.Peek) (transcripts []string, part bool) {
 	if name := filepath.Base(file); isPart(name) || !isLines(name) {
 		return nil, isPart(name)
 	}

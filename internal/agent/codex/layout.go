@@ -75,13 +75,13 @@ func isRollout(name string) bool { return strings.HasPrefix(name, "rollout-") &&
 // idInName finds the session's id. A later file of the same session has one more after it.
 var idInName = text.LazyRegexp(`[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
-func (layout) Head(file string) (head agent.Head, err error) {
+func (layout) Head(file string, peek agent.Peek) (head agent.Head, err error) {
 	name := filepath.Base(file)
 	if !isLines(name) {
 		return head, agent.ErrForeign
 	}
 	if !isRollout(name) {
-		opening, _ := jsonl.Opening(file)
+		opening, _ := peek()
 		if !bytes.Contains(opening, []byte(`"session_meta"`)) {
 			return head, agent.ErrForeign
 		}

@@ -57,11 +57,11 @@ func (layout) RootOf(file string) string { return file }
 
 func (layout) Files(root string) []string { return []string{root} }
 
-func (layout) Head(file string) (head agent.Head, err error) {
+func (layout) Head(file string, peek agent.Peek) (head agent.Head, err error) {
 	if !strings.HasSuffix(file, ".jsonl") {
 		return head, agent.ErrForeign
 	}
-	opening, err := jsonl.Opening(file)
+	opening, err := peek()
 	if err != nil {
 		return head, err
 	}

@@ -95,11 +95,11 @@ func isDocument(name string) bool { return strings.HasSuffix(name, ".json") }
 // header matches the start of a chat in either layout.
 var header = text.LazyRegexp(`^\s*\{\s*"sessionId"\s*:\s*"([^"]+)"\s*,\s*"projectHash"\s*:\s*"([^"]*)"`)
 
-func (l *layout) Head(file string) (head agent.Head, err error) {
+func (l *layout) Head(file string, peek agent.Peek) (head agent.Head, err error) {
 	if !isChat(file) {
 		return head, agent.ErrForeign
 	}
-	opening, err := jsonl.Opening(file)
+	opening, err := peek()
 	if err != nil {
 		return head, err
 	}

@@ -48,8 +48,8 @@ func (exportLayout) RootOf(file string) string  { return filepath.Dir(file) }
 func (exportLayout) Files(root string) []string { return agent.Under(root, 0, isExport) }
 func (exportLayout) IsTalk([]byte) bool         { return false }
 
-func (exportLayout) Head(file string) (head agent.Head, err error) {
-	opening, err := jsonl.Opening(file)
+func (exportLayout) Head(file string, peek agent.Peek) (head agent.Head, err error) {
+	opening, err := peek()
 	if err != nil {
 		return head, err
 	} else if !bytes.Contains(opening, []byte(`"ses_`)) {

@@ -115,9 +115,9 @@ func isGone(folder string) bool {
 func (*Agent) Orphans() []agent.Orphan { return nil }
 
 // Claim implements agent.Agent. A database with OpenCode's name is claimed even if it cannot be read, so that Read says why.
-func (a *Agent) Claim(path string) (transcripts []string, isPart bool) {
+func (a *Agent) Claim(path string, peek agent.Peek) (transcripts []string, isPart bool) {
 	if isExport(path) {
-		return a.exports.Claim(path)
+		return a.exports.Claim(path, peek)
 	}
 	file, session := splitName(path)
 	if !slices.Contains([]string{".db", ".sqlite", ".sqlite3"}, filepath.Ext(file)) {

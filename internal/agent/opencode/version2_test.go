@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"egg-checkpoint/internal/agent"
 	"egg-checkpoint/internal/testkit"
 	"egg-checkpoint/internal/testkit/readertest"
 )
@@ -107,7 +108,8 @@ func TestAnExportGivesTheCheckpointThatTheDatabaseDoes(t *testing.T) {
 		first.file:  fmt.Sprintf(info, `"directory":"/gone"`, `{"info":`+head+answer[1:]+`,"parts":[`+part+`]}`),
 		second.file: fmt.Sprintf(info, `"location":{"directory":"/gone"}`, head+reply(1, part)[1:]),
 	} {
-		claimed, _ := New().Claim(readertest.File(t, "a.json", export))
+		exported := readertest.File(t, "a.json", export)
+		claimed, _ := New().Claim(exported, agent.PeekAt(exported))
 		got, want := readertest.Read(t, New(), claimed[0]), readertest.Read(t, New(), file+"#ses_1")
 		if got.ID != want.ID || got.BadLines > 0 || got.Said("assistant")[0] != "Done." {
 			t.Errorf("%s gives %+v", export, got.Usage)

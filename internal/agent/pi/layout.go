@@ -44,11 +44,11 @@ func (layout) Files(root string) []string { return []string{root} }
 
 func isLines(name string) bool { return strings.HasSuffix(name, ".jsonl") }
 
-func (layout) Head(file string) (agent.Head, error) {
+func (layout) Head(file string, peek agent.Peek) (agent.Head, error) {
 	if !isLines(file) {
 		return agent.Head{}, agent.ErrForeign
 	}
-	opening, err := jsonl.Opening(file)
+	opening, err := peek()
 	if err != nil {
 		return agent.Head{}, err
 	}
