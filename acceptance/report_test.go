@@ -44,7 +44,7 @@ func TestTheReportIsTheSameThroughEverySource(t *testing.T) {
 	}
 }
 
-func TestAServerTooOldToReviewStillGivesAReportWithoutVerdicts(t *testing.T) {
+func TestAServerTooOldForPullRequestsGivesNoOtherAnswer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	publishSample(w)
@@ -58,8 +58,7 @@ func TestAServerTooOldToReviewStillGivesAReportWithoutVerdicts(t *testing.T) {
 	t.Cleanup(older.Close)
 	w.setenv(env[1], "GATEWAY_URL="+older.URL)
 	w.sandbox()
-	page := w.ok("report", "-o", "-")
-	if !strings.Contains(page, "No verdict") || !strings.Contains(page, "upgrade the server") || strings.Contains(page, `"verdict" data-kind`) {
-		t.Errorf("the pull requests are %s", regexp.MustCompile(`(?s)<section id="pulls">.*?</section>`).FindString(page))
+	for _, args := range [][]string{{"report", "-o", "-"}, {"list", "--pr", "1"}, {"cost", "--pr", "1"}, {"cost", "--by", "pr"}} {
+		w.expect(1, "Upgrade the server.", args...)
 	}
 }

@@ -3,7 +3,6 @@ package ask
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -131,9 +130,7 @@ func (l *pullLookup) Filtering() *checkpoint.Filter { return l.inner.Filtering()
 func (l *pullLookup) answer(ctx context.Context, store Answerer) (Answer, error) {
 	filter := l.Filtering()
 	found, err := lookUp[*TrailList](ctx, store, l.trailsLookup())
-	if errors.Is(err, ErrOldServer) {
-		return l.fromOldServer(ctx, store)
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	if l.spend != nil {
@@ -181,18 +178,6 @@ func (l *pullLookup) trailsLookup() *TrailsLookup {
 		return &TrailsLookup{}
 	}
 	return outsidePipelines()
-}
-
-func (l *pullLookup) fromOldServer(ctx context.Context, store Answerer) (Answer, error) {
-	if l.byMerge() {
-		return nil, ErrOldServer
-	}
-	answer, err := store(ctx, l.inner)
-	if err == nil {
-		answer.About().Warn(Approximate, "outside pipelines, a pull request may lack most of its work: upgrade the server")
-		l.markShort(answer)
-	}
-	return answer, err
 }
 
 // meantBy returns the pull requests with a filter's number. In a checkout, that is its own, since every repository has a number 1.
@@ -246,8 +231,9 @@ func (l *pullLookup) explain(answer Answer, pulls *Pulls, requests []*pull.Reque
 	case !slices.ContainsFunc(requests, hasSessions):
 		meta.Warn(Approximate, "no session was found behind #%d; capture its sessions, or use --branch", filter.PR)
 	}
-	if len(meta.Warnings) > warnings {
-		l.markShort(answer)
+	// One pull request's total may then be too low. Grouped, only the rows may be.
+	if spending, isSpend := answer.(*Spending); isSpend && filter.PR != 0 && len(meta.Warnings) > warnings {
+		spending.MayLack = true
 	}
 	switch others := len(pulls.WithNumber(filter.PR)) - len(requests); {
 	case others > 0 && filter.Repo == "":
@@ -270,13 +256,6 @@ func isEmpty(answer Answer) bool {
 		return len(answer.Rows) == 0
 	}
 	return false
-}
-
-// markShort says that one pull request's total may be too low. Grouped, only the rows may be.
-func (l *pullLookup) markShort(answer Answer) {
-	if spending, isSpend := answer.(*Spending); isSpend && l.Filtering().PR != 0 {
-		spending.MayLack = true
-	}
 }
 
 // label gives the answer's rows their number, and its groups their titles.

@@ -43,14 +43,7 @@ func (o *Overview) addPulls(ctx context.Context, env *Env, filter checkpoint.Fil
 	if !slices.ContainsFunc(spent.Breakdown, func(line cost.Line) bool { return *line.PR != 0 }) {
 		return nil
 	}
-	isOld := false
-	found, err := lookUp[*TrailList](ctx, env.Store, compound(func(ctx context.Context, store Answerer) (Answer, error) {
-		found, err := store(ctx, outsidePipelines())
-		if isOld = errors.Is(err, ErrOldServer); isOld {
-			return &TrailList{Meta: spent.Meta}, nil
-		}
-		return found, err
-	}))
+	found, err := lookUp[*TrailList](ctx, env.Store, outsidePipelines())
 	if err != nil {
 		return err
 	}
@@ -59,11 +52,8 @@ func (o *Overview) addPulls(ctx context.Context, env *Env, filter checkpoint.Fil
 	o.Pulls, o.MorePulls = rows[:min(len(rows), mostPulls)], max(len(rows)-mostPulls, 0)
 	byRepo := map[string][]*PullRow{}
 	for i := range o.Pulls {
-		if row := &o.Pulls[i]; isOld {
-			row.Caveat = "the server runs an older egg-checkpoint, which cannot review"
-		} else {
-			byRepo[row.Repo] = append(byRepo[row.Repo], row)
-		}
+		row := &o.Pulls[i]
+		byRepo[row.Repo] = append(byRepo[row.Repo], row)
 	}
 	for _, rows := range byRepo {
 		for some := range slices.Chunk(rows, pullsAtOnce) {

@@ -1,8 +1,11 @@
 package index
 
 import (
+	"math/rand/v2"
 	"reflect"
+	"slices"
 	"testing"
+	"time"
 
 	"egg-checkpoint/checkpoint"
 	"egg-checkpoint/internal/cost"
@@ -44,4 +47,23 @@ func TestTheAgentsCostOutlastsRecordsMarkersAndSums(t *testing.T) {
 	regrouper := cost.NewRegrouper([]string{"model"}, nil)
 	regrouper.AddSums(sums)
 	expect("the sums", regrouper.Spend().Groups[0].Models, whole)
+}
+
+func TestSumsByDayAreThoseOfTheResponses(t *testing.T) {
+	c, random := &checkpoint.Checkpoint{Usage: &checkpoint.Usage{}}, rand.New(rand.NewPCG(1, 1))
+	// After the price list was made, each day is priced apart.
+	c.CreatedAt = checkpoint.At(time.Date(2100, time.January, 1, 0, 0, 0, 0, time.UTC))
+	for range 200 {
+		c.CreatedAt += checkpoint.Time(random.Int64N(int64(4 * cost.Quarter)))
+		response := checkpoint.Response{At: c.CreatedAt}
+		response.Model, response.Output = []string{"heron", "wren"}[random.IntN(2)], random.Int64N(1000)
+		c.Usage.Responses = append(c.Usage.Responses, response)
+	}
+	c.Usage.AddUpResponses()
+	var record Record
+	testkit.Check(t, record.Derive(c, Basics, nil))
+	want := cost.UsesOf(c)
+	if got := testkit.Must(record.Uses()); !slices.Equal(got, want) || len(want) < 8 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
 }

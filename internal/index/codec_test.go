@@ -95,7 +95,7 @@ func TestAPartThatIsMissingOrDamagedIsAnError(t *testing.T) {
 
 // Caches and databases trust what has their release's version.
 func TestWhatIsDerivedChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v6 656799d70fd593fa"
+	const want = "v7 d7668032a3eed2bb"
 	var r Record
 	testkit.Check(t, r.Derive(sample(), Basics|Actions|Details, nil))
 	var lines []string

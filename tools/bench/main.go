@@ -52,6 +52,8 @@ func run(dir string, parts []string) (code int) {
 	build := exec.Command("go", "build", "-o", b.program, ".")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	testkit.Check(t, build.Run())
+	// Linux maps megabytes more of a file that has just been written, so the program leaves the page cache first. Only GNU's dd can.
+	_ = exec.Command("dd", "of="+b.program, "oflag=nocache", "conv=notrunc,fdatasync", "count=0").Run()
 	b.remove("home")
 	testkit.WriteFile(t, b.path("home/.gitconfig"), "[url \"file://"+b.path("hub")+"/\"]\ninsteadOf = https://github.com/\n")
 	fmt.Printf("%s/%s, %d cores, %s, %s\n",

@@ -107,7 +107,7 @@ func TestSmallSegmentsAreMergedAndLoseNothing(t *testing.T) {
 
 // Releases share a cache folder if they have the same version.
 func TestTheEncodingChangesOnlyWithTheVersion(t *testing.T) {
-	const want = "v601 e5c9f0fdaacdf4ca"
+	const want = "v701 0fc613616d615959"
 	files, dir := saying(t, strings.Repeat("a refund and so on ", unindexedText/10)), t.TempDir()
 	expectFound(t, files, dir, "refund", 1)
 	sum := sha256.New()
@@ -116,5 +116,23 @@ func TestTheEncodingChangesOnlyWithTheVersion(t *testing.T) {
 	}
 	if got := fmt.Sprintf("%s %.8x", versionFolder, sum.Sum(nil)); got != want {
 		t.Errorf("got %q, want %q: the files may change only with a higher versionFolder", got, want)
+	}
+}
+
+func TestAQuestionDerivesOnlyTheLayersThatItReads(t *testing.T) {
+	for part, want := range map[index.Parts][]layer{
+		index.WithFacts: {basics}, index.WithWork: {basics, actions}, index.WithSightings: {basics, details},
+		index.WithLength: {basics, details, words},
+	} {
+		dir := t.TempDir()
+		testkit.Check(t, New(source.Folder{Name: "the store", Files: saying(t, "heron")}, dir).Read(t.Context(), func(view store.View) error {
+			_, err := store.All(t.Context(), view, store.Query{Want: store.Want{Parts: part}})
+			return err
+		}))
+		for l := range layerCount {
+			if files := cachedFiles(dir, layers[l].prefix); len(files) > 0 != slices.Contains(want, l) {
+				t.Errorf("part %d leaves %d files that begin with %s", part.Number(), len(files), layers[l].prefix)
+			}
+		}
 	}
 }
