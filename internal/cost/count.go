@@ -155,11 +155,12 @@ func (c *Counter) combine(steps []*Step) {
 		return
 	}
 	for _, s := range steps {
-		if s.Source == nil || len(c.spansOf(s)) > 0 {
+		if s.Source == nil || len(c.spansOf(s)) > 1 {
 			continue
 		}
-		newer := s.Source.takesParts
-		if newer != nil && newer.Part.First == s.Part.Last+1 && s.Part.First <= s.Part.Last && c.groups.areTogether(s, newer) {
+		newer, span := s.Source.takesParts, spanAt(c.spansOf(s), 0)
+		isNext := newer != nil && newer.Part.First == s.Part.Last+1 && s.Part.First <= s.Part.Last
+		if isNext && span == spanAt(c.spansOf(newer), 0) && c.groups.areTogether(s, newer, span) {
 			newer.Part.First, s.Part.First = s.Part.First, s.Part.Last+1
 		} else {
 			s.Source.takesParts = s

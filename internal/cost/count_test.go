@@ -19,6 +19,9 @@ func manyRuns() (all []*checkpoint.Checkpoint) {
 			c.Repo, c.PR = checkpoint.Label(fmt.Sprint("acme/", run/100)), checkpoint.Number(run%5)
 			c.Session.StartedAt += checkpoint.Time(run % 2)
 			c.Usage.UnreadLines, c.Usage.Reported = run%3, &checkpoint.ReportedCost{At: c.CreatedAt, Dollars: 1}
+			if c.AgentType = checkpoint.UnknownAgent; run%7 == turns {
+				c.AgentType = "coder"
+			}
 			all = append(all, c)
 		}
 	}
@@ -26,23 +29,34 @@ func manyRuns() (all []*checkpoint.Checkpoint) {
 }
 
 func TestManyStepsAtOnceGiveTheSumsOfFewAtATime(t *testing.T) {
-	all := manyRuns()
-	spendBy := func(by []string, atOnce int) Spend {
+	all, spans := manyRuns(), Spans{}
+	for session := 0; session < len(all); session += 2 {
+		spans.Add(fmt.Sprint(session), Span{PR: 9, Merge: Merged, LeftOut: session%10 == 0})
+	}
+	spendBy := func(by []string, atOnce, limit int) Spend {
 		var steps []*Step
 		for i, c := range all {
 			steps = append(steps, &Step{Header: &c.Header, Totals: new(TotalsOf(c)), Number: i})
 		}
 		Settle(steps)
 		counter := NewCounter(by, time.UTC, &checkpoint.Filter{}, ledgerOf(all))
+		counter.Spans, counter.Limit = spans, limit
 		for some := range slices.Chunk(steps, atOnce) {
 			if _, err := counter.Add(some); err != nil {
 				t.Fatal(err)
 			}
 		}
-		return counter.Spend()
+		spend := counter.Spend()
+		for _, groups := range [][]Group{spend.Groups, spend.ByStatus} {
+			for i := range groups {
+				groups[i].Models = slices.DeleteFunc(groups[i].Models, func(use Use) bool { return use == Use{} })
+			}
+		}
+		return spend
 	}
-	for _, by := range [][]string{{"phase"}, {"day"}, {"pr"}, {"session"}} {
-		got, want := spendBy(by, len(all)), spendBy(by, 30)
+	for _, by := range [][]string{{"phase"}, {"day"}, {"pr"}, {"merge"}, {"session"}} {
+		// With a limit, each step is counted by itself.
+		got, want := spendBy(by, len(all), 0), spendBy(by, 30, len(all))
 		if want.Overlapping == 0 || len(want.Gaps) == 0 || want.Reported.Runs == 0 || len(want.ByCheckpoint) == 0 {
 			t.Fatalf("the sample leaves a sum empty: %+v", want)
 		}

@@ -138,9 +138,9 @@ func (g *grouper) splitsSteps() bool {
 	return slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.ofCharge != nil })
 }
 
-// areTogether reports whether two steps without spans fall in one group. The grouper must not split steps.
-func (g *grouper) areTogether(a, b *Step) bool {
-	return !slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.keyOf(a, noSpan) != d.keyOf(b, noSpan) })
+// areTogether reports whether two steps within a span fall in one group. The grouper must not split steps.
+func (g *grouper) areTogether(a, b *Step, span *Span) bool {
+	return !slices.ContainsFunc(g.keyers, func(d dimension) bool { return d.keyOf(a, span) != d.keyOf(b, span) })
 }
 
 func (g *grouper) add(s *Step, charge *Charge) {
