@@ -53,17 +53,18 @@ func (d *Derived) Into(r *Record, parts Parts) error {
 // Deriver returns a function that derives those of the groups Basics, Actions and Details that have any of some parts.
 // Its calls share their work.
 func Deriver(c *checkpoint.Checkpoint) func(Parts) *Derived {
+	header := sync.OnceValue(func() checkpoint.Header { return summary.Of(c).Header })
 	conversation := sync.OnceValue(func() *session.Conversation { return session.ConversationOf(c) })
 	return func(parts Parts) *Derived {
 		d := &Derived{}
 		if parts.Has(Basics) {
-			d.addBasics(c)
+			d.addBasics(c, header())
 		}
 		if parts.Has(Actions) {
 			d.addActions(conversation())
 		}
 		if parts.Has(Details) {
-			d.addDetails(conversation())
+			d.addDetails(conversation(), header().Title)
 		}
 		slices.Sort(d.Keys)
 		d.Keys = slices.Compact(d.Keys)
@@ -71,8 +72,7 @@ func Deriver(c *checkpoint.Checkpoint) func(Parts) *Derived {
 	}
 }
 
-func (d *Derived) addBasics(c *checkpoint.Checkpoint) {
-	header := summary.Of(c).Header
+func (d *Derived) addBasics(c *checkpoint.Checkpoint, header checkpoint.Header) {
 	trail := pull.TrailOf(c)
 	var commits []session.Commit
 	if c.Program != "" && c.Trigger == checkpoint.TriggerSessionEnd {
@@ -119,12 +119,12 @@ func (d *Derived) addActions(c *session.Conversation) {
 	}
 }
 
-func (d *Derived) addDetails(c *session.Conversation) {
+func (d *Derived) addDetails(c *session.Conversation, title checkpoint.Label) {
 	texts := make([]Text, len(c.Messages))
 	for i, message := range c.Messages {
 		texts[i] = Text{message.Role, message.Text()}
 	}
-	passages := storedPassages(search.PassagesOf(c), texts)
+	passages := storedPassages(search.PassagesOf(c, title), texts)
 	put(d, WithTexts, texts)
 	put(d, WithPassages, passages)
 

@@ -48,7 +48,7 @@ func analyse(stored *checkpoint.Checkpoint) {
 	c := session.ConversationOf(stored)
 	session.DigestOf(c)
 	incident.IncidentsOf(c)
-	search.PassagesOf(c)
+	search.PassagesOf(c, session.Title(c.Checkpoint))
 	review.ActivityOf(c, blame.WorkOf(c))
 }
 

@@ -26,7 +26,7 @@ func TestWhatThisProgramPrintedIsNotFoundAgain(t *testing.T) {
 		{"mcp__training__list_checkpoints", "", table, true},
 	} {
 		call := checkpoint.ToolCall{Name: c.tool, Command: c.command, Parameters: json.RawMessage(`{}`), Result: checkpoint.Label(c.printed)}
-		passages := PassagesOf(session.ConversationOf(&checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{call}}))
+		passages := PassagesOf(session.ConversationOf(&checkpoint.Checkpoint{ToolCalls: []checkpoint.ToolCall{call}}), "")
 		if got := slices.ContainsFunc(passages, func(p Passage) bool { return p.Text == c.printed }); got != c.isFound {
 			t.Errorf("%s %q: found is %v", c.tool, c.command, got)
 		}

@@ -24,9 +24,9 @@ type Passage struct {
 func (p Passage) InCall() bool { return p.Entry > 0 && p.Field >= Intent }
 
 // PassagesOf returns what can be found of a checkpoint. A text that is repeated in one field is given once.
-func PassagesOf(c *session.Conversation) []Passage {
+func PassagesOf(c *session.Conversation, title checkpoint.Label) []Passage {
 	found := collector{seen: map[Passage]bool{}, tops: c.Checkouts}
-	found.add(Title, 0, string(session.Title(c.Checkpoint)))
+	found.add(Title, 0, string(title))
 	calls := c.ToolCalls
 	rolesAreTrue := hasOwnRoleForResults(c.Checkpoint)
 	followsCall := false

@@ -94,7 +94,7 @@ func TestPassagesHaveTheirFieldAndEntry(t *testing.T) {
 		{Title, 0, "Refunds"}, {Prompt, 1, "Add refunds"},
 		{Command, 2, "make"}, {Intent, 2, "Build it"}, {Parameter, 2, "Bash"}, {Error, 2, "no rule"},
 	}
-	if got := PassagesOf(session.ConversationOf(c)); !slices.Equal(got, want) {
+	if got := PassagesOf(session.ConversationOf(c), session.Title(c)); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -119,7 +119,8 @@ func FuzzSearch(f *testing.F) {
 func TestOnlyWhatThePersonTyped(t *testing.T) {
 	recorded := func(role, said string, calls ...checkpoint.ToolCall) []Passage {
 		messages := []checkpoint.Message{{Role: role, Content: checkpoint.Label(said), UUID: "u"}}
-		return PassagesOf(session.ConversationOf(&checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}, ToolCalls: calls}))
+		c := &checkpoint.Checkpoint{Transcript: &checkpoint.Transcript{Messages: messages}, ToolCalls: calls}
+		return PassagesOf(session.ConversationOf(c), session.Title(c))
 	}
 	sessions := [][]Passage{
 		recorded("assistant", "I will mock the database."),

@@ -31,8 +31,12 @@ var assentWords = strings.Fields("yes no y n ok okay sure please thanks go on ah
 
 // SaysSomething reports whether a request has more than assent or a greeting.
 func SaysSomething(text string) bool {
-	words := strings.FieldsFunc(strings.ToLower(text[:min(len(text), 400)]), func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(assentWords, word) })
+	for word := range strings.FieldsFuncSeq(text[:min(len(text), 400)], func(r rune) bool { return !unicode.IsLetter(r) }) {
+		if !slices.Contains(assentWords, strings.ToLower(word)) {
+			return true
+		}
+	}
+	return false
 }
 
 var correcting = text.LazyRegexp(

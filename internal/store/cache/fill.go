@@ -151,7 +151,7 @@ type deriving struct {
 func (v *View) startDeriving(f *filled, total int) *deriving {
 	d := &deriving{cache: v.cache, problems: f.problems, total: total}
 	for l := range layerCount {
-		d.sinks[l] = sink{cache: v.cache, layer: l}
+		d.sinks[l].cache, d.sinks[l].layer = v.cache, l
 	}
 	v.cache.reportProgress(0, total)
 	return d
@@ -159,24 +159,18 @@ func (v *View) startDeriving(f *filled, total int) *deriving {
 
 // take saves the layers of one checkpoint. A problem is not cached, since its cause may pass.
 func (d *deriving) take(key contentKey, derived [layerCount]*index.Derived, problem error) error {
-	var ready [layerCount]signed
-	for l, one := range derived {
-		if one != nil {
-			ready[l] = sign(key, one)
-		}
-	}
 	d.mutex.Lock()
-	defer d.mutex.Unlock()
 	d.done++
 	d.cache.reportProgress(d.done, d.total)
 	if problem != nil {
 		d.problems[key] = problem
 	}
-	for l, one := range ready {
-		if one.Derived == nil {
+	d.mutex.Unlock()
+	for l, one := range derived {
+		if one == nil {
 			continue
 		}
-		if err := d.sinks[l].add(one); err != nil {
+		if err := d.sinks[l].add(sign(key, one)); err != nil {
 			return err
 		}
 	}

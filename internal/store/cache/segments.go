@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"egg-checkpoint/internal/index"
@@ -60,10 +61,12 @@ func openSegment(path string) (*segment, error) {
 // saveEvery is how often a segment is written during a long read, so that a kill loses little work.
 const saveEvery = 5 * time.Second
 
-// sink turns a stream of what was derived into a layer's segments.
+// sink turns a stream of what was derived into a layer's segments. It is safe for concurrent use.
 type sink struct {
-	cache   *Cache
-	layer   layer
+	cache *Cache
+	layer layer
+
+	mutex   sync.Mutex
 	writer  *segmentWriter
 	started time.Time
 	made    []*segment
@@ -72,22 +75,32 @@ type sink struct {
 }
 
 func (k *sink) add(s signed) error {
+	k.mutex.Lock()
 	if k.writer == nil {
 		k.writer, k.started = newSegmentWriter(k.layer, k.lastSize+k.lastSize/8), time.Now()
 	}
 	k.writer.add(s)
+	var done *segmentWriter
 	if k.writer.full() || time.Since(k.started) > saveEvery {
-		return k.flush()
+		done, k.writer, k.lastSize = k.writer, nil, max(k.lastSize, k.writer.file.Len())
 	}
-	return nil
+	k.mutex.Unlock()
+	return k.save(done)
 }
 
+// flush saves the rest. Nothing may be added meanwhile.
 func (k *sink) flush() error {
-	if k.writer == nil {
+	done := k.writer
+	k.writer = nil
+	return k.save(done)
+}
+
+// save does nothing without a writer. Others can add to the next segment while it runs.
+func (k *sink) save(writer *segmentWriter) error {
+	if writer == nil {
 		return nil
 	}
-	content := k.writer.finish()
-	k.writer, k.lastSize = nil, len(content)
+	content := writer.finish()
 	file, path, err := k.cache.save(layers[k.layer].prefix+rand.Text(), content)
 	if err != nil {
 		return err
@@ -96,7 +109,9 @@ func (k *sink) flush() error {
 	if err != nil {
 		return err
 	}
-	k.made = append(k.made, made)
+	k.mutex.Lock()
+	k.made, k.lastSize = append(k.made, made), len(content)
+	k.mutex.Unlock()
 	known := k.cache.segmentsOf(k.layer)
 	k.cache.mutex.Lock()
 	defer k.cache.mutex.Unlock()

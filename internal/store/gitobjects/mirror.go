@@ -235,13 +235,15 @@ func (m *mirror) downloadAndRead(ctx context.Context, request Request, receive f
 	return unread, err
 }
 
-// batchesOf makes each batch twice the last, so that the reading starts soon and then never waits.
+// batchesOf makes each batch half as large again as the last, so that the reading starts soon and then seldom waits.
 func batchesOf(blobs []Blob) (batches [][]Blob) {
 	size := largestUnsplit
 	if len(blobs) > largestUnsplit {
-		size = max(largestUnsplit/4, len(blobs)/(1<<mostFetches-1)+1)
+		// With this, mostFetches batches are enough.
+		const timesTheFirst = 48
+		size = max(largestUnsplit/4, len(blobs)/timesTheFirst+1)
 	}
-	for ; len(blobs) > 0; size *= 2 {
+	for ; len(blobs) > 0; size += size / 2 {
 		batch := blobs[:min(size, len(blobs))]
 		batches, blobs = append(batches, batch), blobs[len(batch):]
 	}
