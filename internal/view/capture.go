@@ -70,7 +70,7 @@ func capturedSummary(page *output.Page, report *capture.Report) {
 	}
 	page.Paragraph(fmt.Sprintf("%s %s%s.", verb, text.Plural(len(report.Added), "checkpoint"), labelled(" to ", string(report.Store))))
 	if len(report.Added) > 0 {
-		page.Paragraph(fmt.Sprintf("Redacted %s, and cut %s.", text.Plural(report.Redactions, "secret"), text.Plural(report.Cuts, "long text")))
+		page.Paragraph(fmt.Sprintf("Made %s, and cut %s.", text.Plural(report.Redactions, "redaction"), text.Plural(report.Cuts, "long text")))
 	}
 	for _, group := range groupBy(report.Skipped, func(s *capture.Skipped) string { return s.Reason }) {
 		if !group[0].Failed {
